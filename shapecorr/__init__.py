@@ -1,0 +1,1 @@
+"""Dense correspondence between 3D shapes."""

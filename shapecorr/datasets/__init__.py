@@ -1,0 +1,1 @@
+"""Collections with ground truth, their splits, and the feature cache."""

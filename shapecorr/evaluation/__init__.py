@@ -1,0 +1,1 @@
+"""The Princeton protocol: geodesic error against ground truth."""

@@ -1,0 +1,1 @@
+"""Cleaning, geodesics, polar coordinates and descriptors, over plain arrays."""

@@ -1,0 +1,1 @@
+"""A correspondence is a rough start, then a refinement, then a verdict."""

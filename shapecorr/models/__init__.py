@@ -1,0 +1,1 @@
+"""Correspondence networks, the features they read, and the model file."""

@@ -1,0 +1,62 @@
+"""A triangle mesh or point cloud, exactly as the user gave it."""
+
+import hashlib
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.errors import InputError
+
+
+class Shape:
+    """Vertices and triangles in the file's own order, units and frame. The arrays are read-only.
+
+    Attributes:
+        vertices: (n, 3) float64; nothing is merged or dropped, so rows may be NaN or unused.
+        faces: (m, 3) int64 indices into `vertices`; (0, 3) for a point cloud.
+        name: what messages call this shape, usually the path that it was read from.
+    """
+
+    def __init__(
+        self, vertices: ArrayLike, faces: ArrayLike | None = None, *, name: str = "shape"
+    ) -> None:
+        self.name = name
+        self.vertices: FloatArray = _triples(vertices, f"{name}: vertices")
+        if len(self.vertices) == 0:
+            raise InputError(f"{name}: holds no vertices. Export the shape again.")
+
+        corners = _triples([] if faces is None else faces, f"{name}: faces")
+        valid = (corners >= 0) & (corners < len(self.vertices)) & (corners == np.floor(corners))
+        if not valid.all():
+            face, corner = np.argwhere(~valid)[0]
+            raise InputError(
+                f"{name}: triangle {face} uses vertex {corners[face, corner]:.15g}, but the "
+                f"vertices are numbered 0 to {len(self.vertices) - 1}. Export the shape again."
+            )
+        self.faces: IntArray = corners.astype(np.int64)
+        self.vertices.flags.writeable = self.faces.flags.writeable = False
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the vertices and faces, which tells whether a saved map belongs to them."""
+        digest = hashlib.sha256(len(self.vertices).to_bytes(8, "little"))
+        digest.update(self.vertices.astype("<f8").tobytes())
+        digest.update(self.faces.astype("<i8").tobytes())
+        return digest.hexdigest()
+
+    def __repr__(self) -> str:
+        return f"Shape({self.name!r}, {len(self.vertices)} vertices, {len(self.faces)} triangles)"
+
+
+def _triples(values: ArrayLike, what: str) -> FloatArray:
+    try:
+        rows = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be an (n, 3) array of numbers.") from error
+    if rows.size == 0:
+        return rows.reshape(0, 3)
+    if rows.ndim != 2 or rows.shape[1] != 3:
+        raise InputError(f"{what} must be an (n, 3) array, not {rows.shape}.")
+    return rows

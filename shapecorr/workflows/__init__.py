@@ -1,0 +1,1 @@
+"""The function behind each command: files in, files and reports out."""
