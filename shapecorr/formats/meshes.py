@@ -1,0 +1,70 @@
+"""Read a mesh or point cloud so that vertex i in memory is vertex i in the file."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.errors import InputError
+from shapecorr.formats.obj import read_obj
+from shapecorr.formats.off import read_off
+from shapecorr.formats.ply import read_ply
+from shapecorr.formats.stl import read_stl
+from shapecorr.shape import Shape
+
+MESH_SUFFIXES = (".ply", ".obj", ".off", ".stl", ".glb", ".gltf")
+
+
+def load(path: str | os.PathLike[str]) -> Shape:
+    """Read a PLY, OBJ, OFF, STL, GLB or glTF file, chosen by its suffix in either case.
+
+    No vertex is merged, dropped or moved to another index, and polygons are split as fans.
+
+    Raises:
+        InputError: the file cannot be read whole. The message names it, the cause and the remedy.
+    """
+    name = os.fspath(path)
+    # NaN and infinite coordinates are kept, and are no reason for numpy to warn.
+    with np.errstate(invalid="ignore", over="ignore"):
+        try:
+            vertices, faces = _read(Path(name))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        return Shape(vertices, faces, name=name)
+
+
+def _read(path: Path) -> tuple[FloatArray, IntArray]:
+    data = _contents(path)
+    match path.suffix.lower():
+        case ".ply":
+            return read_ply(data)
+        case ".obj":
+            return read_obj(data)
+        case ".off":
+            return read_off(data)
+        case _:
+            return read_stl(data)
+
+
+def _contents(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise InputError("is a folder. Name one mesh file inside it.")
+        if path.exists() and path.suffix.lower() not in MESH_SUFFIXES:
+            raise InputError(
+                f"has no mesh suffix ({', '.join(MESH_SUFFIXES)}). "
+                "Rename it if it is in one of these formats, or export it as one."
+            )
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise InputError("no such file. Check the path.") from None
+    except OSError as error:
+        raise InputError(
+            f"cannot be read ({error.strerror}). Check the path and its permissions."
+        ) from None
+    if not data or data.isspace():
+        raise InputError("is empty. Copy, download or export it again.")
+    if data.startswith(b"version https://git-lfs"):
+        raise InputError("is a Git LFS pointer, not the mesh itself. Run 'git lfs pull' to get it.")
+    return data
