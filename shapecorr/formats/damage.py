@@ -2,6 +2,8 @@
 
 from shapecorr.errors import InputError
 
+LFS_POINTER = b"version https://git-lfs"  # what a clone without Git LFS holds in place of the file
+
 
 def truncated(evidence: str) -> InputError:
     return InputError(f"is cut short: {evidence}. Copy, download or export it again.")

@@ -7,6 +7,8 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
+from shapecorr.formats.damage import LFS_POINTER
+from shapecorr.formats.gltf import read_gltf
 from shapecorr.formats.obj import read_obj
 from shapecorr.formats.off import read_off
 from shapecorr.formats.ply import read_ply
@@ -43,8 +45,10 @@ def _read(path: Path) -> tuple[FloatArray, IntArray]:
             return read_obj(data)
         case ".off":
             return read_off(data)
-        case _:
+        case ".stl":
             return read_stl(data)
+        case _:
+            return read_gltf(data, path.parent)
 
 
 def _contents(path: Path) -> bytes:
@@ -65,6 +69,6 @@ def _contents(path: Path) -> bytes:
         ) from None
     if not data or data.isspace():
         raise InputError("is empty. Copy, download or export it again.")
-    if data.startswith(b"version https://git-lfs"):
+    if data.startswith(LFS_POINTER):
         raise InputError("is a Git LFS pointer, not the mesh itself. Run 'git lfs pull' to get it.")
     return data

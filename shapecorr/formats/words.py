@@ -76,7 +76,7 @@ class Words:
         return values.reshape(words.shape)
 
     def integers(self, words: IntArray, *, until: bytes = b" ") -> IntArray:
-        """The values of the given (k,) words, each read up to the character `until` if it has one."""
+        """The values of the given (k,) words, each read up to its first `until`."""
         position = self._starts[words]
         negative = self._bytes[position] == ord("-")
         position += negative | (self._bytes[position] == ord("+"))
