@@ -29,7 +29,8 @@ def read_gltf(data: bytes, folder: Path) -> tuple[FloatArray, IntArray]:
 
 
 def _flatten(document: Document) -> tuple[FloatArray, IntArray]:
-    vertices, faces = [], [np.empty((0, 3), np.int64)]
+    vertices: list[FloatArray] = []
+    faces: list[IntArray] = []
     total = 0
     for mesh, transform in _placed_meshes(document):
         linear, translation = transform[:3, :3], transform[:3, 3]

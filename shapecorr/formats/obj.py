@@ -6,20 +6,29 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
-from shapecorr.formats.damage import mislabeled
+from shapecorr.formats.damage import mislabeled, truncated
 from shapecorr.formats.polygons import spans, split_into_fans
 from shapecorr.formats.words import Words, plain_text
 
 
 def read_obj(data: bytes) -> tuple[FloatArray, IntArray]:
     """The (n, 3) vertices and (m, 3) triangles of an OBJ file."""
-    words = Words(_join_continued_lines(plain_text(data)))
+    text = _join_continued_lines(plain_text(data))
+    words = Words(text)
     starts, sizes = words.row_starts, words.row_sizes
     is_vertex, is_face = words.rows_starting_with(b"v"), words.rows_starting_with(b"f")
     if not is_vertex.any():
         raise mislabeled("OBJ", "it has no vertex lines ('v x y z')")
     if words.rows_starting_with(b"surf").any():
         raise InputError("holds free-form (NURBS) surfaces. Export it again as polygons.")
+    _refuse_garbled_keywords(words)
+    # OBJ announces no counts, so a cut shows only in what it leaves unfinished.
+    if not is_face.any() and words.rows_starting_with(b"vt").any():
+        raise truncated("it has texture coordinates but no faces")
+    if is_face[-1] and not text[-1:].isspace():
+        last = starts[-1] + sizes[-1] - 1
+        if words[last].count(b"/") < words[last - 1].count(b"/"):
+            raise truncated("it ends inside a face")
 
     words.require(sizes[is_vertex] >= 4, starts[is_vertex], "a vertex needs three coordinates")
     vertices = words.floats(starts[is_vertex, None] + np.arange(1, 4))
@@ -37,6 +46,14 @@ def read_obj(data: bytes) -> tuple[FloatArray, IntArray]:
         f"a face uses a vertex that does not exist; they are numbered 1 to {len(vertices)}",
     )
     return vertices, split_into_fans(corners, polygon_sizes)
+
+
+def _refuse_garbled_keywords(words: Words) -> None:
+    """Skipping "v-1 0 0", or a line with a no-break space, would renumber every later vertex."""
+    first, second = words.row_letters(0), words.row_letters(1)
+    unspaced = np.isin(second, list(b"+-.,;0123456789")) | (second > 127)
+    garbled = (np.isin(first, list(b"vf")) & unspaced) | (first > 127)
+    words.require(~garbled, words.row_starts, "expected a keyword and then a plain space")
 
 
 def _join_continued_lines(text: bytes) -> bytes:

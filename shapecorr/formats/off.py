@@ -11,7 +11,7 @@ from shapecorr.formats.polygons import spans, split_into_fans
 from shapecorr.formats.words import Words, plain_text
 
 # The prefixes announce texture coordinates, colours and normals, which all follow x, y and z.
-KEYWORD = re.compile(rb"(?:\s|#[^\n]*\n)*+(?:ST|C|N)*(4?n?OFF(?:[ \t]+BINARY)?)", re.IGNORECASE)
+KEYWORD = re.compile(rb"(?:\s|#[^\n]*\n)*+(?:ST|C|N)*(4?OFF(?:[ \t]+BINARY)?)", re.IGNORECASE)
 
 
 def read_off(data: bytes) -> tuple[FloatArray, IntArray]:

@@ -49,16 +49,21 @@ class Words:
         sizes = np.diff(bounds)
         self.row_starts: IntArray = bounds[:-1][sizes > 0]
         self.row_sizes: IntArray = sizes[sizes > 0]
+        self._row_bytes = self._starts[self.row_starts]
 
     def __getitem__(self, word: int) -> bytes:
         return self._text[self._starts[word] : self._ends[word]]
 
+    def row_letters(self, place: int) -> IntArray:
+        """(r,) the byte that lies `place` after the start of each row's first word."""
+        return self._bytes[self._row_bytes + place]
+
     def rows_starting_with(self, keyword: bytes) -> BoolArray:
         """(r,) whether each row's first word is the lower-case `keyword`, in either case."""
-        starts = self._starts[self.row_starts]
-        found = self._ends[self.row_starts] - starts == len(keyword)
-        for place, letter in enumerate(keyword):
-            found &= self._bytes[starts + place] | 0x20 == letter
+        found = self.row_letters(len(keyword)) <= ord(" ")
+        for place, (lower, upper) in enumerate(zip(keyword, keyword.upper(), strict=True)):
+            letters = self.row_letters(place)
+            found &= (letters == lower) | (letters == upper)
         return found
 
     def floats(self, words: IntArray) -> FloatArray:

@@ -1,0 +1,124 @@
+import contextlib
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shapecorr.errors import InputError
+from shapecorr.formats.meshes import MESH_SUFFIXES, load
+
+pytestmark = pytest.mark.filterwarnings("error")
+seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+
+# The last three are a duplicate, a NaN and an unreferenced vertex.
+VERTICES = [[0, 0, 0], [1.5, 0, 0], [1, 1, -2e-3], [0, 0, 0], [np.nan, 1, 2], [9, 9, 9]]
+POLYGONS = [[3, 2, 1, 0], [4, 1, 2]]
+TRIANGLES = [[3, 2, 1], [3, 1, 0], [4, 1, 2]]
+TEXT_SUFFIXES = [".obj", ".off", ".ply"]
+
+
+def as_text(suffix, vertices=VERTICES, polygons=POLYGONS):
+    if suffix == ".obj":
+        header = "# NOTE\n"
+        rows = [["v", *vertex] for vertex in vertices]
+        rows += [["f", *(corner + 1 for corner in polygon)] for polygon in polygons]
+    else:
+        header = {
+            ".off": f"OFF\n# NOTE\n{len(vertices)} {len(polygons)} 0\n",
+            ".ply": f"ply\nformat ascii 1.0\ncomment NOTE\nelement vertex {len(vertices)}\n"
+            "property double x\nproperty double y\nproperty double z\n"
+            f"element face {len(polygons)}\nproperty list uchar int vertex_indices\nend_header\n",
+        }[suffix]
+        rows = vertices + [[len(polygon), *polygon] for polygon in polygons]
+    return (header + "".join(" ".join(map(str, row)) + "\n" for row in rows)).encode()
+
+
+HABITS = {
+    "clean": lambda text: text,
+    "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "cr": lambda text: text.replace(b"\n", b"\r"),
+    "bom": lambda text: b"\xef\xbb\xbf" + text,
+    "tabs": lambda text: text.replace(b" ", b"\t"),
+    "blank lines and indents": lambda text: b"\n" + text.replace(b"\n", b" \n\n  "),
+    "no final newline": lambda text: text.rstrip(),
+    "latin-1 comment": lambda text: text.replace(b"NOTE", b"f\xe9mur \x85 v 1 2 3"),
+}
+
+
+@pytest.mark.parametrize("suffix", TEXT_SUFFIXES)
+@pytest.mark.parametrize("habit", HABITS)
+def test_vertices_stay_as_written_however_the_file_was_saved(tmp_path, suffix, habit):
+    path = tmp_path / f"MESH{suffix.upper()}"
+    path.write_bytes(HABITS[habit](as_text(suffix)))
+    shape = load(path)
+    np.testing.assert_array_equal(shape.vertices, VERTICES)
+    assert shape.faces.tolist() == TRIANGLES
+
+
+def test_the_name_is_the_path_as_given(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mesh.off").write_bytes(as_text(".off"))
+    assert load("./mesh.off").name == "./mesh.off"
+
+
+@pytest.mark.parametrize("suffix", MESH_SUFFIXES)
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
+        (b"<!DOCTYPE html>\n<p>Not found</p>\n", "is not in .* format"),
+        (bytes(range(256)), "export it again"),
+    ],
+)
+def test_what_is_not_a_mesh_is_refused_by_name(tmp_path, suffix, data, cause):
+    path = tmp_path / f"mesh{suffix}"
+    path.write_bytes(data)
+    with pytest.raises(InputError, match=f"^{re.escape(str(path))}: .*{cause}"):
+        load(path)
+
+
+def test_unusable_paths_are_explained(tmp_path):
+    (tmp_path / "mesh.fbx").write_bytes(b"Kaydara")
+    for name, cause in ("absent.ply", "no such file"), (".", "folder"), ("mesh.fbx", r"\.ply"):
+        with pytest.raises(InputError, match=cause):
+            load(tmp_path / name)
+
+
+def test_an_unreadable_file_is_explained(tmp_path, monkeypatch):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(Path, "read_bytes", refuse)
+    with pytest.raises(InputError, match="Permission denied"):
+        load(tmp_path / "mesh.ply")
+
+
+@pytest.mark.parametrize("suffix", TEXT_SUFFIXES)
+@seeded
+@given(data=st.data())
+def test_any_polygon_mesh_survives_a_round_trip(tmp_path_factory, suffix, data):
+    vertices = data.draw(st.lists(st.tuples(*[st.floats()] * 3), min_size=1, max_size=12))
+    corners = st.lists(st.integers(0, len(vertices) - 1), min_size=3, max_size=6)
+    polygons = data.draw(st.lists(corners, max_size=4))
+    path = tmp_path_factory.getbasetemp() / f"round_trip{suffix}"
+    path.write_bytes(as_text(suffix, vertices, polygons))
+    shape = load(path)
+    np.testing.assert_array_equal(shape.vertices, vertices)
+    fans = [[p[0], p[i], p[i + 1]] for p in polygons for i in range(1, len(p) - 1)]
+    assert shape.faces.tolist() == fans
+
+
+@pytest.mark.parametrize("suffix", TEXT_SUFFIXES)
+@seeded
+@given(place=st.integers(0, 250), lost=st.integers(0, 9), noise=st.binary(max_size=3))
+def test_damage_raises_nothing_but_input_errors(tmp_path_factory, suffix, place, lost, noise):
+    text = as_text(suffix)
+    place %= len(text)
+    path = tmp_path_factory.getbasetemp() / f"damaged{suffix}"
+    path.write_bytes(text[:place] + noise + text[place + lost :])
+    with contextlib.suppress(InputError):
+        load(path)
