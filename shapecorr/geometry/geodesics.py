@@ -1,0 +1,117 @@
+"""Shortest paths along the edges of a graph."""
+
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.compiled import compiled, in_parallel
+from shapecorr.geometry.graph import Graph
+
+
+class Sampling(NamedTuple):
+    """Evenly spread points. Every prefix of `samples` is evenly spread too."""
+
+    samples: IntArray  # (s,)
+    cell: IntArray  # (n,), the position in `samples` of each point's nearest sample
+
+
+def distances_from(graph: Graph, sources: IntArray) -> FloatArray:
+    """(s, n), the distance from each source to every point."""
+    distances = np.full((len(sources), len(graph.offsets) - 1), np.inf)
+    in_parallel(_distances_from, len(sources), graph, sources.astype(np.int64), distances)
+    return distances
+
+
+def distances_between(
+    graph: Graph, points: FloatArray, starts: IntArray, ends: IntArray
+) -> FloatArray:
+    """(p,), the distance from each start to its own end. Short paths cost little."""
+    distances = np.empty(len(starts))
+    pairs = np.stack([starts, ends], axis=1).astype(np.int64)
+    in_parallel(_distances_between, len(pairs), graph, points, pairs, distances)
+    return distances
+
+
+def farthest_points(graph: Graph, first: int, count: int) -> Sampling:
+    """Starting from `first`, keep adding the point farthest from those already taken."""
+    return Sampling(*_farthest_points(graph, int(first), min(count, len(graph.offsets) - 1)))
+
+
+@compiled
+def _spread(graph: Graph, source: int, distances: FloatArray, cell: IntArray, label: int) -> None:
+    """Dijkstra's algorithm: lower `distances` wherever `source` is nearer, and label those."""
+    distances[source] = 0.0
+    front = [(0.0, source)]
+    while front:
+        distance, point = heappop(front)
+        if distance > distances[point]:
+            continue
+        cell[point] = label
+        for edge in range(graph.offsets[point], graph.offsets[point + 1]):
+            head, through = graph.heads[edge], distance + graph.lengths[edge]
+            if through < distances[head]:
+                distances[head] = through
+                heappush(front, (through, head))
+
+
+@compiled
+def _distances_from(
+    start: int, stop: int, graph: Graph, sources: IntArray, distances: FloatArray
+) -> None:
+    cell = np.empty(distances.shape[1], np.int64)
+    for row in range(start, stop):
+        _spread(graph, sources[row], distances[row], cell, row)
+
+
+@compiled
+def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, IntArray]:
+    size = len(graph.offsets) - 1
+    samples, cell = np.empty(count, np.int64), np.zeros(size, np.int64)
+    distances = np.full(size, np.inf)
+    samples[0] = first
+    _spread(graph, first, distances, cell, np.int64(0))
+
+    # Distances only fall, so an entry is an upper bound and is corrected when it comes up.
+    farthest = [(-distances[point], point) for point in range(size) if point != first]
+    farthest.sort()
+    taken = np.int64(1)
+    while taken < count:
+        bound, point = heappop(farthest)
+        if -bound > distances[point]:
+            heappush(farthest, (-distances[point], point))
+        else:
+            samples[taken] = point
+            _spread(graph, point, distances, cell, taken)
+            taken += 1
+    return samples, cell
+
+
+@compiled
+def _distances_between(
+    start: int, stop: int, graph: Graph, points: FloatArray, pairs: IntArray, result: FloatArray
+) -> None:
+    """A* search, guided by the straight line to the end."""
+    distances = np.empty(len(points))
+    reached_in = np.full(len(points), -1)
+    for pair in range(start, stop):
+        source, end = pairs[pair, 0], pairs[pair, 1]
+        distances[source], reached_in[source] = 0.0, pair
+        result[pair] = np.inf
+        front = [(0.0, 0.0, source)]
+        while front:
+            _, distance, point = heappop(front)
+            if point == end:
+                result[pair] = distance
+                break
+            if distance > distances[point]:
+                continue
+            for edge in range(graph.offsets[point], graph.offsets[point + 1]):
+                head, through = graph.heads[edge], distance + graph.lengths[edge]
+                if reached_in[head] != pair or through < distances[head]:
+                    distances[head], reached_in[head] = through, pair
+                    ahead = 0.0
+                    for axis in range(3):
+                        ahead += (points[head, axis] - points[end, axis]) ** 2
+                    heappush(front, (through + np.sqrt(ahead), through, head))

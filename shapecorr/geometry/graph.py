@@ -1,0 +1,40 @@
+"""Which points of a surface are neighbours, and how far apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from shapecorr.arrays import FloatArray, IntArray
+
+
+class Graph(NamedTuple):
+    """An undirected graph in compressed rows; every edge appears once from each end."""
+
+    offsets: IntArray  # (n + 1,), the edges of i are offsets[i]:offsets[i + 1]
+    heads: IntArray  # (e,), the point that each edge leads to, ascending within a row
+    lengths: FloatArray  # (e,)
+
+    @property
+    def tails(self) -> IntArray:
+        """(e,), the point that each edge leaves."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+
+def link(points: FloatArray, pairs: IntArray) -> Graph:
+    """Join (p, 2) pairs of points by straight edges. Loops and repeats are ignored."""
+    adjacency = _adjacency(len(points), pairs[pairs[:, 0] != pairs[:, 1]])
+    adjacency = adjacency + adjacency.T
+    adjacency.sort_indices()
+    offsets, heads = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int64)
+    steps = points[heads] - np.repeat(points, np.diff(offsets), axis=0)
+    return Graph(offsets, heads, np.sqrt(np.einsum("ij,ij->i", steps, steps)))
+
+
+def components(count: int, pairs: IntArray) -> IntArray:
+    """(count,), the connected component of each point."""
+    return sparse.csgraph.connected_components(_adjacency(count, pairs), directed=False)[1]
+
+
+def _adjacency(count: int, pairs: IntArray) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(count, count))

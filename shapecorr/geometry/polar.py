@@ -1,0 +1,115 @@
+"""Local geodesic polar coordinates, by unfolding the surface outward from each point.
+
+This is the discrete exponential map (Schmidt, Grimm and Wyvill 2006). Tangent vectors are complex
+numbers, so carrying one across an edge is a multiplication.
+"""
+
+from dataclasses import dataclass
+from heapq import heappop, heappush
+
+import numpy as np
+
+from shapecorr.arrays import ComplexArray, FloatArray, IntArray
+from shapecorr.geometry.compiled import compiled, in_parallel
+from shapecorr.geometry.graph import Graph
+from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.triangles import unit_vectors
+
+
+@dataclass(frozen=True)
+class PolarPatches:
+    """The k geodesically nearest points to each point, in that point's polar chart."""
+
+    neighbors: IntArray  # (n, k), nearest first, so the point itself comes first
+    rho: FloatArray  # (n, k), geodesic distance
+    theta: FloatArray  # (n, k), radians in [-pi, pi], counter-clockwise seen from outside
+
+
+def polar_patches(surface: Surface, count: int, potential: FloatArray) -> PolarPatches:
+    """Patches of `count` points, with angles measured from the gradient of `potential` (n,)."""
+    neighbors, chart = log_maps(surface, count)
+    uphill = np.exp(1j * np.angle(gradient(potential, neighbors, chart)))
+    rho = np.abs(chart)
+    return PolarPatches(neighbors, rho, np.where(rho > 0, np.angle(chart / uphill[:, None]), 0.0))
+
+
+def log_maps(surface: Surface, count: int) -> tuple[IntArray, ComplexArray]:
+    """Each point's `count` nearest points (n, k), and where they lie in its tangent plane (n, k).
+
+    Positions are in the basis of `tangent_basis`. A smaller surface gives all its points.
+    """
+    count = min(count, len(surface))
+    steps, turns = _connection(surface)
+    neighbors = np.empty((len(surface), count), np.int64)
+    chart = np.empty((len(surface), count), np.complex128)
+    in_parallel(_unfold, len(surface), surface.graph, steps, turns, neighbors, chart)
+    order = np.argsort(np.abs(chart), axis=1, kind="stable")
+    return np.take_along_axis(neighbors, order, 1), np.take_along_axis(chart, order, 1)
+
+
+def gradient(values: FloatArray, neighbors: IntArray, chart: ComplexArray) -> ComplexArray:
+    """(n,), the slope of the plane that best fits `values` (n,) over each chart."""
+    rise = values[neighbors] - values[:, None]
+    moment, spread, skew = (rise * chart).sum(1), (np.abs(chart) ** 2).sum(1), (chart**2).sum(1)
+    # The 2 x 2 normal equations in complex form; the ridge covers neighbours that lie on a line.
+    determinant = spread**2 * (1 + 1e-9) - np.abs(skew) ** 2
+    return 2 * (spread * moment - skew * moment.conj()) / np.where(spread > 0, determinant, 1)
+
+
+def tangent_basis(normals: FloatArray) -> ComplexArray:
+    """(n, 3), some right-handed tangent axes x + iy: a dot product with it gives coordinates."""
+    least_aligned = np.eye(3)[np.argmin(np.abs(normals), axis=1)]
+    x = unit_vectors(np.cross(normals, least_aligned))
+    return x + 1j * np.cross(normals, x)
+
+
+def _connection(surface: Surface) -> tuple[ComplexArray, ComplexArray]:
+    """Each edge as a vector in its tail's basis, and the turn from its head's basis to that."""
+    tails, heads = surface.graph.tails, surface.graph.heads
+    basis, edges = tangent_basis(surface.normals), surface.points[heads] - surface.points[tails]
+    leaving, arriving = (
+        np.exp(1j * np.angle(np.einsum("ij,ij->i", edges, basis[end]))) for end in (tails, heads)
+    )
+    return surface.graph.lengths * leaving, leaving / arriving
+
+
+@compiled
+def _unfold(
+    start: int,
+    stop: int,
+    graph: Graph,
+    steps: ComplexArray,
+    turns: ComplexArray,
+    neighbors: IntArray,
+    chart: ComplexArray,
+) -> None:
+    size, count = neighbors.shape
+    position, frame = np.empty(size, np.complex128), np.empty(size, np.complex128)
+    detour = np.empty(size)
+    reached_from, settled_from = np.full(size, -1), np.full(size, -1)
+    for center in range(start, stop):
+        position[center], frame[center] = 0, 1
+        front = [(0.0, center)]
+        found = 0
+        while found < count:
+            radius, point = heappop(front)
+            if settled_from[point] == center or radius != _length(position[point]):
+                continue
+            settled_from[point] = center
+            neighbors[center, found], chart[center, found] = point, position[point]
+            found += 1
+            for edge in range(graph.offsets[point], graph.offsets[point + 1]):
+                head, through = graph.heads[edge], radius + graph.lengths[edge]
+                if settled_from[head] == center:
+                    continue
+                # On a curved surface paths unfold differently: follow the straightest.
+                if reached_from[head] != center or through < detour[head]:
+                    reached_from[head], detour[head] = center, through
+                    position[head] = position[point] + frame[point] * steps[edge]
+                    frame[head] = frame[point] * turns[edge]
+                    heappush(front, (_length(position[head]), head))
+
+
+@compiled
+def _length(vector: complex) -> float:
+    return np.sqrt(vector.real**2 + vector.imag**2)  # several times faster than abs()
