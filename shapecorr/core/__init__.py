@@ -3,9 +3,10 @@
 Everything here is a plain `torch.nn.Module` over tensors, and knows nothing of meshes or files.
 """
 
+from shapecorr.core.fixed_patches import FixedPatches
 from shapecorr.core.gaussian_kernels import GaussianKernels
 from shapecorr.core.monet_conv import MoNetConv
 from shapecorr.core.patch_conv import PatchConv
 from shapecorr.core.patch_operator import PatchOperator
 
-__all__ = ["GaussianKernels", "MoNetConv", "PatchConv", "PatchOperator"]
+__all__ = ["FixedPatches", "GaussianKernels", "MoNetConv", "PatchConv", "PatchOperator"]

@@ -22,14 +22,12 @@ class GaussianKernels(nn.Module):
     Means start at random in [0, 1], or anywhere on the circle, with widths that cover that range.
     """
 
-    is_angle: Tensor
-
     def __init__(self, dimensions: int, kernels: int, *, angular: Sequence[int] = ()) -> None:
         super().__init__()
-        is_angle = torch.zeros(dimensions, dtype=torch.bool)
-        is_angle[list(angular)] = True
-        self.register_buffer("is_angle", is_angle, persistent=False)
-        extent = torch.where(is_angle, 2 * math.pi, 1.0)
+        self.is_angle = [False] * dimensions
+        for coordinate in angular:
+            self.is_angle[coordinate] = True
+        extent = torch.tensor([2 * math.pi if angle else 1.0 for angle in self.is_angle])
         width = extent / (2 * kernels ** (1 / dimensions))
         self.mean = nn.Parameter(torch.rand(kernels, dimensions) * extent)
         self.log_sigma = nn.Parameter(width.log().repeat(kernels, 1))
@@ -40,7 +38,8 @@ class GaussianKernels(nn.Module):
         # Its terms cancel, so they are centred first and kept out of reduced precision.
         with torch.autocast(pseudo.device.type, enabled=False):
             center = self.mean.detach().mean(dim=0)
-            u, mean, angle = pseudo - center, self.mean - center, self.is_angle
+            u, mean = pseudo - center, self.mean - center
+            angle = torch.tensor(self.is_angle, device=pseudo.device)
             precision = torch.exp(-2 * self.log_sigma)
             terms = [torch.where(angle, u.cos(), u * u), torch.where(angle, u.sin(), u)]
             factors = [torch.where(angle, mean.cos(), -0.5), torch.where(angle, mean.sin(), mean)]

@@ -23,6 +23,9 @@ def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> Non
     they survive a fork.
     """
     threads = numba.config.NUMBA_NUM_THREADS
+    if threads == 1:
+        kernel(0, count, *arguments)
+        return
     size = max(1, -(-count // (threads * RANGES_PER_THREAD)))
     with ThreadPoolExecutor(threads) as pool:
         jobs = [

@@ -9,6 +9,9 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled, in_parallel
 from shapecorr.geometry.graph import Graph
 
+LANES = 64  # sources whose distances are relaxed together, as vector instructions
+SWEEP_ORDERS = 3
+
 
 class Sampling(NamedTuple):
     """Evenly spread points. Every prefix of `samples` is evenly spread too."""
@@ -18,9 +21,17 @@ class Sampling(NamedTuple):
 
 
 def distances_from(graph: Graph, sources: IntArray) -> FloatArray:
-    """(s, n), the distance from each source to every point."""
-    distances = np.full((len(sources), len(graph.offsets) - 1), np.inf)
-    in_parallel(_distances_from, len(sources), graph, sources.astype(np.int64), distances)
+    """(s, n) float32, the distance from each source to every point."""
+    size, sources = len(graph.offsets) - 1, sources.astype(np.int64)
+    distances = np.empty((len(sources), size), np.float32)
+    if len(sources) <= SWEEP_ORDERS:
+        for row, source in enumerate(sources):
+            distances[row] = _dijkstra(graph, source)
+        return distances
+
+    ends, _ = _farthest_points(graph, sources[0], min(SWEEP_ORDERS + 1, size))
+    orders = np.argsort(distances_from(graph, ends[-SWEEP_ORDERS:]), axis=1)
+    in_parallel(_sweep, -(-len(sources) // LANES), graph, sources, orders, distances)
     return distances
 
 
@@ -57,12 +68,55 @@ def _spread(graph: Graph, source: int, distances: FloatArray, cell: IntArray, la
 
 
 @compiled
-def _distances_from(
-    start: int, stop: int, graph: Graph, sources: IntArray, distances: FloatArray
+def _dijkstra(graph: Graph, source: int) -> FloatArray:
+    distances = np.full(len(graph.offsets) - 1, np.inf)
+    _spread(graph, source, distances, np.empty(len(distances), np.int64), np.int64(0))
+    return distances
+
+
+@compiled
+def _sweep(
+    start: int, stop: int, graph: Graph, sources: IntArray, orders: IntArray, result: FloatArray
 ) -> None:
-    cell = np.empty(distances.shape[1], np.int64)
-    for row in range(start, stop):
-        _spread(graph, sources[row], distances[row], cell, row)
+    """Relax edges for many sources at once, to and fro across the shape, until nothing changes.
+
+    Every shortest path is a few runs along one of the `orders` or against it, so this settles in
+    a few sweeps, at Dijkstra's answer and many times sooner.
+    """
+    size = result.shape[1]
+    distances, stale = np.empty((size, LANES), np.float32), np.zeros(size, np.bool_)
+    best = np.empty(LANES, np.float32)
+    for block in range(start, stop):
+        lanes = sources[block * LANES : (block + 1) * LANES]
+        distances[:], stale[:] = np.inf, True
+        for lane, source in enumerate(lanes):
+            distances[source, lane] = 0
+        sweep = 0
+        while stale.any():
+            for step in range(size):
+                point = orders[sweep // 2 % len(orders), step if sweep % 2 else size - 1 - step]
+                if not stale[point]:
+                    continue
+                stale[point] = False
+                first, last = graph.offsets[point], graph.offsets[point + 1]
+                for lane in range(LANES):
+                    best[lane] = distances[point, lane]
+                for edge in range(first, last):
+                    head, length = np.uint64(graph.heads[edge]), np.float32(graph.lengths[edge])
+                    for lane in range(len(best)):
+                        through = distances[head, lane] + length
+                        best[lane] = through if through < best[lane] else best[lane]
+                lowered = 0
+                for lane in range(LANES):
+                    lowered += best[lane] < distances[point, lane]
+                    distances[point, lane] = best[lane]
+                if lowered:
+                    for edge in range(first, last):
+                        stale[graph.heads[edge]] = True
+            sweep += 1
+        for point in range(size):
+            for lane in range(len(lanes)):
+                result[block * LANES + lane, point] = distances[point, lane]
 
 
 @compiled

@@ -20,6 +20,13 @@ class Graph(NamedTuple):
         """(e,), the point that each edge leaves."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
+    @property
+    def edges(self) -> IntArray:
+        """(e / 2, 2), every edge once."""
+        tails = self.tails
+        forward = tails < self.heads
+        return np.stack([tails[forward], self.heads[forward]], axis=1)
+
 
 def link(points: FloatArray, pairs: IntArray) -> Graph:
     """Join (p, 2) pairs of points by straight edges. Loops and repeats are ignored."""
@@ -29,6 +36,12 @@ def link(points: FloatArray, pairs: IntArray) -> Graph:
     offsets, heads = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int64)
     steps = points[heads] - np.repeat(points, np.diff(offsets), axis=0)
     return Graph(offsets, heads, np.sqrt(np.einsum("ij,ij->i", steps, steps)))
+
+
+def with_shortcuts(graph: Graph, points: FloatArray) -> Graph:
+    """Also join neighbours of neighbours, so that shortest paths zigzag less."""
+    adjacency = _adjacency(len(points), np.stack([graph.tails, graph.heads], axis=1))
+    return link(points, np.stack((adjacency @ adjacency + adjacency).nonzero(), axis=1))
 
 
 def components(count: int, pairs: IntArray) -> IntArray:

@@ -33,24 +33,28 @@ def polar_patches(surface: Surface, count: int, potential: FloatArray) -> PolarP
     return PolarPatches(neighbors, rho, np.where(rho > 0, np.angle(chart / uphill[:, None]), 0.0))
 
 
-def log_maps(surface: Surface, count: int) -> tuple[IntArray, ComplexArray]:
+def log_maps(
+    surface: Surface, count: int, among: int | None = None
+) -> tuple[IntArray, ComplexArray]:
     """Each point's `count` nearest points (n, k), and where they lie in its tangent plane (n, k).
 
-    Positions are in the basis of `tangent_basis`. A smaller surface gives all its points.
+    Positions are in the basis of `tangent_basis`. A smaller surface gives all its points. With
+    `among`, only that many leading points are centres and neighbours; paths still use all.
     """
-    count = min(count, len(surface))
+    size = len(surface) if among is None else among
+    count = min(count, size)
     steps, turns = _connection(surface)
-    neighbors = np.empty((len(surface), count), np.int64)
-    chart = np.empty((len(surface), count), np.complex128)
-    in_parallel(_unfold, len(surface), surface.graph, steps, turns, neighbors, chart)
+    neighbors = np.empty((size, count), np.int64)
+    chart = np.empty((size, count), np.complex128)
+    in_parallel(_unfold, size, surface.graph, steps, turns, neighbors, chart)
     order = np.argsort(np.abs(chart), axis=1, kind="stable")
     return np.take_along_axis(neighbors, order, 1), np.take_along_axis(chart, order, 1)
 
 
 def gradient(values: FloatArray, neighbors: IntArray, chart: ComplexArray) -> ComplexArray:
-    """(n,), the slope of the plane that best fits `values` (n,) over each chart."""
-    rise = values[neighbors] - values[:, None]
-    moment, spread, skew = (rise * chart).sum(1), (np.abs(chart) ** 2).sum(1), (chart**2).sum(1)
+    """(..., m), the slope of the plane that best fits `values` (..., n) over each of m charts."""
+    rise = values[..., neighbors] - values[..., : len(neighbors), None]
+    moment, spread, skew = (rise * chart).sum(-1), (np.abs(chart) ** 2).sum(1), (chart**2).sum(1)
     # The 2 x 2 normal equations in complex form; the ridge covers neighbours that lie on a line.
     determinant = spread**2 * (1 + 1e-9) - np.abs(skew) ** 2
     return 2 * (spread * moment - skew * moment.conj()) / np.where(spread > 0, determinant, 1)
@@ -83,7 +87,7 @@ def _unfold(
     neighbors: IntArray,
     chart: ComplexArray,
 ) -> None:
-    size, count = neighbors.shape
+    size, (among, count) = len(graph.offsets) - 1, neighbors.shape
     position, frame = np.empty(size, np.complex128), np.empty(size, np.complex128)
     detour = np.empty(size)
     reached_from, settled_from = np.full(size, -1), np.full(size, -1)
@@ -96,8 +100,9 @@ def _unfold(
             if settled_from[point] == center or radius != _length(position[point]):
                 continue
             settled_from[point] = center
-            neighbors[center, found], chart[center, found] = point, position[point]
-            found += 1
+            if point < among:
+                neighbors[center, found], chart[center, found] = point, position[point]
+                found += 1
             for edge in range(graph.offsets[point], graph.offsets[point + 1]):
                 head, through = graph.heads[edge], radius + graph.lengths[edge]
                 if settled_from[head] == center:

@@ -7,7 +7,13 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.geodesics import Sampling, distances_from, farthest_points
 from shapecorr.geometry.graph import Graph, link
-from shapecorr.geometry.triangles import halfedges, vertex_areas, vertex_normals
+from shapecorr.geometry.triangles import (
+    halfedges,
+    sum_by,
+    unit_vectors,
+    vertex_areas,
+    vertex_normals,
+)
 
 
 @dataclass(frozen=True)
@@ -32,19 +38,30 @@ class Surface:
     def __len__(self) -> int:
         return len(self.points)
 
-    def sample(self, count: int) -> Sampling:
-        """Up to `count` evenly spread points, whatever the pose in space and the vertex order."""
-        center = np.average(self.points, axis=0, weights=self.areas)
-        outermost = np.argmax(np.linalg.norm(self.points - center, axis=1))
-        return farthest_points(self.graph, int(outermost), count)
+    @property
+    def center(self) -> FloatArray:
+        return self.areas @ self.points / self.areas.sum()
+
+    def sample(self, count: int, first: int | None = None) -> Sampling:
+        """Up to `count` evenly spread points, by default whatever the pose and the vertex order."""
+        if first is None:
+            first = int(np.argmax(np.linalg.norm(self.points - self.center, axis=1)))
+        return farthest_points(self.graph, first, count)
+
+    def mirrored(self) -> "Surface":
+        """The mirror image in the plane x = 0, with its points in the same order."""
+        flip = np.array([-1.0, 1.0, 1.0])
+        faces = np.ascontiguousarray(self.faces[:, ::-1])
+        return Surface(self.points * flip, self.normals * flip, self.areas, self.graph, faces)
 
     def coarsened(self, sampling: Sampling) -> "Surface":
-        """The samples alone, linked where their cells touch."""
+        """The samples alone, with their cells' areas and mean normals, linked where cells touch."""
         samples, cell = sampling
-        touching = np.stack([cell[self.graph.tails], cell[self.graph.heads]], axis=1)
+        touching = cell[self.graph.edges]
+        normals = unit_vectors(sum_by(cell, self.normals * self.areas[:, None], len(samples)))
         areas = np.bincount(cell, self.areas, len(samples))
         points = self.points[samples]
-        return Surface(points, self.normals[samples], areas, link(points, touching))
+        return Surface(points, normals, areas, link(points, touching))
 
     def mean_distance(self, sample_count: int) -> FloatArray:
         """(n,), each point's mean geodesic distance to the surface. It peaks at extremities."""

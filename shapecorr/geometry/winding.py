@@ -5,10 +5,12 @@ import numpy as np
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.triangles import area_vectors, edge_keys, halfedges, sum_by
+from shapecorr.geometry.visibility import exposure
 
 # A sheet that encloses less than this share of area^1.5 is too flat to have an inside. A sphere
 # encloses 0.094, and a person about 0.03.
 LEAST_TELLING_VOLUME = 0.003
+CLEAR_MAJORITY = 3  # a side that is seen this many times more than the other is the outside
 
 
 def inward_faces(vertices: FloatArray, faces: IntArray) -> BoolArray:
@@ -26,7 +28,15 @@ def inward_faces(vertices: FloatArray, faces: IntArray) -> BoolArray:
     cones = np.einsum("ij,ij->i", centers, vectors) * np.where(reverse, -1, 1) / 3
     volumes = np.bincount(sheet, cones)
     telling = np.abs(volumes) > LEAST_TELLING_VOLUME * sheet_areas**1.5
-    return reverse ^ (np.where(telling, volumes, volumes.sum()) < 0)[sheet]
+    inward = np.where(telling, volumes, volumes.sum()) < 0
+
+    # A hollow patch of a closed shape encloses a negative volume, but shows only its outside.
+    if sheet_areas.max() < 0.99 * sheet_areas.sum():
+        sides = np.array(exposure(vertices, faces))
+        front, back = (np.bincount(sheet, side) for side in np.where(reverse, sides[::-1], sides))
+        clear = np.maximum(front, back) > CLEAR_MAJORITY * np.minimum(front, back)
+        inward = np.where(clear, back > front, inward)
+    return reverse ^ inward[sheet]
 
 
 def _across_edges(faces: IntArray) -> tuple[IntArray, BoolArray]:

@@ -1,0 +1,58 @@
+"""Output appears whole or not at all, and never replaces an input."""
+
+import os
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from shapecorr.errors import InputError, ShapecorrError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, folder: bool = False) -> Path:
+    """Refuse, before any work is done, a path that could not be written. Creates nothing."""
+    path = Path(path)
+    try:
+        if path.exists():
+            if path.is_dir() != folder:
+                found, wanted = ("file", "folder") if folder else ("folder", "file")
+                raise InputError(f"{path}: is a {found}. Name a {wanted} to write.")
+            if not (folder or path.is_file()):
+                raise InputError(f"{path}: is not an ordinary file. Name a file to write.")
+            if any(Path(source).exists() and path.samefile(source) for source in inputs):
+                raise InputError(f"{path}: is also an input. Choose another output name.")
+            if not os.access(path, os.W_OK):
+                raise InputError(f"{path}: is read-only. Choose another output name.")
+        home = path.absolute() if folder else path.absolute().parent
+        with tempfile.TemporaryFile(dir=next(p for p in (home, *home.parents) if p.exists())):
+            return path
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}). Choose another place for the output."
+        ) from None
+
+
+@contextmanager
+def whole_file(path: PathLike) -> Iterator[Path]:
+    """Give a temporary path with the same suffix, and move it to `path` if the block succeeds."""
+    target = Path(path).resolve()
+    partial = target.with_name(f".partial-{uuid.uuid4().hex}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise ShapecorrError(
+            f"{path}: could not be written ({error.strerror}). Check the folder and its free space."
+        ) from None
+
+
+def write_whole(path: PathLike, content: str | bytes) -> None:
+    with whole_file(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,46 @@
+"""Undo the splitting of vertices and the doubling of faces that file formats bring."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.graph import components
+from shapecorr.geometry.triangles import faces_on_edge, halfedges
+
+
+def weld(vertices: FloatArray, faces: IntArray, tolerance: float) -> IntArray:
+    """(n,), the vertex that stands for each: the first of those that meet it along a seam.
+
+    Only boundary vertices merge, so two limbs that merely touch stay apart.
+    """
+    leader = np.arange(len(vertices))
+    on_seam = np.flatnonzero(np.bincount(halfedges(faces)[faces_on_edge(faces) == 1].ravel()))
+    if len(on_seam):
+        # Exact copies first: a search would pair each of them with all the others.
+        distinct, copy_of = distinct_rows(vertices[on_seam])
+        near = KDTree(vertices[on_seam[distinct]]).query_pairs(tolerance, output_type="ndarray")
+        group = components(len(distinct), near)[copy_of]
+        leader[on_seam] = on_seam[np.unique(group, return_index=True)[1]][group]
+    return leader
+
+
+def proper_faces(faces: IntArray) -> IntArray:
+    """The faces with three different corners, and of those on the same corners only the first."""
+    corners = np.sort(faces, axis=1)
+    proper = np.flatnonzero((corners[:, 0] < corners[:, 1]) & (corners[:, 1] < corners[:, 2]))
+    return proper[np.sort(distinct_rows(corners[proper])[0])]
+
+
+def distinct_rows(rows: FloatArray | IntArray) -> tuple[IntArray, IntArray]:
+    """The first row with each value (d,), and which of those each row equals (n,)."""
+    order = np.lexsort(rows.T)
+    starts = np.ones(len(rows), bool)
+    starts[1:] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)
+    group = np.empty(len(rows), np.int64)
+    group[order] = np.cumsum(starts) - 1
+    return order[starts], group
+
+
+def grid_cells(points: FloatArray, size: float) -> IntArray:
+    """(n, 3), the cube of side `size` that each point falls in."""
+    return np.floor(points / size).clip(-1e18, 1e18).astype(np.int64)

@@ -1,0 +1,68 @@
+"""The points of a reference shape that the multiscale network chooses among."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.cleaning import Cleaned
+from shapecorr.geometry.geodesics import distances_from
+from shapecorr.geometry.graph import with_shortcuts
+
+LABELS = 1024
+SOFT_LABEL_WIDTH = 0.016  # of sqrt(area): half the spacing of the labels
+SOFT_LABEL_COUNT = 12  # reaches beyond three widths
+AROUND_BEST = 20
+
+
+class Atlas(NamedTuple):
+    points: FloatArray  # (l, 3), on the reference at unit area, in farthest-point order
+    normals: FloatArray  # (l, 3)
+    areas: FloatArray  # (l,)
+    distances: FloatArray  # (l, l), geodesic
+    coordinates: FloatArray  # (l, d), in which limbs that touch in space lie apart
+
+    def locate(self, probabilities: FloatArray) -> FloatArray:
+        """Coordinates (n, d) finer than the labels: the mean of those around each row's best."""
+        around = np.argpartition(self.distances, AROUND_BEST, axis=1)[:, :AROUND_BEST]
+        labels = around[probabilities.argmax(axis=1)]
+        weights = np.take_along_axis(probabilities, labels, axis=1)
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        return np.einsum("nk,nkd->nd", weights, self.coordinates[labels])
+
+
+class SoftLabels(NamedTuple):
+    """What the network should answer at each vertex of the reference."""
+
+    labels: IntArray  # (n, k)
+    weights: FloatArray  # (n, k), summing to one
+
+
+def chart_reference(reference: Cleaned) -> tuple[Atlas, SoftLabels]:
+    surface = reference.surface
+    sampling = surface.sample(LABELS)
+    labels = surface.coarsened(sampling)
+    reach = distances_from(with_shortcuts(surface.graph, surface.points), sampling.samples)
+    distances = reach[:, sampling.samples]
+    coordinates = np.hstack([0.8 * labels.points, 0.5 * _flattened(distances, 5)])
+    parts = labels.points, labels.normals, labels.areas, distances, coordinates
+
+    own = reference.point_of_vertex
+    nearest = KDTree(labels.points).query(surface.points[own], 2 * SOFT_LABEL_COUNT)[1]
+    gaps = reach[nearest, own[:, None]]
+    order = np.argsort(gaps, axis=1)[:, :SOFT_LABEL_COUNT]
+    nearest, gaps = np.take_along_axis(nearest, order, 1), np.take_along_axis(gaps, order, 1)
+    weights = labels.areas[nearest] * np.exp((gaps[:, :1] ** 2 - gaps**2) / SOFT_LABEL_WIDTH**2 / 2)
+    soft = SoftLabels(nearest, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
+    return Atlas(*(part.astype(np.float32) for part in parts)), soft
+
+
+def _flattened(distances: FloatArray, dimensions: int) -> FloatArray:
+    """Classical multidimensional scaling: points whose straight distances are nearly these."""
+    gram = -(distances**2) / 2
+    gram -= gram.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    values, vectors = linalg.eigh(gram, subset_by_index=[len(gram) - dimensions, len(gram) - 1])
+    return vectors * np.sqrt(values.clip(0))

@@ -1,0 +1,23 @@
+"""Where a network runs, and in what precision."""
+
+import torch
+
+from shapecorr.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    """"auto" is CUDA where there is one and the processor elsewhere."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(f"device '{name}' is not available here. Use 'auto' or 'cpu'.") from None
+    return device
+
+
+def training_precision(device: torch.device) -> torch.dtype:
+    """bfloat16 on processors that multiply in it; emulated, it is slower than float32."""
+    native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    return torch.bfloat16 if device.type == "cpu" and native() else torch.float32

@@ -1,0 +1,110 @@
+"""A trained network with all that matching needs, and the one file that holds it."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from shapecorr.errors import InputError
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.tensors import Arrays, read_tensors, write_tensors
+from shapecorr.models.atlas import Atlas
+from shapecorr.models.monet import MoNet
+from shapecorr.models.monet_inputs import Recipe
+from shapecorr.models.multiscale import MultiscaleNet
+from shapecorr.shape import Shape
+
+KIND, FORMAT_VERSION = "model", 1
+PYRAMID_RECIPE_VERSION = 1  # of `geometry.pyramid` and `models.multiscale_inputs` together
+PEOPLE_MODEL = Path(__file__).with_name("people.safetensors")
+
+
+@dataclass
+class VertexModel:
+    """Labels each vertex of a cleaned mesh with a vertex of the cleaned reference."""
+
+    network: MoNet
+    reference: Shape
+    recipe: Recipe
+    training: dict[str, Any] = field(default_factory=dict)  # how it was trained, for people to read
+
+
+@dataclass
+class SampleModel:
+    """Labels evenly spread samples of any surface with points of an atlas of the reference."""
+
+    network: MultiscaleNet
+    reference: Shape
+    atlas: Atlas
+    training: dict[str, Any] = field(default_factory=dict)
+
+
+Model = VertexModel | SampleModel
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    weights = model.network.state_dict()
+    arrays = {f"network.{name}": value.cpu().half().numpy() for name, value in weights.items()}
+    arrays["reference.vertices"] = model.reference.vertices
+    arrays["reference.faces"] = model.reference.faces.astype(np.int32)
+    if isinstance(model, VertexModel):
+        arch, recipe = "monet", model.recipe._asdict()
+    else:
+        arch, recipe = "multiscale", {"version": PYRAMID_RECIPE_VERSION}
+        arrays |= {f"atlas.{name}": array for name, array in model.atlas._asdict().items()}
+        arrays["atlas.distances"] = model.atlas.distances.astype(np.float16)
+    description = {
+        "arch": arch,
+        "configuration": model.network.configuration,
+        "recipe": recipe,
+        "reference": Path(model.reference.name).name,
+        "training": model.training,
+    }
+    write_tensors(path, KIND, FORMAT_VERSION, description, arrays)
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a file that `train` wrote. Loading runs no code from it.
+
+    Raises:
+        InputError: the file is missing, damaged, or from a newer release.
+    """
+    description, arrays = read_tensors(path, KIND, FORMAT_VERSION)
+    newest_recipes = {"monet": Recipe().version, "multiscale": PYRAMID_RECIPE_VERSION}
+    try:
+        if description["recipe"]["version"] > newest_recipes.get(description["arch"], 0):
+            raise InputError(f"{path}: was trained by a newer release. Upgrade shapecorr.")
+        return _assemble(description, arrays)
+    except (KeyError, TypeError, ValueError, RuntimeError):
+        raise InputError(f"{path}: its parts do not fit together. Train it again.") from None
+
+
+@cache
+def people_model() -> SampleModel:
+    model = load_model(PEOPLE_MODEL)
+    assert isinstance(model, SampleModel)
+    return model
+
+
+def _assemble(description: dict[str, Any], arrays: Arrays) -> Model:
+    def section(name: str) -> Arrays:
+        return {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")}
+
+    reference = Shape(**section("reference"), name=description["reference"])
+    configuration, training = description["configuration"], description["training"]
+    model: Model
+    # Built without memory, a network can grow no larger than the weights that the file holds.
+    with torch.device("meta"):
+        if description["arch"] == "monet":
+            recipe = Recipe(**description["recipe"])
+            model = VertexModel(MoNet(**configuration), reference, recipe, training)
+        else:
+            atlas = Atlas(**{name: a.astype(np.float32) for name, a in section("atlas").items()})
+            model = SampleModel(MultiscaleNet(**configuration), reference, atlas, training)
+    weights = {name: torch.from_numpy(array).float() for name, array in section("network").items()}
+    model.network.load_state_dict(weights, assign=True)
+    model.network.eval()
+    return model

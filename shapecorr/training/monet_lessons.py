@@ -1,0 +1,95 @@
+"""Teach the paper's network to label each vertex with its vertex of the reference."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from shapecorr.arrays import IntArray
+from shapecorr.datasets.collection import Collection
+from shapecorr.datasets.ground_truth import true_pairs
+from shapecorr.errors import InputError
+from shapecorr.formats.tensors import Arrays
+from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.geodesics import distances_between
+from shapecorr.models.devices import training_precision
+from shapecorr.models.model import VertexModel
+from shapecorr.models.monet import MoNet
+from shapecorr.models.monet_inputs import Recipe, as_inputs, stored_features
+from shapecorr.progress import Progress
+from shapecorr.training.lessons import Schedule, stream
+
+ROWS = 1024  # the output layer is dear, so only this many vertices of a shape are scored
+MOST_LABELS = 50_000  # each costs 256 weights, and a score for every scored vertex
+# Where the mean distance is flat, a new pose turns its gradient: the network must not rely on it.
+ANGLE_NOISE = 0.15
+DESCRIPTOR_DROPOUT = 0.2
+
+
+@dataclass(frozen=True)
+class Example:
+    features: Arrays
+    rows: IntArray  # points of the cleaned mesh
+    labels: IntArray  # the point of the cleaned reference that each shows
+
+
+class MoNetLessons:
+    schedule = Schedule(6_000, 4e-3, 0.05, ("output.weight",))
+
+    def __init__(
+        self, collection: Collection, seed: int, device: torch.device, progress: Progress
+    ) -> None:
+        self.collection, self.seed, self.device = collection, seed, device
+        self.reference = clean(collection.reference.shape, split=False)
+        count = len(self.reference.surface)
+        if count > MOST_LABELS:
+            raise InputError(
+                f"{collection.reference_path}: has {count:,} vertices, and 'monet' labels at most "
+                f"{MOST_LABELS:,}. Decimate the collection, or use --arch multiscale."
+            )
+        self.model = VertexModel(MoNet(count).to(device), collection.reference.shape, Recipe())
+
+        paths, examples = collection.train + collection.validation, []
+        for path in paths:
+            examples.append(self._example(path))
+            progress("computing features", len(examples) / len(paths), "")
+        self.examples = examples[: len(collection.train)]
+        self.held_out = examples[len(collection.train) :]
+
+    def learn(self, step: int) -> float:
+        epoch, place = divmod(step, len(self.examples))
+        example = self.examples[stream(self.seed, 0, epoch).permutation(len(self.examples))[place]]
+        random = stream(self.seed, 1, step)
+        chosen = random.permutation(len(example.rows))[:ROWS]
+        rows, labels = (self._tensor(array[chosen]) for array in (example.rows, example.labels))
+
+        inputs = as_inputs(example.features, self.device)
+        shape = len(inputs.descriptors), 1
+        inputs.pseudo[..., 1].add_(self._tensor(random.normal(0, ANGLE_NOISE, shape)).float())
+        inputs.descriptors.mul_(self._tensor(random.random(shape) > DESCRIPTOR_DROPOUT))
+        reduced = training_precision(self.device) == torch.bfloat16
+        with torch.autocast(self.device.type, torch.bfloat16, reduced):
+            scores = self.model.network(inputs, rows)
+        loss = torch.nn.functional.cross_entropy(scores.float(), labels)
+        loss.backward()
+        return loss.item()
+
+    def validate(self) -> float | None:
+        surface, errors = self.reference.surface, []
+        for example in self.held_out:
+            found = self.model.network.label(as_inputs(example.features, self.device))
+            ends = found[example.rows], example.labels
+            errors.append(distances_between(surface.graph, surface.points, *ends).mean())
+        return 100 * float(np.mean(errors)) if errors else None
+
+    def _example(self, path: Path) -> Example:
+        annotated = self.collection.read(path)
+        cleaned = clean(annotated.shape, split=False)
+        known, shown = true_pairs(annotated, self.collection.reference)
+        rows, labels = cleaned.own_point[known], self.reference.own_point[shown]
+        usable = (rows >= 0) & (labels >= 0)
+        return Example(stored_features(cleaned, self.model.recipe), rows[usable], labels[usable])
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device)

@@ -1,0 +1,116 @@
+"""Teach the multiscale network on an endless stream of variants of the training shapes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from shapecorr.datasets.collection import Collection
+from shapecorr.datasets.ground_truth import true_pairs
+from shapecorr.datasets.variants import Augmentation, Variant, variant
+from shapecorr.errors import InputError
+from shapecorr.geometry.cleaning import clean
+from shapecorr.models.atlas import LABELS, chart_reference
+from shapecorr.models.devices import training_precision
+from shapecorr.models.model import SampleModel
+from shapecorr.models.multiscale import MultiscaleNet
+from shapecorr.models.multiscale_inputs import describe
+from shapecorr.progress import Progress
+from shapecorr.training.lessons import Schedule, stream
+
+SHAPES_PER_STEP = 4
+ROWS = 384  # the output layer is dear, so only this many samples of a shape are scored
+# Making a variant costs three times as much as learning from it, so each is used several times,
+# spread over a window of recent ones.
+USES, FIRST_WINDOW, WINDOW = 10, 24, 400
+WHOLE_VARIANTS = 200  # left and right are learned from whole shapes first
+ORDER, VARIANT, BATCH, VALIDATION = range(4)
+
+
+class MultiscaleLessons:
+    schedule = Schedule(5_000, 4e-3, 0.03, ("output.weight",))
+
+    def __init__(
+        self, collection: Collection, seed: int, device: torch.device, progress: Progress
+    ) -> None:
+        self.collection, self.seed, self.device = collection, seed, device
+        self.precision = training_precision(device)
+        self.twins = collection.mirror()
+        shapes = collection.train + collection.validation
+        for count, path in enumerate(shapes, 1):
+            true_pairs(collection.read(path), collection.reference)
+            progress("checking shapes", count / len(shapes), "")
+
+        reference = collection.reference.shape
+        atlas, self.soft = chart_reference(clean(reference))
+        self.model = SampleModel(MultiscaleNet(LABELS).to(device), reference, atlas)
+        # A large collection brings its own variety of builds and poses.
+        deformed = float(np.clip(1 - len(collection.train) / 4000, 0.3, 0.9))
+        self.chances = Augmentation(deformed, partial=0.35, cloud=0.08, noisy=0.3)
+        self.recent: dict[int, Variant] = {}
+        self.held_out = [
+            self._variant_of(path, Augmentation(), stream(seed, VALIDATION))
+            for path in collection.validation
+        ]
+
+    def learn(self, step: int) -> float:
+        random = stream(self.seed, BATCH, step)
+        stop = FIRST_WINDOW + step * SHAPES_PER_STEP // USES
+        start = max(0, stop - WINDOW)
+        self.recent = {number: v for number, v in self.recent.items() if number >= start}
+        numbers = random.integers(start, stop, SHAPES_PER_STEP)
+        return sum(self._learn_from(self._variant(int(number)), random) for number in numbers)
+
+    @torch.no_grad()
+    def validate(self) -> float | None:
+        atlas, errors = self.model.atlas, []
+        for example in self.held_out:
+            scores = self.model.network(describe(example.pyramid, self.device, torch.float32))
+            found = atlas.locate(scores.softmax(dim=1).cpu().numpy()[example.rows])
+            labels, weights = self._targets(example.reference_vertices, example.shares)
+            true = np.einsum("rk,rkd->rd", weights, atlas.coordinates[labels])
+            errors.append(np.linalg.norm(found - true, axis=1).mean())
+        return 100 * float(np.mean(errors)) if errors else None
+
+    def _learn_from(self, example: Variant, random: np.random.Generator) -> float:
+        chosen = random.permutation(len(example.rows))[:ROWS]
+        pyramid, vertices = example.pyramid, example.reference_vertices[chosen]
+        if self.twins is not None and random.random() < 0.5:
+            pyramid, vertices = pyramid.mirrored(), self.twins[vertices]
+        rows, labels, weights = (
+            torch.from_numpy(array).to(self.device)
+            for array in (example.rows[chosen], *self._targets(vertices, example.shares[chosen]))
+        )
+        inputs = describe(pyramid, self.device, self.precision)
+        with torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16):
+            scores = self.model.network(inputs, rows)
+        likelihood = scores.float().log_softmax(dim=1).gather(1, labels) * weights
+        loss = -likelihood.sum() / (ROWS * SHAPES_PER_STEP)
+        loss.backward()
+        return loss.item()
+
+    def _targets(self, vertices: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weights = self.soft.weights[vertices] * shares[..., None]
+        shape = len(vertices), weights.shape[1] * weights.shape[2]
+        return self.soft.labels[vertices].reshape(shape), weights.reshape(shape)
+
+    def _variant(self, number: int) -> Variant:
+        if number not in self.recent:
+            shapes = self.collection.train
+            epoch, place = divmod(number, len(shapes))
+            path = shapes[stream(self.seed, ORDER, epoch).permutation(len(shapes))[place]]
+            chances = self.chances if number >= WHOLE_VARIANTS else replace(self.chances, partial=0)
+            random = stream(self.seed, VARIANT, number)
+            try:
+                self.recent[number] = self._variant_of(path, chances, random)
+            except InputError:  # the damage left too little
+                self.recent[number] = self._variant_of(path, Augmentation(), random)
+        return self.recent[number]
+
+    def _variant_of(
+        self, path: Path, chances: Augmentation, random: np.random.Generator
+    ) -> Variant:
+        annotated = self.collection.read(path)
+        known, shown = true_pairs(annotated, self.collection.reference)
+        return variant(annotated.shape, known, shown, chances, random)

@@ -1,0 +1,120 @@
+"""From a folder of shapes with ground truth to a model file."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from shapecorr.datasets.collection import Collection, open_collection
+from shapecorr.errors import InputError
+from shapecorr.formats.output import PathLike, check_output
+from shapecorr.models.devices import choose_device
+from shapecorr.models.model import save_model
+from shapecorr.progress import Progress, silent
+from shapecorr.training.checkpoint import Position, checkpoint_path, load_checkpoint
+from shapecorr.training.lessons import Lessons
+from shapecorr.training.loop import run_schedule
+from shapecorr.training.monet_lessons import MoNetLessons
+from shapecorr.training.multiscale_lessons import MultiscaleLessons
+from shapecorr.workflows.options import check_choice, check_seed
+
+ARCHITECTURES: dict[str, Callable[[Collection, int, torch.device, Progress], Lessons]] = {
+    "monet": MoNetLessons,
+    "multiscale": MultiscaleLessons,
+}
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What `train` did."""
+
+    model: Path
+    arch: str
+    steps: int
+    minutes: float
+    validation_error: float | None  # without refinement; None without validation shapes
+    reference: Path
+    train_shapes: tuple[Path, ...]
+    validation_shapes: tuple[Path, ...]
+    test_shapes: tuple[Path, ...]
+
+
+def train(
+    folder: PathLike,
+    *,
+    output: PathLike = "model.safetensors",
+    arch: str = "monet",
+    minutes: float | None = None,
+    steps: int | None = None,
+    resume: bool = False,
+    reference: PathLike | None = None,
+    test: Sequence[str] = (),
+    shapes: Sequence[str] = (),
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Trained:
+    """Train a network to label the shapes of a collection with points of its reference.
+
+    Args:
+        arch: "monet", the paper's network, or "multiscale", which is blind to tessellation.
+        minutes: fit the schedule to this time, reading the shapes included.
+        steps: or to this many steps, which unlike `minutes` gives the same model on every run.
+        resume: go on from the checkpoint that an interrupted run left beside `output`.
+        reference: a shape's name or a file; by default the first shape.
+        test: patterns that name the test shapes; by default the folders' split or the last fifth.
+        shapes: patterns that name the only shapes to use.
+        progress: called with a stage, the share of it that is done, and a remark.
+    """
+    began = time.monotonic()
+    check_choice("arch", arch, ARCHITECTURES)
+    check_seed(seed)
+    if minutes is not None and steps is not None:
+        raise InputError("minutes and steps both set the length of training. Give one of them.")
+    if any(length is not None and not 0 < length < math.inf for length in (minutes, steps)):
+        raise InputError("minutes and steps must be above zero.")
+    collection = open_collection(folder, reference=reference, test=test, shapes=shapes)
+    if not collection.train:
+        raise InputError(f"{folder}: every shape is a test shape. Leave some to train on.")
+    output = check_output(output, collection.files)
+    checkpoint = check_output(checkpoint_path(output))
+
+    run = {"arch": arch, "seed": seed, "collection": _identity(collection)}
+    position, state = Position(steps, minutes), {}
+    if resume and checkpoint.exists():
+        position, state = load_checkpoint(checkpoint, run)
+        if minutes or steps:
+            position.steps, position.minutes = steps, minutes
+    elif resume and output.exists():
+        raise InputError(f"{output}: is finished, and there is no checkpoint to resume from.")
+    elif checkpoint.exists():
+        raise InputError(
+            f"{checkpoint}: holds an unfinished run. Add --resume, or delete it to start again."
+        )
+
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        lessons = ARCHITECTURES[arch](collection, seed, choose_device(device), progress)
+    if position.minutes is None and position.steps is None:
+        position.steps = lessons.schedule.steps
+    position.seconds += time.monotonic() - began
+    run_schedule(lessons, position, state, checkpoint, run, progress)
+
+    error = lessons.validate()
+    facts = {"steps": position.step, "minutes": position.seconds / 60, "validation_error": error}
+    lessons.model.training = facts | {"seed": seed, "shapes": len(collection.train)}
+    save_model(lessons.model, output)
+    checkpoint.unlink(missing_ok=True)
+    splits = collection.train, collection.validation, collection.test
+    return Trained(
+        output, arch, position.step, position.seconds / 60, error, collection.reference_path, *splits
+    )
+
+
+def _identity(collection: Collection) -> str:
+    names = [collection.reference.shape.fingerprint, *(path.name for path in collection.train)]
+    return hashlib.sha256(repr(names).encode()).hexdigest()
