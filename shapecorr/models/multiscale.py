@@ -22,10 +22,10 @@ class MultiscaleNet(nn.Module):
         self,
         labels: int,
         *,
-        widths: Sequence[int] = (64, 96, 160),
+        widths: Sequence[int] = (64, 128, 192),
         blocks_down: Sequence[int] = (1, 2),
         blocks_up: Sequence[int] = (2, 2),
-        bottom_blocks: int = 4,
+        bottom_blocks: int = 5,
     ) -> None:
         super().__init__()
         self.configuration = {

@@ -19,17 +19,17 @@ from shapecorr.models.multiscale_inputs import describe
 from shapecorr.progress import Progress
 from shapecorr.training.lessons import Schedule, stream
 
-SHAPES_PER_STEP = 4
+SHAPES_PER_STEP = 6
 ROWS = 384  # the output layer is dear, so only this many samples of a shape are scored
 # Making a variant costs three times as much as learning from it, so each is used several times,
 # spread over a window of recent ones.
-USES, FIRST_WINDOW, WINDOW = 10, 24, 400
+USES, FIRST_WINDOW, WINDOW = 8, 24, 400
 WHOLE_VARIANTS = 200  # left and right are learned from whole shapes first
 ORDER, VARIANT, BATCH, VALIDATION = range(4)
 
 
 class MultiscaleLessons:
-    schedule = Schedule(5_000, 4e-3, 0.03, ("output.weight",))
+    schedule = Schedule(2_000, 3e-3, 0.04, ("output.weight",))
 
     def __init__(
         self, collection: Collection, seed: int, device: torch.device, progress: Progress
