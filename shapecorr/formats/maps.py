@@ -1,0 +1,63 @@
+"""Maps as .npz files: plain arrays, with no pickles."""
+
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from shapecorr.errors import InputError
+from shapecorr.formats.output import PathLike, whole_file
+
+FORMAT_VERSION = 1
+MAP_SUFFIXES = (".txt", ".npz")
+# Each entry's kind of number, and its shape beyond the number of source vertices.
+ARRAYS = {
+    "vertex_map": ("i", ()),
+    "points": ("f", (3,)),
+    "faces": ("i", ()),
+    "barycentric": ("f", (3,)),
+    "confidence": ("f", ()),
+}
+FLAGS = ("reliable", "mirrored")
+TEXTS = ("reason", "partial", "method", "source_fingerprint", "target_fingerprint")
+
+
+def check_map_suffix(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in MAP_SUFFIXES:
+        raise InputError(f"{path}: a map is a .txt or .npz file. Use one of these suffixes.")
+
+
+def write_map(path: PathLike, entries: Mapping[str, Any]) -> None:
+    with whole_file(path) as partial, partial.open("wb") as file:
+        np.savez(file, format_version=FORMAT_VERSION, **entries)
+
+
+def read_map(path: PathLike) -> dict[str, Any]:
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such file. Check the path.")
+    damaged = InputError(f"{path}: is damaged, or is not a shapecorr map. Match the shapes again.")
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            if (version := int(stored["format_version"])) > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: has format version {version}, and this release reads up to "
+                    f"{FORMAT_VERSION}. Upgrade shapecorr."
+                )
+            entries: dict[str, Any] = {name: stored[name] for name in ARRAYS}
+            entries |= {name: bool(stored[name]) for name in FLAGS}
+            entries |= {name: str(stored[name]) for name in TEXTS}
+        count = len(entries["vertex_map"])
+        for name, (kind, shape) in ARRAYS.items():
+            if entries[name].dtype.kind != kind or entries[name].shape != (count, *shape):
+                raise damaged
+        if min(entries["vertex_map"].min(), entries["faces"].min()) < -1:
+            raise damaged
+    except (
+        BadZipFile, EOFError, KeyError, MemoryError, NotImplementedError, OSError, TypeError,
+        ValueError, zlib.error,
+    ):  # fmt: skip
+        raise damaged from None
+    return entries
