@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from shapecorr.arrays import IntArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.core import MoNetConv
 from shapecorr.models.monet_inputs import DESCRIPTOR_SIZE, VertexInputs
 
@@ -37,11 +37,13 @@ class MoNet(nn.Module):
         return self._scores(self._trunk(inputs, len(inputs.neighbors)), inputs, rows)
 
     @torch.no_grad()
-    def label(self, inputs: VertexInputs) -> IntArray:
-        """(n,), the best label of every vertex."""
+    def label(self, inputs: VertexInputs) -> tuple[IntArray, FloatArray]:
+        """The best label of every vertex (n,), and its log probability (n,)."""
         x = self._trunk(inputs, BLOCK)
         blocks = torch.arange(len(x), device=x.device).split(BLOCK)
-        return torch.cat([self._scores(x, inputs, rows).argmax(1) for rows in blocks]).cpu().numpy()
+        best = [self._scores(x, inputs, rows).log_softmax(dim=1).max(dim=1) for rows in blocks]
+        sureness, labels = (torch.cat(part).cpu().numpy() for part in zip(*best, strict=True))
+        return labels, sureness
 
     def _trunk(self, inputs: VertexInputs, block: int) -> Tensor:
         """All but the last convolution, which is needed only for the vertices that are scored."""

@@ -78,7 +78,7 @@ class MoNetLessons:
     def validate(self) -> float | None:
         surface, errors = self.reference.surface, []
         for example in self.held_out:
-            found = self.model.network.label(as_inputs(example.features, self.device))
+            found, _ = self.model.network.label(as_inputs(example.features, self.device))
             ends = found[example.rows], example.labels
             errors.append(distances_between(surface.graph, surface.points, *ends).mean())
         return 100 * float(np.mean(errors)) if errors else None
