@@ -1,1 +1,63 @@
-"""Dense correspondence between 3D shapes."""
+"""Dense correspondence between 3D shapes.
+
+Names load on first use, so importing the package, and `shapecorr --help`, take no time.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shapecorr.correspondence import Correspondence, load_map
+    from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+    from shapecorr.formats.meshes import load
+    from shapecorr.models.model import load_model
+    from shapecorr.shape import Shape
+    from shapecorr.workflows.evaluate import evaluate
+    from shapecorr.workflows.info import info
+    from shapecorr.workflows.match import match
+    from shapecorr.workflows.match_many import match_many
+    from shapecorr.workflows.train import train
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Correspondence",
+    "InputError",
+    "Shape",
+    "ShapecorrError",
+    "ShapecorrWarning",
+    "evaluate",
+    "info",
+    "load",
+    "load_map",
+    "load_model",
+    "match",
+    "match_many",
+    "train",
+]
+
+_HOMES = {
+    "Correspondence": "correspondence",
+    "InputError": "errors",
+    "Shape": "shape",
+    "ShapecorrError": "errors",
+    "ShapecorrWarning": "errors",
+    "evaluate": "workflows.evaluate",
+    "info": "workflows.info",
+    "load": "formats.meshes",
+    "load_map": "correspondence",
+    "load_model": "models.model",
+    "match": "workflows.match",
+    "match_many": "workflows.match_many",
+    "train": "workflows.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shapecorr' has no attribute '{name}'")
+    return getattr(import_module(f"shapecorr.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,12 @@ class Correspondence:
     method: str = ""
     source_fingerprint: str = field(default="", repr=False)
     target_fingerprint: str = field(default="", repr=False)
+
+    def summary(self) -> dict[str, Any]:
+        """The counts and the verdict, as plain values."""
+        counts = {"vertices": len(self.vertex_map), "matched": int((self.vertex_map >= 0).sum())}
+        names = "reliable", "reason", "mirrored", "partial", "method"
+        return counts | {name: getattr(self, name) for name in names}
 
     def save(self, path: PathLike) -> None:
         """Write all of it to a .npz file, or the vertex map alone to a .txt file."""

@@ -1,1 +1,33 @@
-"""Arguments and printing."""
+"""Arguments and printing. Commands import their workflow late, so that --help is quick."""
+
+from typing import Annotated
+
+import typer
+
+from shapecorr import __version__
+from shapecorr.cli import match, train
+
+app = typer.Typer(
+    name="shapecorr", no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(match.match)
+app.command()(train.train)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"shapecorr {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shapecorr(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find, for every point of one 3D shape, the same point on another."""
+
+
+def main() -> None:
+    app(prog_name="shapecorr")

@@ -30,6 +30,10 @@ def check_map_suffix(path: PathLike) -> None:
         raise InputError(f"{path}: a map is a .txt or .npz file. Use one of these suffixes.")
 
 
+def map_name(source: PathLike, target: PathLike) -> str:
+    return f"{Path(source).stem}__{Path(target).stem}.npz"
+
+
 def write_map(path: PathLike, entries: Mapping[str, Any]) -> None:
     with whole_file(path) as partial, partial.open("wb") as file:
         np.savez(file, format_version=FORMAT_VERSION, **entries)

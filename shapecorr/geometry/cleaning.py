@@ -25,7 +25,8 @@ from shapecorr.shape import Shape
 
 # Lengths are shares of sqrt(area).
 SEAM_WIDTH = 1e-5  # text formats round coordinates to about this
-LONGEST_EDGE = 0.022  # leaves at least 2,300 points on any mesh
+LONGEST_EDGE = 0.022
+FEWEST_WORKING_POINTS = 2_300  # edges that short leave at least this many on any mesh
 REACH = 0.08  # a vertex set aside this near the surface follows it; half a torso's depth
 FEWEST_VERTICES = 8
 FEWEST_CLOUD_POINTS = 100
@@ -127,6 +128,10 @@ def _clean_mesh(
         faces, origin, index = faces[shown], origin[shown], np.cumsum(kept) - 1
 
     vertices, faces = vertices[kept], index[faces]
+    if split and len(vertices) < FEWEST_WORKING_POINTS:  # what was set aside held much of the area
+        longest = LONGEST_EDGE * np.sqrt(face_areas(vertices, faces).sum())
+        vertices, faces, parent = split_long_edges(vertices, faces, longest)
+        origin = origin[parent]
     faces = np.where(inward_faces(vertices, faces)[:, None], faces[:, ::-1], faces)
     own_point = np.where(kept, index, -1)[leader]
     return Surface.of_mesh(vertices, faces, index[links]), scale, own_point, origin

@@ -23,14 +23,18 @@ class Atlas(NamedTuple):
     areas: FloatArray  # (l,)
     distances: FloatArray  # (l, l), geodesic
     coordinates: FloatArray  # (l, d), in which limbs that touch in space lie apart
+    twins: FloatArray  # (l, d), the coordinates of each label's mirror image; (0, d) if unknown
 
-    def locate(self, probabilities: FloatArray) -> FloatArray:
-        """Coordinates (n, d) finer than the labels: the mean of those around each row's best."""
+    def locate(self, probabilities: FloatArray, mirrored: bool = False) -> FloatArray:
+        """Coordinates (n, d) finer than the labels: the mean of those around each row's best.
+
+        With `mirrored`, the probabilities are those of the shape's mirror image.
+        """
         around = np.argpartition(self.distances, AROUND_BEST, axis=1)[:, :AROUND_BEST]
         labels = around[probabilities.argmax(axis=1)]
         weights = np.take_along_axis(probabilities, labels, axis=1)
         weights = weights / weights.sum(axis=1, keepdims=True)
-        return np.einsum("nk,nkd->nd", weights, self.coordinates[labels])
+        return np.einsum("nk,nkd->nd", weights, (self.twins if mirrored else self.coordinates)[labels])
 
 
 class SoftLabels(NamedTuple):
@@ -40,14 +44,14 @@ class SoftLabels(NamedTuple):
     weights: FloatArray  # (n, k), summing to one
 
 
-def chart_reference(reference: Cleaned) -> tuple[Atlas, SoftLabels]:
+def chart_reference(reference: Cleaned, twins: IntArray | None) -> tuple[Atlas, SoftLabels]:
+    """`twins` (n,) names the mirror image of each vertex of a symmetric reference."""
     surface = reference.surface
     sampling = surface.sample(LABELS)
     labels = surface.coarsened(sampling)
     reach = distances_from(with_shortcuts(surface.graph, surface.points), sampling.samples)
     distances = reach[:, sampling.samples]
     coordinates = np.hstack([0.8 * labels.points, 0.5 * _flattened(distances, 5)])
-    parts = labels.points, labels.normals, labels.areas, distances, coordinates
 
     own = reference.point_of_vertex
     nearest = KDTree(labels.points).query(surface.points[own], 2 * SOFT_LABEL_COUNT)[1]
@@ -56,6 +60,12 @@ def chart_reference(reference: Cleaned) -> tuple[Atlas, SoftLabels]:
     nearest, gaps = np.take_along_axis(nearest, order, 1), np.take_along_axis(gaps, order, 1)
     weights = labels.areas[nearest] * np.exp((gaps[:, :1] ** 2 - gaps**2) / SOFT_LABEL_WIDTH**2 / 2)
     soft = SoftLabels(nearest, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
+
+    opposite = coordinates[:0]
+    if twins is not None:
+        places = np.einsum("nk,nkd->nd", soft.weights, coordinates[soft.labels])
+        opposite = places[twins[KDTree(surface.points[own]).query(labels.points)[1]]]
+    parts = labels.points, labels.normals, labels.areas, distances, coordinates, opposite
     return Atlas(*(part.astype(np.float32) for part in parts)), soft
 
 

@@ -35,7 +35,7 @@ class Example:
 
 
 class MoNetLessons:
-    schedule = Schedule(6_000, 4e-3, 0.05, ("output.weight",))
+    schedule = Schedule(2_400, 4e-3, 0.05, ("output.weight",))
 
     def __init__(
         self, collection: Collection, seed: int, device: torch.device, progress: Progress

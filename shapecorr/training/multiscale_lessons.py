@@ -43,7 +43,7 @@ class MultiscaleLessons:
             progress("checking shapes", count / len(shapes), "")
 
         reference = collection.reference.shape
-        atlas, self.soft = chart_reference(clean(reference))
+        atlas, self.soft = chart_reference(clean(reference), self.twins)
         self.model = SampleModel(MultiscaleNet(LABELS).to(device), reference, atlas)
         # A large collection brings its own variety of builds and poses.
         deformed = float(np.clip(1 - len(collection.train) / 4000, 0.3, 0.9))

@@ -1,0 +1,89 @@
+"""What every command shows: progress, warnings and failures on standard error, then a result."""
+
+import json
+import shutil
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import typer
+
+from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.progress import Progress
+
+FAILED, UNUSABLE_INPUT, UNRELIABLE, INTERRUPTED = 1, 2, 3, 130
+BAR_WIDTH = 24
+SECONDS_BETWEEN_BARS, SECONDS_BETWEEN_LINES = 0.2, 30
+ERASE_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def reporting(if_interrupted: str = "") -> Iterator[Progress]:
+    """Run a workflow: show its progress and warnings, and end an expected failure in one message."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", ShapecorrWarning)
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))
+        try:
+            yield _Meter()
+        except ShapecorrError as error:
+            tell(f"error: {error}")
+            raise typer.Exit(UNUSABLE_INPUT if isinstance(error, InputError) else FAILED) from None
+        except KeyboardInterrupt:
+            tell(f"interrupted. {if_interrupted}".strip())
+            raise typer.Exit(INTERRUPTED) from None
+        finally:
+            _erase_bar()
+
+
+def warn(message: str) -> None:
+    tell(f"warning: {message}")
+
+
+def tell(message: str) -> None:
+    _erase_bar()
+    print(_printable(message), file=sys.stderr, flush=True)
+
+
+def show(facts: Mapping[str, Any], text: str, as_json: bool) -> None:
+    """The result, on standard output."""
+    print(json.dumps(facts, default=str, allow_nan=False) if as_json else _printable(text))
+
+
+def _printable(text: str) -> str:
+    """Names come from users' files, and must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def _erase_bar() -> None:
+    if sys.stderr.isatty():
+        print(ERASE_LINE, end="", file=sys.stderr, flush=True)
+
+
+class _Meter:
+    """A bar on a terminal, and an occasional line in a log."""
+
+    def __init__(self) -> None:
+        self.stage, self.began, self.done_at_first, self.shown = "", 0.0, 0.0, 0.0
+
+    def __call__(self, stage: str, done: float, remark: str) -> None:
+        now, on_terminal = time.monotonic(), sys.stderr.isatty()
+        if stage != self.stage:
+            self.stage, self.began, self.done_at_first = stage, now, done
+        elif now - self.shown < (SECONDS_BETWEEN_BARS if on_terminal else SECONDS_BETWEEN_LINES):
+            return
+        self.shown = now
+        parts = [f"{done:.0%}", remark]
+        if done > self.done_at_first:
+            left = (now - self.began) * (1 - done) / (done - self.done_at_first)
+            parts.insert(1, f"{timedelta(seconds=round(left))} left")
+        state = ", ".join(filter(None, parts))
+        if on_terminal:
+            bar = ("#" * round(done * BAR_WIDTH)).ljust(BAR_WIDTH, ".")
+            line = _printable(f"{stage} [{bar}] {state}")[: shutil.get_terminal_size().columns - 1]
+            print(ERASE_LINE + line, end="", file=sys.stderr, flush=True)
+        else:
+            tell(f"{stage}: {state}")

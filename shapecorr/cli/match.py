@@ -1,0 +1,114 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from shapecorr.cli import options
+from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, warn
+from shapecorr.errors import InputError
+
+
+def match(
+    source: Annotated[Path, Argument(help="A mesh or point cloud. The map starts here.")],
+    targets: Annotated[list[Path], Argument(help="One shape, several, or a folder of them.")],
+    output: Annotated[
+        Path | None,
+        Option(
+            "-o",
+            "--output",
+            help="MAP.npz or MAP.txt; a folder for several targets. "
+            "Default: SOURCE__TARGET.npz, or the folder 'maps'.",
+        ),
+    ] = None,
+    model: options.ModelFile = None,
+    method: options.Method = "auto",
+    refine: options.Refine = True,
+    pins: options.Pins = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    strict: options.Strict = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find, for every vertex of SOURCE, the same point on each target."""
+    settings: dict[str, Any] = {
+        "model": model, "method": method, "refine": refine, "device": device, "seed": seed
+    }  # fmt: skip
+    if len(targets) == 1 and not targets[0].is_dir():
+        reliable = _match_one(source, targets[0], output, pins, settings, as_json)
+    else:
+        reliable = _match_several(source, targets, output or Path("maps"), pins, settings, as_json)
+    if strict and not reliable:
+        raise typer.Exit(UNRELIABLE)
+
+
+def _match_one(
+    source: Path,
+    target: Path,
+    output: Path | None,
+    pins: Path | None,
+    settings: dict[str, Any],
+    as_json: bool,
+) -> bool:
+    with reporting():
+        from shapecorr.formats.maps import check_map_suffix, map_name
+        from shapecorr.formats.output import check_output
+
+        output = output or Path()
+        if output.is_dir() or not output.suffix:
+            output = output / map_name(source, target)
+        check_map_suffix(output)
+        check_output(output, filter(None, (source, target, pins, settings["model"])))
+        from shapecorr.workflows.match import match
+
+        result = match(source, target, pins=pins, **settings)
+        result.save(output)
+    if not result.reliable:
+        warn(f"the map is unreliable: {result.reason}")
+    facts = {"source": source, "target": target, "output": output} | result.summary()
+    show(facts, f"Wrote {output}: {_described(result.summary())}", as_json)
+    return result.reliable
+
+
+def _match_several(
+    source: Path,
+    targets: list[Path],
+    output: Path,
+    pins: Path | None,
+    settings: dict[str, Any],
+    as_json: bool,
+) -> bool:
+    with reporting("The maps written so far are whole.") as progress:
+        if pins:
+            raise InputError(f"{pins}: pins belong to one pair of shapes. Name a single target.")
+        from shapecorr.workflows.match_many import match_many
+
+        items = match_many(source, targets, output=output, progress=progress, **settings)
+    lines = []
+    for item in items:
+        if item["error"]:
+            tell(f"error: {item['error']}")
+            continue
+        lines.append(f"Wrote {item['output']}: {_described(item)}")
+        if not item["reliable"]:
+            warn(f"the map to {item['target']} is unreliable: {item['reason']}")
+    show({"source": source, "output": output, "maps": items}, "\n".join(lines), as_json)
+    if any(item["error"] for item in items):
+        raise typer.Exit(FAILED)
+    return all(item["reliable"] for item in items)
+
+
+def _described(facts: dict[str, Any]) -> str:
+    partial = {
+        "source": "The source shows only part of the target.",
+        "target": "The target shows only part of the source.",
+        "both": "Each shape lacks parts of the other.",
+    }
+    sentences = [
+        f"{facts['matched']:,} of {facts['vertices']:,} vertices matched, "
+        f"from the {facts['method']} start.",
+        f"{'Reliable' if facts['reliable'] else 'UNRELIABLE'}: {facts['reason']}",
+        partial.get(facts["partial"], ""),
+        "The target was matched as a mirror image." if facts["mirrored"] else "",
+    ]
+    return "\n".join(filter(None, sentences))
