@@ -37,7 +37,13 @@ class Collection:
 
     @property
     def files(self) -> list[Path]:
-        return [self.reference_path, *self.train, *self.validation, *self.test, *self.truth.values()]
+        return [
+            self.reference_path,
+            *self.train,
+            *self.validation,
+            *self.test,
+            *self.truth.values(),
+        ]
 
     def read(self, path: Path) -> Annotated:
         """One of the shapes, checked against the reference."""

@@ -19,7 +19,9 @@ def closest_points_near(
     around = np.argsort(corners, kind="stable") // 3
     found, weights = np.full(len(queries), -1), np.zeros((len(queries), 3))
     arrays = (np.array(array, order="C") for array in (vertices, faces, queries))
-    in_parallel(_walk, len(queries), *arrays, near.astype(np.int64), offsets, around, found, weights)
+    in_parallel(
+        _walk, len(queries), *arrays, near.astype(np.int64), offsets, around, found, weights
+    )
     return found, weights
 
 

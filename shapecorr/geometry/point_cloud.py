@@ -79,7 +79,7 @@ def _outward_signs(
 def _seen_side(
     points: FloatArray, normals: FloatArray, areas: FloatArray, edges: IntArray
 ) -> FloatArray:
-    """(n,), from 1 where only the front of a point's tangent triangle is seen to -1 for the back."""
+    """(n,), from 1 where only the front of a point's tangent triangle shows to -1 for the back."""
     corners = np.exp(-2j * np.pi * np.arange(3) / 3)[:, None] * tangent_basis(normals)[:, None]
     linked = np.flatnonzero(np.bincount(edges.ravel()))  # a far outlier would shrink the picture
     splats = (points[:, None] + 2.2 * np.sqrt(areas)[:, None, None] * corners.real)[linked]

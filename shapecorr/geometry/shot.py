@@ -35,7 +35,9 @@ def shot(
     low = np.minimum(points.min(axis=0), centers.min(axis=0)) - 2 * radius
     ny, nz = (np.maximum(points.max(axis=0), centers.max(axis=0)) - low)[1:] // radius + 3
     strides = np.array([ny * nz, nz, 1], np.int64)
-    keys, center_keys = (((p - low) // radius).astype(np.int64) @ strides for p in (points, centers))
+    keys, center_keys = (
+        ((p - low) // radius).astype(np.int64) @ strides for p in (points, centers)
+    )
     order = np.argsort(keys)
     columns = center_keys[:, None] + np.add.outer(*np.outer(strides[:2], [-1, 0, 1])).ravel()
     runs = np.searchsorted(keys[order], np.stack([columns - 1, columns + 2], axis=2))

@@ -34,7 +34,9 @@ class Atlas(NamedTuple):
         labels = around[probabilities.argmax(axis=1)]
         weights = np.take_along_axis(probabilities, labels, axis=1)
         weights = weights / weights.sum(axis=1, keepdims=True)
-        return np.einsum("nk,nkd->nd", weights, (self.twins if mirrored else self.coordinates)[labels])
+        return np.einsum(
+            "nk,nkd->nd", weights, (self.twins if mirrored else self.coordinates)[labels]
+        )
 
 
 class SoftLabels(NamedTuple):

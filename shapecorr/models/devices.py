@@ -6,7 +6,7 @@ from shapecorr.errors import InputError
 
 
 def choose_device(name: str) -> torch.device:
-    """"auto" is CUDA where there is one and the processor elsewhere."""
+    """ "auto" is CUDA where there is one and the processor elsewhere."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:

@@ -42,7 +42,9 @@ def run_schedule(
     while position.done < 1:
         loss = lessons.learn(position.step)
         if not math.isfinite(loss):
-            raise ShapecorrError("training diverged. Check the ground truth, or try another --seed.")
+            raise ShapecorrError(
+                "training diverged. Check the ground truth, or try another --seed."
+            )
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         rise = min(1.0, max(position.done / WARM_UP, (position.step + 1) / 200))
         optimizer.step(schedule.rate * rise * (1 - position.done))

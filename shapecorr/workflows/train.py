@@ -111,7 +111,13 @@ def train(
     checkpoint.unlink(missing_ok=True)
     splits = collection.train, collection.validation, collection.test
     return Trained(
-        output, arch, position.step, position.seconds / 60, error, collection.reference_path, *splits
+        output,
+        arch,
+        position.step,
+        position.seconds / 60,
+        error,
+        collection.reference_path,
+        *splits,
     )
 
 

@@ -61,7 +61,9 @@ def fused(posed: Mesh, cell: float, count: int | None, random: Generator) -> Bod
     return Body(mesh, np.where(distances < cell * posed.size, anchors.nearest_vertices(posed), -1))
 
 
-def remeshed(figure: Figure, posed: Mesh, cell: float, count: int | None, random: Generator) -> Body:
+def remeshed(
+    figure: Figure, posed: Mesh, cell: float, count: int | None, random: Generator
+) -> Body:
     """Remeshed with the limbs apart and then carried into the pose, so that nothing fuses."""
     magnified = scaled(figure, {HAND: HAND_MAGNIFICATION * IDENTITY})
     spread = magnified.deformed(bone_rotations(magnified, SPREAD_EAGLE)).skin
