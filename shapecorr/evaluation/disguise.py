@@ -1,0 +1,39 @@
+"""Hide what a collection's files give away: their vertex order, their frame and their size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from shapecorr.arrays import IntArray
+from shapecorr.shape import Shape
+
+MOST_SCALING = 2.0  # either way; enough to break any radius that is not relative to the shape
+
+
+@dataclass(frozen=True)
+class Disguised:
+    shape: Shape
+    original: IntArray  # (n,), the index that each vertex had before
+
+
+def disguise(shape: Shape, *, seed: int = 0) -> Disguised:
+    """Shuffle vertices and faces, rotate and scale. Under one seed, each shape gets its own."""
+    random = np.random.default_rng([seed, int(shape.fingerprint, 16)])
+    original = random.permutation(len(shape.vertices))
+    faces = np.argsort(original)[random.permutation(shape.faces)]
+    # Turning a face's corners keeps its orientation.
+    corners = (random.integers(3, size=(len(faces), 1)) + np.arange(3)) % 3
+    rotation = Rotation.from_quat(random.normal(size=4)).as_matrix()
+    with np.errstate(invalid="ignore", over="ignore"):  # vertices need not be finite
+        vertices = shape.vertices[original] @ rotation.T * MOST_SCALING ** random.uniform(-1, 1)
+    return Disguised(
+        Shape(vertices, np.take_along_axis(faces, corners, 1), name=shape.name), original
+    )
+
+
+def reveal(vertex_map: IntArray, source: Disguised, target: Disguised) -> IntArray:
+    """(n,), a map between two disguised shapes as one between the originals. -1 stays -1."""
+    revealed = np.empty(len(source.original), np.int64)
+    revealed[source.original] = np.where(vertex_map >= 0, target.original[vertex_map], -1)
+    return revealed
