@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.polar import log_maps
 from shapecorr.geometry.surface import Surface
-from shapecorr.matching.assignment import best_assignment
+from shapecorr.matching.refinement.assignment import best_assignment
 
 Profile = Callable[[FloatArray], FloatArray]  # a kernel's value at a distance, in patch radii
 

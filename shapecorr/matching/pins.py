@@ -1,0 +1,66 @@
+"""The user's point pairs, placed on two prepared shapes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.errors import InputError
+from shapecorr.matching.prepared import Prepared
+
+FARTHEST_OFF = 0.05  # of sqrt(area); a pin farther from the surface is in another frame or unit
+MOST_PINS = 1000
+
+
+class Pinned(NamedTuple):
+    """One end of each pin."""
+
+    positions: FloatArray  # (p, 3), in the frame of the user's file
+    points: IntArray  # (p,), the nearest points of the cleaned surface
+    samples: IntArray  # (p,)
+
+
+class Pins(NamedTuple):
+    source: Pinned
+    target: Pinned
+
+    def reversed(self) -> "Pins":
+        return Pins(self.target, self.source)
+
+
+def place_pins(rows: FloatArray, source: Prepared, target: Prepared, name: str) -> Pins:
+    """From (p, 6) rows of a position on the source and one on the target."""
+    if rows.ndim != 2 or rows.shape[1] != 6 or not (np.abs(rows) < 1e100).all():
+        raise InputError(f"{name}: must be rows of six finite numbers: ax, ay, az, bx, by, bz.")
+    if len(rows) > MOST_PINS:
+        raise InputError(f"{name}: holds {len(rows):,} pins. Keep at most {MOST_PINS:,}.")
+    pins = Pins(_place(rows[:, :3], source, name), _place(rows[:, 3:], target, name))
+    twins = KDTree(source.inward(rows[:, :3])).query_pairs(1e-4)
+    for first, second in sorted(twins):
+        if np.linalg.norm(rows[first, 3:] - rows[second, 3:]) > 0.01 * target.cleaned.scale:
+            raise InputError(
+                f"{name}: pins {first + 1} and {second + 1} take one point of "
+                f"{source.cleaned.shape.name} to two places. Remove one of them."
+            )
+    return pins
+
+
+def _place(positions: FloatArray, prepared: Prepared, name: str) -> Pinned:
+    cleaned = prepared.cleaned
+    gaps, points = KDTree(cleaned.surface.points).query(cleaned.inward(positions))
+    if gaps.max() > FARTHEST_OFF:
+        raise InputError(
+            f"{name}: pin {gaps.argmax() + 1} lies {gaps.max() * cleaned.scale:.3g} off the surface "
+            f"of {cleaned.shape.name}. Check the units, and that the source's columns come first."
+        )
+    return Pinned(positions, points, prepared.sampling.cell[points])
+
+
+def with_pins(pairs: tuple[IntArray, IntArray], pins: Pins | None) -> tuple[IntArray, IntArray]:
+    """Add each pin to some pairs of samples, so many times that it outweighs its surroundings."""
+    if pins is None:
+        return pairs
+    times = max(1, len(pairs[0]) // max(40, 4 * len(pins.source.samples)))
+    here, there = (np.repeat(end.samples, times) for end in pins)
+    return np.concatenate([pairs[0], here]), np.concatenate([pairs[1], there])

@@ -1,0 +1,137 @@
+"""A shape as the starts and refinements see it. What is costly is computed once, when asked for."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from shapecorr.arrays import BoolArray, ComplexArray, FloatArray, IntArray
+from shapecorr.geometry.cleaning import Cleaned
+from shapecorr.geometry.geodesics import distances_from
+from shapecorr.geometry.graph import with_shortcuts
+from shapecorr.geometry.heat_basis import Basis, heat_basis
+from shapecorr.geometry.polar import gradient, log_maps
+from shapecorr.geometry.procrustes import nearest_rotations
+from shapecorr.geometry.pyramid import SIZES
+from shapecorr.geometry.triangles import unit_vectors
+
+SAMPLES = SIZES[0]
+SPACING = SAMPLES**-0.5
+COARSE = 256  # the leading samples, on which starts are tried
+NEIGHBORS = 9
+BASIS_SIZE = 100
+MIRROR = np.array([-1.0, 1.0, 1.0])
+
+
+class Prepared:
+    """SAMPLES points of a cleaned shape. Every prefix of them is evenly spread, so is a coarser level.
+
+    Attributes:
+        sampling: which points of the cleaned surface they are, and each point's nearest sample.
+        samples: their own surface, of unit area.
+        neighbors: (n, NEIGHBORS), geodesically nearest first, so each row starts with itself.
+    """
+
+    mirrored = False
+
+    def __init__(self, cleaned: Cleaned) -> None:
+        self.cleaned = cleaned
+        self.sampling = cleaned.surface.sample(SAMPLES)
+        self.samples = cleaned.surface.coarsened(self.sampling)
+        self.neighbors, self._chart = log_maps(self.samples, NEIGHBORS)
+        self._levels = {SAMPLES: self.neighbors}
+
+    @property
+    def points(self) -> FloatArray:
+        return self.samples.points
+
+    @property
+    def normals(self) -> FloatArray:
+        return self.samples.normals
+
+    @property
+    def areas(self) -> FloatArray:
+        return self.samples.areas
+
+    @cached_property
+    def distances(self) -> FloatArray:
+        """(n, n) float32, geodesic."""
+        return distances_from(with_shortcuts(self.samples.graph, self.points), np.arange(SAMPLES))
+
+    @cached_property
+    def basis(self) -> Basis:
+        return heat_basis(self.distances, self.areas, BASIS_SIZE)
+
+    @cached_property
+    def slopes(self) -> sparse.csr_array:
+        """(n, n), takes a function to its gradient, as a complex number in each tangent plane."""
+        slots = np.broadcast_to(np.arange(NEIGHBORS), self.neighbors.shape) + SAMPLES
+        impulses = np.hstack([np.zeros((NEIGHBORS, SAMPLES)), np.eye(NEIGHBORS)])
+        weights = gradient(impulses, slots, self._chart).T
+        weights[:, 0] -= weights.sum(axis=1)
+        rows = weights.ravel(), self.neighbors.ravel(), np.arange(SAMPLES + 1) * NEIGHBORS
+        return sparse.csr_array(rows, shape=(SAMPLES, SAMPLES), dtype=np.complex64)
+
+    @cached_property
+    def directions(self) -> ComplexArray:
+        """(COARSE, COARSE), at each coarse sample the gradient of the distance from each other."""
+        return self.slopes[:COARSE] @ self.distances[:, :COARSE]
+
+    @cached_property
+    def rim(self) -> BoolArray:
+        """(n,), the samples on a boundary: those with an empty sector among their neighbours."""
+        angles = np.sort(np.angle(log_maps(self.samples, 16)[1][:, 1:]), axis=1)
+        gaps = np.diff(angles, axis=1, append=angles[:, :1] + 2 * np.pi)
+        return gaps.max(axis=1) > 0.7 * np.pi
+
+    @cached_property
+    def mirror_image(self) -> "Prepared":
+        return _MirrorImage(self)
+
+    def inward(self, positions: FloatArray) -> FloatArray:
+        """From the frame of the user's file to that of the samples."""
+        return self.cleaned.inward(positions) * (MIRROR if self.mirrored else 1)
+
+    def oriented(self, weight: float) -> FloatArray:
+        """(n, 6), positions and weighted normals."""
+        return np.hstack([self.points, weight * self.normals])
+
+    def normals_after(self, moved: FloatArray) -> FloatArray:
+        """(n, 3), the normals once the samples have moved to (n, 3)."""
+        tangents = self.slopes @ moved
+        return unit_vectors(np.cross(tangents.real, tangents.imag))
+
+    def rotations_after(self, moved: FloatArray, normals: FloatArray | None = None) -> FloatArray:
+        """(n, 3, 3), how each neighbourhood has turned, helped by the new normals if known."""
+        before, after = (x[self.neighbors] - x[:, None] for x in (self.points, moved))
+        covariances = after.mT @ before
+        if normals is not None:
+            size = np.linalg.norm(covariances, axis=(1, 2), keepdims=True) + 1e-9
+            covariances += 0.5 * size * normals[:, :, None] * self.normals[:, None]
+        return nearest_rotations(covariances)
+
+    def neighbors_among(self, count: int) -> IntArray:
+        """(count, k), the nearest of the leading `count` samples to each of them."""
+        if count not in self._levels:
+            self._levels[count] = log_maps(self.samples, 7, among=count)[0]
+        return self._levels[count]
+
+    def distances_among(self, samples: IntArray) -> FloatArray:
+        return self.distances[samples[:, None], samples]
+
+
+class _MirrorImage(Prepared):
+    """In the plane x = 0. It shares all that is intrinsic with the original."""
+
+    mirrored = True
+
+    def __init__(self, original: Prepared) -> None:
+        self.original = original
+        self.cleaned, self.sampling = original.cleaned, original.sampling
+        self.samples = original.samples.mirrored()
+        self.neighbors, self._chart = original.neighbors, original._chart.conj()
+        self.distances, self._levels = original.distances, original._levels
+
+    @cached_property
+    def basis(self) -> Basis:
+        return self.original.basis

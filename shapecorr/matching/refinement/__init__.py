@@ -1,0 +1,1 @@
+"""Ways from a rough map to a fine one."""

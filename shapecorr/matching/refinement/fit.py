@@ -1,0 +1,90 @@
+"""Deform the source onto the target as rigidly as possible (Sorkine and Alexa 2007).
+
+It polishes a map that is nearly right, and unlike an eigenbasis it suits partial shapes.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from shapecorr.arrays import FloatArray
+from shapecorr.geometry.triangles import sum_by
+from shapecorr.matching.pins import Pins, with_pins
+from shapecorr.matching.prepared import SAMPLES, Prepared
+from shapecorr.matching.sample_map import SampleMap
+
+SETTLING_ROUNDS = 3  # on the rough map's own pairs
+STIFFNESS = np.geomspace(3, 1, 8)  # one round on closest points for each
+OUTLIER_GAP = 0.03
+NORMAL_WEIGHT = 0.02
+GUIDE_WEIGHT = 0.2
+TANGENTIAL_PULL = 1.0
+ANCHOR = 0.0
+SETTLING_STIFFNESS = 3.0
+
+
+def fit(rough: SampleMap, pins: Pins | None) -> SampleMap:
+    if rough.target_lacks and not rough.source_lacks:
+        return fit(rough.reversed(), pins and pins.reversed()).reversed()
+    source, target, current = rough.source, rough.target, rough.completed()
+    guides = current.guides or (np.empty((SAMPLES, 0)),) * 2
+    goal_space = np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]])
+    membrane = _Membrane(source, current.scale)
+    moved = target.points[current.forward]
+    turns = source.rotations_after(moved, target.normals[current.forward])
+    first = with_pins(current.pairs, pins)
+
+    for round_, stiffness in enumerate([*[SETTLING_STIFFNESS] * SETTLING_ROUNDS, *STIFFNESS]):
+        here, there = with_pins(current.pairs, pins)
+        pulls = target.points[there] - moved[here]
+        weights = 1 / (1 + np.einsum("pi,pi->p", pulls, pulls) / OUTLIER_GAP**2)
+        weights[len(current.pairs[0]) :] = 1
+        if round_ >= SETTLING_ROUNDS:
+            normals = target.normals[there]
+            along = np.einsum("pi,pi->p", pulls, normals)[:, None] * normals
+            pulls = along + TANGENTIAL_PULL * (pulls - along)
+            if ANCHOR:
+                extra = target.points[first[1]] - moved[first[0]]
+                here, pulls = np.concatenate([here, first[0]]), np.vstack([pulls, extra])
+                weights = np.concatenate([weights, ANCHOR / (1 + (extra**2).sum(1) / OUTLIER_GAP**2)])
+        goals = moved[here] + pulls
+        moved = membrane.relaxed(turns, stiffness, here, goals, weights * SAMPLES / len(first[0]))
+        turns = source.rotations_after(moved)
+        if round_ >= SETTLING_ROUNDS - 1:
+            normals = np.einsum("nij,nj->ni", turns, source.normals)
+            space = np.hstack([moved, NORMAL_WEIGHT * normals, GUIDE_WEIGHT * guides[0]])
+            current = current.rematched(space, goal_space)
+    return replace(current, moved=moved)
+
+
+class _Membrane:
+    """The source's edges, each of which wants to keep its shape under its ends' rotations."""
+
+    def __init__(self, shape: Prepared, scale: float) -> None:
+        self.tails, self.heads = shape.samples.graph.edges.T
+        self.edges = scale * (shape.points[self.heads] - shape.points[self.tails])
+        identity = sparse.eye_array(SAMPLES, format="csr")
+        self.differences = identity[self.heads] - identity[self.tails]
+        self.laplacian = (self.differences.T @ self.differences).tocsc()
+
+    def relaxed(
+        self,
+        turns: FloatArray,
+        stiffness: float,
+        samples: np.ndarray,
+        goals: FloatArray,
+        weights: FloatArray,
+    ) -> FloatArray:
+        """(n, 3), the positions that balance the edges against springs from samples to goals."""
+        wanted = np.einsum("eij,ej->ei", turns[self.tails] + turns[self.heads], self.edges) / 2
+        springs = sparse.diags_array(np.bincount(samples, weights, SAMPLES) + 1e-9, format="csc")
+        forces = sum_by(samples, weights[:, None] * goals, SAMPLES)
+        factors = splu(
+            stiffness * self.laplacian + springs,
+            "MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+        )
+        return factors.solve(stiffness * (self.differences.T @ wanted) + forces)

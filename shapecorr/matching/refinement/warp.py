@@ -1,0 +1,52 @@
+"""A smooth warp of space, for near-rigid specimens. It needs no geodesics, so parts do not matter."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import linalg
+from scipy.spatial.distance import cdist
+
+from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.geometry.triangles import sum_by
+from shapecorr.matching.pins import Pins, with_pins
+from shapecorr.matching.prepared import SAMPLES
+from shapecorr.matching.sample_map import SampleMap
+
+LEVELS = ((1.0, 30), (0.5, 80), (0.25, 200), (0.125, 500))  # width in RMS radii, and centres
+ROUNDS = 5
+RIDGE = 0.001
+NORMAL_WEIGHT = 0.03
+TANGENTIAL_PULL = 0.1
+
+
+def warp(rough: SampleMap, pins: Pins | None) -> SampleMap:
+    source, target = rough.source, rough.target
+    here, there = rough.pairs
+    moved = best_similarity(source.points[here], target.points[there])(source.points)
+    radius = np.sqrt(moved.var(axis=0).sum())
+    squared = cdist(moved, moved[: LEVELS[-1][1]], "sqeuclidean").astype(np.float32) / radius**2
+    goal_space, current = target.oriented(NORMAL_WEIGHT), rough
+
+    def rematched() -> SampleMap:
+        space = np.hstack([moved, NORMAL_WEIGHT * source.normals_after(moved)])
+        return current.rematched(space, goal_space)
+
+    for width, count in LEVELS:
+        kernels = np.exp(-0.5 * np.minimum(squared[:, :count] / np.float32(width**2), 36))
+        base = moved
+        for _ in range(ROUNDS):
+            current = rematched()
+            here, there = with_pins(found := current.pairs, pins)
+            pulls, normals = target.points[there] - moved[here], target.normals[there]
+            heights = np.einsum("pi,pi->p", pulls, normals)[:, None]
+            weights = 1 / (1 + (heights[:, 0] / (3 * np.median(np.abs(heights)) + 1e-4)) ** 2)
+            # A sample's nearest sample is not its twin, so the pull along the surface is weak.
+            slack = np.where(np.arange(len(here)) < len(found[0]), 1 - TANGENTIAL_PULL, 0)[:, None]
+            pulls -= slack * (pulls - heights * normals)
+            weights[len(found[0]) :] = 1
+
+            weighted = kernels * np.sqrt(np.bincount(here, weights, SAMPLES), dtype=np.float32)[:, None]
+            gram = weighted.T @ weighted + RIDGE * weights.sum() * np.eye(count)
+            forces = sum_by(here, weights[:, None] * (pulls + (moved - base)[here]), SAMPLES)
+            moved = base + kernels @ linalg.cho_solve(linalg.cho_factor(gram), kernels.T @ forces)
+    return replace(rematched(), moved=moved)

@@ -1,0 +1,107 @@
+"""A map between the samples of two prepared shapes, with one each way."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.matching.nearest import nearest_both_ways
+from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
+
+# A sample that comes back from farther than this, in spacings, lies beyond the other shape's edge.
+BEYOND_THE_EDGE = 2.0
+
+
+@dataclass(frozen=True)
+class SampleMap:
+    """A rough map covers only the leading samples of each shape, and has no `moved`."""
+
+    source: Prepared
+    target: Prepared
+    forward: IntArray  # a sample of the target for each of the source
+    backward: IntArray
+    scale: float = 1.0  # length on the target for each length on the source
+    source_lacks: bool = False  # some of the target has no counterpart, whatever `backward` says
+    target_lacks: bool = False
+    moved: FloatArray | None = None  # (n, 3), the source's samples on the target, finer than its own
+    guides: tuple[FloatArray, FloatArray] | None = None  # coordinates that both shapes share
+
+    @property
+    def pairs(self) -> tuple[IntArray, IntArray]:
+        """Samples of the source and of the target, from each direction that can be trusted."""
+        forward, backward = np.flatnonzero(self.shared[0]), np.flatnonzero(self.shared[1])
+        if self.source_lacks and not self.target_lacks:
+            backward = backward[:0]
+        return (
+            np.concatenate([forward, self.backward[backward]]),
+            np.concatenate([self.forward[forward], backward]),
+        )
+
+    @property
+    def round_trips(self) -> tuple[FloatArray, FloatArray]:
+        """How far each sample of the source, and of the target, ends from where it set out."""
+        here, there = np.arange(len(self.forward)), np.arange(len(self.backward))
+        return (
+            self.source.distances[here, self.backward[self.forward]],
+            self.target.distances[there, self.forward[self.backward]],
+        )
+
+    @property
+    def shared(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which samples of the source, and of the target, have a counterpart."""
+        if not (self.source_lacks or self.target_lacks):
+            return np.ones(len(self.forward), bool), np.ones(len(self.backward), bool)
+        here, there = self.round_trips
+        limit = BEYOND_THE_EDGE * SPACING * max(1, self.scale) * (SAMPLES / len(there)) ** 0.5
+        return (
+            (here * self.scale < limit) | (not self.target_lacks),
+            (there < limit) | (not self.source_lacks),
+        )
+
+    def rematched(self, source: FloatArray, target: FloatArray) -> "SampleMap":
+        """By nearest neighbours in these coordinates of the leading samples."""
+        forward, backward = nearest_both_ways(source, target)
+        return replace(self, forward=forward, backward=backward)
+
+    def completed(self) -> "SampleMap":
+        """With all samples mapped and moved, by their distances to those that were."""
+        result = self
+        if len(self.forward) < SAMPLES or len(self.backward) < SAMPLES:
+            here, there = self.pairs
+            some = slice(None, None, max(1, len(here) // 128))
+            result = self.rematched(
+                np.exp(-5 * self.scale * self.source.distances[here[some]].T),
+                np.exp(-5 * self.target.distances[there[some]].T),
+            )
+        if result.moved is None:
+            result = replace(result, moved=self.target.points[result.forward])
+        return result
+
+    def reversed(self) -> "SampleMap":
+        moved = None
+        if self.moved is not None and len(self.backward) == SAMPLES:
+            turns = self.source.rotations_after(self.moved, self.target.normals[self.forward])
+            offsets = (self.target.points - self.moved[self.backward]) / self.scale
+            moved = self.source.points[self.backward]
+            moved = moved + np.einsum("nji,nj->ni", turns[self.backward], offsets)
+        return SampleMap(
+            self.target,
+            self.source,
+            self.backward,
+            self.forward,
+            1 / self.scale,
+            self.target_lacks,
+            self.source_lacks,
+            moved,
+            self.guides and self.guides[::-1],
+        )
+
+
+def distinct(maps: list[SampleMap], count: int, apart: float = 0.06) -> list[SampleMap]:
+    """The first `count` maps, passing over those within a mean distance of an earlier one."""
+    kept: list[SampleMap] = []
+    for each in maps:
+        gaps = (each.target.distances[each.forward[:128], k.forward[:128]].mean() for k in kept)
+        if len(kept) < count and all(gap > apart for gap in gaps):
+            kept.append(each)
+    return kept

@@ -1,0 +1,71 @@
+"""Starts from matched extremities: the tips of limbs, heads and tails. Pose does not matter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.matching.nearest import nearest_both_ways
+from shapecorr.matching.pins import Pins
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.quality import roughness
+from shapecorr.matching.sample_map import SampleMap, distinct
+from shapecorr.matching.starts.growth import Bearings, smoothed
+
+TIP_RADIUS = 0.12
+ASSIGNED, OFFERED = 6, 10  # tips of one shape, and of the other
+PROFILE_RADII = np.array([0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65])
+PROFILE_WEIGHT = 0.5
+BEAM, GROWN, SMOOTHED = 400, 60, 40
+
+
+class Tips(NamedTuple):
+    samples: IntArray  # (t,), the most remote first
+    distances: FloatArray  # (t, t)
+    profiles: FloatArray  # (t, r), the logarithm of the area within each of some radii
+
+
+def extremity_starts(
+    source: Prepared, target: Prepared, count: int, pins: Pins | None
+) -> list[SampleMap]:
+    """Up to `count` distinct maps between whole shapes, the least distorted first."""
+    ours, theirs = find_tips(source), find_tips(target)
+    here, there = Bearings.of(source, ours.samples), Bearings.of(target, theirs.samples)
+    choices = [(np.arange(len(row)), row) for row in assignments(ours, theirs)]
+    choices += [(row, np.arange(len(row))) for row in assignments(theirs, ours)]
+    unique = {frozenset(zip(*choice, strict=True)): choice for choice in choices}
+    maps = [
+        SampleMap(source, target, *nearest_both_ways(here.coordinates(a), there.coordinates(b)))
+        for a, b in unique.values()
+    ]
+    maps = [smoothed(m) for m in sorted(maps, key=lambda m: roughness(m, pins))[:SMOOTHED]]
+    return distinct(sorted(maps, key=lambda m: roughness(m, pins)), count)
+
+
+def find_tips(shape: Prepared, scale: float = 1.0) -> Tips:
+    """The local maxima of mean geodesic distance; a shape with too few gets far-flung points."""
+    remoteness = shape.distances @ shape.areas.astype(np.float32)
+    peaks = np.flatnonzero(remoteness >= remoteness[shape.neighbors].max(axis=1))
+    around = np.where(scale * shape.distances[peaks] < TIP_RADIUS, remoteness, 0).max(axis=1)
+    peaks = peaks[remoteness[peaks] >= around]
+    samples = list(peaks[np.argsort(-remoteness[peaks])][:OFFERED])
+    while len(samples) < 3:
+        samples.append(shape.distances[samples].min(axis=0).argmax())
+    tips = np.array(samples)
+    within = scale * shape.distances[tips, None] < PROFILE_RADII[:, None]
+    return Tips(tips, scale * shape.distances_among(tips), np.log(scale**2 * within @ shape.areas))
+
+
+def assignments(ours: Tips, theirs: Tips) -> IntArray:
+    """(a, t), ways to give each of our leading tips one of theirs, the likeliest first."""
+    unlike = np.abs(ours.profiles[:, None] - theirs.profiles).mean(axis=2)
+    beam, costs = np.empty((1, 0), np.int64), np.zeros(1)
+    for tip in range(min(ASSIGNED, len(ours.samples), len(theirs.samples))):
+        own, offered = ours.distances[tip, :tip, None], theirs.distances[beam]
+        mismatch = np.abs(own - offered) / (own + offered)
+        mismatch[offered == 0] = np.inf  # taken already
+        totals = costs[:, None] + mismatch.sum(axis=1) + PROFILE_WEIGHT * unlike[tip]
+        best = np.argsort(totals, axis=None)[: min(BEAM, np.isfinite(totals).sum())]
+        rows, chosen = np.unravel_index(best, totals.shape)
+        beam, costs = np.column_stack([beam[rows], chosen]), totals[rows, chosen]
+    return beam[:GROWN]

@@ -1,0 +1,81 @@
+"""The start from a multiscale network: place both shapes on its reference, and match them there."""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+
+from shapecorr.arrays import FloatArray
+from shapecorr.geometry.pyramid import pyramid
+from shapecorr.matching.nearest import nearest_both_ways
+from shapecorr.matching.prepared import SAMPLES, Prepared
+from shapecorr.matching.sample_map import SampleMap
+from shapecorr.models.model import SampleModel
+from shapecorr.models.multiscale_inputs import describe
+
+SAMPLINGS = 2
+AGREEMENT = 0.05  # answers this close, on a reference of unit area, are averaged
+UNSEEN_GAP = 0.05  # a sample this far from all of the other shape's has no counterpart
+LACKING_SHARE = 0.04
+
+
+class NetworkStart:
+    def __init__(self, model: SampleModel, device: torch.device, seed: int) -> None:
+        self.network, self.atlas = model.network.to(device), model.atlas
+        self.device, self.seed = device, seed
+        self._places: WeakKeyDictionary[Prepared, FloatArray] = WeakKeyDictionary()
+
+    def __call__(self, source: Prepared, target: Prepared) -> SampleMap:
+        ours, theirs = self.places(source), self.places(target)
+        forward, backward = nearest_both_ways(ours, theirs)
+        rough = SampleMap(source, target, forward, backward, guides=(ours, theirs))
+        ours_seen = np.linalg.norm(ours - theirs[forward], axis=1) < UNSEEN_GAP
+        theirs_seen = np.linalg.norm(theirs - ours[backward], axis=1) < UNSEEN_GAP
+        shares = float(source.areas @ ours_seen), float(target.areas @ theirs_seen)
+        if min(shares) > 1 - LACKING_SHARE or min(shares) == 0:
+            return rough
+        return replace(
+            rough,
+            scale=_length_ratio(rough, np.flatnonzero(ours_seen)[:256]),
+            source_lacks=shares[1] < 1 - LACKING_SHARE,
+            target_lacks=shares[0] < 1 - LACKING_SHARE,
+        )
+
+    def places(self, shape: Prepared) -> FloatArray:
+        """(n, d), each sample's coordinates in the atlas."""
+        if shape not in self._places:
+            self._places[shape] = _consensus(np.stack(self._answers(shape)))
+        return self._places[shape]
+
+    @torch.no_grad()
+    def _answers(self, shape: Prepared) -> list[FloatArray]:
+        """The network errs differently on each order of the samples, and on their mirror image."""
+        answers = []
+        for first in np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False):
+            order = shape.samples.sample(SAMPLES, first)
+            levels = pyramid(shape.samples.coarsened(order))
+            for mirrored in (False, True)[: 2 if len(self.atlas.twins) else 1]:
+                seen = levels.mirrored() if mirrored else levels
+                scores = self.network(describe(seen, self.device, torch.float32))
+                places = self.atlas.locate(scores.softmax(dim=1).cpu().numpy(), mirrored)
+                answers.append(places[order.cell])
+        return answers
+
+
+def _consensus(answers: FloatArray) -> FloatArray:
+    """(a, n, d) to (n, d): the mean of those near the answer that most others are near."""
+    gaps = np.linalg.norm(answers[:, None] - answers, axis=3)
+    support = np.exp(-0.5 * np.minimum(gaps / AGREEMENT, 8) ** 2)
+    # Where all differ, the answer that agrees most with the others elsewhere decides.
+    votes = support.sum(axis=1) + 0.1 * support.mean(axis=(1, 2))[:, None]
+    weights = np.take_along_axis(support, votes.argmax(axis=0)[None, None], axis=0)[0]
+    return np.einsum("an,and->nd", weights / weights.sum(axis=0), answers)
+
+
+def _length_ratio(rough: SampleMap, samples: np.ndarray) -> float:
+    ours = rough.source.distances_among(samples)
+    theirs = rough.target.distances_among(rough.forward[samples])
+    # Long paths go round holes and cuts.
+    near = (ours > 0) & (ours <= np.quantile(ours, 0.2))
+    return float(np.clip(np.median(theirs[near] / ours[near]), 0.1, 10)) if near.any() else 1.0

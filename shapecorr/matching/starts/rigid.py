@@ -1,0 +1,91 @@
+"""Starts from rigid alignment: each way to pair the principal axes, through closest points."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from shapecorr.arrays import FloatArray
+from shapecorr.geometry.procrustes import nearest_rotations
+from shapecorr.matching.nearest import nearest, nearest_both_ways
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.sample_map import SampleMap, distinct
+
+NORMAL_WEIGHT = 0.05
+TRIMMED = 0.9
+# Poses kept, samples that pull, samples that they may go to, and rounds.
+STAGES = ((24, 96, 512, 10), (6, 256, 2048, 8))
+MAPPED = 512
+
+
+class Alignment(NamedTuple):
+    rough: SampleMap
+    residual: float  # the mean gap between the surfaces, as a share of sqrt(area)
+
+
+class _Poses(NamedTuple):
+    rotations: FloatArray  # (r, 3, 3)
+    scales: FloatArray  # (r,)
+    shifts: FloatArray  # (r, 3)
+
+    def __call__(self, oriented: FloatArray) -> FloatArray:
+        """(n, 6) positions and normals to (r, n, 6)."""
+        points, normals = (half @ self.rotations.mT for half in np.split(oriented, 2, axis=1))
+        return np.concatenate([self.scales[:, None, None] * points + self.shifts[:, None], normals], 2)
+
+    def inverse(self) -> "_Poses":
+        shifts = -np.einsum("rji,rj->ri", self.rotations, self.shifts) / self.scales[:, None]
+        return _Poses(self.rotations.mT, 1 / self.scales, shifts)
+
+
+def rigid_starts(source: Prepared, target: Prepared, count: int) -> list[Alignment]:
+    """Up to `count` distinct alignments, the closest first."""
+    turns = Rotation.create_group("O").as_matrix()
+    rotations = _principal_axes(target) @ turns @ _principal_axes(source).T
+    poses = _Poses(rotations, np.ones(len(turns)), np.zeros((len(turns), 3)))
+    ours, theirs = source.oriented(NORMAL_WEIGHT), target.oriented(NORMAL_WEIGHT)
+    residuals = np.zeros(len(turns))
+    for kept, pulling, offered, rounds in STAGES:
+        best = np.argsort(residuals, kind="stable")[:kept]
+        poses = _Poses(*(part[best] for part in poses))
+        for _ in range(rounds):
+            poses, residuals = _improved(poses, ours[:offered], theirs[:offered], pulling)
+
+    order = np.argsort(residuals)
+    placed = poses(ours[:MAPPED])[order]
+    maps = [SampleMap(source, target, *nearest_both_ways(p, theirs[:MAPPED])) for p in placed]
+    kept_maps = distinct(maps, count)
+    return [
+        Alignment(rough, float(residual))
+        for rough, residual in zip(maps, residuals[order], strict=True)
+        if any(rough is each for each in kept_maps)
+    ]
+
+
+def _principal_axes(shape: Prepared) -> FloatArray:
+    axes = np.linalg.eigh(shape.points.T * shape.areas @ shape.points)[1]
+    return axes * np.sign(np.linalg.det(axes))
+
+
+def _improved(
+    poses: _Poses, ours: FloatArray, theirs: FloatArray, pulling: int
+) -> tuple[_Poses, FloatArray]:
+    """One round of iterative closest points for all poses at once, and their residuals before it."""
+    shape = len(poses.scales), pulling
+    there = nearest(poses(ours[:pulling]).reshape(-1, 6), theirs).reshape(shape)
+    here = nearest(poses.inverse()(theirs[:pulling]).reshape(-1, 6), ours).reshape(shape)
+    own = np.broadcast_to(np.arange(pulling), shape)
+    x, goals = ours[np.hstack([own, here]), :3], theirs[np.hstack([there, own])]
+    y, normals = goals[..., :3], goals[..., 3:] / NORMAL_WEIGHT
+
+    misses = poses.scales[:, None, None] * x @ poses.rotations.mT + poses.shifts[:, None] - y
+    gaps = np.linalg.norm(misses, axis=2)
+    weights = (gaps <= np.quantile(gaps, TRIMMED, axis=1, keepdims=True))[..., None] * 1.0
+    weights /= weights.sum(axis=1, keepdims=True)
+    x_mean, y_mean = (weights * x).sum(axis=1), (weights * y).sum(axis=1)
+    x, y = x - x_mean[:, None], y - y_mean[:, None]
+    rotations = nearest_rotations((weights * y).mT @ x)
+    scales = np.sqrt((weights * y * y).sum(axis=(1, 2)) / (weights * x * x).sum(axis=(1, 2)))
+    shifts = y_mean - scales[:, None] * np.einsum("rij,rj->ri", rotations, x_mean)
+    heights = np.abs(np.einsum("rpi,rpi->rp", misses, normals))
+    return _Poses(rotations, scales, shifts), (heights + 0.25 * gaps).mean(axis=1)
