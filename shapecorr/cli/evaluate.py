@@ -1,0 +1,87 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from shapecorr.cli import options
+from shapecorr.cli.console import reporting, show
+
+
+def evaluate(
+    folder: Annotated[Path, Argument(help="Meshes in one vertex order, or with ground truth.")],
+    output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = Path(
+        "results"
+    ),
+    model: Annotated[
+        list[Path] | None, Option(help="A model from 'train', scored refined and raw; repeatable.")
+    ] = None,
+    maps: Annotated[
+        list[Path] | None,
+        Option(help="A folder of maps named SOURCE__TARGET.txt or .npz; repeatable."),
+    ] = None,
+    with_default: Annotated[
+        bool, Option("--with-default", help="Score the default 'match' beside models and maps.")
+    ] = False,
+    direction: Annotated[
+        list[str] | None,
+        Option(
+            help="How text maps run: source-to-target (default), with a row for each source "
+            "vertex, or target-to-source. Once, or once for each --maps."
+        ),
+    ] = None,
+    index_base: Annotated[
+        list[int] | None,
+        Option(help="Text maps count from 0 (default) or 1. Once, or once for each --maps."),
+    ] = None,
+    protocol: Annotated[
+        str,
+        Option(
+            help="The pairs: to-reference, from-reference, or among the test shapes ordered, "
+            "ordered-40, with-self or unordered."
+        ),
+    ] = "to-reference",
+    distance: Annotated[
+        str, Option(help="edges (Dijkstra), or straightened: geodesics that cross faces.")
+    ] = "edges",
+    normalize: Annotated[
+        str | None,
+        Option(help="Errors in percent of sqrt(area) (area, the default) or of diameter, or cm."),
+    ] = None,
+    unit: Annotated[
+        str | None, Option(help="The meshes' unit: m, cm or mm. Errors are then in cm.")
+    ] = None,
+    reference: options.Reference = None,
+    test: options.TestShapes = None,
+    shapes: options.OnlyShapes = None,
+    method: options.Method = "auto",
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Score models or saved maps against a collection's ground truth."""
+    with reporting() as progress:
+        from shapecorr.workflows.evaluate import FILES, FORWARD, evaluate
+
+        evaluated = evaluate(
+            folder,
+            output=output,
+            model=model,
+            maps=maps,
+            with_default=with_default,
+            direction=direction or FORWARD,
+            index_base=index_base or 0,
+            protocol=protocol,
+            distance=distance,
+            normalize=normalize,
+            unit=unit,
+            reference=reference,
+            test=test or (),
+            shapes=shapes or (),
+            method=method,
+            device=device,
+            seed=seed,
+            progress=progress,
+        )
+
+    facts = {"output": output, "protocol": evaluated.protocol, "results": evaluated.results}
+    show(facts, f"{evaluated.table}\nWrote {output}: {', '.join(FILES)}.", as_json)

@@ -1,0 +1,102 @@
+"""Scores as CSV, Markdown and LaTeX. Names come from users' files, and stay text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from shapecorr.evaluation.scores import CURVE_ERRORS, THRESHOLDS, Scores, within
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # else options of a preceding \\
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def pairs_csv(results: Sequence[Scores]) -> str:
+    header = ["name", "refined", "source", "target", "mean_error", "exact"]
+    header += [*(f"within_{limit}" for limit in THRESHOLDS), "reliable", "seconds", "failure"]
+    rows = (
+        [
+            *(scores.name, scores.refined, pair.source.stem, pair.target.stem),
+            *(pair.mean_error, pair.exact, *within(pair.curve).values()),
+            *(pair.reliable, pair.seconds, pair.failure),
+        ]
+        for scores in results
+        for pair in scores.pairs
+    )
+    return _csv([header, *rows])
+
+
+def curves_csv(results: Sequence[Scores]) -> str:
+    header = ["error", *(scores.label for scores in results)]
+    return _csv([header, *zip(CURVE_ERRORS, *(scores.curve for scores in results), strict=True)])
+
+
+def markdown_table(results: Sequence[Scores], caption: str) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text)
+
+    header, *body = ([escaped(cell) for cell in row] for row in _cells(results))
+    rule = [":--", *["--:"] * (len(header) - 1)]
+    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *body)]
+    return "\n".join([*lines, "", escaped(printable(caption)), ""])
+
+
+def latex_table(results: Sequence[Scores], caption: str) -> str:
+    cells = _cells(results)
+    header, *body = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in cells)
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
+        *(r"\hline", header, r"\hline", *body, r"\hline"),
+        r"\end{tabular}",
+        rf"\caption{{{printable(caption).translate(_LATEX)}}}",
+        r"\end{table}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def plain_table(results: Sequence[Scores], caption: str) -> str:
+    cells = _cells(results)
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    lines = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in cells]
+    return "\n".join([*lines, "", printable(caption)])
+
+
+def printable(text: str) -> str:
+    """File names may hold line breaks, and bytes that are no text."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def _cells(results: Sequence[Scores]) -> list[list[str]]:
+    rows = [["Method", "Pairs", "Failed", "Mean error", "Exact", *(f"<={t}" for t in THRESHOLDS)]]
+    for scores in results:
+        facts = scores.summary()
+        shares = [facts["exact"], *facts["within"].values()]
+        rows.append(
+            [
+                *(printable(scores.label), str(facts["pairs"]), str(facts["failed"])),
+                f"{facts['mean_error']:.2f}",
+                *("n/a" if share is None else f"{share:.1f}" for share in shares),
+            ]
+        )
+    return rows
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _csv_cell(value: object) -> str:
+    if isinstance(value, str):
+        # A spreadsheet runs a cell that starts like a formula, even a quoted one.
+        return "'" * value.lstrip().startswith(tuple("=+-@")) + printable(value)
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return "" if value is None else str(value).lower()
