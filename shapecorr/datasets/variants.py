@@ -47,7 +47,7 @@ def variant(
 ) -> Variant:
     """Of a shape whose vertices `known` (p,) show `reference_vertices` (p,)."""
     vertices, faces = shape.vertices, shape.faces
-    finite = np.isfinite(vertices).all(axis=1)
+    finite = np.isfinite(np.abs(vertices).max(axis=1))
     known, first = np.unique(known, return_index=True)
     known, reference_vertices = known[finite[known]], reference_vertices[first][finite[known]]
     if len(faces):
@@ -109,7 +109,8 @@ def _damaged(
             left = damage.one_side(vertices, faces, random)
         faces = left if len(left) > 100 else faces
     if random.random() < chances.cloud:
-        points = damage.scattered_points(vertices, faces, random.integers(3_000, 12_000), random)
+        count = int(random.integers(3_000, 12_000))
+        points = damage.scattered_points(vertices, faces, count, random)
         return points + random.normal(0, 0.002 * random.random() ** 2, points.shape), None
     if random.random() < chances.noisy:
         spacing = 1 / np.sqrt(len(vertices))

@@ -75,17 +75,8 @@ def clean(shape: Shape, *, split: bool = True) -> Cleaned:
     Raises:
         InputError: the shape has too few points or no extent.
     """
-    finite = np.isfinite(shape.vertices).all(axis=1)
-    _require_points(shape, int(finite.sum()))
-    # Medians, because one stray vertex can be anywhere.
-    origin = np.median(shape.vertices[finite], axis=0)
-    with np.errstate(over="ignore"):
-        radii = np.abs(shape.vertices[finite] - origin).max(axis=1)
-        radius = float(np.median(radii[radii > 0])) if radii.any() else 1.0
-        vertices = (shape.vertices - origin) / radius
-    usable = (np.abs(vertices) < 1e9).all(axis=1)
-    vertices[~usable] = 0
-
+    vertices, usable, origin, radius = normalized(shape.vertices)
+    _require_points(shape, int(usable.sum()))
     if len(shape.faces):
         surface, scale, own_point, face_origin = _clean_mesh(shape, vertices, usable, split)
     else:
@@ -100,6 +91,23 @@ def clean(shape: Shape, *, split: bool = True) -> Cleaned:
     return Cleaned(shape, surface, origin + scale * center, scale * size, own_point, face_origin)
 
 
+def normalized(vertices: FloatArray) -> tuple[FloatArray, BoolArray, FloatArray, float]:
+    """Centre vertices at about unit radius, with zeros for any that are NaN or absurdly far off.
+
+    Returns the vertices, which of them are usable (n,), and the centre (3,) and radius they had.
+    """
+    finite = vertices[np.isfinite(vertices).all(axis=1)]
+    with np.errstate(over="ignore"):
+        # Medians, because one stray vertex can be anywhere.
+        origin = np.median(finite, axis=0) if len(finite) else np.zeros(3)
+        radii = np.abs(finite - origin).max(axis=1)
+        radius = float(np.median(radii[radii > 0])) if radii.any() else 1.0
+        vertices = (vertices - origin) / radius
+    usable = np.abs(vertices).max(axis=1) < 1e9
+    vertices[~usable] = 0
+    return vertices, usable, origin, radius
+
+
 def _clean_mesh(
     shape: Shape, vertices: FloatArray, usable: BoolArray, split: bool
 ) -> tuple[Surface, float, IntArray, IntArray]:
@@ -112,7 +120,7 @@ def _clean_mesh(
     if (leader != np.arange(len(leader))).any():
         origin = origin[proper_faces(leader[shape.faces[origin]])]
     faces = leader[shape.faces[origin]]
-    _require_points(shape, np.count_nonzero(np.bincount(faces.ravel())))
+    _require_points(shape, int(np.count_nonzero(np.bincount(faces.ravel()))))
     if split:
         vertices, faces, parent = split_long_edges(vertices, faces, LONGEST_EDGE)
         origin = origin[parent]

@@ -51,7 +51,9 @@ def farthest_points(graph: Graph, first: int, count: int) -> Sampling:
 
 
 @compiled
-def _spread(graph: Graph, source: int, distances: FloatArray, cell: IntArray, label: int) -> None:
+def _spread(
+    graph: Graph, source: int, distances: FloatArray, cell: IntArray, label: np.int64
+) -> None:
     """Dijkstra's algorithm: lower `distances` wherever `source` is nearer, and label those."""
     distances[source] = 0.0
     front = [(0.0, source)]

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.graph import components
+from shapecorr.geometry.triangles import total_by
 from shapecorr.geometry.visibility import exposure
 from shapecorr.geometry.welding import distinct_rows, grid_cells
 
@@ -33,7 +34,7 @@ def assemble(points: FloatArray, areas: FloatArray, edges: IntArray) -> tuple[Bo
     contacts = near[part[near[:, 0]] != part[near[:, 1]]]
     cluster = components(len(part_areas), part[contacts])[part]
 
-    sizes = np.bincount(cluster, areas)
+    sizes = total_by(cluster, areas)
     sizes /= sizes.max()
     main, *loose = (c for c in np.argsort(-sizes)[:MOST_CLUSTERS] if sizes[c] >= CRUMB)
     kept, bridges = _bridge(points, delegates, cluster, main, {c: sizes[c] for c in loose})

@@ -10,6 +10,7 @@ from shapecorr.geometry.graph import Graph, link
 from shapecorr.geometry.triangles import (
     halfedges,
     sum_by,
+    total_by,
     unit_vectors,
     vertex_areas,
     vertex_normals,
@@ -59,7 +60,7 @@ class Surface:
         samples, cell = sampling
         touching = cell[self.graph.edges]
         normals = unit_vectors(sum_by(cell, self.normals * self.areas[:, None], len(samples)))
-        areas = np.bincount(cell, self.areas, len(samples))
+        areas = total_by(cell, self.areas, len(samples))
         points = self.points[samples]
         return Surface(points, normals, areas, link(points, touching))
 

@@ -34,7 +34,7 @@ def face_areas(vertices: FloatArray, faces: IntArray) -> FloatArray:
 
 def vertex_areas(vertices: FloatArray, faces: IntArray) -> FloatArray:
     """(n,), a third of the area of the faces around each vertex."""
-    return np.bincount(faces.ravel(), np.repeat(face_areas(vertices, faces) / 3, 3), len(vertices))
+    return total_by(faces.ravel(), np.repeat(face_areas(vertices, faces) / 3, 3), len(vertices))
 
 
 def vertex_normals(vertices: FloatArray, faces: IntArray) -> FloatArray:
@@ -43,9 +43,14 @@ def vertex_normals(vertices: FloatArray, faces: IntArray) -> FloatArray:
     return unit_vectors(sum_by(faces.ravel(), vectors, len(vertices)))
 
 
+def total_by(groups: IntArray, values: FloatArray, count: int = 0) -> FloatArray:
+    """The sum of the values in each group, for `count` groups at least."""
+    return np.bincount(groups, values, count).astype(np.float64, copy=False)
+
+
 def sum_by(groups: IntArray, rows: FloatArray, count: int) -> FloatArray:
     """(count, d), the sum of the rows in each group."""
-    return np.stack([np.bincount(groups, column, count) for column in rows.T], axis=1)
+    return np.stack([total_by(groups, column, count) for column in rows.T], axis=1)
 
 
 def unit_vectors(vectors: FloatArray) -> FloatArray:

@@ -84,7 +84,8 @@ def train(
     checkpoint = check_output(checkpoint_path(output))
 
     run = {"arch": arch, "seed": seed, "collection": _identity(collection)}
-    position, state = Position(steps, minutes), {}
+    position = Position(steps, minutes)
+    state: dict[str, torch.Tensor] = {}
     if resume and checkpoint.exists():
         position, state = load_checkpoint(checkpoint, run)
         if minutes or steps:

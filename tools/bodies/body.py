@@ -44,9 +44,9 @@ def random_body(template: Template, seed: int, index: int) -> Body:
         posed = warped(posed, random)
 
     kind, cell = random.random(), random.uniform(*CELLS)
-    count = random.integers(*DECIMATED_COUNTS) if random.random() < DECIMATED_SHARE else None
+    count = int(random.integers(*DECIMATED_COUNTS)) if random.random() < DECIMATED_SHARE else None
     if kind < NATIVE_SHARE:
-        mesh, labels = posed, np.arange(len(posed.vertices))
+        mesh, labels = Body(posed, np.arange(len(posed.vertices)))
     elif kind < NATIVE_SHARE + FUSED_SHARE:
         mesh, labels = fused(posed, cell, count, random)
     else:

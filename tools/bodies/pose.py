@@ -102,15 +102,16 @@ def _draw(stance: FloatArray, random: Generator) -> Pose:
         gestures[1], grips[1] = gestures[0], grips[0]
     wrists = random.triangular(WRIST_LOW, 0, WRIST_HIGH, (2, 3))
     arms = np.hstack([[random.uniform(*gesture) for gesture in gestures], wrists])
-    legs = random.uniform(*stance, (2, 5))
+    legs = random.uniform(stance[0], stance[1], (2, 5))
     hands = np.array([_fingers(grip, random) for grip in grips])
     if random.random() < SYMMETRIC_SHARE:
         arms[1], legs[1], hands[1] = arms[0], legs[0], hands[0]
-    return Pose(random.uniform(*_choose(SPINES, random)), legs, arms, hands)
+    lowest, highest = _choose(SPINES, random)
+    return Pose(random.uniform(lowest, highest, len(lowest)), legs, arms, hands)
 
 
 def _fingers(grip: FloatArray, random: Generator) -> FloatArray:
-    curl, spread = random.uniform(*grip)
+    curl, spread = random.uniform(grip[0], grip[1], 2)
     curls = curl + random.normal(0, 0.04, 5)
     if random.random() < POINTING_SHARE:
         curls[random.random(5) < 0.4] = 0

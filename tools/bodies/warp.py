@@ -33,7 +33,7 @@ def warped(mesh: Mesh, random: Generator) -> Mesh:
 
 def scanned(mesh: Mesh, random: Generator) -> Mesh:
     if random.random() < BLURRED_SHARE:
-        mesh = mesh.smoothed(random.integers(1, MOST_BLUR_ROUNDS + 1))
+        mesh = mesh.smoothed(int(random.integers(1, MOST_BLUR_ROUNDS + 1)))
     if random.random() < NOISY_SHARE:
         # Noise larger than the triangles would crumple the finely meshed face and fingers.
         corners = mesh.faces.ravel()

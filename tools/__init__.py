@@ -1,0 +1,1 @@
+"""Scripts for developers: building the shipped model, benchmarks and checks."""
