@@ -13,7 +13,7 @@ from shapecorr.geometry.heat_basis import Basis, heat_basis
 from shapecorr.geometry.polar import gradient, log_maps
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
-from shapecorr.geometry.triangles import unit_vectors
+from shapecorr.geometry.triangles import faces_on_edge, halfedges, unit_vectors
 
 SAMPLES = SIZES[0]
 SPACING = SAMPLES**-0.5
@@ -79,7 +79,11 @@ class Prepared:
 
     @cached_property
     def rim(self) -> BoolArray:
-        """(n,), the samples on a boundary: those with an empty sector among their neighbours."""
+        """(n,), the samples on a boundary; in a cloud, those with an empty sector around them."""
+        faces = self.cleaned.surface.faces
+        if len(faces):
+            ends = halfedges(faces)[faces_on_edge(faces) == 1]
+            return np.isin(np.arange(SAMPLES), self.sampling.cell[ends])
         angles = np.sort(np.angle(log_maps(self.samples, 16)[1][:, 1:]), axis=1)
         gaps = np.diff(angles, axis=1, append=angles[:, :1] + 2 * np.pi)
         return gaps.max(axis=1) > 0.7 * np.pi

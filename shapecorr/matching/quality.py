@@ -1,5 +1,6 @@
 """How well a map preserves the shape, measured without knowing the truth."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +26,10 @@ def roughness(rough: SampleMap, pins: Pins | None) -> float:
     """A cheap score for a coarse map, lower being better."""
     own = np.arange(ANCHORS)
     ours = rough.scale * rough.source.distances[:ANCHORS, :ANCHORS]
-    score = _relative_change(ours, rough.target.distances_among(rough.forward[own])).mean()
+    score = relative_change(ours, rough.target.distances_among(rough.forward[own])).mean()
     if not rough.source_lacks:
         theirs = rough.target.distances[:ANCHORS, :ANCHORS]
-        score += _relative_change(theirs, rough.source.distances_among(rough.backward[own])).mean()
+        score += relative_change(theirs, rough.source.distances_among(rough.backward[own])).mean()
     return float(score * (2 - _coarse_orientation(rough)) + pin_misses(rough, pins))
 
 
@@ -39,7 +40,7 @@ def pin_misses(rough: SampleMap, pins: Pins | None) -> float:
     return float(rough.target.distances[rough.forward[nearest], pins.target.samples].mean())
 
 
-def _relative_change(before: FloatArray, after: FloatArray) -> FloatArray:
+def relative_change(before: FloatArray, after: FloatArray) -> FloatArray:
     return np.abs(before - after) / (before + after + 0.05)
 
 
@@ -60,7 +61,6 @@ def stretch(mapping: SampleMap) -> float:
 
 
 def _back(mapping: SampleMap) -> SampleMap:
-    from dataclasses import replace
     return replace(mapping, moved=None).reversed()
 
 
@@ -80,7 +80,7 @@ def local_measures(mapping: SampleMap) -> Local:
     facing = source.normals_after(target.points[forward])
     return Local(
         _stretch(mapping),
-        _relative_change(before, after).mean(axis=0),
+        relative_change(before, after).mean(axis=0),
         mapping.scale * mapping.round_trips[0],
         np.einsum("ni,ni->n", facing, target.normals[forward]),
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.matching.nearest import nearest_both_ways
-from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
+from shapecorr.matching.prepared import COARSE, SAMPLES, SPACING, Prepared
 
 # A sample that comes back from farther than this, in spacings, lies beyond the other shape's edge.
 BEYOND_THE_EDGE = 2.0
@@ -25,6 +25,7 @@ class SampleMap:
     target_lacks: bool = False
     moved: FloatArray | None = None  # (n, 3), the source's samples on the target, finer than its own
     guides: tuple[FloatArray, FloatArray] | None = None  # coordinates that both shapes share
+    vertex_map: IntArray | None = None  # between the files' own vertices, if the start gave one
 
     @property
     def pairs(self) -> tuple[IntArray, IntArray]:
@@ -61,7 +62,7 @@ class SampleMap:
     def rematched(self, source: FloatArray, target: FloatArray) -> "SampleMap":
         """By nearest neighbours in these coordinates of the leading samples."""
         forward, backward = nearest_both_ways(source, target)
-        return replace(self, forward=forward, backward=backward)
+        return replace(self, forward=forward, backward=backward, vertex_map=None)
 
     def completed(self) -> "SampleMap":
         """With all samples mapped and moved, by their distances to those that were."""
@@ -76,6 +77,16 @@ class SampleMap:
         if result.moved is None:
             result = replace(result, moved=self.target.points[result.forward])
         return result
+
+    def rescaled(self) -> "SampleMap":
+        """With the scale that short distances show. Long paths go round holes and cuts."""
+        samples = np.flatnonzero(self.shared[0])[:COARSE]
+        ours = self.source.distances_among(samples)
+        theirs = self.target.distances_among(self.forward[samples])
+        near = (ours > 0) & (ours <= np.quantile(ours, 0.2))
+        if not near.any():
+            return self
+        return replace(self, scale=float(np.clip(np.median(theirs[near] / ours[near]), 0.1, 10)))
 
     def reversed(self) -> "SampleMap":
         moved = None

@@ -2,50 +2,44 @@
 
 Both pair x' with y by the votes  sum over x of  K_X(x', x) K_Y(y, p(x))  of a noisy map p, with a
 Gaussian K_Y. The product manifold filter's K_X is Gaussian too. The Bayesian filter minimises
-sum over x of  d_X(x', x)^q K_Y(y, p(x)); with distances capped at a radius R, and over one-to-one
-maps, that is to maximise the votes of K_X = R^q - d_X^q, which is zero beyond R.
+sum over x of  d_X(x', x) K_Y(y, p(x)); with distances capped at a radius R, and over one-to-one
+maps, that is to maximise the votes of K_X = R - d_X, which is zero beyond R.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import optimize, sparse
 from scipy.spatial.distance import cdist
 
-from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.polar import log_maps
+from shapecorr.arrays import IntArray
 from shapecorr.geometry.surface import Surface
 from shapecorr.matching.refinement.assignment import best_assignment
+from shapecorr.matching.refinement.kernels import Kernels, geodesic_kernels, hop_kernels
 
-Profile = Callable[[FloatArray], FloatArray]  # a kernel's value at a distance, in patch radii
-
-PATCH_SIZES = (40, 40, 20, 20, 12, 12)  # points in a patch, round by round
+FILTERS = ("bayesian", "product-manifold")
+HOPS = (5, 4, 3, 3, 2, 2, 2, 2)  # the kernels' radius in edges, round by round
+PATCH_SIZES = (40, 40)  # or the points that they cover, between unlike meshes
 MOST_LEFT_OVER = 1000
 
 
-def gaussian(distances: FloatArray) -> FloatArray:
-    return np.exp(-0.5 * (distances / 0.45) ** 2)
-
-
-def capped_distance(distances: FloatArray) -> FloatArray:
-    """The Bayesian filter with q = 1, a geodesic median, which outliers cannot drag."""
-    return (1 - distances).clip(0)
-
-
-FILTERS: dict[str, Profile] = {"bayesian": capped_distance, "product-manifold": gaussian}
-
-
-def filtered(source: Surface, target: Surface, noisy: IntArray, profile: Profile) -> IntArray:
-    """Refine a map (n,) between the points of two surfaces; one-to-one if they are sampled alike."""
-    patches = [_patches(surface) for surface in (source, target)]
+def filtered(source: Surface, target: Surface, noisy: IntArray, name: str) -> IntArray:
+    """Refine a map (n,) between two meshes' points; one-to-one if they are sampled alike."""
     bijective = _sampled_alike(source, target, noisy)
+    # Counted in edges, the distances of a shared triangulation are the same in every pose.
+    kernels: Callable[[Surface, int], Kernels] = hop_kernels if bijective else geodesic_kernels
+
+    @cache
+    def both(size: int) -> tuple[sparse.csr_array, sparse.csr_array]:
+        ours, theirs = kernels(source, size), kernels(target, size)
+        return ours.capped_distance if name == "bayesian" else ours.gaussian, theirs.gaussian
+
     current = noisy
-    for size in PATCH_SIZES if bijective else PATCH_SIZES[:2]:
-        source_kernel = _kernel(*patches[0], size, profile)
-        scores = votes(source_kernel, _kernel(*patches[1], size, gaussian), current)
-        favorites = np.where(np.diff(scores.indptr) > 0, scores.argmax(axis=1), current)
-        current = best_assignment(scores) if bijective else favorites
-        noisy = np.where(favorites >= 0, favorites, noisy)
+    for size in HOPS if bijective else PATCH_SIZES:
+        scores = votes(*both(size), current)
+        noisy = _favorites(scores, noisy)
+        current = best_assignment(scores) if bijective else noisy
     return _completed(current, noisy, target)
 
 
@@ -57,21 +51,14 @@ def votes(
     return source_kernel[:, voters] @ target_kernel.T.tocsr()[noisy[voters]]
 
 
-def _patches(surface: Surface) -> tuple[IntArray, FloatArray]:
-    neighbors, chart = log_maps(surface, max(PATCH_SIZES))
-    return neighbors, np.abs(chart)
-
-
-def _kernel(
-    neighbors: IntArray, distances: FloatArray, size: int, profile: Profile
-) -> sparse.csr_array:
-    """Rows have unit length, and a width that follows the density of the mesh."""
-    neighbors, distances = neighbors[:, :size], distances[:, :size]
-    values = profile(distances / distances[:, -1:].clip(1e-12)).astype(np.float32)
-    values /= np.linalg.norm(values, axis=1, keepdims=True)
-    count, size = neighbors.shape
-    rows = values.ravel(), neighbors.ravel(), np.arange(count + 1) * size
-    return sparse.csr_array(rows, shape=(count, count))
+def _favorites(scores: sparse.csr_array, otherwise: IntArray) -> IntArray:
+    """The best column of each row that has any."""
+    counts = np.diff(scores.indptr)
+    highest = np.maximum.reduceat(scores.data, scores.indptr[:-1][counts > 0])
+    entries = np.flatnonzero(scores.data == np.repeat(highest, counts[counts > 0]))
+    favorites = otherwise.copy()
+    favorites[np.searchsorted(scores.indptr, entries, "right") - 1] = scores.indices[entries]
+    return favorites
 
 
 def _sampled_alike(source: Surface, target: Surface, noisy: IntArray) -> bool:

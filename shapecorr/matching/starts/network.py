@@ -8,8 +8,9 @@ import torch
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.pyramid import pyramid
-from shapecorr.matching.nearest import nearest_both_ways
+from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
+from shapecorr.matching.quality import ANCHORS, relative_change
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.models.model import SampleModel
 from shapecorr.models.multiscale_inputs import describe
@@ -17,7 +18,7 @@ from shapecorr.models.multiscale_inputs import describe
 SAMPLINGS = 2
 AGREEMENT = 0.05  # answers this close, on a reference of unit area, are averaged
 UNSEEN_GAP = 0.05  # a sample this far from all of the other shape's has no counterpart
-LACKING_SHARE = 0.04
+LACKING_SHARE, CLOSED_LACKING_SHARE = 0.04, 0.12
 
 
 class NetworkStart:
@@ -33,14 +34,19 @@ class NetworkStart:
         ours_seen = np.linalg.norm(ours - theirs[forward], axis=1) < UNSEEN_GAP
         theirs_seen = np.linalg.norm(theirs - ours[backward], axis=1) < UNSEEN_GAP
         shares = float(source.areas @ ours_seen), float(target.areas @ theirs_seen)
-        if min(shares) > 1 - LACKING_SHARE or min(shares) == 0:
+        if min(shares) == 0:
             return rough
-        return replace(
-            rough,
-            scale=_length_ratio(rough, np.flatnonzero(ours_seen)[:256]),
-            source_lacks=shares[1] < 1 - LACKING_SHARE,
-            target_lacks=shares[0] < 1 - LACKING_SHARE,
-        )
+        source_lacks, target_lacks = _lacks(source, shares[1]), _lacks(target, shares[0])
+        if not (source_lacks or target_lacks):
+            return rough
+        scale = (shares[1] / shares[0]) ** 0.5
+        return replace(rough, scale=scale, source_lacks=source_lacks, target_lacks=target_lacks).rescaled()
+
+    def strangeness(self, shape: Prepared) -> float:
+        """How unlike the reference's the shape's own distances are; low for what the model knows."""
+        labels = nearest(self.places(shape)[:ANCHORS], self.atlas.coordinates)
+        ours, theirs = shape.distances[:ANCHORS, :ANCHORS], self.atlas.distances[labels][:, labels]
+        return float(relative_change(ours * (theirs.sum() / ours.sum()), theirs).mean())
 
     def places(self, shape: Prepared) -> FloatArray:
         """(n, d), each sample's coordinates in the atlas."""
@@ -63,6 +69,11 @@ class NetworkStart:
         return answers
 
 
+def _lacks(shape: Prepared, covered: float) -> bool:
+    """Whether a shape that covers this share of the other is partial, and not just misread."""
+    return covered < 1 - (LACKING_SHARE if shape.rim.any() else CLOSED_LACKING_SHARE)
+
+
 def _consensus(answers: FloatArray) -> FloatArray:
     """(a, n, d) to (n, d): the mean of those near the answer that most others are near."""
     gaps = np.linalg.norm(answers[:, None] - answers, axis=3)
@@ -73,9 +84,3 @@ def _consensus(answers: FloatArray) -> FloatArray:
     return np.einsum("an,and->nd", weights / weights.sum(axis=0), answers)
 
 
-def _length_ratio(rough: SampleMap, samples: np.ndarray) -> float:
-    ours = rough.source.distances_among(samples)
-    theirs = rough.target.distances_among(rough.forward[samples])
-    # Long paths go round holes and cuts.
-    near = (ours > 0) & (ours <= np.quantile(ours, 0.2))
-    return float(np.clip(np.median(theirs[near] / ours[near]), 0.1, 10)) if near.any() else 1.0

@@ -1,32 +1,67 @@
 """The paper's start: label the vertices of both meshes, and compose through the reference."""
 
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import torch
 from scipy import sparse
+from scipy.spatial import KDTree
 
-from shapecorr.arrays import IntArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.cleaning import Cleaned, clean
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.refinement.filters import filtered
+from shapecorr.matching.sample_map import SampleMap
 from shapecorr.models.model import VertexModel
 from shapecorr.models.monet_inputs import as_inputs, stored_features
 
 
-def composed_labels(
-    model: VertexModel, source: Cleaned, target: Cleaned, device: torch.device
-) -> IntArray:
-    """For each point of the source, the point of the target whose label is nearest to its own."""
-    network = model.network.to(device)
-    (source_labels, _), (target_labels, sureness) = (
-        network.label(as_inputs(stored_features(cleaned, model.recipe), device))
-        for cleaned in (source, target)
-    )
-    # Where several points claim one label the surest has it, so vertex order never decides.
-    by_sureness = np.argsort(-sureness)
-    claimed, first = np.unique(target_labels[by_sureness], return_index=True)
+class Labelled(NamedTuple):
+    mesh: Cleaned  # with its own triangles, none of them split
+    labels: IntArray  # (n,), for its points
+    sureness: FloatArray  # (n,)
 
-    graph = clean(model.reference, split=False).surface.graph
-    size = len(graph.offsets) - 1
-    edges = sparse.csr_array((graph.lengths, graph.heads, graph.offsets), shape=(size, size))
-    nearest = sparse.csgraph.dijkstra(
-        edges, indices=claimed, min_only=True, return_predecessors=True
-    )[2]
-    return by_sureness[first][np.searchsorted(claimed, nearest[source_labels])]
+
+class LabelStart:
+    def __init__(self, model: VertexModel, device: torch.device) -> None:
+        self.network, self.recipe, self.device = model.network.to(device), model.recipe, device
+        graph = clean(model.reference, split=False).surface.graph
+        rows, size = (graph.lengths, graph.heads, graph.offsets), len(graph.offsets) - 1
+        self._reference_edges = sparse.csr_array(rows, shape=(size, size))
+        self._labelled: WeakKeyDictionary[Prepared, Labelled] = WeakKeyDictionary()
+
+    def __call__(self, source: Prepared, target: Prepared, filter_name: str | None) -> SampleMap:
+        ours, theirs = self.labelled(source), self.labelled(target)
+        point_map = self._composed(ours, theirs)
+        if filter_name:
+            point_map = filtered(ours.mesh.surface, theirs.mesh.surface, point_map, filter_name)
+
+        vertex_of_point = np.empty(len(theirs.mesh.surface), np.int64)
+        kept = np.flatnonzero(theirs.mesh.own_point >= 0)[::-1]  # the first of welded ones wins
+        vertex_of_point[theirs.mesh.own_point[kept]] = kept
+        images, own = vertex_of_point[point_map], ours.mesh.point_of_vertex
+
+        sampled = ours.mesh.inward(source.cleaned.outward(source.points))
+        landed = images[KDTree(ours.mesh.surface.points).query(sampled)[1]]
+        forward = target.sampling.cell[target.cleaned.point_of_vertex[landed]]
+        backward = target.distances[forward].argmin(axis=0)
+        vertex_map = np.where(own >= 0, images[own], -1)
+        return SampleMap(source, target, forward, backward, vertex_map=vertex_map)
+
+    def labelled(self, shape: Prepared) -> Labelled:
+        if shape not in self._labelled:
+            mesh = clean(shape.cleaned.shape, split=False)
+            inputs = as_inputs(stored_features(mesh, self.recipe), self.device)
+            self._labelled[shape] = Labelled(mesh, *self.network.label(inputs))
+        return self._labelled[shape]
+
+    def _composed(self, source: Labelled, target: Labelled) -> IntArray:
+        """For each point of the source, the target's point whose label is nearest to its own."""
+        # Where several points claim one label the surest has it, so vertex order never decides.
+        by_sureness = np.argsort(-target.sureness)
+        claimed, first = np.unique(target.labels[by_sureness], return_index=True)
+        nearest = sparse.csgraph.dijkstra(
+            self._reference_edges, indices=claimed, min_only=True, return_predecessors=True
+        )[2]
+        return by_sureness[first][np.searchsorted(claimed, nearest[source.labels])]

@@ -1,0 +1,36 @@
+"""Starts from the user's pins."""
+
+import numpy as np
+
+from shapecorr.matching.nearest import nearest_both_ways
+from shapecorr.matching.pins import Pins
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.starts.growth import Bearings, smoothed
+
+MOST = 24  # pins that are used; the refinement honours all
+UNEQUAL = 1.08  # pins that span more of one shape than of the other say that it is a part
+
+
+def pinned_starts(source: Prepared, target: Prepared, pins: Pins) -> list[SampleMap]:
+    """A map between whole shapes, and a partial one if the pins suggest that."""
+    chosen = np.unique(np.linspace(0, len(pins.source.samples) - 1, MOST).astype(np.int64))
+    ours, theirs = pins.source.samples[chosen], pins.target.samples[chosen]
+    spans = source.distances_among(ours).sum(), target.distances_among(theirs).sum()
+    if min(spans) == 0:
+        return []
+
+    def grown(a: Bearings, b: Bearings, scale: float) -> tuple[np.ndarray, np.ndarray]:
+        every = np.arange(len(chosen))
+        return nearest_both_ways(a.coordinates(every, scale), b.coordinates(every))
+
+    here, there = Bearings.of(source, ours), Bearings.of(target, theirs)
+    scale = float(spans[1] / spans[0])
+    maps = [smoothed(SampleMap(source, target, *grown(here, there, scale)))]
+    if scale < 1 / UNEQUAL:
+        part = SampleMap(source, target, *grown(here, there, scale), scale, source_lacks=True)
+        maps.append(smoothed(part))
+    elif scale > UNEQUAL:
+        found = grown(there, here, 1 / scale)
+        maps.append(smoothed(SampleMap(target, source, *found, 1 / scale, True)).reversed())
+    return maps

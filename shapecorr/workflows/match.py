@@ -1,0 +1,137 @@
+"""From two shapes to a map between them, with its verdict."""
+
+import os
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapecorr.correspondence import Correspondence
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.pins import read_pins
+from shapecorr.geometry.cleaning import clean
+from shapecorr.matching.answer import answer
+from shapecorr.matching.engine import STARTS, Search
+from shapecorr.matching.pins import Pins, place_pins
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.refinement.filters import FILTERS
+from shapecorr.matching.starts.network import NetworkStart
+from shapecorr.matching.starts.vertex_labels import LabelStart
+from shapecorr.models.devices import choose_device
+from shapecorr.models.model import Model, VertexModel, load_model, people_model
+from shapecorr.workflows.inputs import ShapeLike, as_shape
+from shapecorr.workflows.options import check_choice, check_seed
+
+
+def match(
+    source: ShapeLike,
+    target: ShapeLike,
+    *,
+    model: PathLike | Model | None = None,
+    method: str = "auto",
+    refine: bool | str = True,
+    pins: PathLike | ArrayLike | None = None,
+    device: str = "auto",
+    seed: int = 0,
+) -> Correspondence:
+    """Find, for every vertex of `source`, the same point on `target`.
+
+    Args:
+        source, target: paths, loaded shapes, (vertices, faces) pairs, or trimesh or Open3D objects.
+        model: a file from `train`, or a loaded one, in place of the shipped model for people.
+        method: "auto" tries starts until one is clearly good, or with `model` that alone; "all"
+            tries each; or name some, with commas: network, rigid, pins, extremities, partial.
+        refine: whether to refine the rough map. For a "monet" model it may also name the filter:
+            "bayesian", the default, or "product-manifold".
+        pins: a CSV file or (p, 6) array of rows ax, ay, az, bx, by, bz, which the map must honour.
+        device: where the network runs: "auto", "cpu", "cuda" or "cuda:N".
+        seed: the same input and seed give the same map.
+
+    Raises:
+        InputError: a file, shape or option cannot be used.
+    """
+    shapes = as_shape(source, "the source"), as_shape(target, "the target")
+    matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
+    return matcher.match(*map(matcher.prepare, shapes), pins=pins)
+
+
+class Matcher:
+    """`match` in two steps, so that a shape that is in many pairs is prepared once."""
+
+    def __init__(
+        self,
+        *,
+        model: PathLike | Model | None = None,
+        method: str = "auto",
+        refine: bool | str = True,
+        device: str = "auto",
+        seed: int = 0,
+    ) -> None:
+        check_seed(seed)
+        if isinstance(refine, str):
+            check_choice("filter", refine, FILTERS)
+        self.method, self.refine = method, refine
+        self.starts = _starts(method, model is not None)
+        chosen_device = choose_device(device)
+        if isinstance(model, str | os.PathLike):
+            model = load_model(model)
+        self.network: NetworkStart | LabelStart | None = None
+        if isinstance(model, VertexModel):
+            self.network = LabelStart(model, chosen_device)
+        elif "network" in self.starts:
+            self.network = NetworkStart(model or people_model(), chosen_device, seed)
+
+    def prepare(self, given: ShapeLike) -> Prepared:
+        shape = as_shape(given, "shape")
+        prepared = Prepared(clean(shape))
+        if broken := np.count_nonzero(~np.isfinite(shape.vertices).all(axis=1)):
+            message = f"{shape.name}: {broken:,} vertices are NaN or infinite, and are not matched."
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        return prepared
+
+    def match(
+        self,
+        source: Prepared,
+        target: Prepared,
+        *,
+        pins: PathLike | ArrayLike | None = None,
+        refine: bool | None = None,
+    ) -> Correspondence:
+        placed = _placed(pins, source, target)
+        refine = bool(self.refine) if refine is None else refine
+        filter_name = self.refine if isinstance(self.refine, str) else FILTERS[0]
+        # Pins that contradict a model's map must be able to overrule it.
+        starts = {*self.starts, "pins"} if self.method == "auto" else self.starts
+        search = Search(source, target, placed, self.network, starts, refine, filter_name)
+        best = search.best(stop_early=self.method != "all")
+        if best is None:
+            raise InputError(
+                f"method '{self.method}' has nothing to start from: 'pins' needs two or more pins "
+                "that lie apart, and 'partial' a shape with a boundary. Use 'auto'."
+            )
+        return answer(best, placed)
+
+
+def _starts(method: str, has_model: bool) -> tuple[str, ...]:
+    if method in ("auto", "all"):
+        return ("network",) if method == "auto" and has_model else STARTS
+    names = tuple(name.strip().lower() for name in str(method).split(","))
+    for name in names:
+        if name not in STARTS:
+            raise InputError(
+                f"method '{name}' is unknown. Choose auto, all, or some of: {', '.join(STARTS)}."
+            )
+    return names
+
+
+def _placed(pins: PathLike | ArrayLike | None, source: Prepared, target: Prepared) -> Pins | None:
+    if pins is None:
+        return None
+    if isinstance(pins, str | os.PathLike):
+        return place_pins(read_pins(pins), source, target, str(pins))
+    try:
+        rows = np.array(pins, np.float64, ndmin=2)
+    except (TypeError, ValueError):
+        raise InputError("pins: must be a file, or rows of ax, ay, az, bx, by, bz.") from None
+    return place_pins(rows, source, target, "pins") if rows.size else None
