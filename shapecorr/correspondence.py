@@ -80,12 +80,13 @@ def of_vertex_map(vertex_map: IntArray) -> Correspondence:
 def placed(mapping: Correspondence, source: Shape, target: Shape, name: str) -> Correspondence:
     """Check that the map called `name` is one between these shapes; give a text map its points."""
     vertex_map = mapping.vertex_map
-    if mapping.source_fingerprint:
-        ends = mapping.source_fingerprint, mapping.target_fingerprint
-        fits = ends == (source.fingerprint, target.fingerprint)
-    else:
-        fits = len(vertex_map) == len(source.vertices) and vertex_map.max() < len(target.vertices)
-    if not fits or mapping.faces.max() >= max(len(target.faces), 1):
+    ends = mapping.source_fingerprint, mapping.target_fingerprint
+    if (
+        ends not in (("", ""), (source.fingerprint, target.fingerprint))
+        or len(vertex_map) != len(source.vertices)
+        or vertex_map.max() >= len(target.vertices)
+        or mapping.faces.max() >= len(target.faces)
+    ):
         raise InputError(
             f"{name}: was made for other shapes than {source.name} to {target.name}, or they "
             "have changed since. Match them again."

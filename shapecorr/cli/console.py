@@ -23,7 +23,7 @@ ERASE_LINE = "\r\x1b[K"
 
 @contextmanager
 def reporting(if_interrupted: str = "") -> Iterator[Progress]:
-    """Run a workflow: show its progress and warnings, and end an expected failure in one message."""
+    """Show a workflow's progress and warnings, and end an expected failure in one message."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", ShapecorrWarning)
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
@@ -32,6 +32,9 @@ def reporting(if_interrupted: str = "") -> Iterator[Progress]:
         except ShapecorrError as error:
             tell(f"error: {error}")
             raise typer.Exit(UNUSABLE_INPUT if isinstance(error, InputError) else FAILED) from None
+        except MemoryError:
+            tell("error: out of memory. Close other programs, or decimate the meshes.")
+            raise typer.Exit(FAILED) from None
         except KeyboardInterrupt:
             tell(f"interrupted. {if_interrupted}".strip())
             raise typer.Exit(INTERRUPTED) from None
@@ -50,7 +53,15 @@ def tell(message: str) -> None:
 
 def show(facts: Mapping[str, Any], text: str, as_json: bool) -> None:
     """The result, on standard output."""
-    print(json.dumps(facts, default=str, allow_nan=False) if as_json else _printable(text))
+    text = json.dumps(facts, default=_plain, allow_nan=False) if as_json else _printable(text)
+    # A redirected stream may lack the letters of a file's name.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers stay numbers; paths become text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _printable(text: str) -> str:

@@ -7,36 +7,44 @@ import numpy as np
 from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike, write_whole
-from shapecorr.formats.text import read_text
+from shapecorr.formats.text import MISSING, read_text
 
-_NUMBER_LINE = re.compile(r"""^[ \t,;"']*[-+]?\d[-+.\deE \t,;"']*$""", re.MULTILINE)
+_COMMENT = re.compile(rf"(?=[#%])(?!{MISSING}).*")
+# A missing value ends the heading too: to pass over it would shift every row.
+_FIRST_ROW = re.compile(rf"^[ \t]*([-+]?\d[-+.\deE \t]*|{MISSING}[ \t]*)$", re.MULTILINE)
 _TWO_ON_A_LINE = re.compile(r"\S[ \t]+\S")
-_PUNCTUATION = str.maketrans(",;\"'", "    ")
+_PLAIN = str.maketrans(",;\"'\N{NO-BREAK SPACE}\N{MINUS SIGN}", "     -")
 
 
 def read_indices(path: PathLike) -> IntArray:
     """Whole numbers, one a line or all on one line, below any title, header or comments."""
-    text = re.sub(r"[#%].*", "", read_text(path))
-    first = _NUMBER_LINE.search(text)
+    text = _COMMENT.sub("", read_text(path)).translate(_PLAIN)
+    first = _FIRST_ROW.search(text)
     if first is None:
         raise InputError(f"{path}: holds no vertex numbers. Write one number on each line.")
-    if re.search(r"^\s*(nan|na|inf)\s*$", text[: first.start()], re.IGNORECASE | re.MULTILINE):
-        raise InputError(f"{path}: starts with a missing value. Write -1 for no match.")
-    body = text[first.start() :].translate(_PUNCTUATION).strip()
-    if "\n" in body and _TWO_ON_A_LINE.search(body):
-        raise InputError(f"{path}: has several columns. Write one vertex number on each line.")
-    try:
-        numbers = np.array(body.split(), dtype=np.float64)
-    except ValueError as error:
-        word = str(error).rpartition(": ")[2][:40]
-        raise InputError(f"{path}: {word} is not a vertex number. Correct or remove it.") from None
-    wrong = ~(np.abs(numbers) < 2**31) | (numbers != np.floor(numbers))
-    if wrong.any():
-        raise InputError(
-            f"{path}: {numbers[wrong][0]:g} is not a vertex number. Write -1 for no match."
-        )
+    body = text[first.start() :].rstrip()
+
+    def fault(position: int, cause: str) -> InputError:
+        line = 1 + text.count("\n", 0, first.start() + position)
+        return InputError(f"{path}: line {line} {cause}")
+
+    if "\n" in body and (crowded := _TWO_ON_A_LINE.search(body)):
+        raise fault(crowded.start(), "has several columns. Write one vertex number on each line.")
+    numbers = np.fromiter(map(_number, body.split()), np.float64)
+    whole = (np.abs(numbers) < 2**31) & (numbers == np.floor(numbers))
+    if not whole.all():
+        word = list(re.finditer(r"\S+", body))[whole.argmin()]
+        cause = f"holds '{word[0][:40]}', which is not a vertex number."
+        raise fault(word.start(), f"{cause} Correct it, or in a map write -1 for no match.")
     return numbers.astype(np.int64)
 
 
 def write_indices(path: PathLike, indices: IntArray) -> None:
     write_whole(path, "".join(f"{index}\n" for index in indices.tolist()))
+
+
+def _number(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        return np.nan

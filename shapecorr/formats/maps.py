@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from shapecorr.errors import InputError
+from shapecorr.formats.access import check_readable
 from shapecorr.formats.output import PathLike, whole_file
 
 FORMAT_VERSION = 1
@@ -40,11 +41,13 @@ def write_map(path: PathLike, entries: Mapping[str, Any]) -> None:
 
 
 def read_map(path: PathLike) -> dict[str, Any]:
-    if not Path(path).is_file():
-        raise InputError(f"{path}: no such file. Check the path.")
+    check_readable(path, "map")
     damaged = InputError(f"{path}: is damaged, or is not a shapecorr map. Match the shapes again.")
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            # Checksums first: a garbled array header fails in too many ways to list.
+            if stored.zip is None or stored.zip.testzip():
+                raise damaged
             if (version := int(stored["format_version"])) > FORMAT_VERSION:
                 raise InputError(
                     f"{path}: has format version {version}, and this release reads up to "
@@ -60,8 +63,8 @@ def read_map(path: PathLike) -> dict[str, Any]:
         if min(entries["vertex_map"].min(), entries["faces"].min()) < -1:
             raise damaged
     except (
-        BadZipFile, EOFError, KeyError, MemoryError, NotImplementedError, OSError, TypeError,
-        ValueError, zlib.error,
+        BadZipFile, EOFError, KeyError, MemoryError, OSError, RuntimeError, TypeError, ValueError,
+        zlib.error,
     ):  # fmt: skip
         raise damaged from None
     return entries

@@ -7,9 +7,10 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
-from shapecorr.formats.text import read_text
+from shapecorr.formats.text import MISSING, read_text
 
 COLUMNS = ["ax", "ay", "az", "bx", "by", "bz"]
+_MISSING = re.compile(MISSING)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 
 
@@ -23,10 +24,11 @@ def read_pins(path: PathLike) -> FloatArray:
         names = [re.sub(r"[^a-z]", "", cell) for cell in cells]
         if not rows and set(COLUMNS) <= set(names):
             columns, width = [names.index(name) for name in COLUMNS], len(cells)
-        elif cells and not cells[0].startswith("#"):
+        elif cells and (_MISSING.match(cells[0]) or not cells[0].startswith("#")):
             numeric = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-            if not rows and sum(numeric) < 3:
-                continue
+            damaged = numeric[0] or any(map(_MISSING.fullmatch, cells))
+            if not rows and sum(numeric) < 3 and not damaged:
+                continue  # a title
             if not max(columns) < len(cells) <= width or not all(numeric[c] for c in columns):
                 raise InputError(
                     f"{path}: line {number} ('{line.strip()[:60]}') is not six numbers. "

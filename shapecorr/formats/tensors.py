@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from shapecorr.errors import InputError
+from shapecorr.formats.access import check_readable
 from shapecorr.formats.output import PathLike, write_whole
 
 Arrays = dict[str, NDArray[Any]]
@@ -32,8 +32,7 @@ def write_tensors(
 
 
 def read_tensors(path: PathLike, kind: str, newest_version: int) -> tuple[dict[str, Any], Arrays]:
-    if not Path(path).is_file():
-        raise InputError(f"{path}: no such {kind} file. Check the path.")
+    check_readable(path, kind)
     damaged = InputError(f"{path}: is damaged, or is not a {kind} file. Copy or train it again.")
     try:
         with safe_open(path, "numpy") as file:

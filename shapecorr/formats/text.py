@@ -6,6 +6,8 @@ from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
 
 LARGEST_TEXT_FILE = 1 << 30
+# What programs write in place of a number. A spreadsheet's #N/A or #DIV/0! is no comment.
+MISSING = r"(?i:[-+]?(?:nan|inf)|n/?a|none|null|#n/a|#[a-z]+(?:/0)?[!?](?!\w))"
 
 
 def read_text(path: PathLike) -> str:
