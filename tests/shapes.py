@@ -126,6 +126,13 @@ def write_ply(path, vertices, faces=()):
     return path
 
 
+def write_poses(folder, count=5, resolution=5):
+    """Write a collection in one vertex order, pose0.ply and so on, and return its folder."""
+    for pose in range(count):
+        write_ply(Path(folder) / f"pose{pose}.ply", *creature(pose, resolution))
+    return Path(folder)
+
+
 def _grid_faces(grid):
     a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
     return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3)

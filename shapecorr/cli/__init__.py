@@ -5,13 +5,14 @@ from typing import Annotated
 import typer
 
 from shapecorr import __version__
-from shapecorr.cli import info, match, train
+from shapecorr.cli import evaluate, info, match, train
 
 app = typer.Typer(
     name="shapecorr", no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.command()(match.match)
 app.command()(train.train)
+app.command()(evaluate.evaluate)
 app.command()(info.info)
 
 

@@ -6,12 +6,12 @@ from typer import Argument, Option
 from shapecorr.cli import options
 from shapecorr.cli.console import reporting, show
 
+RESULTS = Path("results")
+
 
 def evaluate(
     folder: Annotated[Path, Argument(help="Meshes in one vertex order, or with ground truth.")],
-    output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = Path(
-        "results"
-    ),
+    output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = RESULTS,
     model: Annotated[
         list[Path] | None, Option(help="A model from 'train', scored refined and raw; repeatable.")
     ] = None,
@@ -60,7 +60,9 @@ def evaluate(
 ) -> None:
     """Score models or saved maps against a collection's ground truth."""
     with reporting() as progress:
-        from shapecorr.workflows.evaluate import FILES, FORWARD, evaluate
+        from shapecorr.evaluation.saved_maps import FORWARD
+        from shapecorr.workflows.evaluate import evaluate
+        from shapecorr.workflows.evaluation_report import FILES
 
         evaluated = evaluate(
             folder,

@@ -1,9 +1,10 @@
 """Pairs of a collection's shapes, ready to have maps between them scored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 from shapecorr.arrays import IntArray
 from shapecorr.datasets.collection import Collection
@@ -11,8 +12,10 @@ from shapecorr.datasets.ground_truth import true_pairs
 from shapecorr.evaluation.ruler import Measure, Ruler
 from shapecorr.evaluation.scores import PairScore, failed_pair, score_pair
 from shapecorr.evaluation.scoring import match_errors
+from shapecorr.progress import Progress
 
 Pair = tuple[Path, Path]
+Value = TypeVar("Value")
 
 BLOCK = 20  # the test split of FAUST and SCAPE, so that each of their shapes is handled once
 SHAPES_KEPT = BLOCK + 4
@@ -24,10 +27,17 @@ class Benchmark:
         self.read = lru_cache(SHAPES_KEPT)(collection.read)
         self._ruler = lru_cache(SHAPES_KEPT)(lambda path: Ruler(self.read(path).shape, measure))
 
-    def working_order(self) -> list[Pair]:
-        """A block of sources meets each target in turn, which suits a cache of `SHAPES_KEPT`."""
+    def each_pair(
+        self, work: Callable[[Path, Path], Value], stage: str, progress: Progress
+    ) -> list[Value]:
+        """The result of `work(source, target)` for each of `pairs`."""
+        # A block of sources meets each target in turn, which suits a cache of SHAPES_KEPT.
         rank = {path: i for i, path in enumerate(dict.fromkeys(chain(*self.pairs)))}
-        return sorted(self.pairs, key=lambda pair: (rank[pair[0]] // BLOCK, rank[pair[1]]))
+        done: dict[Pair, Value] = {}
+        for source, target in sorted(self.pairs, key=lambda p: (rank[p[0]] // BLOCK, rank[p[1]])):
+            progress(stage, len(done) / len(self.pairs), f"{source.stem} to {target.stem}")
+            done[source, target] = work(source, target)
+        return [done[pair] for pair in self.pairs]
 
     def check(self, source: Path, target: Path) -> None:
         """Raise the `InputError` that scoring this pair would."""

@@ -32,8 +32,7 @@ class SavedMaps:
         self.direction, self.index_base = direction, index_base
         found = {pair: path for pair in pairs if (path := _find(folder, *pair))}
         _check_found(folder, pairs, found)
-        step = 1 if direction == FORWARD else -1
-        self.pairs: list[Pair] = [(pair[::step][0], pair[::step][1]) for pair in pairs]
+        self.pairs = [(a, b) if direction == FORWARD else (b, a) for a, b in pairs]
         self.files = {
             run: found[pair] for run, pair in zip(self.pairs, pairs, strict=True) if pair in found
         }
@@ -48,17 +47,13 @@ class SavedMaps:
         if self.direction != FORWARD:
             raise InputError(f"{path}: a .npz map runs as it is named. Use --direction {FORWARD}.")
         placed(saved, source, target, str(path))
-        if len(saved.vertex_map) != len(source.vertices) or saved.vertex_map.max() >= len(
-            target.vertices
-        ):
-            raise InputError(f"{path}: does not fit its own shapes. Match them again.")
         return saved.vertex_map, saved.reliable
 
     def _check_length(self, path: Path, rows: int, source: Shape, target: Shape) -> None:
-        if rows != len(source.vertices):
+        if rows != (count := len(source.vertices)):
             other = BACKWARD if self.direction == FORWARD else FORWARD
             raise InputError(
-                f"{path}: has {rows} rows, but {_name(source)} has {len(source.vertices)} vertices. "
+                f"{path}: has {rows} rows, but {_name(source)} has {count} vertices. "
                 + (
                     f"It fits {_name(target)}, so it runs the other way: use --direction {other}."
                     if rows == len(target.vertices)
@@ -68,8 +63,7 @@ class SavedMaps:
 
     def _check_range(self, path: Path, numbers: IntArray, target: Shape) -> None:
         count, highest = len(target.vertices), numbers.max()
-        counts_from_zero = bool((numbers == 0).any())
-        if self.index_base == 1 and counts_from_zero:
+        if self.index_base == 1 and (numbers == 0).any():
             raise InputError(
                 f"{path}: names vertex 0, so it does not count from 1. Use --index-base 0, or "
                 "write -1 for no match."

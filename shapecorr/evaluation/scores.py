@@ -57,7 +57,9 @@ class Scores:
 
 def score_pair(source: Path, target: Path, errors: FloatArray, *, exact: bool) -> PairScore:
     curve = 100 * np.searchsorted(np.sort(errors), CURVE_ERRORS, side="right") / len(errors)
-    return PairScore(source, target, float(errors.mean()), curve, float(curve[0]) if exact else None)
+    return PairScore(
+        source, target, float(errors.mean()), curve, float(curve[0]) if exact else None
+    )
 
 
 def failed_pair(source: Path, target: Path, failure: str, *, exact: bool) -> PairScore:

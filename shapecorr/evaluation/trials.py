@@ -1,0 +1,70 @@
+"""Put one contender through a benchmark: a folder of saved maps, or a matcher."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Protocol
+
+from shapecorr.correspondence import Correspondence
+from shapecorr.errors import ShapecorrError
+from shapecorr.evaluation.benchmark import SHAPES_KEPT, Benchmark
+from shapecorr.evaluation.disguise import Disguised, disguise, reveal
+from shapecorr.evaluation.saved_maps import SavedMaps
+from shapecorr.evaluation.scores import PairScore, Scores
+from shapecorr.progress import Progress
+from shapecorr.shape import Shape
+
+
+class Matcher(Protocol):
+    def prepare(self, shape: Shape, /) -> Any: ...
+
+    def match(self, source: Any, target: Any, /, *, refine: bool) -> Correspondence: ...
+
+
+def score_saved(name: str, saved: SavedMaps, benchmark: Benchmark, progress: Progress) -> Scores:
+    def score(source: Path, target: Path) -> PairScore:
+        benchmark.check(source, target)
+        if (source, target) not in saved.files:
+            return benchmark.fail(source, target, "the folder has no map for this pair")
+        ends = benchmark.read(source).shape, benchmark.read(target).shape
+        vertex_map, reliable = saved.read(saved.files[source, target], *ends)
+        return replace(benchmark.score(source, target, vertex_map), reliable=reliable)
+
+    return Scores(name, None, benchmark.each_pair(score, f"scoring {name}", progress))
+
+
+def score_matcher(
+    name: str,
+    matcher: Matcher,
+    stages: Sequence[bool],
+    benchmark: Benchmark,
+    seed: int,
+    progress: Progress,
+) -> list[Scores]:
+    """One result for each of `stages`, which says whether to refine."""
+
+    @lru_cache(SHAPES_KEPT)
+    def prepare(path: Path, variant: int) -> tuple[Disguised, Any]:
+        hidden = disguise(benchmark.read(path).shape, seed=seed + variant)
+        return hidden, matcher.prepare(hidden.shape)
+
+    def score(source: Path, target: Path, refine: bool) -> PairScore:
+        # A shape must not meet itself in the same disguise.
+        twins = len({benchmark.read(end).shape.fingerprint for end in (source, target)}) == 1
+        began = time.perf_counter()
+        try:
+            (a, prepared_a), (b, prepared_b) = prepare(source, 0), prepare(target, int(twins))
+            found = matcher.match(prepared_a, prepared_b, refine=refine)
+        except ShapecorrError as error:
+            return benchmark.fail(source, target, str(error))
+        seconds = time.perf_counter() - began
+        scored = benchmark.score(source, target, reveal(found.vertex_map, a, b))
+        return replace(scored, reliable=bool(found.reliable), seconds=seconds)
+
+    def score_stages(source: Path, target: Path) -> list[PairScore]:
+        return [score(source, target, refine) for refine in stages]
+
+    rows = benchmark.each_pair(score_stages, f"matching with {name}", progress)
+    return [Scores(name, refine, [row[i] for row in rows]) for i, refine in enumerate(stages)]

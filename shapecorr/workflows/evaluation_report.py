@@ -1,0 +1,80 @@
+"""The files that `evaluate` writes."""
+
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from shapecorr.datasets.collection import Collection
+from shapecorr.evaluation import tables
+from shapecorr.evaluation.pairs import PROTOCOLS
+from shapecorr.evaluation.ruler import DISTANCES, NORMALIZATIONS, Measure
+from shapecorr.evaluation.saved_maps import FORWARD
+from shapecorr.evaluation.scores import THRESHOLDS, Scores
+from shapecorr.evaluation.scoring import NO_MATCH_ERROR
+from shapecorr.formats.output import whole_file
+from shapecorr.visualization.curves import curves_image
+
+FILES = (
+    "pairs.csv", "curves.csv", "curves.png", "curves.pdf", "table.md", "table.tex", "summary.json"
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """What `evaluate` found. `protocol` and `results` are those of summary.json."""
+
+    output: Path
+    protocol: dict[str, Any]
+    results: list[dict[str, Any]]
+    table: str  # the results as plain text
+
+
+def describe_protocol(
+    name: str, collection: Collection, count: int, measure: Measure, seed: int
+) -> dict[str, Any]:
+    error_unit = NORMALIZATIONS[measure.normalize]
+    return {
+        "name": name,
+        "description": PROTOCOLS[name],
+        "pairs": count,
+        "collection": collection.folder.resolve().name,
+        "reference": collection.reference_path.stem,
+        "test_shapes": [path.stem for path in collection.test],
+        "distance": measure.distance,
+        "normalize": measure.normalize,
+        "unit": measure.unit,
+        "error_unit": error_unit,
+        "within": {str(limit): f"error <= {limit} {error_unit}" for limit in THRESHOLDS},
+        "no_match_error": NO_MATCH_ERROR,
+        "seed": int(seed),
+    }
+
+
+def write_report(output: Path, protocol: dict[str, Any], results: Sequence[Scores]) -> Evaluated:
+    unit, title = protocol["error_unit"], f"{protocol['collection']}, {protocol['name']}"
+    caption = (
+        f"{protocol['collection']}: {protocol['description']}. Error in {unit}, by "
+        f"{DISTANCES[protocol['distance']]}. Exact and <= give percentages of points."
+    )
+    for name, maps in protocol["maps"].items():
+        if maps["direction"] != FORWARD:
+            caption += f" {name} maps the other way, and is measured on the sources."
+    summaries = [scores.summary() for scores in results]
+    contents: dict[str, str | bytes] = {
+        "pairs.csv": tables.pairs_csv(results),
+        "curves.csv": tables.curves_csv(results),
+        "curves.png": curves_image(results, error_unit=unit, title=title, kind="png"),
+        "curves.pdf": curves_image(results, error_unit=unit, title=title, kind="pdf"),
+        "table.md": tables.markdown_table(results, caption),
+        "table.tex": tables.latex_table(results, caption),
+        "summary.json": json.dumps({"protocol": protocol, "results": summaries}, indent=2) + "\n",
+    }
+    # None is moved into place until all are written, so two runs' files are never mixed.
+    with ExitStack() as files:
+        for name, content in contents.items():
+            partial = files.enter_context(whole_file(output / name))
+            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Evaluated(output, protocol, summaries, tables.plain_table(results, caption))

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from shapecorr.geometry.heat_basis import heat_basis
+from shapecorr.geometry.surface import Surface
+from tests import shapes
+
+DEGREES = np.repeat(np.arange(5), 2 * np.arange(5) + 1)  # of the first 25 spherical harmonics
+
+
+@pytest.fixture(scope="module")
+def sphere():
+    surface = Surface.of_mesh(*shapes.icosphere(24))
+    samples = surface.coarsened(surface.sample(1000))
+    arcs = np.arccos((samples.points @ samples.points.T).clip(-1, 1))
+    areas = samples.areas / samples.areas.sum()
+    return samples.points, areas, heat_basis(arcs / np.sqrt(4 * np.pi), areas, len(DEGREES))
+
+
+def test_eigenvalues_are_those_of_a_sphere_of_unit_area(sphere):
+    *_, basis = sphere
+    assert_allclose(basis.eigenvalues, 4 * np.pi * DEGREES * (DEGREES + 1), rtol=0.1, atol=0.01)
+
+
+def test_functions_are_orthonormal(sphere):
+    _, areas, (functions, _) = sphere
+    assert_allclose(functions.T * areas @ functions, np.eye(len(DEGREES)), atol=0.02)
+
+
+def test_the_first_functions_are_the_constant_and_the_coordinates(sphere):
+    points, _, (functions, _) = sphere
+    assert_allclose(np.abs(functions[:, 0]), 1, atol=1e-3)
+    linear = functions[:, 1:4]
+    assert_allclose(linear @ np.linalg.lstsq(linear, points)[0], points, atol=0.06)

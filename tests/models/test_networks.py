@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from torch.testing import assert_close
+
+from shapecorr.errors import InputError
+from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.pyramid import SIZES, pyramid
+from shapecorr.models.atlas import LABELS, chart_reference
+from shapecorr.models.monet import BLOCK, MoNet
+from shapecorr.models.monet_inputs import Recipe, as_inputs, stored_features
+from shapecorr.models.multiscale import MultiscaleNet
+from shapecorr.models.multiscale_inputs import describe
+from shapecorr.shape import Shape
+from tests import shapes
+
+CPU = torch.device("cpu")
+CREATURE = shapes.creature()
+DISGUISED, NEW_INDEX = shapes.shuffled(shapes.moved(CREATURE))
+
+
+@pytest.fixture(autouse=True)
+def seeded_and_without_gradients():
+    torch.manual_seed(0)
+    with torch.no_grad():
+        yield
+
+
+def vertex_inputs(mesh, **recipe):
+    return as_inputs(stored_features(clean(Shape(*mesh), split=False), Recipe(**recipe)), CPU)
+
+
+def sample_inputs(mesh):
+    surface = clean(Shape(*mesh), split=False).surface
+    return describe(pyramid(surface.coarsened(surface.sample(SIZES[0]))), CPU, torch.float32)
+
+
+def test_monet_is_blind_to_pose_in_space_scale_and_order():
+    network, rows = MoNet(10), torch.arange(len(NEW_INDEX))
+    scores = network(vertex_inputs(DISGUISED), rows[NEW_INDEX])
+    assert_close(scores, network(vertex_inputs(CREATURE), rows), atol=0.01, rtol=0)
+
+
+def test_labelling_in_blocks_agrees_with_the_scores():
+    network, inputs = MoNet(10), vertex_inputs(CREATURE)
+    labels, sureness = network.label(inputs)
+    assert len(labels) > 2 * BLOCK
+    scores = network(inputs, torch.arange(len(labels))).log_softmax(dim=1).numpy()
+    assert_allclose(sureness, scores.max(axis=1), atol=1e-4)
+    assert_allclose(sureness, scores[np.arange(len(labels)), labels], atol=1e-4)
+
+
+def test_features_are_cached_by_content_and_recipe(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHAPECORR_CACHE", str(tmp_path))
+    mesh, entries = shapes.creature(0, 4), []
+    for shape, recipe in [
+        (Shape(*mesh, name="a"), Recipe()),
+        (Shape(*mesh, name="b"), Recipe()),
+        (Shape(*shapes.creature(1, 4), name="a"), Recipe()),
+        (Shape(*mesh, name="a"), Recipe(neighbors=10)),
+    ]:
+        features = stored_features(clean(shape, split=False), recipe)
+        assert features["pseudo"].shape == (len(mesh.vertices), recipe.neighbors, 2)
+        entries.append(len(list(tmp_path.iterdir())))
+    assert entries == [1, 1, 2, 3]
+
+
+def test_monet_refuses_a_point_cloud():
+    with pytest.raises(InputError, match="is a point cloud, and a 'monet' model needs triangles"):
+        vertex_inputs([CREATURE.vertices])
+
+
+def test_the_multiscale_network_is_blind_to_pose_in_space_scale_and_order():
+    network = MultiscaleNet(10)
+    scores = network(sample_inputs(CREATURE))
+    assert scores.shape == (SIZES[0], 10)
+    assert_close(network(sample_inputs(DISGUISED)), scores, atol=0.01, rtol=0)
+
+
+def test_the_multiscale_network_tells_a_shape_from_its_mirror_image():
+    network, mirrored = MultiscaleNet(10), (CREATURE.vertices * [-1, 1, 1], CREATURE.faces)
+    assert (network(sample_inputs(mirrored)) - network(sample_inputs(CREATURE))).std() > 0.03
+
+
+def test_soft_labels_decode_to_places_finer_than_the_labels():
+    reference = clean(Shape(*CREATURE))
+    atlas, soft = chart_reference(reference, twins=None)
+    probabilities = np.zeros((len(soft.labels), LABELS))
+    np.put_along_axis(probabilities, soft.labels, soft.weights, axis=1)
+    assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
+    assert_array_equal(atlas.twins.shape, (0, atlas.coordinates.shape[1]))
+
+    decoded = atlas.locate(probabilities)[:, :3] / 0.8  # the first three are a scaled position
+    fine, coarse = (
+        np.linalg.norm(places - reference.vertices, axis=1).mean()
+        for places in (decoded, atlas.points[probabilities.argmax(axis=1)])
+    )
+    assert fine < 0.6 * coarse
