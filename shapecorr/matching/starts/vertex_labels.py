@@ -33,7 +33,7 @@ class LabelStart:
 
     def __call__(self, source: Prepared, target: Prepared, filter_name: str | None) -> SampleMap:
         ours, theirs = self.labelled(source), self.labelled(target)
-        point_map = self._composed(ours, theirs)
+        point_map = self.composed(ours, theirs)
         if filter_name:
             point_map = filtered(ours.mesh.surface, theirs.mesh.surface, point_map, filter_name)
 
@@ -56,7 +56,7 @@ class LabelStart:
             self._labelled[shape] = Labelled(mesh, *self.network.label(inputs))
         return self._labelled[shape]
 
-    def _composed(self, source: Labelled, target: Labelled) -> IntArray:
+    def composed(self, source: Labelled, target: Labelled) -> IntArray:
         """For each point of the source, the target's point whose label is nearest to its own."""
         # Where several points claim one label the surest has it, so vertex order never decides.
         by_sureness = np.argsort(-target.sureness)

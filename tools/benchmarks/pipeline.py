@@ -1,0 +1,37 @@
+"""The steps of the paper's pipeline: python -m tools.benchmarks.pipeline MODEL A B"""
+
+import argparse
+from functools import partial
+
+import torch
+
+import shapecorr
+from shapecorr.geometry.cleaning import clean
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.refinement.filters import FILTERS, filtered
+from shapecorr.matching.starts.vertex_labels import LabelStart
+from shapecorr.models.model import VertexModel
+from shapecorr.models.monet_inputs import vertex_features
+from tools.benchmarks.timing import seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="a 'monet' model")
+    parser.add_argument("shapes", nargs=2, help="meshes of the triangulation that it knows")
+    arguments = parser.parse_args()
+    model = shapecorr.load_model(arguments.model)
+    if not isinstance(model, VertexModel):
+        parser.error("the model is not a 'monet' model")
+
+    start = LabelStart(model, torch.device("cpu"))
+    a, b = (start.labelled(Prepared(clean(shapecorr.load(path)))) for path in arguments.shapes)
+    ends, noisy = (a.mesh.surface, b.mesh.surface), start.composed(a, b)
+    steps = {"SHOT and patches": partial(vertex_features, ends[0], model.recipe)}
+    steps |= {f"{name} filter": partial(filtered, *ends, noisy, name) for name in FILTERS}
+    for name, time in zip(steps, seconds(*steps.values()), strict=True):
+        print(f"{name:26}{time:6.2f} s")
+
+
+if __name__ == "__main__":
+    main()
