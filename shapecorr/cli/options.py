@@ -14,7 +14,7 @@ ModelFile = Annotated[
     Option("--model", help="A model from 'train'. Used alone, unless --method says otherwise."),
 ]
 Method = Annotated[
-    str, Option(help="Starts to try: auto, all, or some of network,rigid,extremities,pins.")
+    str, Option(help="Starts to try: auto, all, or some of network,rigid,pins,extremities,partial.")
 ]
 Refine = Annotated[bool, Option(help="Refine the rough map.")]
 Pins = Annotated[

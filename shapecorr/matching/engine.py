@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality import pin_misses, stretch
 from shapecorr.matching.refinement.fit import fit
-from shapecorr.matching.refinement.shells import shells
+from shapecorr.matching.refinement.shells import FINAL, TRIAL, shells
 from shapecorr.matching.refinement.warp import warp
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.starts.extremities import extremity_starts
@@ -28,8 +26,6 @@ CLEARLY_GOOD = 0.6  # a doubt that ends the search
 FAMILIAR = 0.08  # the strangeness up to which a network is asked first
 NEAR_RIGID = 0.016  # the residual of specimens that differ in shape but not in pose
 MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
-TRIAL_SIZES = np.geomspace(12, 50, 6).astype(np.int64)
-FINAL_SIZES = np.geomspace(12, 100, 12).astype(np.int64)
 
 
 class Candidate(NamedTuple):
@@ -130,9 +126,9 @@ class Search:
         """Of maps between whole shapes, which a short refinement tells apart."""
         if not self.refine:
             return roughs[0]
-        trials = [shells(rough, TRIAL_SIZES, 768, self.pins) for rough in roughs]
+        trials = [shells(rough, TRIAL, self.pins) for rough in roughs]
         best = min(trials, key=lambda trial: stretch(trial) + pin_misses(trial, self.pins))
-        return fit(shells(best, FINAL_SIZES, 1024, self.pins), self.pins)
+        return fit(shells(best, FINAL, self.pins), self.pins)
 
     def _fitted(self, rough: SampleMap) -> SampleMap:
         return fit(rough, self.pins) if self.refine else rough

@@ -11,6 +11,7 @@ from shapecorr.matching.prepared import Prepared
 
 FARTHEST_OFF = 0.05  # of sqrt(area); a pin farther from the surface is in another frame or unit
 MOST_PINS = 1000
+MARKS, MARK_WIDTH, MARK_WEIGHT = 32, 0.1, 0.3
 
 
 class Pinned(NamedTuple):
@@ -55,6 +56,19 @@ def _place(positions: FloatArray, prepared: Prepared, name: str) -> Pinned:
             f"of {cleaned.shape.name}. Check the units, and that the source's columns come first."
         )
     return Pinned(positions, points, prepared.sampling.cell[points])
+
+
+def pin_coordinates(
+    source: Prepared, target: Prepared, pins: Pins | None
+) -> tuple[FloatArray, FloatArray]:
+    """(n, p) for each shape, its samples' nearness to some pins: equal where they correspond."""
+    if pins is None:
+        return source.distances[:, :0], target.distances[:, :0]
+    ours, theirs = (end.samples[:: 1 + len(end.samples) // MARKS] for end in pins)
+    return (
+        MARK_WEIGHT * np.exp(-source.distances[ours].T / MARK_WIDTH),
+        MARK_WEIGHT * np.exp(-target.distances[theirs].T / MARK_WIDTH),
+    )
 
 
 def with_pins(pairs: tuple[IntArray, IntArray], pins: Pins | None) -> tuple[IntArray, IntArray]:

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from shapecorr.arrays import BoolArray, ComplexArray, FloatArray, IntArray
 from shapecorr.geometry.cleaning import Cleaned
+from shapecorr.geometry.eigenbasis import Basis, eigenbasis
 from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import with_shortcuts
-from shapecorr.geometry.heat_basis import Basis, heat_basis
 from shapecorr.geometry.polar import gradient, log_maps
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
@@ -20,6 +20,7 @@ SPACING = SAMPLES**-0.5
 COARSE = 256  # the leading samples, on which starts are tried
 NEIGHBORS = 9
 BASIS_SIZE = 100
+CURVATURE_WIDTHS = (0.02, 0.05)
 MIRROR = np.array([-1.0, 1.0, 1.0])
 
 
@@ -60,7 +61,18 @@ class Prepared:
 
     @cached_property
     def basis(self) -> Basis:
-        return heat_basis(self.distances, self.areas, BASIS_SIZE)
+        return eigenbasis(self.cleaned.surface, self.sampling, BASIS_SIZE)
+
+    @cached_property
+    def curvatures(self) -> FloatArray:
+        """(n, w), how far blurring at each width moves a sample along its normal, in widths."""
+        near, columns = self.distances[:, : SAMPLES // 2], []
+        for width in CURVATURE_WIDTHS:
+            kernel = np.exp(-0.5 * np.minimum(near / width, 6) ** 2)
+            blurred = kernel @ self.points[: SAMPLES // 2].astype(np.float32)
+            shifts = blurred / kernel.sum(axis=1, keepdims=True) - self.points
+            columns.append(np.einsum("ni,ni->n", shifts, self.normals) / width)
+        return np.stack(columns, axis=1)
 
     @cached_property
     def slopes(self) -> sparse.csr_array:
@@ -120,6 +132,11 @@ class Prepared:
             self._levels[count] = log_maps(self.samples, 7, among=count)[0]
         return self._levels[count]
 
+    def areas_among(self, count: int) -> FloatArray:
+        """(count,) float32, the area that each of the leading `count` samples stands for."""
+        cells = self.distances[:, :count].argmin(axis=1)
+        return np.bincount(cells, self.areas, count).astype(np.float32).clip(1e-7)
+
     def distances_among(self, samples: IntArray) -> FloatArray:
         return self.distances[samples[:, None], samples]
 
@@ -130,12 +147,7 @@ class _MirrorImage(Prepared):
     mirrored = True
 
     def __init__(self, original: Prepared) -> None:
-        self.original = original
         self.cleaned, self.sampling = original.cleaned, original.sampling
         self.samples = original.samples.mirrored()
         self.neighbors, self._chart = original.neighbors, original._chart.conj()
         self.distances, self._levels = original.distances, original._levels
-
-    @cached_property
-    def basis(self) -> Basis:
-        return self.original.basis

@@ -73,6 +73,12 @@ def whole_test_sets(data: Path) -> Iterator[tuple[str, list[Pair]]]:
     yield "smal_r test", forty(remeshed(data / "smal_r", "shapes_test/*"))
 
 
+def partial_cat(data: Path) -> Pair:
+    folder = data / "shrec16_sample"
+    part = Item(folder / "shapes/cuts-cat1.off", folder / "maps/cuts-cat1_cuts-cat.map")
+    return part, Item(folder / "shapes/cuts-cat.off", None)
+
+
 def tuning_shapes(data: Path, bodies: Path) -> dict[str, list[Item]]:
     """`bodies` holds generated ones that the network was not trained on."""
     return {

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.triangles import sum_by
 from shapecorr.matching.pins import Pins, with_pins
 from shapecorr.matching.prepared import SAMPLES, Prepared
@@ -20,9 +20,6 @@ STIFFNESS = np.geomspace(3, 1, 8)  # one round on closest points for each
 OUTLIER_GAP = 0.03
 NORMAL_WEIGHT = 0.02
 GUIDE_WEIGHT = 0.2
-TANGENTIAL_PULL = 1.0
-ANCHOR = 0.0
-SETTLING_STIFFNESS = 3.0
 
 
 def fit(rough: SampleMap, pins: Pins | None) -> SampleMap:
@@ -34,23 +31,13 @@ def fit(rough: SampleMap, pins: Pins | None) -> SampleMap:
     membrane = _Membrane(source, current.scale)
     moved = target.points[current.forward]
     turns = source.rotations_after(moved, target.normals[current.forward])
-    first = with_pins(current.pairs, pins)
 
-    for round_, stiffness in enumerate([*[SETTLING_STIFFNESS] * SETTLING_ROUNDS, *STIFFNESS]):
-        here, there = with_pins(current.pairs, pins)
-        pulls = target.points[there] - moved[here]
-        weights = 1 / (1 + np.einsum("pi,pi->p", pulls, pulls) / OUTLIER_GAP**2)
-        weights[len(current.pairs[0]) :] = 1
-        if round_ >= SETTLING_ROUNDS:
-            normals = target.normals[there]
-            along = np.einsum("pi,pi->p", pulls, normals)[:, None] * normals
-            pulls = along + TANGENTIAL_PULL * (pulls - along)
-            if ANCHOR:
-                extra = target.points[first[1]] - moved[first[0]]
-                here, pulls = np.concatenate([here, first[0]]), np.vstack([pulls, extra])
-                weights = np.concatenate([weights, ANCHOR / (1 + (extra**2).sum(1) / OUTLIER_GAP**2)])
-        goals = moved[here] + pulls
-        moved = membrane.relaxed(turns, stiffness, here, goals, weights * SAMPLES / len(first[0]))
+    for round_, stiffness in enumerate([*[STIFFNESS[0]] * SETTLING_ROUNDS, *STIFFNESS]):
+        here, there = with_pins(found := current.pairs, pins)
+        goals = target.points[there]
+        weights = 1 / (1 + ((goals - moved[here]) ** 2).sum(axis=1) / OUTLIER_GAP**2)
+        weights[len(found[0]) :] = 1
+        moved = membrane.relaxed(turns, stiffness, here, goals, weights * SAMPLES / len(found[0]))
         turns = source.rotations_after(moved)
         if round_ >= SETTLING_ROUNDS - 1:
             normals = np.einsum("nij,nj->ni", turns, source.normals)
@@ -73,7 +60,7 @@ class _Membrane:
         self,
         turns: FloatArray,
         stiffness: float,
-        samples: np.ndarray,
+        samples: IntArray,
         goals: FloatArray,
         weights: FloatArray,
     ) -> FloatArray:

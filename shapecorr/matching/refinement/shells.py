@@ -1,51 +1,88 @@
 """Deform each shape onto the other in a growing eigenbasis (after Eisenberger et al. 2020).
 
-Starting with few eigenfunctions, it pulls a very rough map into place.
+Starting with few eigenfunctions, it pulls a very rough map into place. Between steps the map is a
+soft transport plan: unlike nearest neighbours, that can slide by less than a sample's spacing.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import FloatArray
 from shapecorr.geometry.procrustes import best_similarity
-from shapecorr.matching.pins import Pins, with_pins
-from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.pins import Pins, pin_coordinates
+from shapecorr.matching.prepared import BASIS_SIZE, Prepared
 from shapecorr.matching.sample_map import SampleMap
 
-RIDGE = 0.0003  # times each eigenvalue
-NORMAL_WEIGHT = 0.1
-SPECTRAL_WEIGHT = 0.12
+RIDGE = 3e-5  # times each eigenvalue
+NORMAL_WEIGHT, SPECTRAL_WEIGHT, CURVATURE_WEIGHT = 0.1, 0.2, 0.3
 
 
-def shells(rough: SampleMap, sizes: Iterable[int], count: int, pins: Pins | None) -> SampleMap:
-    """One step at each of the basis `sizes`, on the leading `count` samples of whole shapes."""
-    source, target, current = rough.source, rough.target, rough
-    for size in sizes:
-        here, there = with_pins(current.pairs, pins)
-        moved = _deformed(source, size, here, target.points[there])
-        returned = _deformed(target, size, there, source.points[here])
-        phi, psi = (shape.basis.functions[:, :size] for shape in (source, target))
-        left, _, right = np.linalg.svd(phi[here].T @ psi[there])
-        weight = SPECTRAL_WEIGHT / size**0.5
+class Schedule(NamedTuple):
+    samples: int  # the leading ones take part
+    steps: int
+    sizes: tuple[int, int]  # of the basis, at the first step and the last
+    blurs: tuple[float, float]  # of the plan
+
+
+TRIAL = Schedule(512, 6, (12, 50), (0.05, 0.03))
+FINAL = Schedule(1024, 16, (12, BASIS_SIZE), (0.04, 0.02))
+
+
+def shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> SampleMap:
+    """Refine a map between whole shapes."""
+    count, rough = schedule.samples, rough.completed()
+    a, b = _Shell(rough.source, count), _Shell(rough.target, count)
+    forward, backward = b.signature[rough.forward[:count]], a.signature[rough.backward[:count]]
+    marks = pin_coordinates(rough.source, rough.target, pins)
+    sizes = np.geomspace(*schedule.sizes, schedule.steps).round().astype(np.int64)
+    for size, blur in zip(sizes, np.geomspace(*schedule.blurs, schedule.steps), strict=True):
+        spectral = slice(3, 3 + size)
+        phi, psi = a.signature[:, spectral], b.signature[:, spectral]
+        overlap = (phi[:count].T * a.masses) @ forward[:, spectral]
+        overlap += (backward[:, spectral].T * b.masses) @ psi[:count]
+        left, _, right = np.linalg.svd(overlap)
+        weight = SPECTRAL_WEIGHT / float(size) ** 0.5
         guides = weight * phi @ (left @ right), weight * psi
-        current = current.rematched(
-            np.hstack([_oriented(source, moved), source.oriented(NORMAL_WEIGHT), guides[0]])[:count],
-            np.hstack([target.oriented(NORMAL_WEIGHT), _oriented(target, returned), guides[1]])[:count],
-        )
-        current = replace(current, moved=None, guides=guides)
-    return current
+        ours = a.deformed(size, forward[:, :3]), a.at_rest, guides[0], a.curvatures, marks[0]
+        theirs = b.at_rest, b.deformed(size, backward[:, :3]), guides[1], b.curvatures, marks[1]
+        x, y = np.hstack(ours, dtype=np.float32), np.hstack(theirs, dtype=np.float32)
+
+        plan = transport_plan(x[:count], y[:count], a.masses, b.masses, float(blur))
+        forward = plan @ b.signature[:count] / plan.sum(axis=1)[:, None]
+        backward = plan.T @ a.signature[:count] / b.masses[:, None]
+    return replace(rough.rematched(x, y), moved=None, guides=guides)
 
 
-def _deformed(shape: Prepared, size: int, samples: IntArray, goals: FloatArray) -> FloatArray:
-    """A similarity, plus a displacement in the first `size` eigenfunctions."""
-    placed = best_similarity(shape.points[samples], goals)(shape.points)
-    functions = shape.basis.functions[:, :size]
-    rows = functions[samples]
-    gram = rows.T @ rows + np.diag(len(rows) * (RIDGE * shape.basis.eigenvalues[:size] + 1e-6))
-    return placed + functions @ np.linalg.solve(gram, rows.T @ (goals - placed[samples]))
+def transport_plan(
+    x: FloatArray, y: FloatArray, x_masses: FloatArray, y_masses: FloatArray, blur: float
+) -> FloatArray:
+    """(n, m), one round of Sinkhorn's iteration. More would force the areas to agree."""
+    plan = x @ y.T
+    plan -= 0.5 * (y * y).sum(axis=1)
+    plan -= plan.max(axis=1, keepdims=True)
+    plan -= plan.max(axis=0)
+    plan /= blur**2
+    np.exp(plan.clip(-40, out=plan), out=plan)  # subnormal numbers are slow
+    plan *= (x_masses / (plan @ y_masses))[:, None]
+    plan *= y_masses / plan.sum(axis=0)
+    return plan
 
 
-def _oriented(shape: Prepared, moved: FloatArray) -> FloatArray:
-    return np.hstack([moved, NORMAL_WEIGHT * shape.normals_after(moved)])
+class _Shell:
+    def __init__(self, shape: Prepared, count: int) -> None:
+        self.shape, self.masses = shape, shape.areas_among(count)
+        self.signature = np.hstack([shape.points, shape.basis.functions], dtype=np.float32)
+        self.at_rest = shape.oriented(NORMAL_WEIGHT)
+        self.curvatures = CURVATURE_WEIGHT * shape.curvatures
+
+    def deformed(self, size: int, goals: FloatArray) -> FloatArray:
+        """(n, 6), oriented points after a similarity and a displacement in `size` functions."""
+        shape, count = self.shape, len(goals)
+        placed = best_similarity(shape.points[:count], goals)(shape.points)
+        functions = shape.basis.functions[:, :size]
+        rows = functions[:count].T * self.masses
+        gram = rows @ functions[:count] + np.diag(RIDGE * shape.basis.eigenvalues[:size] + 1e-6)
+        moved = placed + functions @ np.linalg.solve(gram, rows @ (goals - placed[:count]))
+        return np.hstack([moved, NORMAL_WEIGHT * shape.normals_after(moved)])

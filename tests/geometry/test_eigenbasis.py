@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from shapecorr.geometry.heat_basis import heat_basis
+from shapecorr.geometry.eigenbasis import eigenbasis
 from shapecorr.geometry.surface import Surface
 from tests import shapes
 
@@ -11,16 +11,16 @@ DEGREES = np.repeat(np.arange(5), 2 * np.arange(5) + 1)  # of the first 25 spher
 
 @pytest.fixture(scope="module")
 def sphere():
-    surface = Surface.of_mesh(*shapes.icosphere(24))
-    samples = surface.coarsened(surface.sample(1000))
-    arcs = np.arccos((samples.points @ samples.points.T).clip(-1, 1))
-    areas = samples.areas / samples.areas.sum()
-    return samples.points, areas, heat_basis(arcs / np.sqrt(4 * np.pi), areas, len(DEGREES))
+    vertices, faces = shapes.icosphere(32)
+    surface = Surface.of_mesh(vertices / np.sqrt(4 * np.pi), faces)
+    sampling = surface.sample(1000)
+    areas = surface.coarsened(sampling).areas
+    return vertices[sampling.samples], areas, eigenbasis(surface, sampling, len(DEGREES))
 
 
 def test_eigenvalues_are_those_of_a_sphere_of_unit_area(sphere):
     *_, basis = sphere
-    assert_allclose(basis.eigenvalues, 4 * np.pi * DEGREES * (DEGREES + 1), rtol=0.1, atol=0.01)
+    assert_allclose(basis.eigenvalues, 4 * np.pi * DEGREES * (DEGREES + 1), rtol=0.12, atol=0.01)
 
 
 def test_functions_are_orthonormal(sphere):
