@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.quality import pin_misses, stretch
+from shapecorr.matching.refinement.drape import best_drape
 from shapecorr.matching.refinement.fit import fit
-from shapecorr.matching.refinement.shells import FINAL, TRIAL, shells
+from shapecorr.matching.refinement.shells import best_shells
 from shapecorr.matching.refinement.warp import warp
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.starts.extremities import extremity_starts
@@ -24,7 +24,7 @@ STARTS = ("network", "rigid", "pins", "extremities", "partial")
 
 CLEARLY_GOOD = 0.6  # a doubt that ends the search
 FAMILIAR = 0.08  # the strangeness up to which a network is asked first
-NEAR_RIGID = 0.016  # the residual of specimens that differ in shape but not in pose
+NEAR_RIGID = 0.02  # the residual of specimens that differ in shape but not in pose
 MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
 
 
@@ -104,31 +104,31 @@ class Search:
             yield warp(closest.rough, self.pins) if self.refine else closest.rough
 
     def _bent_from_rigid(self) -> Iterator[SampleMap]:
-        yield self._best_of([alignment.rough for alignment in self._alignments])
+        yield self._refined([alignment.rough for alignment in self._alignments])
 
     def _from_extremities(self) -> Iterator[SampleMap]:
-        yield self._best_of(extremity_starts(self.source, self.target, 4, self.pins))
+        yield self._refined(extremity_starts(self.source, self.target, 4, self.pins))
 
     def _from_pins(self) -> Iterator[SampleMap]:
         for rough in pinned_starts(self.source, self.target, self.pins) if self.pins else ():
-            partial = rough.source_lacks or rough.target_lacks
-            yield self._fitted(rough) if partial else self._best_of([rough])
+            yield self._refined([rough])
 
     def _as_a_part(self) -> Iterator[SampleMap]:
         if self.source.rim.any():
-            yield from map(self._fitted, partial_starts(self.source, self.target, 3, self.pins))
+            yield self._refined(partial_starts(self.source, self.target, self.pins))
         if self.target.rim.any():
-            pins = self.pins and self.pins.reversed()
-            for rough in partial_starts(self.target, self.source, 3, pins):
-                yield self._fitted(rough.reversed())
+            roughs = partial_starts(self.target, self.source, self.pins and self.pins.reversed())
+            yield self._refined([rough.reversed() for rough in roughs])
 
-    def _best_of(self, roughs: list[SampleMap]) -> SampleMap:
-        """Of maps between whole shapes, which a short refinement tells apart."""
+    def _refined(self, roughs: list[SampleMap]) -> SampleMap:
+        """The best of some very rough maps of one kind, the likeliest of which comes first."""
+        pins = self.pins
         if not self.refine:
             return roughs[0]
-        trials = [shells(rough, TRIAL, self.pins) for rough in roughs]
-        best = min(trials, key=lambda trial: stretch(trial) + pin_misses(trial, self.pins))
-        return fit(shells(best, FINAL, self.pins), self.pins)
+        if roughs[0].target_lacks:
+            turned = [rough.reversed() for rough in roughs]
+            return fit(best_drape(turned, pins and pins.reversed()).reversed(), pins)
+        return fit((best_drape if roughs[0].source_lacks else best_shells)(roughs, pins), pins)
 
     def _fitted(self, rough: SampleMap) -> SampleMap:
         return fit(rough, self.pins) if self.refine else rough

@@ -59,14 +59,14 @@ def _place(positions: FloatArray, prepared: Prepared, name: str) -> Pinned:
 
 
 def pin_coordinates(
-    source: Prepared, target: Prepared, pins: Pins | None
+    source: Prepared, target: Prepared, pins: Pins | None, scale: float
 ) -> tuple[FloatArray, FloatArray]:
     """(n, p) for each shape, its samples' nearness to some pins: equal where they correspond."""
     if pins is None:
         return source.distances[:, :0], target.distances[:, :0]
     ours, theirs = (end.samples[:: 1 + len(end.samples) // MARKS] for end in pins)
     return (
-        MARK_WEIGHT * np.exp(-source.distances[ours].T / MARK_WIDTH),
+        MARK_WEIGHT * np.exp(-scale * source.distances[ours].T / MARK_WIDTH),
         MARK_WEIGHT * np.exp(-target.distances[theirs].T / MARK_WIDTH),
     )
 

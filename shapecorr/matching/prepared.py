@@ -41,6 +41,8 @@ class Prepared:
         self.samples = cleaned.surface.coarsened(self.sampling)
         self.neighbors, self._chart = log_maps(self.samples, NEIGHBORS)
         self._levels = {SAMPLES: self.neighbors}
+        self._areas: dict[int, FloatArray] = {}
+        self._curvatures: dict[int, FloatArray] = {}
 
     @property
     def points(self) -> FloatArray:
@@ -62,17 +64,6 @@ class Prepared:
     @cached_property
     def basis(self) -> Basis:
         return eigenbasis(self.cleaned.surface, self.sampling, BASIS_SIZE)
-
-    @cached_property
-    def curvatures(self) -> FloatArray:
-        """(n, w), how far blurring at each width moves a sample along its normal, in widths."""
-        near, columns = self.distances[:, : SAMPLES // 2], []
-        for width in CURVATURE_WIDTHS:
-            kernel = np.exp(-0.5 * np.minimum(near / width, 6) ** 2)
-            blurred = kernel @ self.points[: SAMPLES // 2].astype(np.float32)
-            shifts = blurred / kernel.sum(axis=1, keepdims=True) - self.points
-            columns.append(np.einsum("ni,ni->n", shifts, self.normals) / width)
-        return np.stack(columns, axis=1)
 
     @cached_property
     def slopes(self) -> sparse.csr_array:
@@ -99,6 +90,11 @@ class Prepared:
         angles = np.sort(np.angle(log_maps(self.samples, 16)[1][:, 1:]), axis=1)
         gaps = np.diff(angles, axis=1, append=angles[:, :1] + 2 * np.pi)
         return gaps.max(axis=1) > 0.7 * np.pi
+
+    @cached_property
+    def rim_distances(self) -> FloatArray:
+        """(n,), infinite on a closed shape."""
+        return self.distances[self.rim].min(axis=0, initial=np.inf)
 
     @cached_property
     def mirror_image(self) -> "Prepared":
@@ -132,10 +128,27 @@ class Prepared:
             self._levels[count] = log_maps(self.samples, 7, among=count)[0]
         return self._levels[count]
 
+    def curvatures(self, scale: float = 1.0) -> FloatArray:
+        """(n, w), mean curvature at a few widths, on the shape at about `scale` times its size."""
+        rung = round(4 * np.log2(scale))
+        if rung not in self._curvatures:
+            widths = (width / 2 ** (rung / 4) for width in CURVATURE_WIDTHS)
+            self._curvatures[rung] = np.stack([self._curvature(w) for w in widths], axis=1)
+        return self._curvatures[rung]
+
+    def _curvature(self, width: float) -> FloatArray:
+        """How far blurring moves each sample along its normal, in widths."""
+        kernel = np.exp(-0.5 * np.minimum(self.distances[:, : SAMPLES // 2] / width, 6) ** 2)
+        blurred = kernel @ self.points[: SAMPLES // 2].astype(np.float32)
+        shifts = blurred / kernel.sum(axis=1, keepdims=True) - self.points
+        return np.einsum("ni,ni->n", shifts, self.normals) / width
+
     def areas_among(self, count: int) -> FloatArray:
         """(count,) float32, the area that each of the leading `count` samples stands for."""
-        cells = self.distances[:, :count].argmin(axis=1)
-        return np.bincount(cells, self.areas, count).astype(np.float32).clip(1e-7)
+        if count not in self._areas:
+            cells = self.distances[:, :count].argmin(axis=1)
+            self._areas[count] = np.bincount(cells, self.areas, count).astype(np.float32).clip(1e-7)
+        return self._areas[count]
 
     def distances_among(self, samples: IntArray) -> FloatArray:
         return self.distances[samples[:, None], samples]
@@ -151,3 +164,4 @@ class _MirrorImage(Prepared):
         self.samples = original.samples.mirrored()
         self.neighbors, self._chart = original.neighbors, original._chart.conj()
         self.distances, self._levels = original.distances, original._levels
+        self._areas, self._curvatures = original._areas, original._curvatures

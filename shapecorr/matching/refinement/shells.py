@@ -4,6 +4,7 @@ Starting with few eigenfunctions, it pulls a very rough map into place. Between 
 soft transport plan: unlike nearest neighbours, that can slide by less than a sample's spacing.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.pins import Pins, pin_coordinates
 from shapecorr.matching.prepared import BASIS_SIZE, Prepared
+from shapecorr.matching.quality import pin_misses, stretch
 from shapecorr.matching.sample_map import SampleMap
 
 RIDGE = 3e-5  # times each eigenvalue
@@ -25,31 +27,39 @@ class Schedule(NamedTuple):
     sizes: tuple[int, int]  # of the basis, at the first step and the last
     blurs: tuple[float, float]  # of the plan
 
+    def levels(self) -> Iterator[tuple[int, float]]:
+        sizes, blurs = (np.geomspace(*ends, self.steps) for ends in (self.sizes, self.blurs))
+        return zip(map(round, sizes), map(float, blurs), strict=True)
+
 
 TRIAL = Schedule(512, 6, (12, 50), (0.05, 0.03))
 FINAL = Schedule(1024, 16, (12, BASIS_SIZE), (0.04, 0.02))
 
 
+def best_shells(roughs: list[SampleMap], pins: Pins | None) -> SampleMap:
+    """Of maps between whole shapes, the least stretched after a short trial, refined."""
+    trials = [shells(rough, TRIAL, pins) for rough in roughs]
+    return shells(min(trials, key=lambda t: stretch(t) + pin_misses(t, pins)), FINAL, pins)
+
+
 def shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> SampleMap:
-    """Refine a map between whole shapes."""
     count, rough = schedule.samples, rough.completed()
-    a, b = _Shell(rough.source, count), _Shell(rough.target, count)
+    a, b = Shell(rough.source, count), Shell(rough.target, count)
     forward, backward = b.signature[rough.forward[:count]], a.signature[rough.backward[:count]]
-    marks = pin_coordinates(rough.source, rough.target, pins)
-    sizes = np.geomspace(*schedule.sizes, schedule.steps).round().astype(np.int64)
-    for size, blur in zip(sizes, np.geomspace(*schedule.blurs, schedule.steps), strict=True):
+    marks = pin_coordinates(rough.source, rough.target, pins, 1.0)
+    for size, blur in schedule.levels():
         spectral = slice(3, 3 + size)
         phi, psi = a.signature[:, spectral], b.signature[:, spectral]
         overlap = (phi[:count].T * a.masses) @ forward[:, spectral]
         overlap += (backward[:, spectral].T * b.masses) @ psi[:count]
         left, _, right = np.linalg.svd(overlap)
-        weight = SPECTRAL_WEIGHT / float(size) ** 0.5
+        weight = SPECTRAL_WEIGHT / size ** 0.5
         guides = weight * phi @ (left @ right), weight * psi
-        ours = a.deformed(size, forward[:, :3]), a.at_rest, guides[0], a.curvatures, marks[0]
-        theirs = b.at_rest, b.deformed(size, backward[:, :3]), guides[1], b.curvatures, marks[1]
+        ours = a.deformed(size, forward[:, :3], a.masses), a.at_rest, guides[0], a.curvatures, marks[0]
+        theirs = b.at_rest, b.deformed(size, backward[:, :3], b.masses), guides[1], b.curvatures, marks[1]
         x, y = np.hstack(ours, dtype=np.float32), np.hstack(theirs, dtype=np.float32)
 
-        plan = transport_plan(x[:count], y[:count], a.masses, b.masses, float(blur))
+        plan = transport_plan(x[:count], y[:count], a.masses, b.masses, blur)
         forward = plan @ b.signature[:count] / plan.sum(axis=1)[:, None]
         backward = plan.T @ a.signature[:count] / b.masses[:, None]
     return replace(rough.rematched(x, y), moved=None, guides=guides)
@@ -70,19 +80,21 @@ def transport_plan(
     return plan
 
 
-class _Shell:
-    def __init__(self, shape: Prepared, count: int) -> None:
+class Shell:
+    """A shape whose leading `count` samples are matched, at `scale` times its size."""
+
+    def __init__(self, shape: Prepared, count: int, scale: float = 1.0) -> None:
         self.shape, self.masses = shape, shape.areas_among(count)
         self.signature = np.hstack([shape.points, shape.basis.functions], dtype=np.float32)
         self.at_rest = shape.oriented(NORMAL_WEIGHT)
-        self.curvatures = CURVATURE_WEIGHT * shape.curvatures
+        self.curvatures = CURVATURE_WEIGHT * shape.curvatures(scale)
 
-    def deformed(self, size: int, goals: FloatArray) -> FloatArray:
+    def deformed(self, size: int, goals: FloatArray, weights: FloatArray) -> FloatArray:
         """(n, 6), oriented points after a similarity and a displacement in `size` functions."""
         shape, count = self.shape, len(goals)
         placed = best_similarity(shape.points[:count], goals)(shape.points)
         functions = shape.basis.functions[:, :size]
-        rows = functions[:count].T * self.masses
+        rows = functions[:count].T * (weights / weights.sum())
         gram = rows @ functions[:count] + np.diag(RIDGE * shape.basis.eigenvalues[:size] + 1e-6)
         moved = placed + functions @ np.linalg.solve(gram, rows @ (goals - placed[:count]))
         return np.hstack([moved, NORMAL_WEIGHT * shape.normals_after(moved)])

@@ -52,7 +52,7 @@ def find_tips(shape: Prepared, scale: float = 1.0, off_rim: bool = False) -> Tip
     around = np.where(scale * shape.distances[peaks] < TIP_RADIUS, remoteness, 0).max(axis=1)
     peaks = peaks[remoteness[peaks] >= around]
     if off_rim:  # where a limb was cut off, its stump is remote too
-        inside = scale * shape.distances[peaks][:, shape.rim].min(axis=1, initial=1) > RIM_MARGIN
+        inside = scale * shape.rim_distances[peaks] > RIM_MARGIN
         peaks = peaks[inside] if inside.any() else peaks
     samples = list(peaks[np.argsort(-remoteness[peaks])][:OFFERED])
     while len(samples) < (2 if off_rim else 3):

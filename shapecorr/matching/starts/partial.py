@@ -1,5 +1,7 @@
 """Starts for a part of a shape, from the extremities that it has kept. Its scale is unknown."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from shapecorr.matching.nearest import nearest_both_ways
@@ -8,27 +10,31 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality import roughness
 from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.starts.extremities import assignments, find_tips
-from shapecorr.matching.starts.growth import Bearings, smoothed
+from shapecorr.matching.starts.growth import Bearings
 
 SCALES = np.sqrt(np.geomspace(0.9, 0.2, 8))  # from the shares of the whole's area that are tried
-GROWN, SMOOTHED = 16, 30
+GROWN, COMPARED, KEPT = 30, 150, 24
+APART = 0.08
 
 
-def partial_starts(
-    part: Prepared, whole: Prepared, count: int, pins: Pins | None
-) -> list[SampleMap]:
-    """Up to `count` distinct maps from a part into a whole, the least distorted first."""
-    theirs, maps = find_tips(whole), []
+def partial_starts(part: Prepared, whole: Prepared, pins: Pins | None) -> list[SampleMap]:
+    """Many distinct maps from a part into a whole. Only a refinement can tell them apart."""
+    # A stump points the way to the tip that was cut off, but misleads if little of the limb is left.
+    ranked = (
+        sorted(_grown(part, whole, off_rim), key=lambda rough: roughness(rough, pins))[:COMPARED]
+        for off_rim in (True, False)
+    )
+    return [rough for maps in ranked for rough in distinct(maps, KEPT, APART)]
+
+
+def _grown(part: Prepared, whole: Prepared, off_rim: bool) -> Iterator[SampleMap]:
+    theirs = find_tips(whole)
     there = Bearings.of(whole, theirs.samples)
     for scale in SCALES:
-        ours = find_tips(part, scale, off_rim=True)
+        ours = find_tips(part, scale, off_rim)
         here = Bearings.of(part, ours.samples)
-        for count_kept in {len(ours.samples), max(2, len(ours.samples) - 1)}:
-            for row in assignments(ours.leading(count_kept), theirs)[:GROWN]:
-                found = nearest_both_ways(
-                    here.coordinates(np.arange(len(row)), scale), there.coordinates(row)
-                )
-                maps.append(SampleMap(part, whole, *found, scale, source_lacks=True))
-    maps = sorted(maps, key=lambda m: roughness(m, pins))[:SMOOTHED]
-    maps = [smoothed(m) for m in maps]
-    return distinct(sorted(maps, key=lambda m: roughness(m, pins)), count)
+        for count in {len(ours.samples), max(2, len(ours.samples) - 1)}:
+            for row in assignments(ours.leading(count), theirs)[:GROWN]:
+                own = here.coordinates(np.arange(len(row)), scale)
+                found = nearest_both_ways(own, there.coordinates(row))
+                yield SampleMap(part, whole, *found, scale, source_lacks=True)
