@@ -9,6 +9,7 @@ from shapecorr.correspondence import Correspondence, of_vertex_map, placed
 from shapecorr.matching.engine import Candidate
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.verdict import confidence
 from shapecorr.matching.way_out import carry
 
 SET_ASIDE_GAP = 0.02  # confidence halves for a vertex this far off the working surface
@@ -24,7 +25,9 @@ def answer(winner: Candidate, pins: Pins | None) -> Correspondence:
         result = placed(of_vertex_map(mapping.vertex_map), source, target, "the map")
     return replace(
         result,
-        confidence=_at_vertices(mapping, verdict.confidence, result.vertex_map >= 0),
+        confidence=_at_vertices(
+            mapping, confidence(mapping, verdict.doubt), result.vertex_map >= 0
+        ),
         reliable=bool(verdict.reliable),
         reason=verdict.reason,
         mirrored=mapping.target.mirrored,
@@ -47,11 +50,11 @@ def _carried(mapping: SampleMap, pins: Pins | None) -> Correspondence:
     return result
 
 
-def _at_vertices(mapping: SampleMap, confidence: FloatArray, matched: BoolArray) -> FloatArray:
+def _at_vertices(mapping: SampleMap, at_samples: FloatArray, matched: BoolArray) -> FloatArray:
     source = mapping.source.cleaned
     points = source.point_of_vertex[matched]
     gaps = np.linalg.norm(source.vertices[matched] - source.surface.points[points], axis=1)
     result = np.zeros(len(matched))
-    result[matched] = confidence[mapping.source.sampling.cell[points]]
+    result[matched] = at_samples[mapping.source.sampling.cell[points]]
     result[matched] /= 1 + (gaps / SET_ASIDE_GAP) ** 2
     return result

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refinement.drape import best_drape
-from shapecorr.matching.refinement.fit import fit
+from shapecorr.matching.refinement.fit import FIRM, STIFF, SUPPLE, fit
 from shapecorr.matching.refinement.shells import best_shells
 from shapecorr.matching.refinement.warp import warp
 from shapecorr.matching.sample_map import SampleMap
@@ -18,24 +18,30 @@ from shapecorr.matching.starts.partial import partial_starts
 from shapecorr.matching.starts.pinned import pinned_starts
 from shapecorr.matching.starts.rigid import Alignment, rigid_starts
 from shapecorr.matching.starts.vertex_labels import LabelStart
-from shapecorr.matching.verdict import Verdict, judge
+from shapecorr.matching.verdict import VOUCHED_WEIGHT, Verdict, judge
 
 STARTS = ("network", "rigid", "pins", "extremities", "partial")
 
-CLEARLY_GOOD = 0.6  # a doubt that ends the search
-FAMILIAR = 0.08  # the strangeness up to which a network is asked first
-NEAR_RIGID = 0.02  # the residual of specimens that differ in shape but not in pose
+CLEARLY_GOOD = -2.0  # a doubt that ends the search
+NEAR_RIGID = 0.018  # the residual of specimens that differ in shape but not in pose
 MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
+MIRROR_COST = (
+    0.4  # in doubt; a left femur fits a mirrored right one better by about three times this
+)
+FEWEST_ON_RIM = 6  # samples
 
 
 class Candidate(NamedTuple):
     start: str
     mapping: SampleMap
+    vouched: bool  # the shapes are of the kind that the start is made for
     verdict: Verdict
 
     @property
     def cost(self) -> float:
-        return self.verdict.doubt / (MIRROR_MARGIN if self.mapping.target.mirrored else 1)
+        if self.mapping.target.mirrored:  # it must beat the plain maps on its flaws alone
+            return self.verdict.doubt - VOUCHED_WEIGHT + MIRROR_COST
+        return self.verdict.doubt
 
 
 @dataclass(frozen=True)
@@ -51,25 +57,29 @@ class Search:
     filter_name: str
 
     def best(self, stop_early: bool) -> Candidate | None:
-        plan: list[tuple[str, Callable[[], Iterator[SampleMap]]]] = [
-            ("network", self._on_familiar_shapes),
-            ("rigid", self._near_rigid),
-            ("pins", self._from_pins),
-            ("extremities", self._from_extremities),
-            ("rigid", self._bent_from_rigid),
-            ("partial", self._as_a_part),
-            ("network", self._on_strange_shapes),
-        ]
         best = None
-        for start, maps in plan:
-            for mapping in map(SampleMap.completed, maps() if start in self.starts else ()):
-                found = Candidate(start, mapping, judge(mapping, self.pins))
-                if best is None or found.cost < best.cost:
-                    best = found
-                # A symmetric body in the mirrored pose is no mirror image: the limbs must decide.
-                if stop_early and best.cost < CLEARLY_GOOD and not mapping.target.mirrored:
-                    return best
+        for found in self.candidates():
+            if best is None or found.cost < best.cost:
+                best = found
+            # A symmetric body in the mirrored pose is no mirror image: the limbs must decide.
+            if stop_early and best.cost < CLEARLY_GOOD and not found.mapping.target.mirrored:
+                break
         return best
+
+    def candidates(self) -> Iterator[Candidate]:
+        """The cheapest and likeliest first."""
+        plan: list[tuple[str, bool, Callable[[], Iterator[SampleMap]]]] = [
+            ("network", True, self._on_familiar_shapes),
+            ("rigid", True, self._near_rigid),
+            ("pins", False, self._from_pins),
+            ("extremities", False, self._from_extremities),
+            ("partial", False, self._as_a_part),
+            ("rigid", False, self._bent_from_rigid),
+            ("network", False, self._on_strange_shapes),
+        ]
+        for start, vouched, maps in plan:
+            for mapping in map(SampleMap.completed, maps() if start in self.starts else ()):
+                yield Candidate(start, mapping, vouched, judge(mapping, vouched, self.pins))
 
     def _on_familiar_shapes(self) -> Iterator[SampleMap]:
         if self._familiar:
@@ -81,10 +91,8 @@ class Search:
 
     @cached_property
     def _familiar(self) -> bool:
-        network, shapes = self.network, (self.source, self.target)
-        if isinstance(network, NetworkStart):
-            return all(network.strangeness(shape) < FAMILIAR for shape in shapes)
-        return True
+        assert self.network is not None
+        return self.network.knows(self.source) and self.network.knows(self.target)
 
     def _from_network(self) -> SampleMap:
         assert self.network is not None
@@ -98,7 +106,10 @@ class Search:
         return rigid_starts(self.source, self.target, 3)
 
     def _near_rigid(self) -> Iterator[SampleMap]:
-        plain, mirrored = self._alignments[0], rigid_starts(self.source, self.target.mirror_image, 1)[0]
+        plain, mirrored = (
+            self._alignments[0],
+            rigid_starts(self.source, self.target.mirror_image, 1)[0],
+        )
         closest = mirrored if mirrored.residual < MIRROR_MARGIN * plain.residual else plain
         if closest.residual < NEAR_RIGID:
             yield warp(closest.rough, self.pins) if self.refine else closest.rough
@@ -114,9 +125,9 @@ class Search:
             yield self._refined([rough])
 
     def _as_a_part(self) -> Iterator[SampleMap]:
-        if self.source.rim.any():
+        if self.source.rim.sum() >= FEWEST_ON_RIM:
             yield self._refined(partial_starts(self.source, self.target, self.pins))
-        if self.target.rim.any():
+        if self.target.rim.sum() >= FEWEST_ON_RIM:
             roughs = partial_starts(self.target, self.source, self.pins and self.pins.reversed())
             yield self._refined([rough.reversed() for rough in roughs])
 
@@ -127,8 +138,11 @@ class Search:
             return roughs[0]
         if roughs[0].target_lacks:
             turned = [rough.reversed() for rough in roughs]
-            return fit(best_drape(turned, pins and pins.reversed()).reversed(), pins)
-        return fit((best_drape if roughs[0].source_lacks else best_shells)(roughs, pins), pins)
+            return fit(best_drape(turned, pins and pins.reversed()).reversed(), FIRM, pins)
+        if roughs[0].source_lacks:
+            return fit(best_drape(roughs, pins), FIRM, pins)
+        return fit(best_shells(roughs, pins), SUPPLE, pins)
 
     def _fitted(self, rough: SampleMap) -> SampleMap:
-        return fit(rough, self.pins) if self.refine else rough
+        rounds = STIFF if rough.source_lacks or rough.target_lacks else FIRM
+        return fit(rough, rounds, self.pins) if self.refine else rough

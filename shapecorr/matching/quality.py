@@ -1,25 +1,14 @@
-"""How well a map preserves the shape, measured without knowing the truth."""
+"""Cheap scores that choose among rough maps."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.matching.pins import Pins
-from shapecorr.matching.prepared import SAMPLES, SPACING
 from shapecorr.matching.sample_map import SampleMap
 
 ANCHORS = 96
-
-
-class Local(NamedTuple):
-    """Measures at each of the source's samples that has a counterpart. Lengths are the target's."""
-
-    stretch: FloatArray  # how much farther apart its neighbours end than they began
-    distortion: FloatArray  # the relative change in its distances to far points
-    round_trip: FloatArray
-    orientation: FloatArray  # from 1 where the map keeps it to -1 where it reverses it
 
 
 def roughness(rough: SampleMap, pins: Pins | None) -> float:
@@ -56,31 +45,13 @@ def _coarse_orientation(rough: SampleMap) -> float:
 
 def stretch(mapping: SampleMap) -> float:
     """The mean distance between the images of neighbours, both ways; 1 for an isometry."""
-    ways = [mapping] if mapping.source_lacks and not mapping.target_lacks else [mapping, _back(mapping)]
-    return float(np.mean([_stretch(way)[way.shared[0]].mean() for way in ways]))
+    ways = mapping, replace(mapping, moved=None).reversed()
+    return float(np.mean([local_stretch(way).mean() for way in ways]))
 
 
-def _back(mapping: SampleMap) -> SampleMap:
-    return replace(mapping, moved=None).reversed()
-
-
-def _stretch(mapping: SampleMap) -> FloatArray:
+def local_stretch(mapping: SampleMap) -> FloatArray:
     count, forward = len(mapping.forward), mapping.forward
     neighbors = mapping.source.neighbors_among(count)[:, 1:7]
     before = mapping.source.distances[np.arange(count)[:, None], neighbors]
     after = mapping.target.distances[forward[:, None], forward[neighbors]]
     return after.mean(axis=1) / (mapping.scale * before.mean())
-
-
-def local_measures(mapping: SampleMap) -> Local:
-    source, target, forward = mapping.source, mapping.target, mapping.forward
-    anchors = np.flatnonzero(mapping.shared[0])[:ANCHORS]
-    before = mapping.scale * source.distances[anchors]
-    after = target.distances[forward[anchors]][:, forward]
-    facing = source.normals_after(target.points[forward])
-    return Local(
-        _stretch(mapping),
-        relative_change(before, after).mean(axis=0),
-        mapping.scale * mapping.round_trips[0],
-        np.einsum("ni,ni->n", facing, target.normals[forward]),
-    )

@@ -1,25 +1,86 @@
-"""Whether to trust a map, and where."""
+"""Whether to trust a map, and where: two logistic models of its flaws."""
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from shapecorr.arrays import FloatArray
+from shapecorr.matching import calibration
+from shapecorr.matching.flaws import Flaws, flaws_at_samples, mean_flaws
 from shapecorr.matching.pins import Pins
-from shapecorr.matching.quality import local_measures, stretch
+from shapecorr.matching.prepared import SPACING
+from shapecorr.matching.quality import pin_misses
 from shapecorr.matching.sample_map import SampleMap
+
+FLOOR = 0.01  # flaws below this are sampling noise
+MOST_REVERSED = 0.3
+SMALLEST_PART = 0.12  # of the area; less than a leg, which may belong to either side
+PIN_SLACK = 2 * SPACING
+VOUCHED_WEIGHT = float(calibration.MAP_WEIGHTS[-2])
+COMPLAINTS = (
+    "it tears or stretches the surface",
+    "it changes distances along the surface",
+    "points do not come back to where they began",
+    "it turns part of the surface over",
+    "it pairs places that curve differently",
+    "it leaves part of a shape uncovered",
+)
+ADVICE = "Check that both show the same kind of object, or give a few pins."
 
 
 class Verdict(NamedTuple):
-    doubt: float  # one at the limit of what is reliable
+    doubt: float  # the log odds that the map is wrong
     reason: str
-    confidence: FloatArray  # (n,), at the source's samples
 
     @property
     def reliable(self) -> bool:
-        return self.doubt < 1
+        return self.doubt < 0
 
 
-def judge(mapping: SampleMap, pins: Pins | None) -> Verdict:
-    local = local_measures(mapping)
-    return Verdict((stretch(mapping) - 1) / 0.3, "it keeps distances.", np.exp(-local.distortion))
+def judge(mapping: SampleMap, vouched: bool, pins: Pins | None) -> Verdict:
+    """A start has `vouched` for a map if the shapes are of the kind that it is made for."""
+    flaws = mean_flaws(mapping)
+    evidence = map_evidence(mapping, flaws, vouched)
+    doubt = float(evidence @ calibration.MAP_WEIGHTS)
+    misses = max(0, pin_misses(mapping, pins) / PIN_SLACK - 1)
+    doubt += 2 * misses
+
+    # A left-right flip keeps distances and comes back, so it is not left to the weights.
+    if (reversed_share := Flaws(*flaws).reversal) > MOST_REVERSED:
+        reason = f"it reverses the orientation of {reversed_share:.0%} of the surface. {ADVICE}"
+        return Verdict(max(doubt, 1), reason)
+    if pins is None and (share := _share_covered(mapping)) < SMALLEST_PART:
+        reason = (
+            f"a part that covers {share:.0%} of a shape fits in several places. Give a few pins."
+        )
+        return Verdict(max(doubt, 1), reason)
+    if doubt < 0:
+        return Verdict(doubt, "distortion, round trip, coverage and orientation are in order.")
+    if misses > 1:
+        return Verdict(doubt, "no smooth map honours the pins. Check that each pair is right.")
+    excess = (evidence - calibration.TYPICAL) * calibration.MAP_WEIGHTS
+    first, second = np.argsort(-excess[: len(COMPLAINTS)])[:2]
+    return Verdict(doubt, f"{COMPLAINTS[first]}, and {COMPLAINTS[second]}. {ADVICE}")
+
+
+def confidence(mapping: SampleMap, doubt: float) -> FloatArray:
+    """(n,), the chance that each sample of the source lands within 5% of sqrt(area) of its twin."""
+    return expit(-sample_evidence(mapping, doubt) @ calibration.SAMPLE_WEIGHTS)
+
+
+def map_evidence(mapping: SampleMap, flaws: FloatArray, vouched: bool) -> FloatArray:
+    partial = mapping.source_lacks or mapping.target_lacks
+    return np.array([*np.log(flaws + FLOOR), -np.log(_share_covered(mapping)), partial, vouched, 1])
+
+
+def sample_evidence(mapping: SampleMap, doubt: float) -> FloatArray:
+    flaws = np.stack(flaws_at_samples(mapping), axis=1)
+    for _ in range(3):  # a flaw casts doubt on its surroundings
+        flaws = flaws[mapping.source.neighbors].mean(axis=1)
+    whole_map = np.broadcast_to([np.logaddexp(0, doubt), 1], (len(flaws), 2))
+    return np.hstack([np.log(flaws + FLOOR), whole_map])
+
+
+def _share_covered(mapping: SampleMap) -> float:
+    return min(mapping.scale, 1 / mapping.scale) ** 2

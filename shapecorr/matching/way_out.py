@@ -41,7 +41,9 @@ def carry(mapping: SampleMap, vertices: IntArray, pins: Pins | None) -> Places:
 
     surface, samples = target.cleaned.surface, mapping.forward[cells]
     near = KDTree(surface.points).query(goals)[1]
-    strayed = target.distances[samples, target.sampling.cell[near]] > SAME_LIMB + motion.slack[cells]
+    strayed = (
+        target.distances[samples, target.sampling.cell[near]] > SAME_LIMB + motion.slack[cells]
+    )
     near[strayed] = target.sampling.samples[samples[strayed]]
     return (_on_mesh if len(surface.faces) else _on_cloud)(target.cleaned, goals, near)
 

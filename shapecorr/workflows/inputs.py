@@ -9,7 +9,9 @@ from shapecorr.errors import InputError
 from shapecorr.formats.meshes import load
 from shapecorr.shape import Shape
 
-ShapeLike = Any  # a path, a Shape, (vertices, faces), an (n, 3) array, or a trimesh or Open3D object
+ShapeLike = (
+    Any  # a path, a Shape, (vertices, faces), an (n, 3) array, or a trimesh or Open3D object
+)
 
 
 def as_shape(given: ShapeLike, name: str) -> Shape:

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +23,11 @@ from shapecorr.models.devices import choose_device
 from shapecorr.models.model import Model, VertexModel, load_model, people_model
 from shapecorr.workflows.inputs import ShapeLike, as_shape
 from shapecorr.workflows.options import check_choice, check_seed
+
+OTHER_TRIANGULATION = (
+    "a 'monet' model knows only the triangulation that it was trained on, and these shapes have "
+    "another. Match without a model, or train one with --arch multiscale."
+)
 
 
 def match(
@@ -99,18 +105,27 @@ class Matcher:
         refine: bool | None = None,
     ) -> Correspondence:
         placed = _placed(pins, source, target)
-        refine = bool(self.refine) if refine is None else refine
-        filter_name = self.refine if isinstance(self.refine, str) else FILTERS[0]
-        # Pins that contradict a model's map must be able to overrule it.
-        starts = {*self.starts, "pins"} if self.method == "auto" else self.starts
-        search = Search(source, target, placed, self.network, starts, refine, filter_name)
+        search = self.search(
+            source, target, placed, bool(self.refine) if refine is None else refine
+        )
         best = search.best(stop_early=self.method != "all")
         if best is None:
             raise InputError(
                 f"method '{self.method}' has nothing to start from: 'pins' needs two or more pins "
                 "that lie apart, and 'partial' a shape with a boundary. Use 'auto'."
             )
-        return answer(best, placed)
+        result = answer(best, placed)
+        if isinstance(self.network, LabelStart) and not (best.vouched or result.reliable):
+            return (
+                replace(result, reason=OTHER_TRIANGULATION) if best.start == "network" else result
+            )
+        return result
+
+    def search(self, source: Prepared, target: Prepared, pins: Pins | None, refine: bool) -> Search:
+        filter_name = self.refine if isinstance(self.refine, str) else FILTERS[0]
+        # Pins that contradict a model's map must be able to overrule it.
+        starts = {*self.starts, "pins"} if self.method == "auto" else self.starts
+        return Search(source, target, pins, self.network, starts, refine, filter_name)
 
 
 def _starts(method: str, has_model: bool) -> tuple[str, ...]:

@@ -47,12 +47,16 @@ def match_many(
     return rows
 
 
-def target_files(targets: PathLike | Sequence[PathLike], templates: Sequence[PathLike]) -> list[Path]:
+def target_files(
+    targets: PathLike | Sequence[PathLike], templates: Sequence[PathLike]
+) -> list[Path]:
     """Folders give their meshes, less the templates. Outputs are named by stem, so stems differ."""
     own = {Path(template).resolve() for template in templates}
     by_stem: dict[str, Path] = {}
     for given in map(Path, targets if isinstance(targets, list | tuple) else [targets]):
-        found = [p for p in meshes_in(given) if p.resolve() not in own] if given.is_dir() else [given]
+        found = (
+            [p for p in meshes_in(given) if p.resolve() not in own] if given.is_dir() else [given]
+        )
         if not found:
             raise InputError(f"{given}: holds no meshes to match ({', '.join(MESH_SUFFIXES)}).")
         for path in found:

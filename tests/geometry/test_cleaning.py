@@ -64,7 +64,9 @@ def test_a_coarse_mesh_is_split_within_its_own_faces():
     assert_allclose(areas, 1 / 12)
     pieces = result.outward(surface.points[surface.faces].mean(axis=1))
     middles = np.stack([np.bincount(result.face_origin, column) for column in pieces.T], axis=1)
-    assert_allclose(middles / np.bincount(result.face_origin)[:, None], vertices[faces].mean(axis=1))
+    assert_allclose(
+        middles / np.bincount(result.face_origin)[:, None], vertices[faces].mean(axis=1)
+    )
 
 
 @pytest.mark.parametrize("rounding", [0, 1e-6])

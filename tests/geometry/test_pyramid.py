@@ -19,7 +19,9 @@ def test_levels_keep_to_their_own_samples_and_spacing(samples):
     for level, size in zip(pyramid(samples).levels, SIZES, strict=True):
         assert level.neighbors.max() == size - 1
         assert 0.7 < np.median(np.abs(level.chart[:, 1])) < 1.1
-        assert_allclose(np.cross(*level.frames[:, :2].swapaxes(0, 1)), samples.normals[:size], atol=1e-5)
+        assert_allclose(
+            np.cross(*level.frames[:, :2].swapaxes(0, 1)), samples.normals[:size], atol=1e-5
+        )
 
 
 def test_mirroring_a_pyramid_gives_that_of_the_mirror_image(samples):

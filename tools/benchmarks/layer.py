@@ -18,7 +18,9 @@ def main() -> None:
     with torch.no_grad():
         theirs.mu.copy_(ours.patches.weighting.mean)
         theirs.sigma.copy_(ours.patches.weighting.log_sigma.exp())
-        theirs.g.copy_(ours.templates.weight.unflatten(1, (KERNELS, -1)).permute(2, 1, 0).flatten(1))
+        theirs.g.copy_(
+            ours.templates.weight.unflatten(1, (KERNELS, -1)).permute(2, 1, 0).flatten(1)
+        )
         theirs.bias.copy_(ours.templates.bias)
 
     features = torch.randn(VERTICES, CHANNELS[0], requires_grad=True)

@@ -12,7 +12,9 @@ from tools.benchmarks.timing import seconds
 
 
 def with_pyfm(source: shapecorr.Shape, target: shapecorr.Shape) -> IntArray:
-    meshes = (TriMesh(s.vertices.copy(), s.faces.copy(), area_normalize=True) for s in (target, source))
+    meshes = (
+        TriMesh(s.vertices.copy(), s.faces.copy(), area_normalize=True) for s in (target, source)
+    )
     mapping = FunctionalMapping(*meshes)
     mapping.preprocess(n_descr=100, subsample_step=5, k_process=110)
     mapping.fit(K=(35, 35))

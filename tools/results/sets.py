@@ -1,6 +1,7 @@
 """The pairs of shapes that results are reported on, and those that settings are chosen on."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from shapecorr.datasets.ground_truth import Annotated, read_annotated
 from shapecorr.evaluation.disguise import disguise
 from shapecorr.evaluation.pairs import choose_pairs
-from tools.results.defects import Defect
+from tools.results.defects import Defect, cloud, cut, holes, noise, one_side
 
 
 class Item(NamedTuple):
@@ -79,11 +80,31 @@ def partial_cat(data: Path) -> Pair:
     return part, Item(folder / "shapes/cuts-cat.off", None)
 
 
-def tuning_shapes(data: Path, bodies: Path) -> dict[str, list[Item]]:
-    """`bodies` holds generated ones that the network was not trained on."""
-    return {
-        "bodies": labelled(bodies, "body_000??.ply"),
-        "people": remeshed(data / "faust_r", "off/*0[0-7]?.off"),
-        "animals": remeshed(data / "smal_r", "shapes_train/*"),
-        "cats": remeshed(data / "tosca_r", "off/cat*.off"),
-    }
+def tuning_pairs(data: Path, bodies: Path) -> Iterator[Pair]:
+    """`bodies` holds generated ones, the first hundred of which the network was not trained on."""
+    generated = labelled(bodies, "body_000??.ply")
+    people, animals, cats = _tuning_shapes(data)
+    yield from ring(generated, 16) + ring(people, 6) + ring(animals, 32) + ring(cats, 11)
+    yield from damaged(
+        ring(generated, 8) + ring(people, 14) + ring(animals, 10) + ring(cats, 6), cut
+    )
+    yield from damaged(ring(people, 8) + ring(animals, 4), partial(cut, kept=(0.1, 0.4)))
+    for defect in (holes, cloud, one_side, noise):
+        yield from damaged(ring(people, 2) + ring(animals, 3), defect)
+
+
+def unrelated_pairs(data: Path) -> list[Pair]:
+    """Any map between these is wrong."""
+    people, animals, cats = _tuning_shapes(data)
+    femurs = registered(data / "femurs", "*.ply")[:4]
+    pairs = [(people[0], animals[0]), (cats[0], people[11]), (people[22], femurs[0])]
+    pairs += [(femurs[1], animals[1]), (cats[1], femurs[2])]
+    return pairs + damaged(pairs, cut)
+
+
+def _tuning_shapes(data: Path) -> tuple[list[Item], list[Item], list[Item]]:
+    return (
+        remeshed(data / "faust_r", "off/*0[0-7]?.off"),
+        remeshed(data / "smal_r", "shapes_train/*"),
+        remeshed(data / "tosca_r", "off/cat*.off"),
+    )

@@ -4,6 +4,7 @@ It polishes a map that is nearly right, and unlike an eigenbasis it suits partia
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,16 +16,26 @@ from shapecorr.matching.pins import Pins, with_pins
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.sample_map import SampleMap
 
-SETTLING_ROUNDS = 3  # on the rough map's own pairs
-STIFFNESS = np.geomspace(3, 1, 8)  # one round on closest points for each
 OUTLIER_GAP = 0.03
 NORMAL_WEIGHT = 0.02
 GUIDE_WEIGHT = 0.2
 
 
-def fit(rough: SampleMap, pins: Pins | None) -> SampleMap:
+class Rounds(NamedTuple):
+    """The stiffness in each."""
+
+    settling: tuple[float, ...]  # on the rough map's own pairs
+    closing: tuple[float, ...]  # on closest points
+
+
+FIRM = Rounds((3, 3, 3), (3, 2.5, 2, 1.7, 1.4, 1.1, 0.9, 0.7))  # irons out a network's noise
+STIFF = Rounds((8, 8, 8), (8, 6.5, 5, 4, 3.5, 3, 2.5, 2))  # a part has no far side to hold it
+SUPPLE = Rounds((0.6, 0.6), (0.6, 0.4, 0.3, 0.2))  # after shells, whose proportions are right
+
+
+def fit(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
     if rough.target_lacks and not rough.source_lacks:
-        return fit(rough.reversed(), pins and pins.reversed()).reversed()
+        return fit(rough.reversed(), rounds, pins and pins.reversed()).reversed()
     source, target, current = rough.source, rough.target, rough.completed()
     guides = current.guides or (np.empty((SAMPLES, 0)),) * 2
     goal_space = np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]])
@@ -32,14 +43,14 @@ def fit(rough: SampleMap, pins: Pins | None) -> SampleMap:
     moved = target.points[current.forward]
     turns = source.rotations_after(moved, target.normals[current.forward])
 
-    for round_, stiffness in enumerate([*[STIFFNESS[0]] * SETTLING_ROUNDS, *STIFFNESS]):
+    for round_, stiffness in enumerate(rounds.settling + rounds.closing):
         here, there = with_pins(found := current.pairs, pins)
         goals = target.points[there]
         weights = 1 / (1 + ((goals - moved[here]) ** 2).sum(axis=1) / OUTLIER_GAP**2)
         weights[len(found[0]) :] = 1
         moved = membrane.relaxed(turns, stiffness, here, goals, weights * SAMPLES / len(found[0]))
         turns = source.rotations_after(moved)
-        if round_ >= SETTLING_ROUNDS - 1:
+        if round_ >= len(rounds.settling) - 1:
             normals = np.einsum("nij,nj->ni", turns, source.normals)
             space = np.hstack([moved, NORMAL_WEIGHT * normals, GUIDE_WEIGHT * guides[0]])
             current = current.rematched(space, goal_space)

@@ -53,10 +53,22 @@ def shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> SampleMap
         overlap = (phi[:count].T * a.masses) @ forward[:, spectral]
         overlap += (backward[:, spectral].T * b.masses) @ psi[:count]
         left, _, right = np.linalg.svd(overlap)
-        weight = SPECTRAL_WEIGHT / size ** 0.5
+        weight = SPECTRAL_WEIGHT / size**0.5
         guides = weight * phi @ (left @ right), weight * psi
-        ours = a.deformed(size, forward[:, :3], a.masses), a.at_rest, guides[0], a.curvatures, marks[0]
-        theirs = b.at_rest, b.deformed(size, backward[:, :3], b.masses), guides[1], b.curvatures, marks[1]
+        ours = (
+            a.deformed(size, forward[:, :3], a.masses),
+            a.at_rest,
+            guides[0],
+            a.curvatures,
+            marks[0],
+        )
+        theirs = (
+            b.at_rest,
+            b.deformed(size, backward[:, :3], b.masses),
+            guides[1],
+            b.curvatures,
+            marks[1],
+        )
         x, y = np.hstack(ours, dtype=np.float32), np.hstack(theirs, dtype=np.float32)
 
         plan = transport_plan(x[:count], y[:count], a.masses, b.masses, blur)

@@ -45,7 +45,9 @@ def warp(rough: SampleMap, pins: Pins | None) -> SampleMap:
             pulls -= slack * (pulls - heights * normals)
             weights[len(found[0]) :] = 1
 
-            weighted = kernels * np.sqrt(np.bincount(here, weights, SAMPLES), dtype=np.float32)[:, None]
+            weighted = (
+                kernels * np.sqrt(np.bincount(here, weights, SAMPLES), dtype=np.float32)[:, None]
+            )
             gram = weighted.T @ weighted + RIDGE * weights.sum() * np.eye(count)
             forces = sum_by(here, weights[:, None] * (pulls + (moved - base)[here]), SAMPLES)
             moved = base + kernels @ linalg.cho_solve(linalg.cho_factor(gram), kernels.T @ forces)

@@ -16,6 +16,7 @@ from shapecorr.models.model import SampleModel
 from shapecorr.models.multiscale_inputs import describe
 
 SAMPLINGS = 2
+FAMILIAR = 0.14  # the shipped model finds people less strange than this, and animals above 0.19
 AGREEMENT = 0.05  # answers this close, on a reference of unit area, are averaged
 UNSEEN_GAP = 0.05  # a sample this far from all of the other shape's has no counterpart
 LACKING_SHARE, CLOSED_LACKING_SHARE = 0.04, 0.12
@@ -40,7 +41,12 @@ class NetworkStart:
         if not (source_lacks or target_lacks):
             return rough
         scale = (shares[1] / shares[0]) ** 0.5
-        return replace(rough, scale=scale, source_lacks=source_lacks, target_lacks=target_lacks).rescaled()
+        return replace(
+            rough, scale=scale, source_lacks=source_lacks, target_lacks=target_lacks
+        ).rescaled()
+
+    def knows(self, shape: Prepared) -> bool:
+        return self.strangeness(shape) < FAMILIAR
 
     def strangeness(self, shape: Prepared) -> float:
         """How unlike the reference's the shape's own distances are; low for what the model knows."""
@@ -82,5 +88,3 @@ def _consensus(answers: FloatArray) -> FloatArray:
     votes = support.sum(axis=1) + 0.1 * support.mean(axis=(1, 2))[:, None]
     weights = np.take_along_axis(support, votes.argmax(axis=0)[None, None], axis=0)[0]
     return np.einsum("an,and->nd", weights / weights.sum(axis=0), answers)
-
-

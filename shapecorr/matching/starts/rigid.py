@@ -31,7 +31,9 @@ class _Poses(NamedTuple):
     def __call__(self, oriented: FloatArray) -> FloatArray:
         """(n, 6) positions and normals to (r, n, 6)."""
         points, normals = (half @ self.rotations.mT for half in np.split(oriented, 2, axis=1))
-        return np.concatenate([self.scales[:, None, None] * points + self.shifts[:, None], normals], 2)
+        return np.concatenate(
+            [self.scales[:, None, None] * points + self.shifts[:, None], normals], 2
+        )
 
     def inverse(self) -> "_Poses":
         shifts = -np.einsum("rji,rj->ri", self.rotations, self.shifts) / self.scales[:, None]

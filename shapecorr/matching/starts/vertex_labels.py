@@ -49,6 +49,10 @@ class LabelStart:
         vertex_map = np.where(own >= 0, images[own], -1)
         return SampleMap(source, target, forward, backward, vertex_map=vertex_map)
 
+    def knows(self, shape: Prepared) -> bool:
+        """Whether the shape may have the triangulation that the network has learned."""
+        return len(self.labelled(shape).labels) == self._reference_edges.shape[0]
+
     def labelled(self, shape: Prepared) -> Labelled:
         if shape not in self._labelled:
             mesh = clean(shape.cleaned.shape, split=False)
