@@ -24,6 +24,12 @@ def match(
     model: options.ModelFile = None,
     method: options.Method = "auto",
     refine: options.Refine = True,
+    filter_name: Annotated[
+        str | None,
+        Option(
+            "--filter", help="Refines a monet model's map: bayesian (default) or product-manifold."
+        ),
+    ] = None,
     pins: options.Pins = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
@@ -32,8 +38,12 @@ def match(
 ) -> None:
     """Find, for every vertex of SOURCE, the same point on each target."""
     settings: dict[str, Any] = {
-        "model": model, "method": method, "refine": refine, "device": device, "seed": seed
-    }  # fmt: skip
+        "model": model,
+        "method": method,
+        "refine": refine and (filter_name or True),
+        "device": device,
+        "seed": seed,
+    }
     if len(targets) == 1 and not targets[0].is_dir():
         reliable = _match_one(source, targets[0], output, pins, settings, as_json)
     else:

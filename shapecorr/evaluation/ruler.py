@@ -39,7 +39,7 @@ class Ruler:
 
     def __init__(self, shape: Shape, measure: Measure | None = None) -> None:
         measure = measure or Measure()
-        self._finite = (np.abs(shape.vertices) < 1e50).all(axis=1)
+        self._finite = np.abs(shape.vertices).max(axis=1) < 1e50
         self._points = points = np.where(self._finite[:, None], shape.vertices, 0)
         faces = shape.faces[self._finite[shape.faces].all(axis=1)]
         faces = faces[proper_faces(faces)]

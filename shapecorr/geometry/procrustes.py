@@ -28,5 +28,5 @@ def best_similarity(points: FloatArray, goals: FloatArray) -> Similarity:
     center, goal_center = points.mean(axis=0), goals.mean(axis=0)
     x, y = points - center, goals - goal_center
     rotation = nearest_rotations(y.T @ x)
-    scale = float(np.linalg.norm(y) / max(np.linalg.norm(x), 1e-12))
+    scale = float(np.linalg.norm(y) / np.maximum(np.linalg.norm(x), 1e-12))
     return Similarity(rotation, scale, goal_center - scale * rotation @ center)

@@ -1,5 +1,6 @@
 """Try starts in turn, refine each in the way that suits it, and keep the least doubtful map."""
 
+import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,7 @@ from shapecorr.matching.verdict import VOUCHED_WEIGHT, Verdict, judge
 STARTS = ("network", "rigid", "pins", "extremities", "partial")
 
 CLEARLY_GOOD = -2.0  # a doubt that ends the search
+CLEARLY_WHOLE = -4.5  # a smooth part can be stretched over its whole with few flaws
 NEAR_RIGID = 0.018  # the residual of specimens that differ in shape but not in pose
 MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
 MIRROR_COST = (
@@ -61,10 +63,18 @@ class Search:
         for found in self.candidates():
             if best is None or found.cost < best.cost:
                 best = found
-            # A symmetric body in the mirrored pose is no mirror image: the limbs must decide.
-            if stop_early and best.cost < CLEARLY_GOOD and not found.mapping.target.mirrored:
+            if stop_early and best.cost < self._good_enough(found):
                 break
         return best
+
+    def _good_enough(self, last: Candidate) -> float:
+        # A symmetric body in the mirrored pose is no mirror image: the limbs must decide.
+        if last.mapping.target.mirrored:
+            return -math.inf
+        untried_part = last.start == "extremities" and any(
+            map(_is_open, (self.source, self.target))
+        )
+        return CLEARLY_WHOLE if untried_part else CLEARLY_GOOD
 
     def candidates(self) -> Iterator[Candidate]:
         """The cheapest and likeliest first."""
@@ -125,9 +135,9 @@ class Search:
             yield self._refined([rough])
 
     def _as_a_part(self) -> Iterator[SampleMap]:
-        if self.source.rim.sum() >= FEWEST_ON_RIM:
+        if _is_open(self.source):
             yield self._refined(partial_starts(self.source, self.target, self.pins))
-        if self.target.rim.sum() >= FEWEST_ON_RIM:
+        if _is_open(self.target):
             roughs = partial_starts(self.target, self.source, self.pins and self.pins.reversed())
             yield self._refined([rough.reversed() for rough in roughs])
 
@@ -146,3 +156,7 @@ class Search:
     def _fitted(self, rough: SampleMap) -> SampleMap:
         rounds = STIFF if rough.source_lacks or rough.target_lacks else FIRM
         return fit(rough, rounds, self.pins) if self.refine else rough
+
+
+def _is_open(shape: Prepared) -> bool:
+    return bool(shape.rim.sum() >= FEWEST_ON_RIM)

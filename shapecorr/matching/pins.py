@@ -52,8 +52,9 @@ def _place(positions: FloatArray, prepared: Prepared, name: str) -> Pinned:
     gaps, points = KDTree(cleaned.surface.points).query(cleaned.inward(positions))
     if gaps.max() > FARTHEST_OFF:
         raise InputError(
-            f"{name}: pin {gaps.argmax() + 1} lies {gaps.max() * cleaned.scale:.3g} off the surface "
-            f"of {cleaned.shape.name}. Check the units, and that the source's columns come first."
+            f"{name}: pin {gaps.argmax() + 1} lies {gaps.max() * cleaned.scale:.3g} off the "
+            f"surface of {cleaned.shape.name}. Check the units, and that the source's columns "
+            "come first."
         )
     return Pinned(positions, points, prepared.sampling.cell[points])
 

@@ -25,7 +25,7 @@ MIRROR = np.array([-1.0, 1.0, 1.0])
 
 
 class Prepared:
-    """SAMPLES points of a cleaned shape. Every prefix of them is evenly spread, so is a coarser level.
+    """SAMPLES points of a cleaned shape. Every prefix is evenly spread too: a coarser level.
 
     Attributes:
         sampling: which points of the cleaned surface they are, and each point's nearest sample.
@@ -72,7 +72,7 @@ class Prepared:
         impulses = np.hstack([np.zeros((NEIGHBORS, SAMPLES)), np.eye(NEIGHBORS)])
         weights = gradient(impulses, slots, self._chart).T
         weights[:, 0] -= weights.sum(axis=1)
-        rows = weights.ravel(), self.neighbors.ravel(), np.arange(SAMPLES + 1) * NEIGHBORS
+        rows = weights.ravel(), self.neighbors.flatten(), np.arange(SAMPLES + 1) * NEIGHBORS
         return sparse.csr_array(rows, shape=(SAMPLES, SAMPLES), dtype=np.complex64)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The way out: from a map between samples to a place on the target for each of the user's vertices."""
+"""The way out: from a map between samples to a place on the target for each source vertex."""
 
 from typing import NamedTuple
 

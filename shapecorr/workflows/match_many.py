@@ -1,5 +1,6 @@
 """One template against many targets."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ def match_many(
     output: PathLike = "maps",
     model: PathLike | Model | None = None,
     method: str = "auto",
-    refine: bool = True,
+    refine: bool | str = True,
     device: str = "auto",
     seed: int = 0,
     progress: Progress = silent,
@@ -53,7 +54,7 @@ def target_files(
     """Folders give their meshes, less the templates. Outputs are named by stem, so stems differ."""
     own = {Path(template).resolve() for template in templates}
     by_stem: dict[str, Path] = {}
-    for given in map(Path, targets if isinstance(targets, list | tuple) else [targets]):
+    for given in map(Path, [targets] if isinstance(targets, str | os.PathLike) else targets):
         found = (
             [p for p in meshes_in(given) if p.resolve() not in own] if given.is_dir() else [given]
         )

@@ -1,4 +1,4 @@
-"""Fit the weights of shapecorr/matching/calibration.py: python -m tools.results.calibrate DATA BODIES
+"""Fit shapecorr/matching/calibration.py: python -m tools.results.calibrate DATA BODIES
 
 Every start is run on every tuning pair, so that there are as many wrong maps as right ones.
 """

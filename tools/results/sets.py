@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ def forty(items: Sequence[Item]) -> list[Pair]:
 def ring(items: Sequence[Item], count: int) -> list[Pair]:
     """In a seeded order, each shape to the next."""
     order = np.resize(np.random.default_rng(0).permutation(len(items)), count + 1)
-    return [(items[a], items[b]) for a, b in zip(order, order[1:], strict=False)]
+    return [(items[a], items[b]) for a, b in pairwise(order)]
 
 
 def damaged(pairs: Sequence[Pair], defect: Defect) -> list[Pair]:

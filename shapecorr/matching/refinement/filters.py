@@ -6,7 +6,6 @@ sum over x of  d_X(x', x) K_Y(y, p(x)); with distances capped at a radius R, and
 maps, that is to maximise the votes of K_X = R - d_X, which is zero beyond R.
 """
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -16,7 +15,7 @@ from scipy.spatial.distance import cdist
 from shapecorr.arrays import IntArray
 from shapecorr.geometry.surface import Surface
 from shapecorr.matching.refinement.assignment import best_assignment
-from shapecorr.matching.refinement.kernels import Kernels, geodesic_kernels, hop_kernels
+from shapecorr.matching.refinement.kernels import geodesic_kernels, hop_kernels
 
 FILTERS = ("bayesian", "product-manifold")
 HOPS = (5, 4, 3, 3, 2, 2, 2, 2)  # the kernels' radius in edges, round by round
@@ -27,12 +26,15 @@ MOST_LEFT_OVER = 1000
 def filtered(source: Surface, target: Surface, noisy: IntArray, name: str) -> IntArray:
     """Refine a map (n,) between two meshes' points; one-to-one if they are sampled alike."""
     bijective = _sampled_alike(source, target, noisy)
-    # Counted in edges, the distances of a shared triangulation are the same in every pose.
-    kernels: Callable[[Surface, int], Kernels] = hop_kernels if bijective else geodesic_kernels
+    denser = float(np.clip(len(source) / len(target), 1 / 9, 9)) ** 0.5
 
     @cache
     def both(size: int) -> tuple[sparse.csr_array, sparse.csr_array]:
-        ours, theirs = kernels(source, size), kernels(target, size)
+        if bijective:  # counted in edges, a shared triangulation has the same distances in any pose
+            ours, theirs = hop_kernels(source, size), hop_kernels(target, size)
+        else:  # patches of unequal area would draw the map towards the wider ones
+            ours = geodesic_kernels(source, round(size * denser))
+            theirs = geodesic_kernels(target, round(size / denser))
         return ours.capped_distance if name == "bayesian" else ours.gaussian, theirs.gaussian
 
     current = noisy

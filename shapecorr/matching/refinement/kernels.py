@@ -37,11 +37,10 @@ def geodesic_kernels(surface: Surface, size: int) -> Kernels:
     neighbors, chart = log_maps(surface, size)
     distances = np.abs(chart) / np.abs(chart[:, -1:]).clip(1e-12)
     count, size = neighbors.shape
-    pattern = neighbors.ravel(), np.arange(count + 1) * size
+    entries = np.repeat(np.arange(count), size), neighbors.ravel()
     profiles = np.exp(-0.5 * (distances / GAUSSIAN_WIDTH) ** 2), (1 - distances).clip(0)
-    return Kernels(
-        *(_unit_rows(sparse.csr_array((p.ravel(), *pattern), (count, count))) for p in profiles)
-    )
+    matrices = (sparse.csr_array((each.ravel(), entries), (count, count)) for each in profiles)
+    return Kernels(*map(_unit_rows, matrices))
 
 
 def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:

@@ -28,7 +28,7 @@ class Schedule(NamedTuple):
     blurs: tuple[float, float]  # of the plan
 
     def levels(self) -> Iterator[tuple[int, float]]:
-        sizes, blurs = (np.geomspace(*ends, self.steps) for ends in (self.sizes, self.blurs))
+        sizes, blurs = np.geomspace(*self.sizes, self.steps), np.geomspace(*self.blurs, self.steps)
         return zip(map(round, sizes), map(float, blurs), strict=True)
 
 
@@ -81,7 +81,7 @@ def transport_plan(
     x: FloatArray, y: FloatArray, x_masses: FloatArray, y_masses: FloatArray, blur: float
 ) -> FloatArray:
     """(n, m), one round of Sinkhorn's iteration. More would force the areas to agree."""
-    plan = x @ y.T
+    plan: FloatArray = x @ y.T
     plan -= 0.5 * (y * y).sum(axis=1)
     plan -= plan.max(axis=1, keepdims=True)
     plan -= plan.max(axis=0)

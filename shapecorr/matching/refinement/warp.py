@@ -1,4 +1,4 @@
-"""A smooth warp of space, for near-rigid specimens. It needs no geodesics, so parts do not matter."""
+"""A smooth warp of space, for near-rigid specimens. It needs no geodesics or connectivity."""
 
 from dataclasses import replace
 

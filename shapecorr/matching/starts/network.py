@@ -49,7 +49,7 @@ class NetworkStart:
         return self.strangeness(shape) < FAMILIAR
 
     def strangeness(self, shape: Prepared) -> float:
-        """How unlike the reference's the shape's own distances are; low for what the model knows."""
+        """How far the shape's distances are from those between its labels."""
         labels = nearest(self.places(shape)[:ANCHORS], self.atlas.coordinates)
         ours, theirs = shape.distances[:ANCHORS, :ANCHORS], self.atlas.distances[labels][:, labels]
         return float(relative_change(ours * (theirs.sum() / ours.sum()), theirs).mean())

@@ -19,7 +19,7 @@ APART = 0.08
 
 def partial_starts(part: Prepared, whole: Prepared, pins: Pins | None) -> list[SampleMap]:
     """Many distinct maps from a part into a whole. Only a refinement can tell them apart."""
-    # A stump points the way to the tip that was cut off, but misleads if little of the limb is left.
+    # A stump points to a tip that was cut off, but misleads if little of its limb remains.
     ranked = (
         sorted(_grown(part, whole, off_rim), key=lambda rough: roughness(rough, pins))[:COMPARED]
         for off_rim in (True, False)

@@ -46,7 +46,7 @@ def rigid_starts(source: Prepared, target: Prepared, count: int) -> list[Alignme
     rotations = _principal_axes(target) @ turns @ _principal_axes(source).T
     poses = _Poses(rotations, np.ones(len(turns)), np.zeros((len(turns), 3)))
     ours, theirs = source.oriented(NORMAL_WEIGHT), target.oriented(NORMAL_WEIGHT)
-    residuals = np.zeros(len(turns))
+    residuals: FloatArray = np.zeros(len(turns))
     for kept, pulling, offered, rounds in STAGES:
         best = np.argsort(residuals, kind="stable")[:kept]
         poses = _Poses(*(part[best] for part in poses))
@@ -72,7 +72,7 @@ def _principal_axes(shape: Prepared) -> FloatArray:
 def _improved(
     poses: _Poses, ours: FloatArray, theirs: FloatArray, pulling: int
 ) -> tuple[_Poses, FloatArray]:
-    """One round of iterative closest points for all poses at once, and their residuals before it."""
+    """One round of iterative closest points for all poses, and their residuals before it."""
     shape = len(poses.scales), pulling
     there = nearest(poses(ours[:pulling]).reshape(-1, 6), theirs).reshape(shape)
     here = nearest(poses.inverse()(theirs[:pulling]).reshape(-1, 6), ours).reshape(shape)

@@ -10,11 +10,15 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.cleaning import Cleaned, clean
+from shapecorr.geometry.closest_points import closest_points_near
+from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refinement.filters import filtered
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.models.model import VertexModel
 from shapecorr.models.monet_inputs import as_inputs, stored_features
+
+NORMAL_WEIGHT = 0.01  # keeps limbs that touch apart
 
 
 class Labelled(NamedTuple):
@@ -42,10 +46,11 @@ class LabelStart:
         vertex_of_point[theirs.mesh.own_point[kept]] = kept
         images, own = vertex_of_point[point_map], ours.mesh.point_of_vertex
 
-        sampled = ours.mesh.inward(source.cleaned.outward(source.points))
-        landed = images[KDTree(ours.mesh.surface.points).query(sampled)[1]]
-        forward = target.sampling.cell[target.cleaned.point_of_vertex[landed]]
-        backward = target.distances[forward].argmin(axis=0)
+        moved = target.inward(
+            theirs.mesh.outward(_carried(source, ours.mesh, theirs.mesh, point_map))
+        )
+        oriented = np.hstack([moved, NORMAL_WEIGHT * source.normals_after(moved)])
+        forward, backward = nearest_both_ways(oriented, target.oriented(NORMAL_WEIGHT))
         vertex_map = np.where(own >= 0, images[own], -1)
         return SampleMap(source, target, forward, backward, vertex_map=vertex_map)
 
@@ -69,3 +74,11 @@ class LabelStart:
             self._reference_edges, indices=claimed, min_only=True, return_predecessors=True
         )[2]
         return by_sureness[first][np.searchsorted(claimed, nearest[source.labels])]
+
+
+def _carried(shape: Prepared, source: Cleaned, target: Cleaned, point_map: IntArray) -> FloatArray:
+    """(n, 3), where a map between the meshes' points takes the samples, which lie between those."""
+    surface, samples = source.surface, source.inward(shape.cleaned.outward(shape.points))
+    near = KDTree(surface.points).query(samples)[1]
+    faces, weights = closest_points_near(surface.points, surface.faces, samples, near)
+    return np.einsum("nc,nci->ni", weights, target.surface.points[point_map[surface.faces[faces]]])

@@ -1,0 +1,192 @@
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+import trimesh
+from numpy.testing import assert_allclose, assert_array_equal
+
+from shapecorr import InputError, Shape, ShapecorrWarning, load, match, train
+from shapecorr.datasets.ground_truth import Annotated, read_annotated
+from shapecorr.evaluation.scoring import match_errors
+from shapecorr.geometry.triangles import face_areas
+from tests import shapes
+
+ASSETS = Path(__file__).parents[2] / "assets"
+CREATURE = shapes.creature(0)
+
+
+def error(result, truth, target):
+    """The mean straight distance to the true points, in percent of sqrt(area)."""
+    gaps = np.linalg.norm(result.points - truth, axis=1)
+    return 100 * np.nanmean(gaps) / np.sqrt(face_areas(*target).sum())
+
+
+def part_of(mesh, inside):
+    """The faces among the vertices `inside`, and the vertices that they use."""
+    kept, corners = np.unique(mesh[1][inside[mesh[1]].all(axis=1)], return_inverse=True)
+    return shapes.Mesh(mesh[0][kept], corners.reshape(-1, 3)), kept
+
+
+@cache
+def posed():
+    """The creature in another pose, frame and tessellation, and where its vertices truly went."""
+    target = shapes.shuffled(shapes.moved(shapes.creature(2, 21)))[0]
+    return target, shapes.moved(shapes.creature(2)).vertices
+
+
+@cache
+def between_poses():
+    return match(CREATURE, posed()[0])
+
+
+@cache
+def body(name):
+    return read_annotated(ASSETS / f"{name}.ply", ASSETS / f"{name}.txt")
+
+
+def test_a_creature_is_matched_across_pose_frame_and_tessellation():
+    result, (target, truth) = between_poses(), posed()
+    assert error(result, truth, target) < 1.2
+    assert (result.reliable, result.mirrored, result.partial) == (True, False, "")
+    assert result.vertex_map.min() >= 0
+    assert 0.9 < result.confidence.mean() <= result.confidence.max() <= 1
+
+
+def test_points_lie_in_their_faces_beside_their_vertices():
+    result, (vertices, faces) = between_poses(), posed()[0]
+    corners = faces[result.faces]
+    assert_allclose(np.einsum("nc,nci->ni", result.barycentric, vertices[corners]), result.points)
+    assert_allclose(result.barycentric.sum(axis=1), 1)
+    assert result.barycentric.min() > -1e-6
+    assert (corners == result.vertex_map[:, None]).any(axis=1).all()
+    assert (result.barycentric.max(axis=1) < 0.99).mean() > 0.9
+
+
+def test_the_same_input_gives_the_same_map_in_any_form():
+    again = match(trimesh.Trimesh(*CREATURE, process=False), Shape(*posed()[0]))
+    assert_array_equal(again.points, between_poses().points)
+
+
+def test_the_shipped_model_matches_two_people():
+    source, target = body("body_a"), body("body_b")
+    result = match(source.shape, target.shape)
+    assert (result.method, result.reliable, result.partial) == ("network", True, "")
+    assert match_errors(result.vertex_map, source, target).mean() < 2.5
+
+
+@pytest.mark.parametrize("part_first", [True, False])
+def test_half_a_person_is_matched_to_the_half_that_it_covers(part_first):
+    given, whole = body("body_a"), body("body_b")
+    vertices, labels = given.shape.vertices, np.full(len(given.shape.vertices), -1)
+    labels[given.vertices] = given.template_points
+    mesh, kept = part_of((vertices, given.shape.faces), vertices[:, 1] > vertices[:, 1].mean())
+    known = np.flatnonzero(labels[kept] >= 0)
+    part = Annotated(Shape(*mesh), known, labels[kept][known])
+
+    source, target = (part, whole) if part_first else (whole, part)
+    result = match(source.shape, target.shape)
+    assert (result.partial, result.reliable) == ("source" if part_first else "target", True)
+    assert np.median(match_errors(result.vertex_map, source, target)) < 2.5
+    heights = source.shape.vertices[:, 1]
+    shins = heights < np.quantile(heights, 0.1)
+    assert ((result.vertex_map[shins] >= 0) == part_first).all()
+    assert_array_equal(result.confidence > 0, result.vertex_map >= 0)
+
+
+def test_a_part_of_a_creature_is_not_stretched_over_the_whole():
+    part, kept = part_of(CREATURE, CREATURE.vertices @ [0.3, 0.3, 1] > -0.2)
+    target, truth = posed()
+    result = match(part, target)
+    assert (result.partial, result.method) == ("source", "partial")
+    assert error(result, truth[kept], target) < 3
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_near_rigid_specimen_is_warped_and_a_mirror_image_is_named(mirrored):
+    def specimen(resolution):
+        vertices, faces = shapes.creature(3, resolution)
+        vertices = vertices * [-1.04 if mirrored else 1.04, 0.97, 1]
+        return shapes.moved((vertices, faces[:, ::-1] if mirrored else faces))
+
+    result = match(shapes.creature(3), specimen(21))
+    assert (result.method, result.mirrored, result.reliable) == ("rigid", mirrored, True)
+    assert error(result, specimen(16).vertices, specimen(21)) < 0.5
+
+
+def test_a_point_cloud_is_matched_as_a_target():
+    source, cloud = body("body_a"), body("body_b")
+    result = match(source.shape, cloud.shape.vertices)
+    assert match_errors(result.vertex_map, source, cloud).mean() < 3
+    assert (result.faces == -1).all()
+
+
+def test_unwelded_triangles_inside_out_with_debris_get_the_same_answer():
+    corners = CREATURE.faces[:, ::-1].ravel()
+    soup = CREATURE.vertices[corners], np.arange(len(corners)).reshape(-1, 3)
+    crumb = shapes.cube()
+    target, truth = posed()
+    result = match(shapes.joined(soup, (0.1 * crumb.vertices + 9, crumb.faces)), target)
+    assert (result.vertex_map[len(corners) :] == -1).all()
+    assert error(result, np.vstack([truth[corners], crumb.vertices]), target) < 1.2
+
+
+def test_nan_vertices_get_no_match_and_a_warning():
+    vertices, (target, truth) = CREATURE.vertices.copy(), posed()
+    vertices[[5, 900]] = np.nan
+    with pytest.warns(ShapecorrWarning, match="2 vertices are NaN"):
+        result = match((vertices, CREATURE.faces), target)
+    assert np.flatnonzero(result.vertex_map < 0).tolist() == [5, 900]
+    assert error(result, truth, target) < 1.2
+
+
+def test_unrelated_shapes_are_unreliable():
+    vertices, faces = shapes.icosphere(12)
+    result = match(load(ASSETS / "body_a.ply"), (vertices * [1, 1.2, 5], faces))
+    assert not result.reliable
+    assert result.confidence.mean() < 0.4
+
+
+def test_four_pins_choose_among_maps_that_the_shapes_cannot_tell_apart():
+    vertices, faces = shapes.icosphere(14)
+    egg = shapes.Mesh(vertices * [1, 1.5, 2.5], faces)
+    target = shapes.moved(egg)
+    unpinned = match(egg, target)
+    turned = shapes.moved((egg.vertices * [1, -1, -1], faces)).vertices
+    truth = max(target.vertices, turned, key=lambda each: error(unpinned, each, target))
+    pinned = (vertices @ np.transpose([[0, 0, 1], [0, 0, -1], [0, 1, 0], [1, 0, 0]])).argmax(axis=0)
+    result = match(egg, target, pins=np.hstack([egg.vertices[pinned], truth[pinned]]))
+    assert error(unpinned, truth, target) > 20
+    assert error(result, truth, target) < 1.5
+    assert_allclose(result.points[pinned], truth[pinned], atol=1e-3)
+
+
+def test_a_monet_model_finds_exact_vertices_and_names_its_limit(tmp_path):
+    model = train(shapes.write_poses(tmp_path), output=tmp_path / "m.safetensors", steps=80).model
+    source = shapes.creature(4, 5)
+    target, truth = shapes.shuffled(shapes.moved(shapes.creature(0, 5)))
+    raw, refined = (match(source, target, model=model, refine=each) for each in (False, True))
+    assert (refined.vertex_map == truth).mean() >= max(0.98, (raw.vertex_map == truth).mean())
+    assert refined.reliable
+
+    stranger = match(body("body_a").shape, target, model=model)
+    assert not stranger.reliable
+    assert "triangulation" in stranger.reason
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (CREATURE.vertices[:20], {}, "too few points"),
+        ((CREATURE.vertices * [1, 0, 0], CREATURE.faces), {}, "no extent"),
+        ({}, {}, "is not a shape"),
+        (CREATURE, {"method": "magic"}, "method 'magic' is unknown"),
+        (CREATURE, {"method": "pins"}, "nothing to start from"),
+        (CREATURE, {"refine": "median"}, "filter 'median' is unknown"),
+        (CREATURE, {"pins": [[1, 2, 3]]}, "six finite numbers"),
+        (CREATURE, {"pins": [[50, 0, 0, 0, 0, 1]]}, "pin 1 lies .* off the surface"),
+    ],
+)
+def test_unusable_input_is_refused_with_its_cause(source, options, message):
+    with pytest.raises(InputError, match=message):
+        match(source, CREATURE, **options)
