@@ -73,7 +73,7 @@ def shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> SampleMap
 
         plan = transport_plan(x[:count], y[:count], a.masses, b.masses, blur)
         forward = plan @ b.signature[:count] / plan.sum(axis=1)[:, None]
-        backward = plan.T @ a.signature[:count] / b.masses[:, None]
+        backward = plan.T @ a.signature[:count] / plan.sum(axis=0)[:, None]
     return replace(rough.rematched(x, y), moved=None, guides=guides)
 
 
@@ -81,11 +81,11 @@ def transport_plan(
     x: FloatArray, y: FloatArray, x_masses: FloatArray, y_masses: FloatArray, blur: float
 ) -> FloatArray:
     """(n, m), one round of Sinkhorn's iteration. More would force the areas to agree."""
-    plan: FloatArray = x @ y.T
+    plan = x @ y.T
     plan -= 0.5 * (y * y).sum(axis=1)
     plan -= plan.max(axis=1, keepdims=True)
     plan -= plan.max(axis=0)
-    plan /= blur**2
+    plan *= np.float32(blur**-2)
     np.exp(plan.clip(-40, out=plan), out=plan)  # subnormal numbers are slow
     plan *= (x_masses / (plan @ y_masses))[:, None]
     plan *= y_masses / plan.sum(axis=0)
