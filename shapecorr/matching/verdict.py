@@ -71,7 +71,10 @@ def confidence(mapping: SampleMap, doubt: float) -> FloatArray:
 
 def map_evidence(mapping: SampleMap, flaws: FloatArray, vouched: bool) -> FloatArray:
     partial = mapping.source_lacks or mapping.target_lacks
-    return np.array([*np.log(flaws + FLOOR), -np.log(_share_covered(mapping)), partial, vouched, 1])
+    # Little holds a part in place where it is mostly rim, as on a scan from one side.
+    rim = partial * max(mapping.source.rim.mean(), mapping.target.rim.mean())
+    smallness = -np.log(_share_covered(mapping))
+    return np.array([*np.log(flaws + FLOOR), 10 * rim, smallness, partial, vouched, 1])
 
 
 def sample_evidence(mapping: SampleMap, doubt: float) -> FloatArray:

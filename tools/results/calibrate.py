@@ -27,6 +27,7 @@ from tools.results.outcomes import RIGHT, WRONG
 NEAR = 5  # the error that a vertex's confidence speaks of
 POINTS = 200  # scored on each map
 RIDGE = 0.05
+LEAST_WEIGHT = 0.3  # a flaw that adds nothing on these pairs may be the only sign on others
 
 
 class Example(NamedTuple):
@@ -52,7 +53,7 @@ def examples(matcher: Matcher, pair: sets.Pair, related: bool) -> Iterator[Examp
 
 
 def logistic(evidence: FloatArray, wrong: FloatArray) -> FloatArray:
-    """Weights for evidence whose last column is one. A flaw never speaks for a map."""
+    """Weights for evidence whose last column is one."""
     center = np.append(evidence[:, :-1].mean(axis=0), 0)
     centered, ridge = evidence - center, RIDGE * (np.arange(len(center)) < len(center) - 1)
 
@@ -61,7 +62,7 @@ def logistic(evidence: FloatArray, wrong: FloatArray) -> FloatArray:
         value = (np.logaddexp(0, odds) - wrong * odds).sum() + ridge @ weights**2
         return value, centered.T @ (expit(odds) - wrong) + 2 * ridge * weights
 
-    bounds = [(0 if index < len(Flaws._fields) else None, None) for index in range(len(center))]
+    bounds = [(LEAST_WEIGHT if index < len(Flaws._fields) else None, None) for index in range(len(center))]
     weights = minimize(loss, np.zeros(len(center)), jac=True, bounds=bounds).x
     weights[-1] -= weights @ center
     return weights
