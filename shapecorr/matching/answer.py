@@ -1,11 +1,13 @@
 """The winning map, as the user gets it."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence, of_vertex_map, placed
+from shapecorr.errors import ShapecorrWarning
 from shapecorr.matching.engine import Candidate
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
@@ -13,21 +15,23 @@ from shapecorr.matching.verdict import confidence
 from shapecorr.matching.way_out import carry
 
 SET_ASIDE_GAP = 0.02  # confidence halves for a vertex this far off the working surface
+ODD_PIN = 0.3  # of the usual confidence at a pin
 PARTIAL = {(True, True): "both", (True, False): "source", (False, True): "target"}
 
 
 def answer(winner: Candidate, pins: Pins | None) -> Correspondence:
     mapping, verdict = winner.mapping, winner.verdict
     source, target = mapping.source.cleaned.shape, mapping.target.cleaned.shape
-    if mapping.vertex_map is None:
+    at_samples = confidence(mapping, verdict.doubt)
+    if pins is not None and verdict.reliable:
+        _warn_of_odd_pins(at_samples[pins.source.samples])
+    if mapping.vertex_map is None or pins is not None:
         result = _carried(mapping, pins)
     else:
         result = placed(of_vertex_map(mapping.vertex_map), source, target, "the map")
     return replace(
         result,
-        confidence=_at_vertices(
-            mapping, confidence(mapping, verdict.doubt), result.vertex_map >= 0
-        ),
+        confidence=_at_vertices(mapping, at_samples, result.vertex_map >= 0),
         reliable=bool(verdict.reliable),
         reason=verdict.reason,
         mirrored=mapping.target.mirrored,
@@ -36,6 +40,15 @@ def answer(winner: Candidate, pins: Pins | None) -> Correspondence:
         source_fingerprint=source.fingerprint,
         target_fingerprint=target.fingerprint,
     )
+
+
+def _warn_of_odd_pins(at_pins: FloatArray) -> None:
+    """A wrong pin among right ones is honoured, and tears the map around it."""
+    odd = np.flatnonzero(at_pins < ODD_PIN * np.median(at_pins))
+    if len(odd):
+        numbers = ", ".join(str(pin + 1) for pin in odd[:10])
+        message = f"the map is strained at pin {numbers}. Check that both ends are the same point."
+        warnings.warn(message, ShapecorrWarning, stacklevel=2)
 
 
 def _carried(mapping: SampleMap, pins: Pins | None) -> Correspondence:

@@ -17,7 +17,7 @@ from shapecorr.matching.starts.extremities import extremity_starts
 from shapecorr.matching.starts.network import NetworkStart
 from shapecorr.matching.starts.partial import partial_starts
 from shapecorr.matching.starts.pinned import pinned_starts
-from shapecorr.matching.starts.rigid import Alignment, rigid_starts
+from shapecorr.matching.starts.rigid import Alignment, part_residual, rigid_starts
 from shapecorr.matching.starts.vertex_labels import LabelStart
 from shapecorr.matching.verdict import VOUCHED_WEIGHT, Verdict, judge
 
@@ -26,6 +26,7 @@ STARTS = ("network", "rigid", "pins", "extremities", "partial")
 CLEARLY_GOOD = -2.0  # a doubt that ends the search
 CLEARLY_WHOLE = -4.5  # a smooth part can be stretched over its whole with few flaws
 NEAR_RIGID = 0.018  # the residual of specimens that differ in shape but not in pose
+ROUGHLY_RIGID = 0.03  # that of a specimen on the mirror image of its kind
 MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
 MIRROR_COST = (
     0.4  # in doubt; a left femur fits a mirrored right one better by about three times this
@@ -42,7 +43,7 @@ class Candidate(NamedTuple):
     @property
     def cost(self) -> float:
         if self.mapping.target.mirrored:  # it must beat the plain maps on its flaws alone
-            return self.verdict.doubt - VOUCHED_WEIGHT + MIRROR_COST
+            return self.verdict.doubt - VOUCHED_WEIGHT * self.vouched + MIRROR_COST
         return self.verdict.doubt
 
 
@@ -135,11 +136,21 @@ class Search:
             yield self._refined([rough])
 
     def _as_a_part(self) -> Iterator[SampleMap]:
-        if _is_open(self.source):
-            yield self._refined(partial_starts(self.source, self.target, self.pins))
-        if _is_open(self.target):
-            roughs = partial_starts(self.target, self.source, self.pins and self.pins.reversed())
-            yield self._refined([rough.reversed() for rough in roughs])
+        for part_first in (True, False):
+            if not _is_open(self.source if part_first else self.target):
+                continue
+            plain = self._partial_map(self.target, part_first)
+            if (residual := part_residual(plain)) < ROUGHLY_RIGID:
+                mirrored = self._partial_map(self.target.mirror_image, part_first)
+                if part_residual(mirrored) < min(NEAR_RIGID, MIRROR_MARGIN * residual):
+                    yield mirrored
+            yield plain
+
+    def _partial_map(self, target: Prepared, part_first: bool) -> SampleMap:
+        if part_first:
+            return self._refined(partial_starts(self.source, target, self.pins))
+        roughs = partial_starts(target, self.source, self.pins and self.pins.reversed())
+        return self._refined([rough.reversed() for rough in roughs])
 
     def _refined(self, roughs: list[SampleMap]) -> SampleMap:
         """The best of some very rough maps of one kind, the likeliest of which comes first."""

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
-from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.prepared import SPACING, Prepared
 
 FARTHEST_OFF = 0.05  # of sqrt(area); a pin farther from the surface is in another frame or unit
 MOST_PINS = 1000
@@ -37,19 +37,26 @@ def place_pins(rows: FloatArray, source: Prepared, target: Prepared, name: str) 
     if len(rows) > MOST_PINS:
         raise InputError(f"{name}: holds {len(rows):,} pins. Keep at most {MOST_PINS:,}.")
     pins = Pins(_place(rows[:, :3], source, name), _place(rows[:, 3:], target, name))
-    twins = KDTree(source.inward(rows[:, :3])).query_pairs(1e-4)
-    for first, second in sorted(twins):
-        if np.linalg.norm(rows[first, 3:] - rows[second, 3:]) > 0.01 * target.cleaned.scale:
-            raise InputError(
-                f"{name}: pins {first + 1} and {second + 1} take one point of "
-                f"{source.cleaned.shape.name} to two places. Remove one of them."
-            )
+    for shape, other, (here, there) in ((source, target, pins), (target, source, pins.reversed())):
+        for first, second in sorted(KDTree(shape.inward(here.positions)).query_pairs(1e-4)):
+            if np.linalg.norm(np.subtract(*other.inward(there.positions[[first, second]]))) > 0.01:
+                raise InputError(
+                    f"{name}: pins {first + 1} and {second + 1} take one point of "
+                    f"{shape.cleaned.shape.name} to two places. Remove one of them."
+                )
     return pins
 
 
 def _place(positions: FloatArray, prepared: Prepared, name: str) -> Pinned:
     cleaned = prepared.cleaned
     gaps, points = KDTree(cleaned.surface.points).query(cleaned.inward(positions))
+    if gaps.max() > SPACING:
+        worst = cleaned.inward(positions[gaps.argmax()])
+        if (np.abs(cleaned.vertices - worst).max(axis=1) < gaps.max() / 4).any():
+            raise InputError(
+                f"{name}: pin {gaps.argmax() + 1} lies on a loose or hidden piece of "
+                f"{cleaned.shape.name}, which is not matched. Move it to the main surface."
+            )
     if gaps.max() > FARTHEST_OFF:
         raise InputError(
             f"{name}: pin {gaps.argmax() + 1} lies {gaps.max() * cleaned.scale:.3g} off the "
@@ -57,6 +64,15 @@ def _place(positions: FloatArray, prepared: Prepared, name: str) -> Pinned:
             "come first."
         )
     return Pinned(positions, points, prepared.sampling.cell[points])
+
+
+def pinned_scale(source: Prepared, target: Prepared, pins: Pins) -> float | None:
+    """Length on the target for each length on the source, unless the pins lie too close to say."""
+    ours, theirs = (
+        source.distances_among(pins.source.samples),
+        target.distances_among(pins.target.samples),
+    )
+    return float(theirs.sum() / ours.sum()) if min(ours.max(), theirs.max()) > 2 * SPACING else None
 
 
 def pin_coordinates(

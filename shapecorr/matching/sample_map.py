@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import COARSE, SAMPLES, SPACING, Prepared
 
@@ -50,7 +50,7 @@ class SampleMap:
         )
 
     @property
-    def shared(self) -> tuple[np.ndarray, np.ndarray]:
+    def shared(self) -> tuple[BoolArray, BoolArray]:
         """Which samples of the source, and of the target, have a counterpart."""
         if not (self.source_lacks or self.target_lacks):
             return np.ones(len(self.forward), bool), np.ones(len(self.backward), bool)

@@ -8,7 +8,7 @@ from scipy.special import expit
 from shapecorr.arrays import FloatArray
 from shapecorr.matching import calibration
 from shapecorr.matching.flaws import Flaws, flaws_at_samples, mean_flaws
-from shapecorr.matching.pins import Pins
+from shapecorr.matching.pins import Pins, pinned_scale
 from shapecorr.matching.prepared import SPACING
 from shapecorr.matching.quality import pin_misses
 from shapecorr.matching.sample_map import SampleMap
@@ -16,7 +16,7 @@ from shapecorr.matching.sample_map import SampleMap
 FLOOR = 0.01  # flaws below this are sampling noise
 MOST_REVERSED = 0.3
 SMALLEST_PART = 0.12  # of the area; less than a leg, which may belong to either side
-PIN_SLACK = 2 * SPACING
+PIN_SLACK, SCALE_SLACK = 2 * SPACING, 0.25
 VOUCHED_WEIGHT = float(calibration.MAP_WEIGHTS[-2])
 COMPLAINTS = (
     "it tears or stretches the surface",
@@ -43,25 +43,27 @@ def judge(mapping: SampleMap, vouched: bool, pins: Pins | None) -> Verdict:
     flaws = mean_flaws(mapping)
     evidence = map_evidence(mapping, flaws, vouched)
     doubt = float(evidence @ calibration.MAP_WEIGHTS)
-    misses = max(0, pin_misses(mapping, pins) / PIN_SLACK - 1)
-    doubt += 2 * misses
+    conflict = _conflict_with(pins, mapping) if pins else 0
+    doubt += conflict
+    held = pins is not None and len(pins.source.samples) >= 3
+    advice = "Check the pins." if held else ADVICE
 
     # A left-right flip keeps distances and comes back, so it is not left to the weights.
     if (reversed_share := Flaws(*flaws).reversal) > MOST_REVERSED:
-        reason = f"it reverses the orientation of {reversed_share:.0%} of the surface. {ADVICE}"
+        reason = f"it reverses the orientation of {reversed_share:.0%} of the surface. {advice}"
         return Verdict(max(doubt, 1), reason)
-    if pins is None and (share := _share_covered(mapping)) < SMALLEST_PART:
+    if not held and (share := _share_covered(mapping)) < SMALLEST_PART:
         reason = (
             f"a part that covers {share:.0%} of a shape fits in several places. Give a few pins."
         )
         return Verdict(max(doubt, 1), reason)
     if doubt < 0:
         return Verdict(doubt, "distortion, round trip, coverage and orientation are in order.")
-    if misses > 1:
+    if conflict > 2:
         return Verdict(doubt, "no smooth map honours the pins. Check that each pair is right.")
     excess = (evidence - calibration.TYPICAL) * calibration.MAP_WEIGHTS
     first, second = np.argsort(-excess[: len(COMPLAINTS)])[:2]
-    return Verdict(doubt, f"{COMPLAINTS[first]}, and {COMPLAINTS[second]}. {ADVICE}")
+    return Verdict(doubt, f"{COMPLAINTS[first]}, and {COMPLAINTS[second]}. {advice}")
 
 
 def confidence(mapping: SampleMap, doubt: float) -> FloatArray:
@@ -85,5 +87,17 @@ def sample_evidence(mapping: SampleMap, doubt: float) -> FloatArray:
     return np.hstack([np.log(flaws + FLOOR), whole_map])
 
 
+def _conflict_with(pins: Pins, mapping: SampleMap) -> float:
+    """In doubt. Refinement drags any map through the pins, but their span still tells the scale."""
+    conflict = 2 * max(0, pin_misses(mapping, pins) / PIN_SLACK - 1)
+    if (scale := pinned_scale(mapping.source, mapping.target, pins)) is not None:
+        conflict += 5 * max(0, abs(np.log(scale / mapping.scale)) - SCALE_SLACK)
+    return conflict
+
+
 def _share_covered(mapping: SampleMap) -> float:
-    return min(mapping.scale, 1 / mapping.scale) ** 2
+    share = min(mapping.scale, 1 / mapping.scale) ** 2
+    if mapping.source_lacks and mapping.target_lacks:
+        ours, theirs = mapping.shared
+        share = min(share, float(mapping.source.areas @ ours), float(mapping.target.areas @ theirs))
+    return max(share, FLOOR)

@@ -85,6 +85,10 @@ class Matcher:
         self.network: NetworkStart | LabelStart | None = None
         if isinstance(model, VertexModel):
             self.network = LabelStart(model, chosen_device)
+        elif isinstance(refine, str):
+            raise InputError(
+                f"filter '{refine}' refines only a 'monet' model. Give one, or drop it."
+            )
         elif "network" in self.starts:
             self.network = NetworkStart(model or people_model(), chosen_device, seed)
 
@@ -92,7 +96,7 @@ class Matcher:
         shape = as_shape(given, "shape")
         prepared = Prepared(clean(shape))
         if broken := np.count_nonzero(~np.isfinite(shape.vertices).all(axis=1)):
-            message = f"{shape.name}: {broken:,} vertices are NaN or infinite, and are not matched."
+            message = f"{shape.name}: NaN or infinite vertices are not matched ({broken:,})."
             warnings.warn(message, ShapecorrWarning, stacklevel=2)
         return prepared
 

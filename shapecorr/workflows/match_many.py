@@ -7,7 +7,7 @@ from typing import Any
 
 from shapecorr.datasets.collection import meshes_in
 from shapecorr.errors import InputError, ShapecorrError
-from shapecorr.formats.maps import map_name
+from shapecorr.formats.maps import MAP_SUFFIXES, map_name
 from shapecorr.formats.meshes import MESH_SUFFIXES, load
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.models.model import Model
@@ -33,6 +33,12 @@ def match_many(
     it failed, "output" and the entries of `Correspondence.summary`. One bad file costs one row.
     """
     paths = target_files(targets, [template])
+    if Path(output).suffix.lower() in MAP_SUFFIXES:
+        raise InputError(f"{output}: several targets give several maps. Name a folder.")
+    if method.strip().lower() == "pins":
+        raise InputError(
+            "method 'pins' needs pins, which belong to one pair. Name a single target."
+        )
     folder = check_output(output, folder=True)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
     source = matcher.prepare(load(template))

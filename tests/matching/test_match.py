@@ -17,9 +17,9 @@ CREATURE = shapes.creature(0)
 
 
 def error(result, truth, target):
-    """The mean straight distance to the true points, in percent of sqrt(area)."""
-    gaps = np.linalg.norm(result.points - truth, axis=1)
-    return 100 * np.nanmean(gaps) / np.sqrt(face_areas(*target).sum())
+    """The mean straight distance to the true points, in % of sqrt(area); 100 for no match."""
+    gaps = np.linalg.norm(result.points - truth, axis=1) / np.sqrt(face_areas(*target).sum())
+    return 100 * np.nan_to_num(gaps, nan=1).mean()
 
 
 def part_of(mesh, inside):
@@ -114,6 +114,40 @@ def test_a_near_rigid_specimen_is_warped_and_a_mirror_image_is_named(mirrored):
     assert error(result, specimen(16).vertices, specimen(21)) < 0.5
 
 
+def test_a_fragment_is_matched_to_a_specimen_of_the_other_side():
+    part, kept = part_of(CREATURE, CREATURE.vertices @ [0.3, 0.3, 1] > -0.2)
+    target = shapes.Mesh(CREATURE.vertices * [-1, 1, 1], CREATURE.faces[:, ::-1])
+    result = match(target, part)
+    assert (result.partial, result.mirrored) == ("target", True)
+    assert (np.linalg.norm(result.points[kept] - part.vertices, axis=1) < 0.1).mean() > 0.9
+
+
+def test_parts_with_nothing_in_common_are_unreliable():
+    shape = body("body_a").shape
+    mesh, height = (shape.vertices, shape.faces), shape.vertices[:, 1]
+    upper, lower = height > np.quantile(height, 0.45), height < np.quantile(height, 0.3)
+    assert not match(part_of(mesh, upper)[0], part_of(mesh, lower)[0], method="network").reliable
+
+
+def test_pins_place_a_lone_limb():
+    part, kept = part_of(CREATURE, CREATURE.vertices[:, 2] > 0.9)
+    target, truth = posed()
+    pinned = (
+        part.vertices @ np.transpose([[0, 0, 1], [1, 0, -1], [-1, 1, -1], [-1, -1, -1]])
+    ).argmax(axis=0)
+    result = match(part, target, pins=np.hstack([part.vertices[pinned], truth[kept][pinned]]))
+    assert result.partial == "source"
+    assert error(result, truth[kept], target) < 3
+
+
+def test_a_wrong_pin_among_right_ones_is_named():
+    target, truth = posed()
+    ours = np.arange(0, 2400, 200)
+    theirs = np.append(ours[:-1], np.linalg.norm(truth - truth[ours[-1]], axis=1).argsort()[900])
+    with pytest.warns(ShapecorrWarning, match="strained at pin 12"):
+        match(CREATURE, target, pins=np.hstack([CREATURE.vertices[ours], truth[theirs]]))
+
+
 def test_a_point_cloud_is_matched_as_a_target():
     source, cloud = body("body_a"), body("body_b")
     result = match(source.shape, cloud.shape.vertices)
@@ -134,7 +168,7 @@ def test_unwelded_triangles_inside_out_with_debris_get_the_same_answer():
 def test_nan_vertices_get_no_match_and_a_warning():
     vertices, (target, truth) = CREATURE.vertices.copy(), posed()
     vertices[[5, 900]] = np.nan
-    with pytest.warns(ShapecorrWarning, match="2 vertices are NaN"):
+    with pytest.warns(ShapecorrWarning, match=r"NaN .* \(2\)"):
         result = match((vertices, CREATURE.faces), target)
     assert np.flatnonzero(result.vertex_map < 0).tolist() == [5, 900]
     assert error(result, truth, target) < 1.2
@@ -169,6 +203,9 @@ def test_a_monet_model_finds_exact_vertices_and_names_its_limit(tmp_path):
     assert (refined.vertex_map == truth).mean() >= max(0.98, (raw.vertex_map == truth).mean())
     assert refined.reliable
 
+    pin = np.hstack([source.vertices[0], target.vertices[truth[1]]])
+    assert match(source, target, model=model, refine=False, pins=pin).vertex_map[0] == truth[1]
+
     stranger = match(body("body_a").shape, target, model=model)
     assert not stranger.reliable
     assert "triangulation" in stranger.reason
@@ -183,6 +220,8 @@ def test_a_monet_model_finds_exact_vertices_and_names_its_limit(tmp_path):
         (CREATURE, {"method": "magic"}, "method 'magic' is unknown"),
         (CREATURE, {"method": "pins"}, "nothing to start from"),
         (CREATURE, {"refine": "median"}, "filter 'median' is unknown"),
+        (CREATURE, {"refine": "bayesian"}, "only a 'monet' model"),
+        (CREATURE, {"pins": CREATURE.vertices[[0, 9, 2000, 9]].reshape(2, 6)}, "to two places"),
         (CREATURE, {"pins": [[1, 2, 3]]}, "six finite numbers"),
         (CREATURE, {"pins": [[50, 0, 0, 0, 0, 1]]}, "pin 1 lies .* off the surface"),
     ],

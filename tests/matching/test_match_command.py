@@ -64,6 +64,7 @@ def test_one_bad_file_in_a_folder_costs_only_its_own_map():
         ("a.ply b.ply --model a.ply", "a.ply"),
         ("a.ply b.ply --pins missing.csv", "missing.csv"),
         ("a.ply b.ply a.ply --pins pins.csv", "pins.csv"),
+        ("a.ply b.ply a.ply -o map.txt", "map.txt"),
         ("a.ply b.ply --filter median", "filter"),
     ],
 )

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from shapecorr.arrays import IntArray
 from shapecorr.matching.nearest import nearest_both_ways
-from shapecorr.matching.pins import Pins
+from shapecorr.matching.pins import Pins, pinned_scale
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.starts.growth import Bearings, smoothed
@@ -16,16 +17,14 @@ def pinned_starts(source: Prepared, target: Prepared, pins: Pins) -> list[Sample
     """A map between whole shapes, and a partial one if the pins suggest that."""
     chosen = np.unique(np.linspace(0, len(pins.source.samples) - 1, MOST).astype(np.int64))
     ours, theirs = pins.source.samples[chosen], pins.target.samples[chosen]
-    spans = source.distances_among(ours).sum(), target.distances_among(theirs).sum()
-    if min(spans) == 0:
+    if (scale := pinned_scale(source, target, pins)) is None:
         return []
 
-    def grown(a: Bearings, b: Bearings, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    def grown(a: Bearings, b: Bearings, scale: float) -> tuple[IntArray, IntArray]:
         every = np.arange(len(chosen))
         return nearest_both_ways(a.coordinates(every, scale), b.coordinates(every))
 
     here, there = Bearings.of(source, ours), Bearings.of(target, theirs)
-    scale = float(spans[1] / spans[0])
     maps = [smoothed(SampleMap(source, target, *grown(here, there, scale)))]
     if scale < 1 / UNEQUAL:
         part = SampleMap(source, target, *grown(here, there, scale), scale, source_lacks=True)

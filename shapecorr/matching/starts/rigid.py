@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from shapecorr.arrays import FloatArray
-from shapecorr.geometry.procrustes import nearest_rotations
+from shapecorr.geometry.procrustes import best_similarity, nearest_rotations
 from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap, distinct
@@ -64,6 +64,23 @@ def rigid_starts(source: Prepared, target: Prepared, count: int) -> list[Alignme
     ]
 
 
+def part_residual(mapping: SampleMap) -> float:
+    """As `Alignment.residual`, after moving the partial shape of a map rigidly onto the other."""
+    way = mapping.reversed() if mapping.target_lacks else mapping
+    ours, theirs = way.source.oriented(NORMAL_WEIGHT)[:MAPPED], way.target.oriented(NORMAL_WEIGHT)
+    goals = theirs[way.forward[:MAPPED]]
+    for _ in range(STAGES[-1][-1]):
+        pose = best_similarity(ours[:, :3], goals[:, :3])
+        placed = np.hstack([pose(ours[:, :3]), ours[:, 3:] @ pose.rotation.T])
+        goals = theirs[nearest(placed, theirs)]
+    return float(_gaps((placed - goals)[:, :3], goals[:, 3:] / NORMAL_WEIGHT).mean())
+
+
+def _gaps(misses: FloatArray, normals: FloatArray) -> FloatArray:
+    """A miss along the surface is mostly the spacing of its samples, so it counts little."""
+    return np.abs((misses * normals).sum(axis=-1)) + 0.25 * np.linalg.norm(misses, axis=-1)
+
+
 def _principal_axes(shape: Prepared) -> FloatArray:
     axes = np.linalg.eigh(shape.points.T * shape.areas @ shape.points)[1]
     return axes * np.sign(np.linalg.det(axes))
@@ -89,5 +106,4 @@ def _improved(
     rotations = nearest_rotations((weights * y).mT @ x)
     scales = np.sqrt((weights * y * y).sum(axis=(1, 2)) / (weights * x * x).sum(axis=(1, 2)))
     shifts = y_mean - scales[:, None] * np.einsum("rij,rj->ri", rotations, x_mean)
-    heights = np.abs(np.einsum("rpi,rpi->rp", misses, normals))
-    return _Poses(rotations, scales, shifts), (heights + 0.25 * gaps).mean(axis=1)
+    return _Poses(rotations, scales, shifts), _gaps(misses, normals).mean(axis=1)
