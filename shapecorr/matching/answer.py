@@ -15,7 +15,7 @@ from shapecorr.matching.verdict import confidence
 from shapecorr.matching.way_out import carry
 
 SET_ASIDE_GAP = 0.02  # confidence halves for a vertex this far off the working surface
-ODD_PIN = 0.3  # of the usual confidence at a pin
+ODD_PIN = 0.6  # of the usual confidence at a pin
 PARTIAL = {(True, True): "both", (True, False): "source", (False, True): "target"}
 
 

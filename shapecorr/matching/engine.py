@@ -72,6 +72,8 @@ class Search:
         # A symmetric body in the mirrored pose is no mirror image: the limbs must decide.
         if last.mapping.target.mirrored:
             return -math.inf
+        if last.start == "rigid" and not last.vouched:  # only a long shot is left
+            return 0
         untried_part = last.start == "extremities" and any(
             map(_is_open, (self.source, self.target))
         )
