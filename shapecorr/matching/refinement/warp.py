@@ -15,8 +15,10 @@ from shapecorr.matching.sample_map import SampleMap
 LEVELS = ((1.0, 30), (0.5, 80), (0.25, 200), (0.125, 500))  # width in RMS radii, and centres
 ROUNDS = 5
 RIDGE = 0.001
-NORMAL_WEIGHT = 0.03
-TANGENTIAL_PULL = 0.1
+# These two were chosen on generated shapes and the first four femurs.
+NORMAL_WEIGHT = 0.08
+TANGENTIAL_PULL = 0.5  # at a width of one
+FINAL_NORMAL_WEIGHT = 0.02  # more scatters the last pairs, which the verdict takes for stretch
 
 
 def warp(rough: SampleMap, pins: Pins | None) -> SampleMap:
@@ -25,24 +27,23 @@ def warp(rough: SampleMap, pins: Pins | None) -> SampleMap:
     moved = best_similarity(source.points[here], target.points[there])(source.points)
     radius = np.sqrt(moved.var(axis=0).sum())
     squared = cdist(moved, moved[: LEVELS[-1][1]], "sqeuclidean").astype(np.float32) / radius**2
-    goal_space, current = target.oriented(NORMAL_WEIGHT), rough
 
-    def rematched() -> SampleMap:
-        space = np.hstack([moved, NORMAL_WEIGHT * source.normals_after(moved)])
-        return current.rematched(space, goal_space)
+    def rematched(normal_weight: float) -> SampleMap:
+        space = np.hstack([moved, normal_weight * source.normals_after(moved)])
+        return rough.rematched(space, target.oriented(normal_weight))
 
     for width, count in LEVELS:
         kernels = np.exp(-0.5 * np.minimum(squared[:, :count] / np.float32(width**2), 36))
         base = moved
         for _ in range(ROUNDS):
-            current = rematched()
-            here, there = with_pins(found := current.pairs, pins)
+            here, there = with_pins(found := rematched(NORMAL_WEIGHT).pairs, pins)
             pulls, normals = target.points[there] - moved[here], target.normals[there]
             heights = np.einsum("pi,pi->p", pulls, normals)[:, None]
             weights = 1 / (1 + (heights[:, 0] / (3 * np.median(np.abs(heights)) + 1e-4)) ** 2)
-            # A sample's nearest sample is not its twin, so the pull along the surface is weak.
-            slack = np.where(np.arange(len(here)) < len(found[0]), 1 - TANGENTIAL_PULL, 0)[:, None]
-            pulls -= slack * (pulls - heights * normals)
+            # A sample's nearest sample is not its twin, and only wide kernels average that out:
+            # so the pull along the surface weakens with their width.
+            slack = np.where(np.arange(len(here)) < len(found[0]), 1 - TANGENTIAL_PULL * width, 0)
+            pulls -= slack[:, None] * (pulls - heights * normals)
             weights[len(found[0]) :] = 1
 
             weighted = (
@@ -51,4 +52,4 @@ def warp(rough: SampleMap, pins: Pins | None) -> SampleMap:
             gram = weighted.T @ weighted + RIDGE * weights.sum() * np.eye(count)
             forces = sum_by(here, weights[:, None] * (pulls + (moved - base)[here]), SAMPLES)
             moved = base + kernels @ linalg.cho_solve(linalg.cho_factor(gram), kernels.T @ forces)
-    return replace(rematched(), moved=moved)
+    return replace(rematched(FINAL_NORMAL_WEIGHT), moved=moved)
