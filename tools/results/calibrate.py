@@ -62,7 +62,9 @@ def logistic(evidence: FloatArray, wrong: FloatArray) -> FloatArray:
         value = (np.logaddexp(0, odds) - wrong * odds).sum() + ridge @ weights**2
         return value, centered.T @ (expit(odds) - wrong) + 2 * ridge * weights
 
-    bounds = [(LEAST_WEIGHT if index < len(Flaws._fields) else None, None) for index in range(len(center))]
+    bounds = [
+        (LEAST_WEIGHT if index < len(Flaws._fields) else None, None) for index in range(len(center))
+    ]
     weights = minimize(loss, np.zeros(len(center)), jac=True, bounds=bounds).x
     weights[-1] -= weights @ center
     return weights
