@@ -37,3 +37,6 @@ OnlyShapes = Annotated[
     list[str] | None,
     Option("--shapes", help="A pattern that names the only shapes to use; repeatable."),
 ]
+SavedMap = Annotated[
+    Path | None, Option("--map", help="A map that 'match' wrote, in place of matching again.")
+]

@@ -1,0 +1,51 @@
+"""The map that a workflow puts to work: one that the user has, or else a new one."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from numpy.typing import ArrayLike
+
+from shapecorr.correspondence import Correspondence, load_map, placed
+from shapecorr.errors import ShapecorrWarning
+from shapecorr.formats.output import PathLike
+from shapecorr.shape import Shape
+
+if TYPE_CHECKING:
+    from shapecorr.models.model import Model
+
+MapLike = PathLike | Correspondence
+
+
+class MatchOptions(TypedDict, total=False):
+    """As in `match`."""
+
+    model: "PathLike | Model | None"
+    method: str
+    refine: bool | str
+    pins: PathLike | ArrayLike | None
+    device: str
+    seed: int
+
+
+def map_between(
+    source: Shape, target: Shape, given: MapLike | None, **options: Unpack[MatchOptions]
+) -> Correspondence:
+    """Warns if it is unreliable, and refuses a map that was made for other shapes."""
+    if given is None:
+        from shapecorr.workflows.match import match  # a saved map need not wait for torch
+
+        mapping = match(source, target, **options)
+    elif isinstance(given, Correspondence):
+        mapping = placed(given, source, target, "the map")
+    else:
+        mapping = placed(load_map(given), source, target, str(given))
+    has_verdict = bool(mapping.method)
+    if has_verdict and not mapping.reliable:
+        warnings.warn(f"the map is unreliable: {mapping.reason}", ShapecorrWarning, stacklevel=3)
+    return mapping
+
+
+def files_named(*arguments: object) -> list[Path]:
+    """Those of a workflow's arguments that are files, which its output must not replace."""
+    return [Path(each) for each in arguments if isinstance(each, str | Path)]
