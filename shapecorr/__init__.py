@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     from shapecorr.workflows.info import info
     from shapecorr.workflows.match import match
     from shapecorr.workflows.match_many import match_many
+    from shapecorr.workflows.register import register
     from shapecorr.workflows.train import train
+    from shapecorr.workflows.transfer_attributes import transfer_attributes
+    from shapecorr.workflows.transfer_landmarks import transfer_landmarks
+    from shapecorr.workflows.transfer_texture import transfer_texture
+    from shapecorr.workflows.view import view
 
 __version__ = "0.1.0"
 
@@ -33,7 +38,12 @@ __all__ = [
     "load_model",
     "match",
     "match_many",
+    "register",
     "train",
+    "transfer_attributes",
+    "transfer_landmarks",
+    "transfer_texture",
+    "view",
 ]
 
 _HOMES = {
@@ -49,7 +59,12 @@ _HOMES = {
     "load_model": "models.model",
     "match": "workflows.match",
     "match_many": "workflows.match_many",
+    "register": "workflows.register",
     "train": "workflows.train",
+    "transfer_attributes": "workflows.transfer_attributes",
+    "transfer_landmarks": "workflows.transfer_landmarks",
+    "transfer_texture": "workflows.transfer_texture",
+    "view": "workflows.view",
 }
 
 

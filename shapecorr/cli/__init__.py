@@ -5,12 +5,29 @@ from typing import Annotated
 import typer
 
 from shapecorr import __version__
-from shapecorr.cli import evaluate, info, match, train
+from shapecorr.cli import (
+    attributes,
+    evaluate,
+    info,
+    landmarks,
+    match,
+    register,
+    texture,
+    train,
+    view,
+)
 
 app = typer.Typer(
     name="shapecorr", no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+transfer = typer.Typer(no_args_is_help=True, help="Carry data from one shape to another.")
+transfer.command()(texture.texture)
+transfer.command()(attributes.attributes)
+transfer.command()(landmarks.landmarks)
 app.command()(match.match)
+app.add_typer(transfer, name="transfer")
+app.command()(register.register)
+app.command()(view.view)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(info.info)
