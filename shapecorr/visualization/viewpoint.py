@@ -1,0 +1,39 @@
+"""Where to look at a shape from. A view is a rotation with the rows right, up and backward."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.triangles import area_vectors, vertex_areas
+
+UPRIGHT = 0.9  # the cosine of 25 degrees: a file's axis this near a principal axis was meant
+OPEN = 0.3  # the share of a surface's area that faces one way, net, when it has one good side
+
+
+def view_from(direction: ArrayLike, up: ArrayLike = (0, 1, 0)) -> FloatArray:
+    """(3, 3), the view of a camera that stands in `direction` from the shape."""
+    backward = np.asarray(direction, dtype=np.float64)
+    right = np.cross(np.asarray(up, dtype=np.float64), backward)
+    rows = np.stack([right, np.cross(backward, right), backward])
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def default_view(vertices: FloatArray, faces: IntArray) -> FloatArray:
+    """(3, 3), a view of the broad side: upright if the file has y or z up, or else on end."""
+    finite = np.isfinite(vertices).all(axis=1)
+    vertices, faces = np.where(finite[:, None], vertices, 0), faces[finite[faces].all(axis=1)]
+    areas = vertex_areas(vertices, faces)
+    spread = np.cov(vertices.T, aweights=areas if areas.any() else finite, bias=True)
+    backward, wide, long = np.linalg.eigh(spread)[1].T
+
+    up = long * np.sign(long[np.argmax(np.abs(long))])
+    for axis, principal in (1, long), (2, long), (1, wide), (2, wide):
+        if abs(principal[axis]) > UPRIGHT:
+            up = np.eye(3)[axis]
+            break
+    backward = backward - (backward @ up) * up
+
+    # A scan of one side shows that side. Otherwise the front is +z with y up, and -y with z up.
+    facing = area_vectors(vertices, faces).sum(axis=0)
+    front = facing if abs(facing @ backward) > OPEN * areas.sum() else np.array([0.1, -1, 1])
+    return view_from(backward if backward @ front >= 0 else -backward, up)
