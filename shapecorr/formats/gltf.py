@@ -2,35 +2,38 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.damage import damaged
-from shapecorr.formats.gltf_document import Document, Json
+from shapecorr.formats.gltf_document import Document, Json, opened
 from shapecorr.formats.polygons import split_into_fans
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
 
 
+class Part(NamedTuple):
+    """One use of a primitive."""
+
+    primitive: Json
+    block: range  # its vertices among those of the scene
+    triangles: IntArray  # (k, 3), counted from the start of the block
+
+
 def read_gltf(data: bytes, folder: Path) -> tuple[FloatArray, IntArray]:
-    """The (n, 3) vertices and (m, 3) triangles of the default scene of a file in `folder`.
-
-    Nodes come depth first, each before its children, and a mesh's primitives in the file's order.
-    """
-    try:
-        return _flatten(Document(data, folder))
-    # Any JSON value can stand where the schema wants another; this spares a check on each one.
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError) as error:
-        raise damaged(f"a glTF field is missing or of the wrong kind ({error})") from None
-    except ValueError as error:
-        raise damaged(f"a glTF field has an invalid value ({error})") from None
+    """The (n, 3) vertices and (m, 3) triangles of the default scene of a file in `folder`."""
+    with opened(data, folder) as document:
+        vertices, parts = flatten(document)
+    return vertices, np.concatenate([part.block.start + part.triangles for part in parts])
 
 
-def _flatten(document: Document) -> tuple[FloatArray, IntArray]:
+def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
+    """Nodes come depth first, each before its children, and primitives in the file's order."""
     vertices: list[FloatArray] = []
-    faces: list[IntArray] = []
+    parts: list[Part] = []
     total = 0
     for mesh, transform in _placed_meshes(document):
         linear, translation = transform[:3, :3], transform[:3, 3]
@@ -49,11 +52,11 @@ def _flatten(document: Document) -> tuple[FloatArray, IntArray]:
                 blocks[accessor] = range(total, total + len(points))
                 total += len(points)
             block = blocks[accessor]
-            triangles = block.start + _triangles(document, primitive, len(block))
-            faces.append(triangles[:, [0, 2, 1]] if mirrored else triangles)
+            triangles = _triangles(document, primitive, len(block))
+            parts.append(Part(primitive, block, triangles[:, [0, 2, 1]] if mirrored else triangles))
     if not vertices:
         raise InputError("holds no mesh in its scene. Export it again with the mesh selected.")
-    return np.concatenate(vertices), np.concatenate(faces)
+    return np.concatenate(vertices), parts
 
 
 def _placed_meshes(document: Document) -> Iterator[tuple[Json, FloatArray]]:

@@ -3,6 +3,8 @@
 import base64
 import json
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -16,11 +18,23 @@ from shapecorr.formats.damage import LFS_POINTER, damaged, mislabeled, truncated
 Json = dict[str, Any]
 
 COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 COMPRESSIONS = {
     "KHR_draco_mesh_compression": "Draco",
     "EXT_meshopt_compression": "meshopt",
     "KHR_meshopt_compression": "meshopt",
 }
+
+
+@contextmanager
+def opened(data: bytes, folder: Path) -> Iterator["Document"]:
+    """Any JSON value can stand where the schema wants another; this spares a check on each one."""
+    try:
+        yield Document(data, folder)
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError) as error:
+        raise damaged(f"a glTF field is missing or of the wrong kind ({error})") from None
+    except ValueError as error:
+        raise damaged(f"a glTF field has an invalid value ({error})") from None
 
 
 class Document:
@@ -55,12 +69,12 @@ class Document:
         return entries[index]
 
     def array(self, index: int, expected_type: str) -> NDArray[Any]:
-        """An accessor's values: (count, 1) for a "SCALAR" and (count, 3) for a "VEC3"."""
+        """An accessor's values: (count, 1) for a "SCALAR", (count, 3) for a "VEC3" and so on."""
         accessor = self.entry("accessors", index)
         if accessor["type"] != expected_type:
             raise damaged(f"accessor {index} is a {accessor['type']}, not a {expected_type}")
         component = accessor["componentType"]
-        width = {"SCALAR": 1, "VEC3": 3}[expected_type]
+        width = WIDTHS[expected_type]
         values = self._rows(accessor, component, accessor["count"], width)
         if sparse := accessor.get("sparse"):
             count, where = sparse["count"], sparse["indices"]
@@ -70,6 +84,12 @@ class Document:
         if accessor.get("normalized") and values.dtype.kind != "f":
             return np.maximum(values / np.iinfo(values.dtype).max, -1.0)
         return values
+
+    def view(self, index: int) -> bytes:
+        """The bytes of a buffer view, such as an embedded image."""
+        view = self.entry("bufferViews", index)
+        start = view.get("byteOffset", 0)
+        return self._buffer(view["buffer"])[start : start + view["byteLength"]]
 
     def _rows(self, source: Json, component: int, count: int, width: int) -> NDArray[Any]:
         if "bufferView" not in source:

@@ -1,6 +1,8 @@
 """Read a mesh or point cloud so that vertex i in memory is vertex i in the file."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -26,18 +28,24 @@ def load(path: str | os.PathLike[str]) -> Shape:
     Raises:
         InputError: the file cannot be read whole. The message names it, the cause and the remedy.
     """
-    name = os.fspath(path)
+    with mesh_file(path) as data:
+        vertices, faces = _read(Path(path), data)
+    with np.errstate(invalid="ignore", over="ignore"):
+        return Shape(vertices, faces, name=os.fspath(path))
+
+
+@contextmanager
+def mesh_file(path: str | os.PathLike[str]) -> Iterator[bytes]:
+    """Give the file's bytes, and put its name in front of any InputError from the block."""
     # NaN and infinite coordinates are kept, and are no reason for numpy to warn.
     with np.errstate(invalid="ignore", over="ignore"):
         try:
-            vertices, faces = _read(Path(name))
+            yield _contents(Path(path))
         except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-        return Shape(vertices, faces, name=name)
+            raise InputError(f"{os.fspath(path)}: {error}") from None
 
 
-def _read(path: Path) -> tuple[FloatArray, IntArray]:
-    data = _contents(path)
+def _read(path: Path, data: bytes) -> tuple[FloatArray, IntArray]:
     match path.suffix.lower():
         case ".ply":
             return read_ply(data)

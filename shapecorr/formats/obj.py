@@ -13,7 +13,7 @@ from shapecorr.formats.words import Words, plain_text
 
 def read_obj(data: bytes) -> tuple[FloatArray, IntArray]:
     """The (n, 3) vertices and (m, 3) triangles of an OBJ file."""
-    text = _join_continued_lines(plain_text(data))
+    text = obj_text(data)
     words = Words(text)
     starts, sizes = words.row_starts, words.row_sizes
     is_vertex, is_face = words.rows_starting_with(b"v"), words.rows_starting_with(b"f")
@@ -46,6 +46,11 @@ def read_obj(data: bytes) -> tuple[FloatArray, IntArray]:
         f"a face uses a vertex that does not exist; they are numbered 1 to {len(vertices)}",
     )
     return vertices, split_into_fans(corners, polygon_sizes)
+
+
+def obj_text(data: bytes) -> bytes:
+    """The file with one statement on each line."""
+    return _join_continued_lines(plain_text(data))
 
 
 def _refuse_garbled_keywords(words: Words) -> None:

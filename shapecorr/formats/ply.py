@@ -2,8 +2,9 @@
 
 import re
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,8 @@ CORNER_LISTS = ("vertex_indices", "vertex_index")
 
 @dataclass(frozen=True)
 class Property:
-    name: str
+    name: str  # in lower case
+    spelling: str
     value_type: str
     length_type: str | None = None  # only a list has one
 
@@ -39,8 +41,8 @@ class Element:
     count: int
     properties: list[Property]
 
-    def wanted(self) -> list[Property]:
-        """The properties that hold geometry; colours and the rest are stepped over."""
+    def geometry(self) -> list[Property]:
+        """The properties that hold positions or corners."""
         if self.name == "vertex":
             return [p for p in self.properties if p.name in COORDINATES and not p.length_type]
         if self.name == "face":
@@ -48,12 +50,30 @@ class Element:
         return []
 
 
-# By property name: x, y, z and "corners", with "sizes" for the length of each list of corners.
-Columns = dict[str, NDArray[Any]]
+class Column(NamedTuple):
+    declared: Property
+    values: NDArray[Any]  # for a list, those of every record, one after another
+    sizes: IntArray | None = None  # the length of each record's list
+
+
+Columns = dict[tuple[str, str], Column]  # by the names of element and property
+Choice = Callable[[Element], list[Property]]
 
 
 def read_ply(data: bytes) -> tuple[FloatArray, IntArray]:
     """The (n, 3) vertices and (m, 3) triangles of a PLY file."""
+    _, columns = read_columns(data, Element.geometry)
+    if not all(("vertex", axis) in columns for axis in COORDINATES):
+        raise InputError("holds no vertices with x, y and z. Export it again as a mesh.")
+    vertices = np.column_stack([columns["vertex", axis].values for axis in COORDINATES])
+    for _, corners, sizes in columns.values():
+        if sizes is not None:
+            return vertices, split_into_fans(corners, sizes)
+    return vertices, np.empty((0, 3), np.int64)
+
+
+def read_columns(data: bytes, choose: Choice) -> tuple[bytes, Columns]:
+    """The header, and the properties that `choose` picks of each element."""
     magic = re.match(rb"(?:\xef\xbb\xbf)?\s*ply[ \t]*(\r*\n|\r)", data, re.IGNORECASE)
     if magic is None:
         raise mislabeled("PLY", "it does not start with 'ply' in ASCII or UTF-8")
@@ -66,34 +86,29 @@ def read_ply(data: bytes) -> tuple[FloatArray, IntArray]:
     encoding, elements = _parse_header(header)
 
     if encoding == "ascii":
-        columns = _read_text(Words(plain_text(body), first_line=1 + header.count(b"\n")), elements)
-    else:
-        columns = _read_binary(body, elements)
-    if not columns.keys() >= set(COORDINATES):
-        raise InputError("holds no vertices with x, y and z. Export it again as a mesh.")
-    vertices = np.column_stack([columns[axis] for axis in COORDINATES])
-    if "corners" not in columns:
-        return vertices, np.empty((0, 3), np.int64)
-    return vertices, split_into_fans(columns["corners"], columns["sizes"])
+        words = Words(plain_text(body), first_line=1 + header.count(b"\n"))
+        return header, _read_text(words, elements, choose)
+    return header, _read_binary(body, elements, choose)
 
 
 def _parse_header(header: bytes) -> tuple[str, list[Element]]:
     """The encoding, and the elements that have any records."""
     encoding, order = None, "="
     elements: list[Element] = []
-    for number, line in enumerate(header.lower().split(b"\n"), start=1):
-        match line.partition(b"#")[0].decode(errors="replace").split():
+    for number, line in enumerate(header.split(b"\n"), start=1):
+        spelled = line.partition(b"#")[0].decode(errors="replace").split()
+        match [word.lower() for word in spelled]:
             case ["format", name, *_] if name in BYTE_ORDERS:
                 encoding, order = name, BYTE_ORDERS[name]
             case ["element", name, count] if re.fullmatch("[0-9]{1,30}", count):
                 elements.append(Element(name, int(count), []))
             case ["property", kind, name] if elements and kind in TYPE_CODES:
-                elements[-1].properties.append(Property(name, order + TYPE_CODES[kind]))
+                elements[-1].properties.append(Property(name, spelled[-1], order + TYPE_CODES[kind]))
             case ["property", "list", length, kind, name] if (
                 elements and kind in TYPE_CODES and TYPE_CODES.get(length, "f") not in "efd"
             ):
                 types = order + TYPE_CODES[kind], order + TYPE_CODES[length]
-                elements[-1].properties.append(Property(name, *types))
+                elements[-1].properties.append(Property(name, spelled[-1], *types))
             case ["format" | "element" | "property", *_] as fields:
                 raise damaged(f"header line {number} ({' '.join(fields)[:60]!r}) is not valid PLY")
     if encoding is None:
@@ -105,12 +120,12 @@ def _parse_header(header: bytes) -> tuple[str, list[Element]]:
         raise InputError("holds triangle strips, which are not read. Export it with plain faces.")
     if names.count("vertex") > 1 or names.count("face") > 1:
         raise damaged("its header declares the vertices or the faces twice")
-    if "face" in names and not elements[names.index("face")].wanted():
+    if "face" in names and not elements[names.index("face")].geometry():
         raise damaged("its faces have no 'vertex_indices' list")
     return encoding, [element for element in elements if element.properties]
 
 
-def _read_text(words: Words, elements: list[Element]) -> Columns:
+def _read_text(words: Words, elements: list[Element], choose: Choice) -> Columns:
     announced, present = sum(element.count for element in elements), len(words.row_starts)
     if announced != present:
         evidence = f"its header announces {announced} rows, but {present} follow"
@@ -123,37 +138,42 @@ def _read_text(words: Words, elements: list[Element]) -> Columns:
         starts = words.row_starts[rows]
         cursor, ends = starts, starts + words.row_sizes[rows]
         too_short = f"this {element.name} has fewer values than the header declares"
+        chosen = set(choose(element))
         for field in element.properties:
             words.require(cursor < ends, starts, too_short)
             if field.length_type:
                 sizes = words.integers(cursor)
                 words.require((sizes >= 0) & (cursor + sizes < ends), starts, too_short)
-                if field in element.wanted():
-                    columns.update(sizes=sizes, corners=words.integers(spans(cursor + 1, sizes)))
+                if field in chosen:
+                    parse = words.integers if field.name in CORNER_LISTS else words.floats
+                    values = parse(spans(cursor + 1, sizes))
+                    columns[element.name, field.name] = Column(field, values, sizes)
                 cursor = cursor + sizes
-            elif field in element.wanted():
-                columns[field.name] = words.floats(cursor)
+            elif field in chosen:
+                columns[element.name, field.name] = Column(field, words.floats(cursor))
             cursor = cursor + 1
     return columns
 
 
-def _read_binary(body: bytes, elements: list[Element]) -> Columns:
+def _read_binary(body: bytes, elements: list[Element], choose: Choice) -> Columns:
     columns: Columns = {}
     end = 0
     for element in elements:
         cursor, end = _locate_records(body, end, element)
+        chosen = set(choose(element))
         for field in element.properties:
             width = struct.calcsize(field.value_type)
             if field.length_type:
                 sizes = _gather(body, cursor, field.length_type).astype(np.int64)
                 cursor = cursor + struct.calcsize(field.length_type)
-                if field in element.wanted():
-                    corners = _gather(body, spans(cursor, sizes, width), field.value_type)
-                    columns.update(sizes=sizes, corners=corners)
+                if field in chosen:
+                    values = _gather(body, spans(cursor, sizes, width), field.value_type)
+                    columns[element.name, field.name] = Column(field, values, sizes)
                 cursor = cursor + width * sizes
             else:
-                if field in element.wanted():
-                    columns[field.name] = _gather(body, cursor, field.value_type)
+                if field in chosen:
+                    values = _gather(body, cursor, field.value_type)
+                    columns[element.name, field.name] = Column(field, values)
                 cursor = cursor + width
     # A transfer in text mode inserts bytes, and would otherwise give a scrambled mesh.
     if body[end:].strip(b"\0\t\n\r "):
