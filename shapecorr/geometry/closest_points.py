@@ -6,6 +6,25 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled, in_parallel
 
 
+class SurfaceWalk:
+    """A mesh made ready for many calls of `closest_points_near`."""
+
+    def __init__(self, vertices: FloatArray, faces: IntArray) -> None:
+        corners = faces.ravel()
+        counts = np.bincount(corners, minlength=len(vertices))
+        self._mesh = np.array(vertices, order="C"), np.array(faces, order="C")
+        self._offsets = np.concatenate([[0], np.cumsum(counts)])
+        self._around = np.argsort(corners, kind="stable") // 3
+
+    def __call__(self, queries: FloatArray, near: IntArray) -> tuple[IntArray, FloatArray]:
+        found, weights = np.full(len(queries), -1), np.zeros((len(queries), 3))
+        asked = np.array(queries, order="C"), near.astype(np.int64)
+        in_parallel(
+            _walk, len(queries), *self._mesh, *asked, self._offsets, self._around, found, weights
+        )
+        return found, weights
+
+
 def closest_points_near(
     vertices: FloatArray, faces: IntArray, queries: FloatArray, near: IntArray
 ) -> tuple[IntArray, FloatArray]:
@@ -14,15 +33,7 @@ def closest_points_near(
     Starting on the right limb, the walk stays on it even where another limb is closer. Returns
     faces (q,), -1 for a start that is in no face, and barycentric coordinates (q, 3).
     """
-    corners = faces.ravel()
-    offsets = np.concatenate([[0], np.cumsum(np.bincount(corners, minlength=len(vertices)))])
-    around = np.argsort(corners, kind="stable") // 3
-    found, weights = np.full(len(queries), -1), np.zeros((len(queries), 3))
-    arrays = (np.array(array, order="C") for array in (vertices, faces, queries))
-    in_parallel(
-        _walk, len(queries), *arrays, near.astype(np.int64), offsets, around, found, weights
-    )
-    return found, weights
+    return SurfaceWalk(vertices, faces)(queries, near)
 
 
 def barycentric_coordinates(triangles: FloatArray, points: FloatArray) -> FloatArray:

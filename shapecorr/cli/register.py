@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from shapecorr.cli import options
+from shapecorr.cli.console import UNRELIABLE, reporting, show
+
+
+def register(
+    template: Annotated[Path, Argument(help="The mesh to deform.")],
+    scan: Annotated[Path, Argument(help="The mesh or point cloud to lay it on.")],
+    output: Annotated[
+        Path | None,
+        Option(
+            "-o",
+            "--output",
+            help="FITTED.obj, .ply or .off. Default: SCAN_fitted.obj for an OBJ template, "
+            "or else SCAN_fitted.ply.",
+        ),
+    ] = None,
+    saved_map: options.SavedMap = None,
+    model: options.ModelFile = None,
+    method: options.Method = "auto",
+    refine: options.Refine = True,
+    pins: options.Pins = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    strict: options.Strict = False,
+    as_json: options.Json = False,
+) -> None:
+    """Deform TEMPLATE onto SCAN, keeping its vertex order, and an OBJ's quads and UVs."""
+    suffix = ".obj" if template.suffix.lower() == ".obj" else ".ply"
+    with reporting():
+        from shapecorr.workflows.register import register
+
+        facts = register(
+            template,
+            scan,
+            output=output or f"{scan.stem}_fitted{suffix}",
+            map=saved_map,
+            model=model,
+            method=method,
+            refine=refine,
+            pins=pins,
+            device=device,
+            seed=seed,
+        )
+    del facts["positions"], facts["distances"]
+    show({"template": template, "scan": scan} | facts, _described(facts), as_json)
+    if strict and facts["reliable"] is False:
+        raise typer.Exit(UNRELIABLE)
+
+
+def _described(facts: dict[str, Any]) -> str:
+    on_scan, vertices = facts["on_scan"], facts["vertices"]
+    lines = [f"Wrote {facts['output']}: {on_scan:,} of {vertices:,} vertices lie on the scan."]
+    if on_scan:
+        lines.append(f"Their mean distance from it is {facts['mean_distance']:.3g}, in its units.")
+    if on_scan < vertices:
+        lines.append(f"The other {vertices - on_scan:,} keep the template's shape.")
+    if facts["folded"]:
+        lines.append(f"{facts['folded']:,} of {facts['triangles']:,} triangles are folded over.")
+    return "\n".join(lines)

@@ -1,0 +1,123 @@
+"""From a template, a scan and a map between them to the template's new vertices."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.correspondence import Correspondence
+from shapecorr.errors import InputError
+from shapecorr.geometry.cleaning import Cleaned
+from shapecorr.geometry.parts import hidden_faces
+from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.triangles import sum_by, total_by
+from shapecorr.transfer.registration.anchors import Anchors
+from shapecorr.transfer.registration.fit import STAGES, Fit, folded
+from shapecorr.transfer.registration.followers import carried
+from shapecorr.transfer.registration.membrane import Pose, turned
+from shapecorr.transfer.registration.scan import Scan, rim_points
+from shapecorr.transfer.registration.springs import Springs
+
+MIRROR = np.array([-1.0, 1.0, 1.0])
+FEWEST_MATCHES = 4
+SIZE_SAMPLES = 300
+# A denser template goes through the stiff stages as an even sample of its points.
+MOST_POINTS, COARSE_POINTS = 20_000, 8_000
+ON_SCAN = 0.005
+
+
+class Deformation(NamedTuple):
+    vertices: FloatArray  # (n, 3), in the template's order, and the scan's frame and units
+    distances: FloatArray  # (n,), to the scan; NaN where it has no surface for the vertex
+    folded: int  # how many triangles face against their surroundings
+
+
+def deform(
+    template: Cleaned, scan: Cleaned, mapping: Correspondence, pins: FloatArray
+) -> Deformation:
+    """`template` has no split edges. `pins` (p, 6) are pairs of points in the shapes' frames."""
+    flip = MIRROR if mapping.mirrored else np.ones(3)
+    rest = template.surface.mirrored() if mapping.mirrored else template.surface
+    goals, weights = _mapped_points(template, scan.inward(mapping.points), mapping.confidence)
+    size = _relative_size(rest, goals, weights > 0)
+    if not size > 0:
+        raise InputError(
+            f"{template.shape.name}: the map takes it to too few places on {scan.shape.name} to "
+            "start a fit from. Match them again, with pins."
+        )
+    target, goals = Scan(scan, size), goals / size
+    # A map has nowhere better than the rim of a hole, or the lips, for what lies beyond them.
+    sound = ~target.on_rim(goals) & ~_hidden(rest)
+    mapped = Springs(goals, weights * sound if (weights * sound).any() else weights)
+    pinned = flip * template.inward(pins[:, :3]), scan.inward(pins[:, 3:]) / size
+
+    pose = _fitted(rest, rim_points(rest), target, mapped, pinned)
+
+    vertices = carried(template, _reflected(pose, flip))
+    feet = target.feet(pose.points, turned(pose.turns, rest.normals))
+    gaps = np.linalg.norm(feet.points - pose.points, axis=1)
+    gaps[feet.on_rim | ((mapped.weights == 0) & (gaps > ON_SCAN))] = np.nan
+    point = template.own_point if len(rest.faces) else template.point_of_vertex
+    distances = np.where(point >= 0, gaps[point] * size * scan.scale, np.nan)
+    fold_count = int(folded(rest, pose).sum())
+    return Deformation(scan.outward(size * flip * vertices), distances, fold_count)
+
+
+def _reflected(pose: Pose, flip: FloatArray) -> Pose:
+    return Pose(flip * pose.points, flip[:, None] * pose.turns * flip, pose.scales)
+
+
+def _fitted(
+    rest: Surface,
+    rim: BoolArray,
+    scan: Scan,
+    mapped: Springs,
+    pinned: tuple[FloatArray, FloatArray],
+) -> Pose:
+    fit = Fit(rest, rim, scan, mapped, Anchors.on(rest, *pinned))
+    if len(rest) <= MOST_POINTS:
+        pose, stages = fit.settled(), STAGES
+    else:
+        samples, cell = sampling = rest.sample(COARSE_POINTS)
+        coarse = rest.coarsened(sampling)
+        at_samples = Springs(mapped.goals[samples], mapped.weights[samples])
+        pose = _fitted(coarse, np.bincount(cell, rim) > 0, scan, at_samples, pinned)
+        points = pose.points[cell] + pose.carry(cell, rest.points - coarse.points[cell])
+        pose, stages = Pose(points, pose.turns[cell], pose.scales[cell]), STAGES[-1:]
+    for stage in stages:
+        pose = fit.after(stage, pose)
+    return pose
+
+
+def _mapped_points(template: Cleaned, goals: FloatArray, confidence: FloatArray) -> Springs:
+    """From the shape's vertices to the points of its surface."""
+    surface = template.surface
+    point = template.own_point if len(surface.faces) else template.point_of_vertex
+    matched = (point >= 0) & np.isfinite(goals).all(axis=1)
+    point, count = point[matched], len(surface)
+    copies = np.bincount(point, minlength=count).clip(1)
+    weights = total_by(point, np.nan_to_num(confidence[matched], nan=1).clip(0.1), count)
+    return Springs(sum_by(point, goals[matched], count) / copies[:, None], weights / copies)
+
+
+def _relative_size(rest: Surface, goals: FloatArray, matched: BoolArray) -> float:
+    """The scan's size over the template's, from spans too long for the map's noise to matter."""
+    chosen = np.flatnonzero(matched)
+    cells = rest.sample(SIZE_SAMPLES).cell[chosen]
+    chosen = chosen[np.unique(cells, return_index=True)[1]]
+    if len(chosen) < FEWEST_MATCHES:
+        return 0.0
+    spans, ends = KDTree(rest.points[chosen]).query(rest.points[chosen], [1, 2, 3, 4])
+    images = np.linalg.norm(goals[chosen[ends[:, 1:]]] - goals[chosen, None], axis=2)
+    return float(np.median(images / spans[:, 1:].clip(1e-12)))
+
+
+def _hidden(rest: Surface) -> BoolArray:
+    """(n,), the points that no scanner could see, such as the inside of a mouth."""
+    if len(rest.faces) == 0:
+        return np.zeros(len(rest), bool)
+    # Faces are judged in groups; the inside of a lip must not stand with its outside.
+    facing = np.hstack([rest.normals, -rest.normals]).argmax(axis=1)
+    shown = rest.faces[~hidden_faces(rest.points, rest.faces, facing)]
+    return np.bincount(shown.ravel(), minlength=len(rest)) == 0

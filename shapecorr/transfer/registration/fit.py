@@ -1,0 +1,111 @@
+"""Non-rigid ICP: settle on the map, then close in on the scan as the membrane softens."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.triangles import area_vectors
+from shapecorr.transfer.registration.anchors import Anchors
+from shapecorr.transfer.registration.membrane import Membrane, Pose, turned
+from shapecorr.transfer.registration.scan import Scan
+from shapecorr.transfer.registration.springs import Springs, to_cover, to_feet
+
+
+class Stage(NamedTuple):
+    width: float  # of the detail that the membrane follows
+    turn_width: float  # of the patches that turn as one
+    reach: float  # the gap at which a spring has lost half its strength
+    closest: float  # the strength of each kind of spring
+    mapped: float
+    cover: float
+    rounds: int
+
+
+# Chosen on FAUST 000 against remeshings of FAUST 000 to 079, and on generated bodies.
+SETTLING = Stage(0.02, 0.03, reach=0.03, closest=0, mapped=1, cover=0, rounds=2)
+STAGES = (
+    Stage(0.02, 0.03, reach=0.04, closest=0.2, mapped=0.05, cover=1, rounds=6),
+    Stage(0.012, 0.015, reach=0.03, closest=0.3, mapped=0.02, cover=1, rounds=5),
+    Stage(0.007, 0.008, reach=0.015, closest=1, mapped=0, cover=0.5, rounds=3),
+    Stage(0.003, 0.004, reach=0.01, closest=1, mapped=0, cover=0.5, rounds=2),
+    Stage(0.0012, 0.003, reach=0.005, closest=1, mapped=0, cover=0, rounds=3),
+)
+SCALE_WIDTH = 0.04  # about a hand, which may be large or small for its body
+UNMAPPED_REACH = 0.004  # what the map left out takes hold of the scan only where it touches
+FOLD_RELEASE = 0.2  # what is left of a point's springs after each round that finds it in a fold
+PIN_WEIGHT = 1e3
+SLACK = 1e-9  # a spring from each point to where it is, so that nothing floats
+
+
+class Fit:
+    """One surface on its way to the scan. `mapped` is where the map takes its points."""
+
+    def __init__(
+        self, rest: Surface, rim: BoolArray, scan: Scan, mapped: Springs, anchors: Anchors
+    ) -> None:
+        self.rest, self.rim, self.scan, self.mapped, self.anchors = rest, rim, scan, mapped, anchors
+        self.membrane = Membrane(rest)
+        self.grip = np.ones(len(rest))
+
+    def settled(self) -> Pose:
+        """On the map alone, corrected by the pins and rid of its outliers."""
+        goals, weights = self.mapped
+        blur = self.membrane.blur(SETTLING.turn_width, self.rest.areas * weights)
+        pose = Pose(goals, self.membrane.turns(goals, blur), self._scales())
+        pose = self._relaxed(pose, SETTLING.width, self.mapped, pin_weight=0)
+        shift = self.anchors.correction(self.rest, pose)
+        self.mapped = Springs(goals + shift, weights)
+        return self.after(SETTLING, pose._replace(points=pose.points + shift))
+
+    def after(self, stage: Stage, pose: Pose) -> Pose:
+        blur = None
+        for _ in range(stage.rounds):
+            springs = self._springs(pose, stage)
+            held = self.rest.areas * (springs.weights + SLACK)
+            blur = blur or self.membrane.blur(stage.turn_width, held)
+            pose = pose._replace(turns=self.membrane.turns(pose.points, blur))
+            self.grip[self.rest.faces[folded(self.rest, pose)]] *= FOLD_RELEASE
+            pose = self._relaxed(pose, stage.width, springs.times(self.grip))
+        return pose
+
+    def _scales(self) -> FloatArray:
+        """From the map. What that leaves out keeps the scale of the whole."""
+        goals, weights = self.mapped
+        blur = self.membrane.blur(SCALE_WIDTH, self.rest.areas * weights)
+        scales = np.where(weights > 0, self.membrane.scales(goals, blur).clip(0.5, 2), 1)
+        return self.membrane.blur(SCALE_WIDTH / 4, self.rest.areas)(scales[:, None])[:, 0]
+
+    def _springs(self, pose: Pose, stage: Stage) -> Springs:
+        springs = self.mapped.within(stage.reach, pose.points).times(stage.mapped)
+        if not stage.closest:
+            return springs
+        normals = turned(pose.turns, self.rest.normals)
+        feet = self.scan.feet(pose.points, normals)
+        reaches = np.where(self.mapped.weights > 0, stage.reach, UNMAPPED_REACH)
+        closest = to_feet(feet, normals).within(reaches, pose.points)
+        springs = springs.joined(closest.times(stage.closest))
+        if not stage.cover:
+            return springs
+        over_scan = ~feet.on_rim & ((self.mapped.weights > 0) | (closest.weights > 0))
+        areas = self.rest.areas * pose.scales**2 * over_scan
+        cover = to_cover(self.scan, pose.points, normals, areas, self.rim, stage.reach)
+        return springs.joined(cover.times(stage.cover))
+
+    def _relaxed(
+        self, pose: Pose, width: float, springs: Springs, pin_weight: float = PIN_WEIGHT
+    ) -> Pose:
+        goals, weights = springs.joined(Springs(pose.points, np.full(len(self.rest), SLACK)))
+        weights, places = self.rest.areas * weights, self.anchors.places
+        matrix = sparse.diags_array(weights) + pin_weight * places.T @ places
+        forces = weights[:, None] * goals
+        forces += pin_weight * places.T @ self.anchors.goals_on_surface(self.rest, pose)
+        return pose._replace(points=self.membrane.relaxed(pose, width, matrix, forces))
+
+
+def folded(rest: Surface, pose: Pose) -> BoolArray:
+    """(m,), the triangles that face against their surroundings."""
+    expected = turned(pose.turns[rest.faces[:, 0]], area_vectors(rest.points, rest.faces))
+    return (expected * area_vectors(pose.points, rest.faces)).sum(axis=1) < 0

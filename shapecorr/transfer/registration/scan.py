@@ -1,0 +1,108 @@
+"""The scan as the fit sees it: the place on it for any oriented point, and where it ends."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry.cleaning import CLOUD_POINTS, Cleaned
+from shapecorr.geometry.closest_points import SurfaceWalk
+from shapecorr.geometry.point_cloud import NEIGHBORS, thinned
+from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.triangles import faces_on_edge, halfedges, unit_vectors
+
+SAMPLES = 12_000
+NORMAL_WEIGHT = 0.02  # a point of the scan that faces the other way counts as twice this far off
+MOST_CLOUD_POINTS = 100_000
+# The centroid of a disc's points is the middle, and of a half disc's 0.42 radii away from it.
+OVERHANG = 0.55
+
+
+class Feet(NamedTuple):
+    """The places on the scan that lie under some points."""
+
+    points: FloatArray  # (q, 3)
+    normals: FloatArray  # (q, 3)
+    on_rim: BoolArray  # (q,), the point lies over a hole or past the scan's edge
+
+
+class Scan:
+    """A cleaned scan, divided by `size`."""
+
+    def __init__(self, cleaned: Cleaned, size: float) -> None:
+        surface = cleaned.surface
+        samples = surface.coarsened(surface.sample(SAMPLES)) if len(surface) > SAMPLES else surface
+        self.points, self.normals = samples.points / size, samples.normals
+        self.areas = samples.areas / size**2
+        self._samples = KDTree(oriented(self.points, self.normals))
+        self._detail = _Mesh(surface, size) if len(surface.faces) else _Cloud(cleaned, size)
+
+    def feet(self, points: FloatArray, normals: FloatArray) -> Feet:
+        """On a nearby sheet that faces the same way, even where another sheet is nearer."""
+        samples = self._samples.query(oriented(points, normals))[1]
+        landed = _on_planes(points, self.points[samples], self.normals[samples])
+        return self._detail.feet(points, landed, self.normals[samples])
+
+    def on_rim(self, points: FloatArray) -> BoolArray:
+        """(q,), for points that lie on the scan."""
+        return self._detail.feet(points, points, np.zeros_like(points)).on_rim
+
+
+class _Mesh:
+    def __init__(self, surface: Surface, size: float) -> None:
+        self.points, self.normals = surface.points / size, surface.normals
+        self.faces = surface.faces
+        self.tree, self.walk = KDTree(self.points), SurfaceWalk(self.points, self.faces)
+        self.inner = ~rim_points(surface)
+
+    def feet(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Feet:
+        nearest = self.tree.query(landed, 6)[1]
+        same_side = np.einsum("qki,qi->qk", self.normals[nearest], sides) >= 0
+        faces, weights = self.walk(points, nearest[np.arange(len(points)), same_side.argmax(1)])
+        corners = self.faces[faces]
+        return Feet(
+            _blend(weights, self.points, corners),
+            unit_vectors(_blend(weights, self.normals, corners)),
+            (weights * self.inner[corners]).sum(axis=1) < 1e-6,
+        )
+
+
+class _Cloud:
+    """Each point stands for a small disc. Cleaning thins a dense cloud, so this goes back to it."""
+
+    def __init__(self, cleaned: Cleaned, size: float) -> None:
+        points = cleaned.surface.points
+        if len(cleaned.vertices) > CLOUD_POINTS.stop:
+            points = thinned(cleaned.vertices[cleaned.point_of_vertex >= 0], MOST_CLOUD_POINTS)
+        self.points = points / size
+        self.tree = KDTree(self.points)
+        around = self.points[self.tree.query(self.points, NEIGHBORS)[1]]
+        around -= around.mean(axis=1, keepdims=True)
+        self.normals = np.linalg.eigh(around.transpose(0, 2, 1) @ around)[1][:, :, 0]
+
+    def feet(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Feet:
+        gaps, nearest = self.tree.query(landed, 2 * NEIGHBORS)
+        normals = self.normals[nearest[:, 0]]
+        normals *= np.where((normals * sides).sum(axis=1, keepdims=True) < 0, -1, 1)
+        feet = _on_planes(points, self.points[nearest[:, 0]], normals)
+        centroids = _on_planes(self.points[nearest].mean(axis=1), feet, normals)
+        lopsided = np.linalg.norm(centroids - feet, axis=1) > OVERHANG * gaps[:, -1]
+        return Feet(feet, normals, lopsided)
+
+
+def rim_points(surface: Surface) -> BoolArray:
+    rim = halfedges(surface.faces)[faces_on_edge(surface.faces) == 1]
+    return np.bincount(rim.ravel(), minlength=len(surface)) > 0
+
+
+def oriented(points: FloatArray, normals: FloatArray) -> FloatArray:
+    return np.hstack([points, NORMAL_WEIGHT * normals])
+
+
+def _on_planes(points: FloatArray, origins: FloatArray, normals: FloatArray) -> FloatArray:
+    return points - ((points - origins) * normals).sum(axis=1, keepdims=True) * normals
+
+
+def _blend(weights: FloatArray, values: FloatArray, corners: IntArray) -> FloatArray:
+    return np.einsum("qc,qci->qi", weights, values[corners])

@@ -1,0 +1,128 @@
+"""A template, deformed to lie on a scan."""
+
+import os
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapecorr.arrays import FloatArray
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.mesh_output import check_mesh_suffix, write_mesh
+from shapecorr.formats.obj_belongings import belongings_to_copy, copy_belongings
+from shapecorr.formats.obj_rewriting import MovableObj
+from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.formats.pins import read_pins
+from shapecorr.geometry.cleaning import Cleaned, clean
+from shapecorr.matching.pins import place_pins
+from shapecorr.matching.prepared import Prepared
+from shapecorr.shape import Shape
+from shapecorr.transfer.registration.deformation import deform
+from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
+from shapecorr.workflows.inputs import ShapeLike, as_shape
+
+# Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
+MOST_TEMPLATE_POINTS = 1_000_000
+
+
+def register(
+    template: ShapeLike,
+    scan: ShapeLike,
+    *,
+    output: PathLike | None = None,
+    map: MapLike | None = None,
+    **options: Unpack[MatchOptions],
+) -> dict[str, Any]:
+    """Deform `template` onto `scan`. Where the scan has no surface, the template keeps its shape.
+
+    Args:
+        template, scan: as in `match`.
+        output: an .obj, .ply or .off file. From an OBJ file to an OBJ file, only positions and
+            normals change. By default nothing is written.
+        map: a map from the template to the scan, in place of matching them.
+        options: as in `match`. The fit honours `pins`, whether or not `map` does.
+
+    Returns:
+        "positions", (n, 3), the template's vertices in the scan's frame and units; "distances",
+        (n,), from each to the scan, NaN where it has no surface for the vertex; the number of
+        "vertices" and of those "on_scan", with their "mean_distance"; the number of "triangles"
+        and of those "folded"; whether the map is "mirrored" and "reliable"; and "output".
+
+    Raises:
+        InputError: a file, shape or option cannot be used.
+    """
+    if output is not None:
+        check_mesh_suffix(output)
+        output = check_output(output, files_named(template, scan, map, *options.values()))
+    shape, target = as_shape(template, "the template"), as_shape(scan, "the scan")
+    write = _writer(template, shape, output) if output else None
+    rest, surface = _cleaned_template(shape), clean(target)
+    pins = _pin_rows(options.get("pins"), shape, surface)
+    mapping = map_between(shape, target, map, **options)
+
+    positions, distances, folded = deform(rest, surface, mapping, pins)
+
+    if write:
+        write(positions, mapping.mirrored)
+    if mapping.mirrored and len(shape.faces):
+        message = (
+            f"{target.name} is a mirror image of {shape.name}, so the fitted mesh's faces, which "
+            "keep their corners' order, wind the other way. Flip them to turn it outside out."
+        )
+        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+    measured = distances[np.isfinite(distances)]
+    return {
+        "positions": positions,
+        "distances": distances,
+        "output": output,
+        "vertices": len(positions),
+        "on_scan": len(measured),
+        "mean_distance": float(measured.mean()) if len(measured) else None,
+        "triangles": len(shape.faces),
+        "folded": folded,
+        "mirrored": mapping.mirrored,
+        "reliable": mapping.reliable if mapping.method else None,
+    }
+
+
+def _writer(template: ShapeLike, shape: Shape, output: Path) -> Callable[[FloatArray, bool], None]:
+    """Takes the positions, and whether they are mirrored. What could stop it is found now."""
+    suffixes = [path.suffix.lower() for path in files_named(template, output)]
+    if suffixes != [".obj", ".obj"] or len(shape.faces) == 0:
+        return lambda positions, _: write_mesh(output, positions, shape.faces)
+    obj = MovableObj(Path(template), shape)
+    copies = belongings_to_copy(Path(template), output.parent)
+
+    def write(positions: FloatArray, mirrored: bool) -> None:
+        copy_belongings(copies)
+        write_whole(output, obj.moved(positions, mirrored=mirrored))
+
+    return write
+
+
+def _cleaned_template(shape: Shape) -> Cleaned:
+    cleaned = clean(shape, split=False)
+    if len(cleaned.surface) > MOST_TEMPLATE_POINTS:
+        raise InputError(
+            f"{shape.name}: has {len(cleaned.surface):,} vertices, where a template may have "
+            f"{MOST_TEMPLATE_POINTS:,}. Name the template before the scan, or decimate it."
+        )
+    return cleaned
+
+
+def _pin_rows(pins: PathLike | ArrayLike | None, template: Shape, scan: Cleaned) -> FloatArray:
+    """(p, 6), checked as `match` checks them."""
+    if isinstance(pins, str | os.PathLike):
+        name, rows = str(pins), read_pins(pins)
+    else:
+        try:
+            name, rows = "pins", np.array([] if pins is None else pins, np.float64, ndmin=2)
+        except (TypeError, ValueError):
+            raise InputError("pins: must be a file, or rows of ax, ay, az, bx, by, bz.") from None
+    if rows.size == 0:
+        return np.empty((0, 6))
+    place_pins(rows, Prepared(clean(template)), Prepared(scan), name)
+    return rows
