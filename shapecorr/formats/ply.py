@@ -103,7 +103,9 @@ def _parse_header(header: bytes) -> tuple[str, list[Element]]:
             case ["element", name, count] if re.fullmatch("[0-9]{1,30}", count):
                 elements.append(Element(name, int(count), []))
             case ["property", kind, name] if elements and kind in TYPE_CODES:
-                elements[-1].properties.append(Property(name, spelled[-1], order + TYPE_CODES[kind]))
+                elements[-1].properties.append(
+                    Property(name, spelled[-1], order + TYPE_CODES[kind])
+                )
             case ["property", "list", length, kind, name] if (
                 elements and kind in TYPE_CODES and TYPE_CODES.get(length, "f") not in "efd"
             ):

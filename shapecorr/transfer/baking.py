@@ -1,0 +1,94 @@
+"""Paint, texel by texel, what a map says each point of an unwrapped mesh looks like."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.formats.appearance import GRAY, Appearance, Layout, Material, Pixels, Wrap
+from shapecorr.progress import Progress
+from shapecorr.transfer.surface_map import Spots, SurfaceMap
+from shapecorr.transfer.texels import rasterize
+
+BLOCK = 1 << 20  # texels
+
+
+def bake(
+    onto_source: SurfaceMap,
+    look: Appearance,
+    layout: Layout,
+    sheets: IntArray,
+    size: int,
+    progress: Progress,
+) -> Appearance:
+    """The source's `look` in the target's `layout`.
+
+    `sheets` (m,) gives the image of each of the target's triangles, or -1 to leave it grey.
+    """
+    materials = []
+    count = sheets.max() + 1
+    for sheet in range(count):
+        indices, spots, *_ = rasterize(layout.uvs, np.flatnonzero(sheets == sheet), size)
+        pixels, used = np.zeros((size**2, 4), np.uint8), np.zeros(size**2, bool)
+        for start in range(0, len(indices), BLOCK):
+            progress("baking", (sheet + start / len(indices)) / count, "")
+            block = slice(start, start + BLOCK)
+            found = onto_source(Spots(spots.faces[block], spots.weights[block]))
+            pixels[indices[block]] = colors_at(look, found)
+        used[indices] = True
+        materials.append(Material(_padded(pixels.reshape(size, size, 4), used.reshape(size, size))))
+    materials.append(Material.gray())
+
+    pairs, slots = np.unique(layout.slots * (count + 1) + sheets % (count + 1), return_inverse=True)
+    names = [layout.names[slot] for slot in pairs // (count + 1)]
+    baked = [materials[sheet] for sheet in pairs % (count + 1)]
+    return Appearance(replace(layout, slots=slots, names=names), baked)
+
+
+def colors_at(look: Appearance, spots: Spots) -> Pixels:
+    """(q, 4), grey where a spot is on no face, or on one that lacks the UVs that it needs."""
+    colors = np.tile(np.array(GRAY, np.uint8), (len(spots.faces), 1))
+    uvs = spots.blend(look.layout.uvs)
+    slots = np.where(spots.faces >= 0, look.layout.slots[spots.faces], -1)
+    for slot, material in enumerate(look.materials):
+        rows = np.flatnonzero(slots == slot)
+        if material.plain:
+            colors[rows] = material.pixels[0, 0]
+        else:
+            rows = rows[np.isfinite(uvs[rows, 0])]
+            colors[rows] = _bilinear(material, uvs[rows])
+    return colors
+
+
+def _bilinear(material: Material, uvs: FloatArray) -> Pixels:
+    height, width = material.pixels.shape[:2]
+    texels = material.pixels.view(np.uint32).ravel()  # one gather for the four channels
+    rows = _neighbors((1 - uvs[:, 1]) * height, height, material.wrap[1])
+    columns = _neighbors(uvs[:, 0] * width, width, material.wrap[0])
+    total = np.full((len(uvs), 4), 0.5, np.float32)
+    for row, down in rows:
+        for column, across in columns:
+            colors = texels[row * width + column].view(np.uint8).reshape(-1, 4)
+            total += colors * (down * across)[:, None]
+    return total.astype(np.uint8)
+
+
+def _neighbors(positions: FloatArray, count: int, wrap: Wrap) -> list[tuple[IntArray, FloatArray]]:
+    """The texel on either side of each position, with its weight."""
+    before = np.floor(positions - 0.5)
+    share = (positions - 0.5 - before).astype(np.float32)
+    pair = before.astype(np.int64) + np.array([[0], [1]])
+    if wrap == Wrap.CLAMP:
+        pair = pair.clip(0, count - 1)
+    elif wrap == Wrap.MIRROR:
+        pair = np.minimum(pair % (2 * count), (-1 - pair) % (2 * count))
+    else:
+        pair %= count
+    return [(pair[0], 1 - share), (pair[1], share)]
+
+
+def _padded(pixels: Pixels, used: BoolArray) -> Pixels:
+    """Every unused texel takes the nearest colour, so that no mipmap shows a background."""
+    nearest = distance_transform_edt(~used, return_distances=False, return_indices=True)
+    return pixels[tuple(nearest)]

@@ -1,0 +1,100 @@
+"""The map that runs the other way."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.correspondence import Correspondence, of_vertex_map
+from shapecorr.geometry.cleaning import normalized
+from shapecorr.geometry.closest_points import closest_points_near
+from shapecorr.geometry.graph import link
+from shapecorr.geometry.triangles import halfedges, sum_by
+from shapecorr.shape import Shape
+from shapecorr.transfer.surface_map import Spots, seamless
+
+REACH = 0.05  # of the target's median radius: how far a part's rim is drawn out; 2 cm on a person
+OTHER_END = {"source": "target", "target": "source"}
+
+
+def inverted(mapping: Correspondence, source: Shape, target: Shape) -> Correspondence:
+    """Lay the source on the target as `mapping` says, and see what covers each target vertex."""
+    result = of_vertex_map(np.full(len(target.vertices), -1))
+    result.confidence[:] = 0
+    laid, landed = mapping.points, np.isfinite(mapping.points).all(axis=1)
+    if landed.any():
+        _, usable, _, radius = normalized(target.vertices)
+        rows = np.flatnonzero(usable)
+        goals = target.vertices[rows]
+        nearest = _nearest_landed(mapping, np.flatnonzero(landed), source, target, rows)
+        faces, weights = _covering(laid, landed, source, goals, nearest)
+
+        corners = np.tile(nearest[:, None], 3)
+        corners[faces >= 0] = source.faces[faces[faces >= 0]]
+        blend = np.where(faces[:, None] >= 0, weights, 1 / 3)
+        # Between whole shapes, what the source fails to cover is a flaw, and is filled in.
+        whole = bool(mapping.method) and mapping.partial not in ("source", "both")
+        gaps = np.linalg.norm(np.einsum("qc,qcd->qd", blend, laid[corners]) - goals, axis=1)
+        kept = whole | (gaps <= REACH * radius + _spacing(laid[landed]))
+
+        rows, corners, blend = rows[kept], corners[kept], blend[kept]
+        result.vertex_map[rows] = corners[np.arange(len(rows)), blend.argmax(axis=1)]
+        result.points[rows] = np.einsum("qc,qcd->qd", blend, source.vertices[corners])
+        result.faces[rows], result.barycentric[rows] = faces[kept], weights[kept]
+        result.confidence[rows] = mapping.confidence[result.vertex_map[rows]]
+    return replace(
+        result,
+        reliable=mapping.reliable,
+        reason=mapping.reason,
+        mirrored=mapping.mirrored,
+        partial=OTHER_END.get(mapping.partial, mapping.partial),
+        method=mapping.method,
+        source_fingerprint=target.fingerprint,
+        target_fingerprint=source.fingerprint,
+    )
+
+
+def _nearest_landed(
+    mapping: Correspondence, landed: IntArray, source: Shape, target: Shape, rows: IntArray
+) -> IntArray:
+    """For these target vertices, the source vertex that lands nearest along the surface.
+
+    Nearest in space would cross over where two limbs touch, so it serves only on loose parts.
+    """
+    nearest = np.full(len(rows), -1)
+    if len(target.faces):
+        leader = seamless(target)
+        hit = leader[mapping.vertex_map[landed]]
+        # Of several that land at one vertex, the one in their middle stands for them.
+        positions = source.vertices[landed]
+        middles = sum_by(hit, positions, len(leader))[hit] / np.bincount(hit)[hit, None]
+        order = np.argsort(np.linalg.norm(positions - middles, axis=1))
+        seeds, first = np.unique(hit[order], return_index=True)
+
+        graph = link(normalized(target.vertices)[0], halfedges(leader[target.faces]))
+        lengths = sparse.csr_array((graph.lengths, graph.heads, graph.offsets), (len(leader),) * 2)
+        seed = sparse.csgraph.dijkstra(
+            lengths, indices=seeds, min_only=True, return_predecessors=True
+        )[2][leader[rows]]
+        nearest[seed >= 0] = landed[order[first]][np.searchsorted(seeds, seed[seed >= 0])]
+    if (loose := nearest < 0).any():
+        tree = KDTree(mapping.points[landed])
+        nearest[loose] = landed[tree.query(target.vertices[rows[loose]])[1]]
+    return nearest
+
+
+def _covering(
+    laid: FloatArray, landed: BoolArray, source: Shape, goals: FloatArray, near: IntArray
+) -> Spots:
+    """The closest points of the laid-out source, on those of its faces that landed whole."""
+    leader = seamless(source) if len(source.faces) else np.arange(len(laid))
+    whole = np.flatnonzero(landed[leader[source.faces]].all(axis=1))
+    found, weights = closest_points_near(laid, leader[source.faces[whole]], goals, leader[near])
+    return Spots(np.append(whole, -1)[found], weights)
+
+
+def _spacing(points: FloatArray) -> float:
+    """The usual distance between neighbours, which even a covered vertex may be off by."""
+    return float(np.median(KDTree(points).query(points[:: 1 + len(points) // 1000], k=[2])[0]))

@@ -1,0 +1,168 @@
+"""One shape's texture on another."""
+
+import os
+import warnings
+from contextlib import suppress
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.appearance import Appearance, Layout
+from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.textured import painted, read_layout, read_paints
+from shapecorr.formats.textured_glb import write_textured_glb
+from shapecorr.formats.textured_obj import obj_files, write_textured_obj
+from shapecorr.geometry.cleaning import normalized
+from shapecorr.geometry.triangles import face_areas, vertex_normals
+from shapecorr.progress import Progress, silent
+from shapecorr.shape import Shape
+from shapecorr.transfer.baking import bake
+from shapecorr.transfer.carried_uvs import carry_uvs
+from shapecorr.transfer.checker import checkered
+from shapecorr.transfer.sheets import sheets_of
+from shapecorr.transfer.surface_map import SurfaceMap, seamless
+from shapecorr.transfer.texels import uv_areas
+from shapecorr.workflows.backward_map import backward_map, map_facts
+from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named
+from shapecorr.workflows.inputs import ShapeLike, as_shape
+
+SIZES = range(16, 8192 + 1)
+DEFAULT_SIZES = 1024, 4096  # between these, a baked image is as large as the source's
+MANY_CROSSED = 0.3  # of the triangles
+
+
+def transfer_texture(
+    source: ShapeLike,
+    target: ShapeLike,
+    *,
+    output: PathLike | None = None,
+    size: int | None = None,
+    checker: bool = False,
+    replace_uvs: bool = False,
+    map: MapLike | None = None,
+    progress: Progress = silent,
+    **options: Unpack[MatchOptions],
+) -> dict[str, Any]:
+    """Write `target` with the base colour of `source`.
+
+    It is baked into the target's UVs if there are any; otherwise the target takes the source's.
+
+    Args:
+        source, target: as in `match`, but meshes. Only a path brings its UVs and materials along.
+        output: a .glb, or an .obj, which gets MTL and PNG files beside it. By default
+            TARGET_textured.obj in the current folder.
+        size: the side of a baked image; by default the source's, from 1024 to 4096.
+        checker: show the map with a pattern, as happens anyway if the source has no texture.
+            The patterned source is written too, as OUTPUT_source.
+        replace_uvs: give the target the source's UVs even if it has its own.
+        map: a map between the two, in either direction, in place of matching them.
+        options: as in `match`. Pins have the source's point first.
+
+    Returns:
+        "output"; "files", all that were written; "mode", "baked" or "carried"; "checker";
+        the target's "vertices" and how many were "matched"; and whether the map is "reliable".
+
+    Raises:
+        InputError: a file, shape or option cannot be used.
+    """
+    if not (size is None or (isinstance(size, Integral) and size in SIZES)):
+        raise InputError(f"size must be a whole number from {SIZES[0]} to {SIZES[-1]}, not {size}.")
+    a, b = _as_mesh(source, "the source"), _as_mesh(target, "the target")
+    path = Path(output or f"{Path(b.name).stem}_textured.obj")
+    if path.suffix.lower() not in (".obj", ".glb"):
+        raise InputError(f"{path}: a textured mesh is an .obj or .glb. Use one of these suffixes.")
+
+    a_layout, b_layout = _layout(source, a), _layout(target, b)
+    look = None if checker else _own_look(source, a_layout)
+    source_copy = None if look else path.with_stem(f"{path.stem}_source")
+    look = look or checkered(a, a_layout)
+    # Some exporters give every corner of an unmapped mesh the same UV.
+    has_uvs = uv_areas(b_layout.uvs[b_layout.unwrapped]).any()
+    sheets = sheets_of(b_layout, b.name) if has_uvs and not replace_uvs else None
+
+    inputs = files_named(source, target, map, *options.values())
+    inputs += _companions(source, a_layout) + _companions(target, b_layout)
+    image_count = len(look.images) if sheets is None else sheets.max() + 1
+    _checked_files(path, image_count, inputs)
+    copies = _checked_files(source_copy, 1, inputs) if source_copy else []
+
+    mapping = backward_map(a, b, map, **options)
+    onto_source = SurfaceMap(mapping, b, a)
+    if sheets is None:
+        result, crossed = carry_uvs(onto_source, look, b_layout)
+        if crossed.mean() > MANY_CROSSED:
+            _warn(
+                f"seams of {a.name} run through {crossed.mean():.0%} of the triangles of {b.name}, "
+                "which lose detail. Unwrap the target, and the texture is baked in full."
+            )
+    else:
+        own_size = max((max(pixels.shape) for pixels in look.images), default=0)
+        side = int(size or np.clip(own_size, *DEFAULT_SIZES))
+        result = bake(onto_source, look, b_layout, sheets, side, progress)
+    if unmatched := np.count_nonzero(mapping.faces[np.unique(b.faces)] < 0):
+        _warn(f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and are left grey.")
+
+    files = _checked_files(path, len(result.images), inputs)
+    _write(path, b, result)
+    if source_copy:
+        _write(source_copy, a, look)
+    return {
+        "output": path,
+        "files": files + copies,
+        "mode": "carried" if sheets is None else "baked",
+        "checker": source_copy is not None,
+    } | map_facts(mapping)
+
+
+def _as_mesh(given: ShapeLike, name: str) -> Shape:
+    shape = as_shape(given, name)
+    vertices, usable, _, _ = normalized(shape.vertices)
+    if not face_areas(vertices, shape.faces[usable[shape.faces].all(axis=1)]).any():
+        raise InputError(
+            f"{shape.name}: has no faces to hold a texture. Mesh it, or carry vertex colours "
+            "with 'transfer attributes'."
+        )
+    return shape
+
+
+def _layout(given: ShapeLike, shape: Shape) -> Layout:
+    if isinstance(given, str | os.PathLike):
+        return read_layout(Path(given), len(shape.faces))
+    return Layout.bare(len(shape.faces))
+
+
+def _own_look(given: ShapeLike, layout: Layout) -> Appearance | None:
+    """None for a shape that is all one colour."""
+    if not isinstance(given, str | os.PathLike):
+        return None
+    paints, _ = read_paints(Path(given), layout)
+    if len(set(paints)) == 1 and paints[0].image is None:
+        return None
+    return painted(Path(given), layout, paints)
+
+
+def _companions(given: ShapeLike, layout: Layout) -> list[Path]:
+    """The files that a mesh refers to, which are not to be replaced even if they go unused."""
+    if isinstance(given, str | os.PathLike):
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            return read_paints(Path(given), layout)[1]
+    return []
+
+
+def _checked_files(path: Path, image_count: int, inputs: list[Path]) -> list[Path]:
+    files = obj_files(path, image_count) if path.suffix.lower() == ".obj" else [path]
+    return [check_output(file, inputs) for file in files]
+
+
+def _write(path: Path, shape: Shape, look: Appearance) -> None:
+    leader = seamless(shape)
+    normals = vertex_normals(normalized(shape.vertices)[0], leader[shape.faces])[leader]
+    write = write_textured_obj if path.suffix.lower() == ".obj" else write_textured_glb
+    write(path, shape, normals, look)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, ShapecorrWarning, stacklevel=3)
