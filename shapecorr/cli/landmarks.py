@@ -1,0 +1,97 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from shapecorr.cli import options
+from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, warn
+
+
+def landmarks(
+    template: Annotated[
+        Path, Argument(help="A mesh; or a folder of them, to take the median of their estimates.")
+    ],
+    landmarks: Annotated[
+        Path,
+        Argument(
+            help="The template's .mrk.json, .fcsv, .csv, .tps, .pp or Wrap .json file; "
+            "or a folder of files that are named like the templates."
+        ),
+    ],
+    targets: Annotated[list[Path], Argument(help="One specimen, several, or a folder of them.")],
+    output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = Path(
+        "landmarks"
+    ),
+    dense: Annotated[
+        bool,
+        Option("--dense", help="Also write Procrustes-aligned dense meshes and their mean shape."),
+    ] = False,
+    workers: Annotated[
+        int | None, Option(help="Processes that match. Default: one a core, up to 8.")
+    ] = None,
+    saved_map: Annotated[
+        Path | None,
+        Option("--map", help="A map, or a folder of maps, from 'match', in place of matching."),
+    ] = None,
+    model: options.ModelFile = None,
+    method: options.Method = "auto",
+    refine: options.Refine = True,
+    pins: options.Pins = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    strict: options.Strict = False,
+    as_json: options.Json = False,
+) -> None:
+    """Place the landmarks of TEMPLATE on each specimen. A second run goes on where this stopped."""
+    with reporting("Run the same command to go on.") as progress:
+        from shapecorr.workflows.transfer_landmarks import transfer_landmarks
+
+        result = transfer_landmarks(
+            template,
+            landmarks,
+            targets,
+            output=output,
+            dense=dense,
+            workers=workers,
+            map=saved_map,
+            progress=progress,
+            model=model,
+            method=method,
+            refine=refine,
+            pins=pins,
+            device=device,
+            seed=seed,
+        )
+    rows = result["specimens"]
+    for row in rows:
+        row.pop("points", None)  # they are in the files, and JSON has no NaN
+        if row["error"]:
+            tell(f"error: {row['error']}")
+        elif not row["reliable"]:
+            warn(f"the map to {row['target']} is unreliable: {row['reason']}")
+    show({"output": output} | result, _described(result, output), as_json)
+    if any(row["error"] for row in rows):
+        raise typer.Exit(FAILED)
+    if strict and not all(row["reliable"] for row in rows):
+        raise typer.Exit(UNRELIABLE)
+
+
+def _described(result: dict[str, Any], output: Path) -> str:
+    rows = result["specimens"]
+    done = [row for row in rows if not row["error"]]
+    counts = {
+        "Unreliable": sum(not row["reliable"] for row in done),
+        "With missing landmarks": sum(bool(row["missing"]) for row in done),
+        "Mirror images of the template": sum(row["mirrored"] for row in done),
+        "Kept from an earlier run": sum(row["resumed"] for row in done),
+        "Corrected since they were placed": sum(row["corrected"] for row in done),
+    }
+    return "\n".join(
+        [
+            f"Wrote {len(result['labels']):,} landmarks for {len(done):,} of {len(rows):,} "
+            f"specimens to {output}.",
+            *(f"{what}: {count:,}." for what, count in counts.items() if count),
+            *(f"Wrote {path}" for path in result["files"]),
+        ]
+    )

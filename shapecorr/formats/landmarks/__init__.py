@@ -1,0 +1,1 @@
+"""Landmark files. Each that is read can write other positions in its own conventions."""

@@ -1,0 +1,77 @@
+"""What all landmark formats share."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.errors import InputError
+from shapecorr.formats.text import MISSING
+
+NOWHERE = [np.nan] * 3
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_BLANK = re.compile(rf"({MISSING})?")
+
+
+class Placed(NamedTuple):
+    """Landmarks on one specimen."""
+
+    name: str
+    points: FloatArray  # (p, 3), NaN where missing
+    faces: IntArray  # (p,), the triangles that hold them; -1 where missing, and on a point cloud
+    barycentric: FloatArray  # (p, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class LandmarkFile(ABC):
+    labels: list[str]  # empty where the file gives none
+    points: FloatArray  # (p, 3), as written; NaN where missing
+    space: str  # "LPS", "RAS", or empty for the frame of the mesh, whichever that is
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The labels, with numbers from 1 where there are none."""
+        return [label or str(count) for count, label in enumerate(self.labels, 1)]
+
+    @abstractmethod
+    def text_for(self, placed: Placed) -> str:
+        """A file like this one, with the same labels at other places, which are in `space`."""
+
+
+def is_present(points: FloatArray) -> BoolArray:
+    return np.isfinite(points).all(axis=1)
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def is_blank(cell: str) -> bool:
+    """Empty, or a word such as NA that stands for no number."""
+    return bool(_BLANK.fullmatch(cell))
+
+
+def number(cell: str) -> float:
+    return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+
+
+def position(cells: Sequence[str], where: str) -> list[float]:
+    """Three coordinates, with decimal points or commas; NaN for a missing landmark."""
+    if len(cells) == 3 and all(map(is_blank, cells)):
+        return NOWHERE
+    if len(cells) == 3 and all(is_number(cell) and abs(number(cell)) < 1e100 for cell in cells):
+        return [number(cell) for cell in cells]
+    raise InputError(
+        f"{where}: {' '.join(cells)[:60]!r} is not three numbers. "
+        "Give x, y and z, or write NA for all three if the landmark is missing."
+    )
+
+
+def written(point: FloatArray, missing: str) -> list[str]:
+    """Ten digits hold a micrometre on a specimen that lies a kilometre from the origin."""
+    return [f"{value:.10g}" if np.isfinite(value) else missing for value in point]

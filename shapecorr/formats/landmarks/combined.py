@@ -1,0 +1,37 @@
+"""The landmarks of many specimens in one file, for statistics."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.formats.landmarks.base import written
+from shapecorr.formats.landmarks.tps import tps_record
+from shapecorr.formats.spreadsheet import as_text, csv_text
+
+COLUMNS = ("specimen", "label", "x", "y", "z", "confidence", "mirrored", "reliable")
+
+
+class Configuration(NamedTuple):
+    name: str
+    points: FloatArray  # (p, 3), NaN where missing
+    confidence: FloatArray  # (p,), NaN where unknown
+    mirrored: bool
+    reliable: bool
+
+
+def combined_tps(specimens: Iterable[Configuration]) -> str:
+    return "".join(tps_record(each.name, each.points) for each in specimens)
+
+
+def combined_csv(labels: Sequence[str], specimens: Iterable[Configuration]) -> str:
+    """One row for each landmark of each specimen."""
+    rows: list[Sequence[str]] = [COLUMNS]
+    for each in specimens:
+        flags = str(each.mirrored).lower(), str(each.reliable).lower()
+        for label, point, chance in zip(labels, each.points, each.confidence, strict=True):
+            confidence = f"{chance:.4f}" if np.isfinite(chance) else "NA"
+            names = as_text(each.name), as_text(label)
+            rows.append([*names, *written(point, "NA"), confidence, *flags])
+    return csv_text(rows)

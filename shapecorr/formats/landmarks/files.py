@@ -1,0 +1,76 @@
+"""Read a landmark file in the format that its suffix names."""
+
+import json
+from pathlib import Path
+
+from shapecorr.errors import InputError
+from shapecorr.formats.access import check_readable
+from shapecorr.formats.landmarks.base import LandmarkFile, is_present
+from shapecorr.formats.landmarks.markups import read_markups
+from shapecorr.formats.landmarks.picked_points import read_picked_points
+from shapecorr.formats.landmarks.table import read_fcsv, read_table
+from shapecorr.formats.landmarks.tps import read_tps
+from shapecorr.formats.landmarks.wrap import read_wrap
+from shapecorr.formats.text import read_text
+from shapecorr.shape import Shape
+
+LANDMARK_SUFFIXES = (".mrk.json", ".fcsv", ".csv", ".tsv", ".txt", ".tps", ".pp", ".json")
+LARGEST_FILE = 50 << 20  # some 100,000 landmarks in the wordiest format
+
+
+def landmark_suffix(path: Path) -> str:
+    """In the name's own letter case; empty if it is not that of a landmark file."""
+    known = (suffix for suffix in LANDMARK_SUFFIXES if path.name.lower().endswith(suffix))
+    return next((path.name[-len(suffix) :] for suffix in known), "")
+
+
+def read_landmarks(path: Path, shape: Shape) -> LandmarkFile:
+    """`shape` is what they lie on: Wrap counts its triangles, and TPS may name it among others.
+
+    Raises:
+        InputError: the file cannot be read whole, or holds no landmark that has a position.
+    """
+    check_readable(path, "landmark")
+    if not landmark_suffix(path):
+        raise InputError(
+            f"{path}: has no landmark suffix ({', '.join(LANDMARK_SUFFIXES)}). "
+            "Name the template, then its landmarks, then the specimens."
+        )
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"{path}: is over the 50 MiB limit for landmarks. Check the path.")
+    text = read_text(path)
+    try:
+        landmarks = _read(text, path, shape)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if not (landmarks.labels and is_present(landmarks.points).any()):
+        raise InputError(f"{path}: holds no landmark with a position. Check that it is the file.")
+    return landmarks
+
+
+def _read(text: str, path: Path, shape: Shape) -> LandmarkFile:
+    if "\0" in text:
+        raise InputError("is not UTF-8 text. Save it again as UTF-8.")
+    match landmark_suffix(path).lower():
+        case ".mrk.json" | ".json":
+            return _read_json(text, path, shape)
+        case ".txt" if text.lstrip().startswith(("[", "{")):  # Wrap saves JSON under either suffix
+            return _read_json(text, path, shape)
+        case ".fcsv":
+            return read_fcsv(text)
+        case ".tps":
+            return read_tps(text, Path(shape.name).stem)
+        case ".pp":
+            return read_picked_points(text)
+        case _:
+            return read_table(text)
+
+
+def _read_json(text: str, path: Path, shape: Shape) -> LandmarkFile:
+    try:
+        document = json.loads(text)
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"is not whole JSON ({error}). Save it again.") from None
+    if isinstance(document, dict) and "markups" in document:
+        return read_markups(document["markups"], str(path))
+    return read_wrap(document if isinstance(document, list | dict) else [document], shape)

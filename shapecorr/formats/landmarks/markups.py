@@ -1,0 +1,66 @@
+"""3D Slicer's .mrk.json."""
+
+import json
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, Placed, is_present, position
+from shapecorr.formats.landmarks.spaces import named_space
+
+SCHEMA = (
+    "https://raw.githubusercontent.com/slicer/slicer/master/"
+    "Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.3.json#"
+)
+# The rest, such as measurements and orientations, is true of the template alone.
+KEPT_OF_LIST = ("type", "coordinateUnits", "locked", "fixedNumberOfControlPoints", "display")
+KEPT_OF_POINT = ("id", "label", "description", "selected", "locked", "visibility")
+
+
+@dataclass(frozen=True, eq=False)
+class Markups(LandmarkFile):
+    markup: dict[str, Any]
+
+    def text_for(self, placed: Placed) -> str:
+        entries = [_only(entry, KEPT_OF_POINT) for entry in self.markup["controlPoints"]]
+        for entry, point, present in zip(
+            entries, placed.points, is_present(placed.points), strict=True
+        ):
+            if present:
+                entry["position"] = point.tolist()
+            entry["positionStatus"] = "defined" if present else "undefined"
+        markup = {"type": "Fiducial", "coordinateSystem": self.space}
+        contents = markup | _only(self.markup, KEPT_OF_LIST) | {"controlPoints": entries}
+        return json.dumps({"@schema": SCHEMA, "markups": [contents]}, indent=2) + "\n"
+
+
+def read_markups(lists: Any, name: str) -> Markups:
+    """From the value of the file's key "markups"."""
+    match lists:
+        case [{"controlPoints": [*entries]} as markup, *others] if all(
+            isinstance(entry, dict) for entry in entries
+        ):
+            if others:
+                message = f"{name}: holds {len(lists)} lists of points. Only the first is used."
+                warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        case _:
+            raise InputError("has no markups[0].controlPoints. Save a point list from 3D Slicer.")
+    labels = [str(entry.get("label") or "") for entry in entries]
+    points = [_position(entry, count) for count, entry in enumerate(entries, 1)]
+    space = named_space(markup.get("coordinateSystem", "LPS"))
+    return Markups(labels, np.array(points), space, markup)
+
+
+def _position(entry: dict[str, Any], count: int) -> list[float]:
+    status, values = str(entry.get("positionStatus", "defined")), entry.get("position")
+    if status.strip().lower() != "defined" or not values:
+        return NOWHERE
+    cells = values if isinstance(values, list) else [values]
+    return position([str(cell) for cell in cells], f"control point {count}")
+
+
+def _only(entries: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: entries[key] for key in keys if key in entries}

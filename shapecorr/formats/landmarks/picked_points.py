@@ -1,0 +1,43 @@
+"""MeshLab's .pp."""
+
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+import numpy as np
+
+from shapecorr.errors import InputError
+from shapecorr.formats.landmarks.base import (
+    NOWHERE,
+    LandmarkFile,
+    Placed,
+    is_present,
+    position,
+    written,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class PickedPoints(LandmarkFile):
+    def text_for(self, placed: Placed) -> str:
+        root = ElementTree.Element("PickedPoints")
+        for label, point, present in zip(
+            self.labels, placed.points, is_present(placed.points), strict=True
+        ):
+            place = dict(zip("xyz", written(point, "0"), strict=True))
+            ElementTree.SubElement(root, "point", place, active=str(int(present)), name=label)
+        ElementTree.indent(root, " ")
+        return f"<!DOCTYPE PickedPoints>\n{ElementTree.tostring(root, 'unicode')}\n"
+
+
+def read_picked_points(text: str) -> PickedPoints:
+    try:
+        elements = list(ElementTree.fromstring(text.lstrip()).iter("point"))
+    except ElementTree.ParseError as error:
+        raise InputError(f"is not whole XML ({error}). Save it again from MeshLab.") from None
+    points = [
+        NOWHERE
+        if element.get("active", "1").strip() == "0"
+        else position([element.get(axis, "?").strip() for axis in "xyz"], f"point {count}")
+        for count, element in enumerate(elements, 1)
+    ]
+    return PickedPoints([element.get("name", "") for element in elements], np.array(points), "")

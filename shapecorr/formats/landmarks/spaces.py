@@ -1,0 +1,34 @@
+"""LPS and RAS, the two frames of medical images, which differ in the signs of x and y."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.errors import InputError
+from shapecorr.formats.output import PathLike
+
+HALF_TURN = np.array([-1.0, -1.0, 1.0])
+HEADER_BYTES = 4096
+NAMES = {"0": "RAS", "1": "LPS", "RAS": "RAS", "LPS": "LPS"}
+
+
+def mesh_space(path: PathLike) -> str:
+    """3D Slicer tags the header of a mesh that it writes, and takes an untagged mesh as LPS."""
+    with Path(path).open("rb") as file:
+        tag = re.search(rb"SPACE=(LPS|RAS)", file.read(HEADER_BYTES))
+    return tag[1].decode() if tag else "LPS"
+
+
+def named_space(name: object) -> str:
+    if (space := NAMES.get(str(name).strip().upper())) is None:
+        raise InputError(
+            f"its coordinate system is {str(name)[:20]!r}. Save it again in LPS or RAS."
+        )
+    return space
+
+
+def converted(points: FloatArray, one: str, other: str) -> FloatArray:
+    """From either space to the other. An empty name agrees with both."""
+    return points * HALF_TURN if {one, other} == {"LPS", "RAS"} else points

@@ -1,0 +1,48 @@
+"""What is known of one specimen, kept as .npz so that a run can go on where it stopped."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.formats.output import whole_file
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    key: str  # a digest of all that the result depends on
+    written: bytes  # its landmark file, before anybody corrected it
+    points: FloatArray  # (p, 3), in the frame of its mesh; NaN where missing
+    confidence: FloatArray  # (p,)
+    spread: FloatArray  # (p,), between the templates' estimates; NaN with one template
+    size: float  # the root mean square distance of the matched points from their centre
+    reliable: bool
+    reason: str
+    mirrored: bool  # with respect to the first template, like the next three
+    dense: FloatArray  # (n, 3), where each of its vertices went; (0, 3) unless asked for
+    dense_reliable: bool
+    view: FloatArray  # (3, 3), from which the specimen looks like the template
+    picture: bytes
+
+
+def write_specimen(path: Path, specimen: Specimen) -> None:
+    entries = {each.name: getattr(specimen, each.name) for each in fields(specimen)}
+    for name in ("written", "picture"):
+        entries[name] = np.frombuffer(entries[name], np.uint8)
+    with whole_file(path) as partial, partial.open("wb") as file:
+        np.savez(file, **entries)
+
+
+def read_specimen(path: Path) -> Specimen | None:
+    """None if there is no such record, or it is damaged."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            if stored.zip is None or stored.zip.testzip():
+                return None
+            arrays = {each.name: stored[each.name] for each in fields(Specimen)}
+    except (BadZipFile, EOFError, KeyError, OSError, ValueError):
+        return None
+    entries = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+    return Specimen(**entries | {name: arrays[name].tobytes() for name in ("written", "picture")})

@@ -1,0 +1,228 @@
+"""Landmarks as rows: CSV as people and spreadsheets save it, and 3D Slicer's tables and .fcsv."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.errors import InputError
+from shapecorr.formats.landmarks.base import (
+    NOWHERE,
+    LandmarkFile,
+    Placed,
+    is_blank,
+    is_number,
+    is_present,
+    position,
+    written,
+)
+from shapecorr.formats.landmarks.spaces import named_space
+from shapecorr.formats.spreadsheet import as_text, csv_text, from_text, one_line
+
+SEPARATORS = ";\t,| "  # on a tie the first wins: with semicolons, commas are decimal marks
+AXES = {"lps": "LPS", "ras": "RAS", "xyz": ""}
+LABEL_NAMES = ("label", "name", "landmark", "point", "id")
+# Other columns may be true of the template alone, and are not copied.
+SLICER_NAMES = ("defined", "selected", "visible", "locked", "description")
+
+FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
+FCSV_STATUS = 14  # newer files add, beyond their header, this column and one more
+FCSV_DEFINED = "2"
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def at(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+class _Columns(NamedTuple):
+    width: int
+    axes: list[int]
+    label: int | None = None
+    space: str = ""
+    defined: int | None = None
+    copied: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Table(LandmarkFile):
+    header: _Row | None
+    rows: list[_Row]
+    columns: _Columns
+    separator: str
+    decimal_mark: str
+
+    def text_for(self, placed: Placed) -> str:
+        columns = self.columns
+        kept = [
+            c for c in range(columns.width) if c in (columns.label, *columns.axes, *columns.copied)
+        ]
+        table = [[as_text(self.header.at(column)) for column in kept]] if self.header else []
+        for row, point, present in zip(
+            self.rows, placed.points, is_present(placed.points), strict=True
+        ):
+            cells = {column: as_text(row.at(column)) for column in kept}
+            values = written(point, "NA" if columns.defined is None else "0")
+            for column, value in zip(columns.axes, values, strict=True):
+                cells[column] = value.replace(".", self.decimal_mark)
+            if columns.defined is not None:
+                cells[columns.defined] = str(int(present))
+            table.append([cells[column] for column in kept])
+        return csv_text(table, self.separator)
+
+
+@dataclass(frozen=True, eq=False)
+class Fcsv(LandmarkFile):
+    descriptions: list[str]
+    has_status: bool
+
+    def text_for(self, placed: Placed) -> str:
+        present = is_present(placed.points)
+        rows = []
+        for index, point in enumerate(placed.points):
+            row = [f"vtkMRMLMarkupsFiducialNode_{index}", *written(point, "0"), *"0001110"]
+            row += [one_line(self.labels[index]), one_line(self.descriptions[index]), ""]
+            if self.has_status or not present.all():
+                row += [FCSV_DEFINED if present[index] else "0", "0"]
+            rows.append(row)
+        return (
+            f"# Markups fiducial file version = 4.11\n# CoordinateSystem = {self.space}\n"
+            f"# columns = {FCSV_COLUMNS}\n{csv_text(rows)}"
+        )
+
+
+def read_table(text: str) -> Table:
+    separator, rows = _split(text)
+    first = next((i for i, row in enumerate(rows) if _named_columns(row.cells)), None)
+    header = None if first is None else rows[first]
+    if first is not None:
+        if any(map(_has_position, rows[:first])):
+            raise InputError(f"line {rows[first].line}: the header follows landmarks. Move it up.")
+        rows = rows[first + 1 :]
+    rows = [row for row in rows if not _is_comment(row)]
+    columns = header and _named_columns(header.cells)
+    if columns is None:
+        rows = _without_title(rows)
+        columns = _unnamed_columns(rows)
+
+    undefined = ("0", "0.0", "false", "no")
+    points = [
+        NOWHERE if row.at(columns.defined).lower() in undefined else _position(row, columns)
+        for row in rows
+    ]
+    labels = [row.at(columns.label) for row in rows]
+    mark = _decimal_mark(rows, columns)
+    return Table(labels, np.array(points), columns.space, header, rows, columns, separator, mark)
+
+
+def read_fcsv(text: str) -> Fcsv:
+    declared = re.search(r'(?im)^[ "]*#\s*CoordinateSystem\s*=\s*(\w+)', text)
+    listed = re.search(r'(?im)^[ "]*#\s*columns\s*=(.*)', text)
+    names = re.findall(r"\w+", (listed[1] if listed else FCSV_COLUMNS).lower())
+    if (columns := _named_columns(names)) is None:
+        raise InputError("its '# columns' line lacks x, y and z. Save it again from 3D Slicer.")
+    columns = columns._replace(width=len(names) + 2)
+    rows = [row for row in _split(text)[1] if not row.cells[0].startswith("#")]
+    points = [
+        _position(row, columns) if row.at(FCSV_STATUS) not in ("0", "1", "3") else NOWHERE
+        for row in rows
+    ]
+    return Fcsv(
+        [row.at(columns.label) for row in rows],
+        np.array(points),
+        named_space(declared[1] if declared else "LPS"),
+        [row.at(names.index("desc") if "desc" in names else None) for row in rows],
+        any(row.at(FCSV_STATUS) for row in rows),
+    )
+
+
+def _split(text: str) -> tuple[str, list[_Row]]:
+    """By the separator that finds the most positions. Empty rows are left out."""
+    splits = [(separator, _rows(text, separator)) for separator in SEPARATORS if separator in text]
+    return max(splits, key=lambda split: sum(map(_has_position, split[1])), default=(",", []))
+
+
+def _rows(text: str, separator: str) -> list[_Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [_Row(reader.line_num, [from_text(cell.strip()) for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}. Check its quotes.") from None
+    return [row for row in rows if any(row.cells)]
+
+
+def _has_position(row: _Row) -> bool:
+    return sum(map(is_number, row.cells)) >= 3
+
+
+def _is_comment(row: _Row) -> bool:
+    """A label may be #1, and a spreadsheet's #N/A is no comment either."""
+    has_values = _has_position(row) or any(cell and is_blank(cell) for cell in row.cells)
+    return row.cells[0].startswith("#") and not has_values
+
+
+def _named_columns(header: list[str]) -> _Columns | None:
+    names = [re.sub(r"[(\[].*|[ _.][cmu]?m$|[^a-z]", "", cell.lower()) for cell in header]
+    letters = next((letters for letters in AXES if set(letters) <= set(names)), None)
+    if letters is None:
+        return None
+    if any(names.count(letter) > 1 for letter in letters):
+        raise InputError("its header names a coordinate twice. Keep one set of coordinates.")
+    axes = [names.index(letter) for letter in letters]
+    copied = tuple(column for column, name in enumerate(names) if name in SLICER_NAMES)
+    labels = [names.index(name) for name in LABEL_NAMES if name in names]
+    # R and pandas leave the first column unnamed, for the rows' names or numbers.
+    labels += [column for column in reversed(range(min(axes))) if column not in copied]
+    defined = names.index("defined") if "defined" in names else None
+    return _Columns(len(names), axes, next(iter(labels), None), AXES[letters], defined, copied)
+
+
+def _without_title(rows: list[_Row]) -> list[_Row]:
+    for index, row in enumerate(rows):
+        if sum(is_number(cell) or is_blank(cell) for cell in row.cells if cell) >= 2:
+            return rows[index:]
+        if len(row.cells) >= 3 and all(map(is_blank, row.cells[1:])):
+            raise InputError(
+                f"line {row.line} ({row.cells[0][:40]!r}) may be a title or a missing landmark. "
+                "Put the header label,x,y,z above the first landmark."
+            )
+    return []
+
+
+def _unnamed_columns(rows: list[_Row]) -> _Columns:
+    widths = (max(i for i, cell in enumerate(row.cells, 1) if cell) for row in rows)
+    match max(widths, default=3):
+        case 3:
+            return _Columns(3, [0, 1, 2])
+        case 4:
+            return _Columns(4, [1, 2, 3], label=0)
+        case width:
+            raise InputError(
+                f"has {width} columns and no header that names x, y and z. "
+                "Write one landmark a row, under the header label,x,y,z."
+            )
+
+
+def _position(row: _Row, columns: _Columns) -> list[float]:
+    if any(row.cells[columns.width :]) or len(row.cells) <= max(columns.axes):
+        raise InputError(
+            f"line {row.line} ({' '.join(row.cells)[:60]!r}) does not have the columns of the "
+            "others. Quote labels that hold the separator, and with decimal commas use semicolons."
+        )
+    return position([row.cells[column] for column in columns.axes], f"line {row.line}")
+
+
+def _decimal_mark(rows: list[_Row], columns: _Columns) -> str:
+    lines = {m: row.line for row in rows for c in columns.axes for m in ".," if m in row.at(c)}
+    if len(lines) > 1:
+        raise InputError(
+            f"line {lines[',']} has a comma in a number and line {lines['.']} a point. "
+            "Use one decimal mark, and no thousands separator."
+        )
+    return next(iter(lines), ".")

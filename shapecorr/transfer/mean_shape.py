@@ -1,0 +1,53 @@
+"""Generalised Procrustes analysis of shapes that share their vertices, some of which may lack."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.geometry.procrustes import Similarity, best_similarity
+
+MOST_ROUNDS = 20
+SETTLED = 1e-7  # of the mean's size
+REFLECTION = np.diag([-1.0, 1.0, 1.0])
+
+
+def alignment(points: FloatArray, goals: FloatArray, mirrored: bool) -> Similarity:
+    """Takes (n, 3) points to their goals by the rows that both have, through a mirror if told."""
+    shared = np.isfinite(points + goals).all(axis=1)
+    if shared.sum() < 3:
+        return Similarity(np.eye(3), 1.0, np.full(3, np.nan))
+    first = REFLECTION if mirrored else np.eye(3)
+    found = best_similarity(points[shared] @ first, goals[shared])
+    return found._replace(rotation=found.rotation @ first)
+
+
+def is_mirrored(points: FloatArray, goals: FloatArray) -> bool:
+    """Whether the points come closer to their goals through a mirror."""
+    plain, mirrored = (
+        np.nansum((alignment(points, goals, each)(points) - goals) ** 2) for each in (False, True)
+    )
+    return bool(mirrored < plain)
+
+
+def mean_shape(
+    shapes: Callable[[], Iterable[tuple[FloatArray, bool]]], reference: FloatArray
+) -> FloatArray:
+    """(n, 3), at the place and size of `reference`; NaN for a vertex that no shape has.
+
+    `shapes` gives each one's (n, 3) points and whether it is a mirror image. It is called once a
+    round, so that only one shape need be in memory.
+    """
+    mean = reference
+    for _ in range(MOST_ROUNDS):
+        total, counts = np.zeros_like(mean), np.zeros((len(mean), 1))
+        for points, mirrored in shapes():
+            aligned = alignment(points, mean, mirrored)(points)
+            total += np.nan_to_num(aligned)
+            counts += np.isfinite(aligned[:, :1])
+        previous, mean = mean, total / np.where(counts > 0, counts, np.nan)
+        mean = alignment(mean, reference, False)(mean)
+        change = np.abs(np.nan_to_num(mean - previous)).max()
+        if change < SETTLED * np.nanstd(reference, axis=0).max():
+            break
+    return mean

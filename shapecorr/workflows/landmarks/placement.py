@@ -1,0 +1,195 @@
+"""One specimen: from its mesh to its landmark file, unless an earlier run has made that."""
+
+import hashlib
+import os
+import pickle
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from shapecorr import __version__
+from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import Correspondence, load_map, placed
+from shapecorr.errors import InputError, ShapecorrError
+from shapecorr.formats.access import check_readable
+from shapecorr.formats.landmarks.base import Placed, is_present
+from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
+from shapecorr.formats.landmarks.spaces import converted, mesh_space
+from shapecorr.formats.landmarks.specimen import Specimen, read_specimen, write_specimen
+from shapecorr.formats.maps import map_name
+from shapecorr.formats.meshes import load
+from shapecorr.formats.output import write_whole
+from shapecorr.shape import Shape
+from shapecorr.transfer.anchors import Projector
+from shapecorr.transfer.landmarks import carry_landmarks, consensus
+from shapecorr.transfer.mean_shape import alignment, is_mirrored
+from shapecorr.visualization.landmark_report import landmark_picture
+from shapecorr.visualization.viewpoint import default_view
+from shapecorr.workflows.given_map import MapLike, MatchOptions
+from shapecorr.workflows.landmarks.templates import Template, points_like
+
+if TYPE_CHECKING:
+    from shapecorr.matching.prepared import Prepared
+    from shapecorr.workflows.match import Matcher
+
+RECORDS = ".shapecorr"  # the folder, inside the output, that lets a run go on
+DEFAULTS = {"model": None, "method": "auto", "refine": True, "pins": None, "seed": 0}
+
+
+@dataclass
+class Placement:
+    """Called with a specimen's path, writes its landmark file and its record."""
+
+    templates: list[Template]
+    folder: Path
+    given_map: MapLike | None
+    options: MatchOptions
+    dense: bool
+
+    def landmark_path(self, target: Path) -> Path:
+        return self.folder / (target.stem + landmark_suffix(self.templates[0].landmark_path))
+
+    def record_path(self, target: Path) -> Path:
+        return self.folder / RECORDS / f"{target.stem}.npz"
+
+    def record(self, target: Path) -> Specimen:
+        if (record := read_specimen(path := self.record_path(target))) is None:
+            raise ShapecorrError(f"{path}: was removed during the run. Run the command again.")
+        return record
+
+    def is_done(self, target: Path) -> bool:
+        """Whether an earlier run left what this one would, but for the user's corrections."""
+        record = read_specimen(self.record_path(target))
+        if record is None or not self.landmark_path(target).exists():
+            return False
+        try:
+            return record.key == self._key(target, load(target)) and (
+                len(record.dense) > 0 or not self.dense
+            )
+        except InputError:
+            return False
+
+    def __call__(self, target: Path) -> None:
+        shape, path = load(target), self.landmark_path(target)
+        key, earlier = self._key(target, shape), read_specimen(self.record_path(target))
+        corrected = path.exists() and (earlier is None or path.read_bytes() != earlier.written)
+        if corrected and (earlier is None or earlier.key != key):
+            raise InputError(
+                f"{path}: holds landmarks that this command did not place, and is left as it is. "
+                "Move it away, or choose another output folder."
+            )
+        specimen = self._placed(target, shape, key)
+        # In this order, no interruption leaves a file that its record would take for corrected.
+        if not corrected:
+            path.unlink(missing_ok=True)
+        write_specimen(self.record_path(target), specimen)
+        if not corrected:
+            write_whole(path, specimen.written)
+
+    def result(self, target: Path) -> tuple[Specimen, bool]:
+        """What the output folder says now, and whether the user has corrected it."""
+        record, path = self.record(target), self.landmark_path(target)
+        check_readable(path, "landmark")
+        if path.read_bytes() == record.written:
+            return record, False
+        shape = load(target)
+        file = read_landmarks(path, shape)
+        points = points_like(self.templates[0], file, path)
+        points = converted(points, file.space, mesh_space(target))
+        picture = landmark_picture(shape, points, record.view)
+        return replace(record, points=points, picture=picture), True
+
+    @cached_property
+    def view(self) -> FloatArray:
+        shape = self.templates[0].shape
+        return default_view(shape.vertices, shape.faces)
+
+    def matcher(self) -> "Matcher":
+        from shapecorr.workflows.match import Matcher  # workers with saved maps need no torch
+
+        options: dict[str, Any] = {k: v for k, v in self.options.items() if k != "pins"}
+        return Matcher(**options)
+
+    def _placed(self, target: Path, shape: Shape, key: str) -> Specimen:
+        first, maps = self.templates[0], self._maps(target, shape)
+        trusted = [mapping.reliable or not mapping.method for mapping in maps]  # or has no verdict
+        estimates = [
+            carry_landmarks(template.shape, template.anchors, mapping)
+            for template, mapping, good in zip(self.templates, maps, trusted, strict=True)
+            if good or not any(trusted)
+        ]
+        estimate, spread = consensus(estimates)
+        anchors = Projector(shape)(estimate.points)
+        points = converted(anchors.points, mesh_space(target), first.file.space)
+        text = first.file.text_for(Placed(target.stem, points, anchors.faces, anchors.weights))
+        dense = maps[0].points
+        if not is_present(dense).any():
+            raise InputError(f"{target}: no point of {first.path} has a match. Check the map.")
+        mirrored = maps[0].mirrored if maps[0].method else is_mirrored(dense, first.shape.vertices)
+        view = self.view @ alignment(dense, first.shape.vertices, mirrored).rotation
+        return Specimen(
+            key=key,
+            written=text.encode(errors="replace"),
+            points=anchors.points,
+            confidence=estimate.confidence,
+            spread=spread,
+            size=float(np.sqrt(np.nanvar(dense, axis=0).sum())),
+            reliable=any(trusted),
+            reason=maps[int(np.argmax(trusted))].reason,
+            mirrored=mirrored,
+            dense=dense if self.dense else dense[:0],
+            dense_reliable=trusted[0],
+            view=view,
+            picture=landmark_picture(shape, anchors.points, view),
+        )
+
+    def _maps(self, target: Path, shape: Shape) -> list[Correspondence]:
+        if self.given_map is None:
+            matcher, sources = self._prepared
+            prepared, pins = matcher.prepare(shape), self.options.get("pins")
+            return [matcher.match(source, prepared, pins=pins) for source in sources]
+        return [
+            placed(given, template.shape, shape, "the map")
+            if isinstance(given, Correspondence)
+            else placed(load_map(given), template.shape, shape, str(given))
+            for template, given in zip(self.templates, self._given_maps(target), strict=True)
+        ]
+
+    @cached_property
+    def _prepared(self) -> "tuple[Matcher, list[Prepared]]":
+        matcher = self.matcher()
+        return matcher, [matcher.prepare(template.shape) for template in self.templates]
+
+    def _given_maps(self, target: Path) -> list[MapLike]:
+        given = self.given_map
+        if given is None:
+            return []
+        if isinstance(given, Correspondence) or not Path(given).is_dir():
+            return [given]
+        paths = (Path(given) / map_name(template.path, target) for template in self.templates)
+        return [next(filter(Path.exists, (p, p.with_suffix(".txt"))), p) for p in paths]
+
+    def _key(self, target: Path, shape: Shape) -> str:
+        own = shape.fingerprint, mesh_space(target), *map(_digest, self._given_maps(target))
+        return hashlib.sha256(repr((self._shared_key, own)).encode()).hexdigest()
+
+    @cached_property
+    def _shared_key(self) -> str:
+        settings = DEFAULTS | self.options
+        facts = [__version__, *(settings[name] for name in ("method", "refine", "seed"))]
+        facts += [_digest(settings["model"]), _digest(settings["pins"])]
+        for each in self.templates:
+            facts += [each.shape.fingerprint, mesh_space(each.path), _digest(each.landmark_path)]
+        return repr(facts)
+
+
+def _digest(given: object) -> str:
+    """Of a file's content, or of the object that stands in its place."""
+    if not isinstance(given, str | os.PathLike):
+        return hashlib.sha256(pickle.dumps(given)).hexdigest()
+    check_readable(given, "input")
+    with Path(given).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,68 @@
+"""What the report says of each specimen, and in which order."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.formats.landmarks.base import is_present
+from shapecorr.formats.landmarks.specimen import Specimen
+from shapecorr.visualization.landmark_report import Card
+from shapecorr.workflows.landmarks.templates import listed
+
+Row = dict[str, Any]
+
+
+def summary(specimen: Specimen, labels: list[str]) -> Row:
+    known = np.isfinite(specimen.confidence).any()
+    spread = _mean(specimen.spread)
+    # Where templates disagree is better evidence than what one map thinks of itself.
+    doubts = -specimen.confidence if spread is None else specimen.spread
+    return {
+        "points": specimen.points,
+        "missing": [labels[index] for index in np.flatnonzero(~is_present(specimen.points))],
+        "reliable": specimen.reliable,
+        "reason": specimen.reason,
+        "mirrored": specimen.mirrored,
+        "confidence": _mean(specimen.confidence),
+        "spread": spread,
+        "relative_spread": spread and spread / specimen.size,
+        "most_doubtful": labels[np.nanargmax(doubts)] if known or spread is not None else None,
+    }
+
+
+def worst_first(rows: list[Row]) -> list[Row]:
+    def merit(row: Row) -> tuple[float, ...]:
+        if row["error"]:
+            return (0,)
+        checked = row["corrected"], row["reliable"], -len(row["missing"])
+        return 1, *checked, -(row["relative_spread"] or 0), row["confidence"] or 0
+
+    return sorted(rows, key=merit)
+
+
+def card(row: Row, picture: bytes) -> Card:
+    name = Path(row["target"]).name
+    if row["error"]:
+        return Card(name, "failed", [f"Failed: {row['error']}"])
+    remarks = []
+    if row["corrected"]:
+        remarks.append("Corrected since it was placed.")
+    if not row["reliable"]:
+        remarks.append(f"Unreliable: {row['reason']}")
+    if row["missing"]:
+        remarks.append(f"Missing: {listed(row['missing'])}.")
+    if row["spread"] is not None:
+        remarks.append(f"The templates' estimates lie {row['spread']:.3g} from their median.")
+    if row["confidence"] is not None:
+        remarks.append(f"Confidence {row['confidence']:.3f}.")
+    if row["most_doubtful"]:
+        remarks.append(f"Most doubtful: {row['most_doubtful']}.")
+    if row["mirrored"]:
+        remarks.append("A mirror image of the template.")
+    return Card(name, "reliable" if row["reliable"] else "unreliable", remarks, picture)
+
+
+def _mean(values: FloatArray) -> float | None:
+    return float(np.nanmean(values)) if np.isfinite(values).any() else None

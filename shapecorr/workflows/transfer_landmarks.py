@@ -1,0 +1,176 @@
+"""From a template's landmarks to those of every specimen, with files for statistics."""
+
+import warnings
+from collections.abc import Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Unpack
+
+from shapecorr.correspondence import Correspondence
+from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
+from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.progress import Progress, silent
+from shapecorr.visualization.landmark_report import Card, landmark_picture, report_page
+from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named
+from shapecorr.workflows.landmarks.aligned import aligned_paths, write_aligned
+from shapecorr.workflows.landmarks.placement import Placement
+from shapecorr.workflows.landmarks.report import Row, card, summary, worst_first
+from shapecorr.workflows.landmarks.templates import read_templates
+from shapecorr.workflows.match_many import target_files
+from shapecorr.workflows.workers import for_each
+
+COMBINED = ("all.tps", "all.csv", "report.html")
+
+
+def transfer_landmarks(
+    template: PathLike | Sequence[PathLike],
+    landmarks: PathLike | Sequence[PathLike],
+    targets: PathLike | Sequence[PathLike],
+    *,
+    output: PathLike = "landmarks",
+    dense: bool = False,
+    workers: int | None = 1,
+    map: MapLike | None = None,
+    progress: Progress = silent,
+    **options: Unpack[MatchOptions],
+) -> dict[str, Any]:
+    """Place a template's landmarks on each target, and write them in the format that they came in.
+
+    Specimens that an earlier run finished with the same input are not matched again, and
+    corrections to their files are kept. Of several targets, a bad one costs only itself.
+
+    Args:
+        template: a mesh file. With several, or a folder, each landmark is their median.
+        landmarks: a file for each template, or a folder of files that are named like them.
+        targets: mesh files, or folders of them.
+        output: the folder for a file a target, all.tps, all.csv and report.html.
+        dense: also write the Procrustes-aligned specimens and their mean, to `output`/aligned.
+        workers: how many processes match, or None to choose. With more than one, the calling
+            script needs the guard `if __name__ == "__main__"`.
+        map: in place of matching, a folder from `match_many`, or the map of a single pair.
+        options: those of `match`.
+
+    Returns:
+        "labels"; "files", those that cover all specimens; and "specimens", worst first. Each has
+        "target" and "error", and unless it failed: "output", "points" (p, 3) in the frame of its
+        mesh, "missing", "reliable", "reason", "mirrored", "confidence", "spread",
+        "relative_spread", "most_doubtful", "resumed" and "corrected".
+
+    Raises:
+        InputError: a template, its landmarks, an option, the output or the only target is unusable.
+    """
+    if not (workers is None or (isinstance(workers, Integral) and workers > 0)):
+        raise InputError(f"workers must be a whole number from 1, not {workers!r}.")
+    folder = check_output(output, folder=True)
+    templates = read_templates(target_files(template, []), landmarks)
+    paths = target_files(targets, [each.path for each in templates])
+    placement = Placement(templates, folder, map, options, dense)
+    _check(placement, paths)
+
+    pending = [path for path in paths if not placement.is_done(path)]
+    errors = _place(placement, pending, workers, progress)
+    rows, pictures, configurations = _gather(placement, paths, errors)
+    if len(paths) == 1 and errors:
+        raise errors[paths[0]]
+    for row in rows:
+        if not row["error"]:
+            row["resumed"] = row["target"] not in pending
+
+    first, rows = templates[0], worst_first(rows)
+    shown = landmark_picture(first.shape, first.anchors.points, placement.view)
+    others = [f"With {each.path.name}." for each in templates[1:]]
+    cards = [card(row, pictures.get(row["target"], b"")) for row in rows]
+    files = [folder / name for name in COMBINED]
+    contents = (
+        combined_tps(configurations),
+        combined_csv(first.file.names, configurations),
+        report_page(first.file.names, Card(first.path.name, "template", others, shown), cards),
+    )
+    for path, content in zip(files, contents, strict=True):
+        write_whole(path, content)
+    if dense and configurations:
+        points = {row["target"]: row["points"] for row in rows if not row["error"]}
+        in_order = {path: points[path] for path in paths if path in points}
+        files += write_aligned(folder, first.shape, in_order, placement.record)
+    return {"labels": first.file.names, "files": files, "specimens": rows}
+
+
+def _check(placement: Placement, targets: list[Path]) -> None:
+    templates, given, options = placement.templates, placement.given_map, placement.options
+    if not targets:
+        raise InputError("there are no specimens. Name mesh files, or a folder of them.")
+    if len(templates) * len(targets) > 1:
+        if options.get("pins") is not None:
+            raise InputError("pins belong to one pair of shapes. Name one template and one target.")
+        if isinstance(given, Correspondence) or (given is not None and not Path(given).is_dir()):
+            raise InputError(
+                "a map belongs to one pair of shapes. For several, name the folder of their maps."
+            )
+
+    outputs = [placement.folder / name for name in COMBINED]
+    for target in targets:
+        if (path := placement.landmark_path(target)).name.casefold() in COMBINED:
+            raise InputError(f"{target}: its landmarks would be written to {path}. Rename it.")
+        outputs.append(path)
+    if placement.dense:
+        outputs += aligned_paths(placement.folder, targets)
+    inputs = [*targets, *files_named(given, options.get("pins"), options.get("model"))]
+    inputs += [path for each in templates for path in (each.path, each.landmark_path)]
+    # Comparing every output with every input would grow as the square of the collection.
+    by_identity = {_identity(path): path for path in inputs if path.exists()}
+    for path in outputs:
+        same = by_identity.get(_identity(path)) if path.exists() else None
+        check_output(path, [same] if same else [])
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _place(
+    placement: Placement, targets: list[Path], workers: int | None, progress: Progress
+) -> dict[Path, ShapecorrError]:
+    if targets and placement.given_map is None:
+        placement.matcher()  # a bad option is one message, not one for each specimen
+    errors = {}
+    for count, outcome in enumerate(for_each(placement, targets, workers), 1):
+        if len(targets) > 1:
+            progress("placing landmarks", count / len(targets), outcome.item.name)
+        for message in outcome.warnings:
+            warnings.warn(message, ShapecorrWarning, stacklevel=3)
+        if outcome.error:
+            errors[outcome.item] = outcome.error
+    return errors
+
+
+def _gather(
+    placement: Placement, targets: list[Path], errors: dict[Path, ShapecorrError]
+) -> tuple[list[Row], dict[Path, bytes], list[Configuration]]:
+    """Each specimen's row, picture and landmarks. Unreadable corrections join the `errors`."""
+    rows, pictures, configurations = [], {}, []
+    for target in targets:
+        try:
+            if target in errors:
+                raise errors[target]
+            specimen, corrected = placement.result(target)
+        except ShapecorrError as error:
+            errors[target] = error
+            rows.append({"target": target, "error": str(error)})
+            continue
+        row = {"target": target, "error": None, "output": placement.landmark_path(target)}
+        rows.append(
+            row | summary(specimen, placement.templates[0].file.names) | {"corrected": corrected}
+        )
+        pictures[target] = specimen.picture
+        configurations.append(
+            Configuration(
+                target.stem,
+                specimen.points,
+                specimen.confidence,
+                specimen.mirrored,
+                specimen.reliable,
+            )
+        )
+    return rows, pictures, configurations

@@ -1,0 +1,34 @@
+import os
+import warnings
+from pathlib import Path
+
+import pytest
+
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.workflows.workers import for_each
+
+
+def task(path):
+    match path.name:
+        case "dies":
+            os._exit(1)
+        case "refused":
+            raise InputError("is refused")
+        case "breaks":
+            raise ZeroDivisionError
+        case "warns":
+            warnings.warn("take care", ShapecorrWarning, stacklevel=1)
+    path.write_text(str(os.getpid()))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_failure_costs_only_its_item(tmp_path, workers):
+    names = ["dies"] * (workers > 1) + ["first", "refused", "breaks", "warns", "last"]
+    done = {o.item.name: o for o in for_each(task, [tmp_path / n for n in names], workers)}
+    assert sorted(done) == sorted(names)
+    assert isinstance(done["refused"].error, InputError)
+    assert "ZeroDivisionError" in str(done["breaks"].error)
+    assert done["warns"].warnings == ["take care"]
+    assert workers == 1 or "process died" in str(done["dies"].error)
+    for name in ("first", "warns", "last"):
+        assert (Path(tmp_path, name).read_text() == str(os.getpid())) == (workers == 1)
