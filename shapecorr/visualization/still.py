@@ -5,8 +5,10 @@ Colours are rows of red, green and blue: bytes, or floats from 0 to 1. Pictures 
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
+import matplotlib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
@@ -22,6 +24,7 @@ Picture = NDArray[np.uint8]
 
 CLAY = (0.86, 0.83, 0.78)
 RED = (0.9, 0.2, 0.15)
+FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # Pillow's own has no accents
 SAMPLES = 3  # along each side of a pixel
 MARGIN = 0.04  # of the picture's size
 LIGHT = np.array([-0.36, -0.48, 0.8])  # from the upper left; y runs down a picture
@@ -33,6 +36,7 @@ def render(
     faces: IntArray,
     *,
     colors: ArrayLike = CLAY,
+    shader: Callable[[FloatArray], FloatArray] | None = None,
     uvs: FloatArray | None = None,
     texture: ArrayLike | None = None,
     markers: FloatArray | None = None,
@@ -47,6 +51,7 @@ def render(
         vertices: (n, 3); those that are NaN are left out.
         faces: (m, 3); (0, 3) for a point cloud.
         colors: one for all, or (n, 3).
+        shader: turns (p, d) values into colours at each pixel; `colors` then holds (n, d) floats.
         uvs: (m, 3, 2), where each corner lies on `texture`, from its bottom left as in OBJ.
         texture: (height, width, 3), top row first; it repeats, and takes the place of `colors`.
         markers: (k, 3), drawn as balls, and faintly where the shape hides them.
@@ -60,7 +65,7 @@ def render(
     framed = seen[faces.ravel()] if len(faces) else seen[: len(vertices)]
     seen, grid = _fit(seen, np.vstack([framed, seen[len(vertices) :]]), size)
     points, centers = np.split(seen, [len(vertices)])
-    colors = np.broadcast_to(_fractions(colors), points.shape)
+    colors = np.asarray(colors) if shader else np.broadcast_to(_fractions(colors), points.shape)
 
     if len(faces):
         shown, height, weights = draw_triangles(points, faces, *grid)
@@ -72,10 +77,11 @@ def render(
         else:
             paint = _look_up(_fractions(texture), _blend(uvs[shown], weights))
     else:
-        shown, height = draw_balls(points, _spacing(points), *grid)
+        shown, height = draw_balls(points, _ball_radius(points, size), *grid)
         covered = shown >= 0
         normals, paint = _slope_normals(height, covered), colors[shown[covered]]
 
+    paint = shader(paint) if shader else paint
     canvas = np.ones((*grid, 3), dtype=np.float32)
     canvas[covered] = _lit(paint, normals) * _openness(height, covered)[:, None]
     if len(centers):
@@ -89,7 +95,7 @@ def side_by_side(pictures: Sequence[Picture], captions: Sequence[str] = ()) -> P
     """The pictures in a row, each above its caption."""
     height = max(len(picture) for picture in pictures)
     letter = max(12, height // 32)
-    font = ImageFont.load_default(letter)
+    font = ImageFont.truetype(FONT, letter)
     widths = [picture.shape[1] for picture in pictures]
     for index, caption in enumerate(captions):
         widths[index] = max(widths[index], int(font.getlength(caption)) + 2 * letter)
@@ -145,11 +151,11 @@ def _surface_normals(
     return unit_vectors(_blend(corners[shown], weights))
 
 
-def _spacing(points: FloatArray) -> float:
+def _ball_radius(points: FloatArray, size: int) -> float:
     """A radius at which balls on a cloud's points close up to a surface."""
     points = points[np.isfinite(points).all(axis=1)]
     distances = KDTree(points).query(points[:: 1 + len(points) // 1000], k=[7])[0]
-    return float(np.clip(0.8 * np.median(distances), SAMPLES / 2, 8 * SAMPLES))
+    return float(np.clip(0.75 * np.quantile(distances, 0.8), SAMPLES / 2, 0.03 * size * SAMPLES))
 
 
 def _blurred(height: FloatArray, covered: BoolArray, share: float) -> FloatArray:
@@ -162,7 +168,7 @@ def _blurred(height: FloatArray, covered: BoolArray, share: float) -> FloatArray
 
 
 def _slope_normals(height: FloatArray, covered: BoolArray) -> FloatArray:
-    down, across = (slope[covered] for slope in np.gradient(_blurred(height, covered, 0.008)))
+    down, across = np.array(np.gradient(_blurred(height, covered, 0.012)))[:, covered]
     return unit_vectors(np.stack([-across, -down, np.ones_like(down)], axis=1))
 
 

@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.triangles import area_vectors, vertex_areas
+from shapecorr.geometry.welding import distinct_rows, grid_cells
 
-UPRIGHT = 0.9  # the cosine of 25 degrees: a file's axis this near a principal axis was meant
+UPRIGHT = 0.82  # the cosine of 35 degrees: a file's axis this near a principal axis was meant
 OPEN = 0.3  # the share of a surface's area that faces one way, net, when it has one good side
 
 
@@ -23,7 +24,10 @@ def default_view(vertices: FloatArray, faces: IntArray) -> FloatArray:
     finite = np.isfinite(vertices).all(axis=1)
     vertices, faces = np.where(finite[:, None], vertices, 0), faces[finite[faces].all(axis=1)]
     areas = vertex_areas(vertices, faces)
-    spread = np.cov(vertices.T, aweights=areas if areas.any() else finite, bias=True)
+    if areas.any():
+        spread = np.cov(vertices.T, aweights=areas, bias=True)
+    else:
+        spread = np.cov(_evened(vertices[finite]).T, bias=True)
     backward, wide, long = np.linalg.eigh(spread)[1].T
 
     up = long * np.sign(long[np.argmax(np.abs(long))])
@@ -37,3 +41,8 @@ def default_view(vertices: FloatArray, faces: IntArray) -> FloatArray:
     facing = area_vectors(vertices, faces).sum(axis=0)
     front = facing if abs(facing @ backward) > OPEN * areas.sum() else np.array([0.1, -1, 1])
     return view_from(backward if backward @ front >= 0 else -backward, up)
+
+
+def _evened(points: FloatArray) -> FloatArray:
+    """One point from each coarse cell, so that a cloud's dense parts do not outweigh the rest."""
+    return points[distinct_rows(grid_cells(points, np.ptp(points, axis=0).max() / 32 or 1))[0]]
