@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from shapecorr.cli import options
+from shapecorr.cli.console import UNRELIABLE, reporting, show
+
+
+def view(
+    source: Annotated[Path, Argument(help="A mesh or point cloud. The map starts here.")],
+    target: Annotated[Path, Argument(help="The shape that it is matched to.")],
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", help="PAGE.html or PICTURE.png. Default: SOURCE__TARGET.html."),
+    ] = None,
+    paint: Annotated[
+        str,
+        Option(help="What a picture shows, and a page at first: colors, checker or confidence."),
+    ] = "colors",
+    saved_map: options.SavedMap = None,
+    model: options.ModelFile = None,
+    method: options.Method = "auto",
+    refine: options.Refine = True,
+    pins: options.Pins = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    strict: options.Strict = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show a map in a page that works offline and makes pins, or in a picture."""
+    with reporting():
+        from shapecorr.workflows.view import view
+
+        facts = view(
+            source,
+            target,
+            output=output,
+            paint=paint,
+            map=saved_map,
+            model=model,
+            method=method,
+            refine=refine,
+            pins=pins,
+            device=device,
+            seed=seed,
+        )
+    show({"source": source, "target": target} | facts, f"Wrote {facts['output']}", as_json)
+    if strict and facts["method"] and not facts["reliable"]:
+        raise typer.Exit(UNRELIABLE)

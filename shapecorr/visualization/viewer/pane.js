@@ -1,0 +1,179 @@
+const RUN = 3 * 4096; // indices that share a bounding box, which spares most of them a ray test
+const FIELD = 1.05; // half the narrower side of the view, around a shape of radius one
+const TORN = 6; // times its length; an edge stretched more spans a jump in the map
+
+// One shape with its camera and markers. Points are in the shape's unit ball.
+class Pane {
+  constructor(figure, shape, geometry, material) {
+    Object.assign(this, { shape, geometry, material });
+    this.canvas = figure.querySelector("canvas");
+    this.readout = figure.querySelector("output");
+    figure.querySelector("b").textContent = shape.name;
+    this.toFile = new THREE.Matrix4().fromArray(shape.toFile);
+
+    this.renderer = new THREE.WebGLRenderer({ canvas: this.canvas, antialias: true, alpha: true });
+    this.camera = new THREE.OrthographicCamera(-1, 1, 1, -1, 0, 20);
+    this.camera.position.z = 10;
+    this.controls = new THREE.OrbitControls(this.camera, this.canvas);
+    Object.assign(this.controls, { minZoom: 0.3, maxZoom: 200 });
+    this.controls.addEventListener("change", () => this.redraw());
+
+    this.runs = this.#split();
+    this.markers = new THREE.Group();
+    this.stage = new THREE.Group().add(...this.runs, this.markers);
+    this.scene = new THREE.Scene().add(this.stage);
+    this.cursor = new Marker("#111", "", 16);
+    this.cursor.visible = false;
+    this.markers.add(this.cursor);
+    new ResizeObserver(() => this.#resize()).observe(this.canvas);
+  }
+
+  paint(name) {
+    this.material.uniforms.showsChecker.value = name === "checker";
+    this.material.uniforms.showsConfidence.value = name === "confidence";
+    this.redraw();
+  }
+
+  follow({ camera, controls }) {
+    this.controls.target.copy(controls.target);
+    this.camera.position.copy(camera.position);
+    this.camera.quaternion.copy(camera.quaternion);
+    this.camera.zoom = camera.zoom;
+    this.redraw();
+  }
+
+  // Moves the shape and not the camera, so that linked cameras stay equal.
+  centerOn(point) {
+    this.stage.position.subVectors(this.controls.target, point);
+    this.redraw();
+  }
+
+  reset() {
+    this.controls.reset();
+    this.centerOn(new THREE.Vector3());
+  }
+
+  // Marks a point and writes its coordinates; without one, clears the mark.
+  point(point, remark = "") {
+    this.cursor.visible = Boolean(point);
+    if (point) this.cursor.position.copy(point);
+    const place = point ? this.inFile(point, 4).join(", ") : "";
+    this.readout.textContent = `${place}\n${remark}`.trim();
+    this.redraw();
+  }
+
+  // The file's own coordinates, to so many digits of the shape's size however far off it lies.
+  inFile(point, digits) {
+    const decimals = digits - Math.ceil(Math.log10(this.toFile.getMaxScaleOnAxis()));
+    const coordinates = point.clone().applyMatrix4(this.toFile).toArray();
+    return coordinates.map((each) => each.toFixed(Math.min(Math.max(decimals, 0), 100)));
+  }
+
+  fromFile(coordinates) {
+    return new THREE.Vector3(...coordinates).applyMatrix4(this.toFile.clone().invert());
+  }
+
+  // What lies under the pointer: {point, twin, confidence}, the last two only if it has a match.
+  pick({ offsetX, offsetY }) {
+    const { clientWidth, clientHeight } = this.canvas;
+    const caster = new THREE.Raycaster();
+    caster.params.Points.threshold = this.#dotSize() / 2;
+    this.camera.updateProjectionMatrix();
+    this.camera.updateMatrixWorld();
+    this.stage.updateMatrixWorld();
+    caster.setFromCamera(
+      { x: (2 * offsetX) / clientWidth - 1, y: 1 - (2 * offsetY) / clientHeight },
+      this.camera,
+    );
+    const [hit] = caster.intersectObjects(this.runs);
+    if (!hit) return null;
+    const corners = hit.face
+      ? [hit.face.a, hit.face.b, hit.face.c].map((vertex, i) =>
+          this.#corner(vertex, hit.barycoord.getComponent(i)),
+        )
+      : [this.#corner(hit.index, 1)];
+    const point = blend(corners, "point");
+
+    // Across a jump in the map, a blend would lie in mid-air: the nearest corner's side counts.
+    const nearest = corners.reduce((a, b) => (b.weight > a.weight ? b : a));
+    if (!nearest.matched) return { point };
+    const together = corners.filter(
+      (each) =>
+        each.matched &&
+        each.twin.distanceTo(nearest.twin) <= TORN * each.point.distanceTo(nearest.point),
+    );
+    return { point, twin: blend(together, "twin"), confidence: nearest.confidence };
+  }
+
+  redraw() {
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = null;
+      this.camera.updateProjectionMatrix();
+      for (const marker of this.markers.children) marker.face(this.camera, this.#pixelSize());
+      this.material.uniforms.pointSize.value =
+        (devicePixelRatio * this.#dotSize()) / this.#pixelSize();
+      this.renderer.render(this.scene, this.camera);
+    });
+  }
+
+  #split() {
+    const { attributes, index } = this.geometry;
+    const runs = [];
+    for (let start = 0; start < index.count; start += RUN) {
+      const run = Object.assign(new THREE.BufferGeometry(), {
+        attributes,
+        index,
+        boundingBox: new THREE.Box3(),
+      });
+      run.setDrawRange(start, RUN);
+      const point = new THREE.Vector3();
+      for (const vertex of index.array.subarray(start, start + RUN)) {
+        run.boundingBox.expandByPoint(point.fromBufferAttribute(attributes.position, vertex));
+      }
+      run.boundingSphere = run.boundingBox.getBoundingSphere(new THREE.Sphere());
+      runs.push(new (this.shape.faces ? THREE.Mesh : THREE.Points)(run, this.material));
+    }
+    return runs;
+  }
+
+  #corner(vertex, weight) {
+    const { position, twin, matched, confidence } = this.geometry.attributes;
+    return {
+      weight,
+      point: new THREE.Vector3().fromBufferAttribute(position, vertex),
+      twin: new THREE.Vector3().fromBufferAttribute(twin, vertex),
+      matched: matched.getX(vertex) > 0,
+      confidence: confidence.getX(vertex),
+    };
+  }
+
+  #resize() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    const half = FIELD / Math.min(width, height);
+    Object.assign(this.camera, {
+      left: -half * width,
+      right: half * width,
+      top: half * height,
+      bottom: -half * height,
+    });
+    this.renderer.setDrawingBufferSize(width, height, devicePixelRatio);
+    this.redraw();
+  }
+
+  #pixelSize() {
+    return (2 * this.camera.top) / this.camera.zoom / this.canvas.clientHeight;
+  }
+
+  // Wide enough that a cloud's points close up to a surface.
+  #dotSize() {
+    return Math.max(1.3 * (this.shape.spacing ?? 0), 2 * this.#pixelSize());
+  }
+}
+
+function blend(corners, key) {
+  const sum = corners.reduce(
+    (total, each) => total.addScaledVector(each[key], each.weight),
+    new THREE.Vector3(),
+  );
+  return sum.divideScalar(corners.reduce((total, each) => total + each.weight, 0));
+}

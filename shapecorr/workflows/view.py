@@ -1,0 +1,84 @@
+"""From two shapes to a page or a picture that shows the map between them."""
+
+import os
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import Correspondence
+from shapecorr.errors import InputError
+from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.formats.pins import read_pins
+from shapecorr.visualization.exhibits import exhibits
+from shapecorr.visualization.page import page
+from shapecorr.visualization.paints import PAINTS
+from shapecorr.visualization.pair_picture import pair_picture
+from shapecorr.visualization.still import png_bytes
+from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
+from shapecorr.workflows.inputs import ShapeLike, as_shape
+from shapecorr.workflows.options import check_choice
+
+SUFFIXES = ".html", ".htm", ".png"
+
+
+def view(
+    source: ShapeLike,
+    target: ShapeLike,
+    *,
+    output: PathLike | None = None,
+    paint: str = "colors",
+    map: MapLike | None = None,
+    **options: Unpack[MatchOptions],
+) -> dict[str, Any]:
+    """Show the map from `source` to `target`, as a page that works offline or as a picture.
+
+    Args:
+        source, target: as in `match`.
+        output: a .html or .png file; by default SOURCE__TARGET.html.
+        paint: "colors", "checker" or "confidence": what a picture shows, and a page at first.
+        map: a saved map or a result of `match`, in place of matching again.
+        options: as in `match`. The page lists `pins`, so that more can be added to them.
+
+    Returns:
+        "output", the path written, with the map's `summary`.
+
+    Raises:
+        InputError: a file, shape or option cannot be used.
+    """
+    check_choice("paint", paint, PAINTS)
+    shapes = as_shape(source, "source"), as_shape(target, "target")
+    output = Path(output or "__".join(Path(shape.name).stem for shape in shapes) + ".html")
+    if output.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{output}: name a .html file for a page, or a .png file for a picture.")
+    check_output(
+        output, files_named(source, target, map, options.get("pins"), options.get("model"))
+    )
+    pins = _pin_rows(options.get("pins"))
+
+    mapping = map_between(*shapes, map, **options)
+    if paint == "confidence" and np.isnan(mapping.confidence).all():
+        raise InputError("a .txt map holds no confidence. Use a .npz map, or another paint.")
+    pair = exhibits(*shapes, mapping)
+    if output.suffix.lower() == ".png":
+        write_whole(output, png_bytes(pair_picture(*pair, paint)))
+    else:
+        write_whole(output, page(*pair, paint=paint, verdict=_verdict(mapping), pins=pins))
+    return {"output": output} | mapping.summary()
+
+
+def _pin_rows(pins: PathLike | ArrayLike | None) -> FloatArray:
+    name, rows = (pins, read_pins(pins)) if isinstance(pins, str | os.PathLike) else ("pins", pins)
+    try:
+        return np.asarray_chkfinite([] if rows is None else rows, np.float64).reshape(-1, 6)
+    except (TypeError, ValueError):
+        raise InputError(f"{name}: must be rows of finite ax, ay, az, bx, by, bz.") from None
+
+
+def _verdict(mapping: Correspondence) -> str:
+    if not mapping.method:
+        return ""
+    verdict = f"{'Reliable' if mapping.reliable else 'Unreliable'}: {mapping.reason}"
+    return verdict + " The target was matched as a mirror image." * mapping.mirrored

@@ -1,0 +1,61 @@
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from shapecorr.cli import app
+from tests import shapes
+
+
+@pytest.fixture(autouse=True)
+def two_shapes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("shapecorr.visualization.pair_picture.SIZE", 120)
+    copy, order = shapes.shuffled(shapes.moved(shapes.creature(0, 6)))
+    shapes.write_ply("a.ply", *shapes.creature(0, 6))
+    shapes.write_ply("private/b.ply", *copy)
+    np.savetxt("map.txt", order, "%d")
+
+
+def run(arguments):
+    arguments = ["view", "a.ply", "private/b.ply", *shlex.split(arguments)]
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def test_it_matches_and_writes_a_page_that_names_no_folder():
+    facts = json.loads(run("--method rigid --no-refine --json").stdout)
+    assert (facts["output"], facts["reliable"]) == ("a__b.html", True)
+    page = Path("a__b.html").read_text(encoding="utf-8")
+    assert "b.ply" in page and "private" not in page
+
+
+@pytest.mark.parametrize("paint", ["colors", "checker"])
+def test_a_picture_shows_a_moved_copy_as_its_twin(paint):
+    assert run(f"--map map.txt --paint {paint} -o x.PNG").stdout == "Wrote x.PNG\n"
+    left, right = np.hsplit(np.asarray(Image.open("x.PNG"), float)[:120], 2)
+    assert np.abs(left - right).mean() < 0.1
+    assert np.ptp(left, axis=2).max() > 100  # in colour
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--map map.txt -o x.jpg", "x.jpg: name a .html file"),
+        ("--map map.txt --paint wood", "paint 'wood' is unknown"),
+        ("--map map.txt --paint confidence", "holds no confidence"),
+        ("--map short.txt", "short.txt: was made for other shapes"),
+        ("--map map.txt --pins short.txt", "short.txt: line 1"),
+        ("--map map.txt --pins old.html -o old.html", "old.html: is also an input"),
+    ],
+)
+def test_bad_input_is_one_message_and_no_output(arguments, cause):
+    Path("short.txt").write_text("0\n1\n")
+    Path("old.html").touch()
+    before = set(Path().iterdir())
+    result = run(arguments)
+    assert result.exit_code == 2 and cause in result.stderr
+    assert set(Path().iterdir()) == before
