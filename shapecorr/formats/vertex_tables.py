@@ -2,6 +2,8 @@
 
 import csv
 import re
+import unicodedata
+import warnings
 import zlib
 from array import array
 from pathlib import Path
@@ -13,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray
-from shapecorr.errors import InputError
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.text import MISSING, read_text
 
@@ -23,7 +25,7 @@ INDEX_NAMES = "", "index", "vertex", "vertex_id", "vertex id", "vertex_index"
 _CELL = rf"(?:[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|{MISSING})"
 _COMMENT = re.compile(rf"\s*(?=[#%])(?!{MISSING})")
 _MISSING = re.compile(MISSING)
-_PLAIN = str.maketrans("\N{NO-BREAK SPACE}\N{MINUS SIGN}", " -")
+_UNIT = re.compile(r"\s*(|[-%]|[(\[].*[)\]]|[mcuμ]?m[23]?|deg|rad|[kM]?Pa|HU)\s*")
 
 
 def read_vertex_table(path: Path) -> Named:
@@ -47,8 +49,9 @@ def _read_numpy(path: Path) -> Named:
 
 
 def _read_rows(path: Path) -> Named:
-    """A title, a header, comments and empty rows are passed over."""
-    lines = enumerate(read_text(path).translate(_PLAIN).split("\n"), start=1)
+    """A title, units, comments, empty rows and columns of words are passed over."""
+    text = unicodedata.normalize("NFKC", read_text(path)).replace("\N{MINUS SIGN}", "-")
+    lines = enumerate(text.split("\n"), start=1)
     filled = [(number, line.strip(" ")) for number, line in lines if line.strip(' \t,;|"')]
     first = next((row for row, (_, line) in enumerate(filled) if _starts_data(line)), None)
     if first is None:
@@ -60,18 +63,32 @@ def _read_rows(path: Path) -> Named:
 
     separator = _separator([line for _, line in rows], heading, path)
     width = len(_cells(rows[0][1], separator))
+    numeric = [place for place in range(width) if not _all_words(rows, separator, place)]
     numbers = array("d")
     for number, line in rows:
         try:
-            numbers.extend(_numbers(line, separator, width))
+            numbers.extend(_numbers(line, separator, width, numeric))
         except ValueError as error:
             raise InputError(
                 f"{path}: line {number} ({line[:60]!r}) {error}. Write the same columns for every "
                 "vertex, with labels as numbers and no separator between thousands."
             ) from None
-    headers = (_cells(line, separator) for line in reversed(heading))
-    names = next((cells for cells in headers if len(cells) == width), None)
-    return _columns(np.frombuffer(numbers).reshape(-1, width), names, path.stem)
+    if len(numeric) < width:
+        message = f"{path}: columns of words are not carried. Give labels as numbers."
+        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+
+    headers = [cells for line in heading if len(cells := _cells(line, separator)) == width]
+    headers = [cells for cells in headers if not all(map(_UNIT.fullmatch, cells))]
+    names = [headers[-1][place] for place in numeric] if headers else None
+    return _columns(np.frombuffer(numbers).reshape(len(rows), -1), names, path.stem)
+
+
+def _all_words(rows: list[tuple[int, str]], separator: str, place: int) -> bool:
+    """One word among numbers is a mistake, and no reason to drop the column."""
+    cells = ("".join(_cells(line, separator)[place : place + 1]).strip() for _, line in rows)
+    filled = (cell for cell in cells if cell and not _MISSING.fullmatch(cell))
+    words = (cell[0].isalpha() for cell in filled)
+    return next(words, False) and all(words)
 
 
 def _starts_data(line: str) -> bool:
@@ -104,14 +121,14 @@ def _cells(line: str, separator: str) -> list[str]:
     return line.split(separator.strip(" ") or None)
 
 
-def _numbers(line: str, separator: str, width: int) -> list[float]:
+def _numbers(line: str, separator: str, width: int, places: list[int]) -> list[float]:
     cells = _cells(line if separator == "," else line.replace(",", "."), separator)
     if len(cells) != width:
         raise ValueError(f"has {len(cells)} cells, where the first row has {width}")
     try:
-        return list(map(float, cells))
+        return [float(cells[place]) for place in places]
     except ValueError:
-        return [_number(cell.strip()) for cell in cells]
+        return [_number(cells[place].strip()) for place in places]
 
 
 def _number(cell: str) -> float:

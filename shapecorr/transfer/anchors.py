@@ -24,7 +24,7 @@ class Projector:
 
     def __init__(self, shape: Shape) -> None:
         self.shape = shape
-        usable = (np.abs(shape.vertices) < 1e100).all(axis=1)
+        usable = np.all(np.abs(shape.vertices) < 1e100, axis=1)
         if len(shape.faces):
             self.elements = np.flatnonzero(usable[shape.faces].all(axis=1))
             triangles = shape.vertices[shape.faces[self.elements]]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapecorr import InputError
+from shapecorr import InputError, ShapecorrWarning
 from shapecorr.formats.vertex_tables import read_vertex_table
 
 
@@ -23,6 +23,7 @@ def read(tmp_path):
         '"depth", "zone"\n"0.5", "1"\n"-2", "7"\n',
         "# depth zone\n  5e-1   1\n# the last\n -2.0   7\n",
         "depth\tzone\t\n0,5\t1\t\n\N{MINUS SIGN}2\t7\t\n",
+        "depth,zone\nmm,-\n0.5,1\n-2,7\n",
         ",depth,zone\n1,-2,7\n0,0.5,1\n",
     ],
 )
@@ -40,6 +41,11 @@ def test_a_header_tells_a_decimal_comma_from_two_columns(read):
     assert read("a,b\n0,5\n1,25\n") == {"a": [0, 1], "b": [5, 25]}
 
 
+def test_a_column_of_words_is_passed_over_with_a_warning(read):
+    with pytest.warns(ShapecorrWarning, match="columns of words"):
+        assert read("zone,name\n1,arm\n2,leg\n") == {"zone": [1, 2]}
+
+
 def test_missing_values_stay_missing(read):
     assert np.isnan(read("a,b\n#N/A,1\n,2\nNA,3\n")["a"]).tolist() == [True] * 3
 
@@ -49,7 +55,7 @@ def test_missing_values_stay_missing(read):
     [
         ("0,5\n1,25\n", "could be two numbers"),
         ("a,b\n1.5,2\n3\n", "line 3.*has 1 cells"),
-        ("a,b\n1,arm\n2,leg\n", "line 2.*'arm'.*labels as numbers"),
+        ("a,b\n1,arm\n2,3\n", "line 2.*'arm'.*labels as numbers"),
         ('a,b\n"1,234",2.5\n', "line 2.*thousands"),
         ("arm\nleg\n", "no rows of numbers"),
     ],

@@ -44,7 +44,7 @@ class LandmarkFile(ABC):
 
 
 def is_present(points: FloatArray) -> BoolArray:
-    return np.isfinite(points).all(axis=1)
+    return np.all(np.isfinite(points), axis=1)
 
 
 def is_number(cell: str) -> bool:

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.output import whole_file
+
+BYTES = ("written", "picture")  # NumPy's own byte strings lose trailing zeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class Specimen:
 
 def write_specimen(path: Path, specimen: Specimen) -> None:
     entries = {each.name: getattr(specimen, each.name) for each in fields(specimen)}
-    for name in ("written", "picture"):
+    for name in BYTES:
         entries[name] = np.frombuffer(entries[name], np.uint8)
     with whole_file(path) as partial, partial.open("wb") as file:
         np.savez(file, **entries)
@@ -44,5 +47,6 @@ def read_specimen(path: Path) -> Specimen | None:
             arrays = {each.name: stored[each.name] for each in fields(Specimen)}
     except (BadZipFile, EOFError, KeyError, OSError, ValueError):
         return None
-    entries = {name: array if array.ndim else array.item() for name, array in arrays.items()}
-    return Specimen(**entries | {name: arrays[name].tobytes() for name in ("written", "picture")})
+    entries: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}
+    entries.update((name, arrays[name].tobytes()) for name in BYTES)
+    return Specimen(**entries)

@@ -14,16 +14,18 @@ from shapecorr.geometry.triangles import faces_on_edge, halfedges, unit_vectors
 
 SAMPLES = 12_000
 NORMAL_WEIGHT = 0.02  # a point of the scan that faces the other way counts as twice this far off
+ARRIVED = 0.005
 MOST_CLOUD_POINTS = 100_000
+THICKEST = 0.15  # the variance across a disc of points, over the least along it
 # The centroid of a disc's points is the middle, and of a half disc's 0.42 radii away from it.
-OVERHANG = 0.55
+NEAR_RIM, PAST_RIM = 0.25, 0.55
 
 
 class Feet(NamedTuple):
     """The places on the scan that lie under some points."""
 
     points: FloatArray  # (q, 3)
-    normals: FloatArray  # (q, 3)
+    normals: FloatArray  # (q, 3); zero where a cloud is too sparse to have one
     on_rim: BoolArray  # (q,), the point lies over a hole or past the scan's edge
 
 
@@ -42,11 +44,14 @@ class Scan:
         """On a nearby sheet that faces the same way, even where another sheet is nearer."""
         samples = self._samples.query(oriented(points, normals))[1]
         landed = _on_planes(points, self.points[samples], self.normals[samples])
-        return self._detail.feet(points, landed, self.normals[samples])
+        # The samples are too sparse to show a finger, so a point that has arrived goes by itself.
+        arrived = self._detail.tree.query(points, [1], distance_upper_bound=ARRIVED)[0] < np.inf
+        sides = np.where(arrived, normals, self.normals[samples])
+        return self._detail.feet(points, np.where(arrived, points, landed), sides)
 
     def on_rim(self, points: FloatArray) -> BoolArray:
         """(q,), for points that lie on the scan."""
-        return self._detail.feet(points, points, np.zeros_like(points)).on_rim
+        return self._detail.on_rim(points)
 
 
 class _Mesh:
@@ -67,6 +72,9 @@ class _Mesh:
             (weights * self.inner[corners]).sum(axis=1) < 1e-6,
         )
 
+    def on_rim(self, points: FloatArray) -> BoolArray:
+        return self.feet(points, points, np.zeros_like(points)).on_rim
+
 
 class _Cloud:
     """Each point stands for a small disc. Cleaning thins a dense cloud, so this goes back to it."""
@@ -79,16 +87,27 @@ class _Cloud:
         self.tree = KDTree(self.points)
         around = self.points[self.tree.query(self.points, NEIGHBORS)[1]]
         around -= around.mean(axis=1, keepdims=True)
-        self.normals = np.linalg.eigh(around.transpose(0, 2, 1) @ around)[1][:, :, 0]
+        variances, axes = np.linalg.eigh(around.transpose(0, 2, 1) @ around)
+        self.normals = axes[:, :, 0]
+        # Points from both sides of a finger make no disc. In a noisy cloud, every disc is thick.
+        thickness = variances[:, 0] / variances[:, 1].clip(1e-300)
+        self.flat = thickness < max(THICKEST, 2 * np.median(thickness))
 
     def feet(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Feet:
-        gaps, nearest = self.tree.query(landed, 2 * NEIGHBORS)
-        normals = self.normals[nearest[:, 0]]
+        nearest = self.tree.query(landed)[1]
+        normals = self.normals[nearest]
         normals *= np.where((normals * sides).sum(axis=1, keepdims=True) < 0, -1, 1)
-        feet = _on_planes(points, self.points[nearest[:, 0]], normals)
-        centroids = _on_planes(self.points[nearest].mean(axis=1), feet, normals)
-        lopsided = np.linalg.norm(centroids - feet, axis=1) > OVERHANG * gaps[:, -1]
-        return Feet(feet, normals, lopsided)
+        feet = _on_planes(points, self.points[nearest], normals)
+        return Feet(feet, normals * self.flat[nearest, None], self._lopsidedness(feet) > PAST_RIM)
+
+    def on_rim(self, points: FloatArray) -> BoolArray:
+        return self._lopsidedness(points) > NEAR_RIM
+
+    def _lopsidedness(self, points: FloatArray) -> FloatArray:
+        """(q,), how far to one side of each point its neighbours lie, in their radii."""
+        gaps, nearest = self.tree.query(points, 2 * NEIGHBORS)
+        centroids = _on_planes(self.points[nearest].mean(axis=1), points, self.normals[nearest[:, 0]])
+        return np.linalg.norm(centroids - points, axis=1) / gaps[:, -1]
 
 
 def rim_points(surface: Surface) -> BoolArray:

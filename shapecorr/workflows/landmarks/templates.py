@@ -51,8 +51,8 @@ def read_templates(meshes: list[Path], landmarks: PathLike | Sequence[PathLike])
     placed = np.any([is_present(template.anchors.points) for template in templates], axis=0)
     if not placed.all():
         first = templates[0]
-        names = listed([first.file.names[index] for index in np.flatnonzero(~placed)])
-        message = f"{first.landmark_path}: gives no position for {names}, which will stay missing."
+        lacking = listed([first.file.names[index] for index in np.flatnonzero(~placed)])
+        message = f"{first.landmark_path}: has no position for {lacking}, so no specimen will."
         warnings.warn(message, ShapecorrWarning, stacklevel=3)
     return templates
 

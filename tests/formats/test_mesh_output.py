@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+import trimesh
+
+from shapecorr import InputError, load
+from shapecorr.formats.mesh_output import write_mesh
+from tests import shapes
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.OBJ", "a.off"])
+def test_every_digit_and_the_order_survive_for_us_and_for_trimesh(tmp_path, name):
+    vertices, faces = shapes.moved(shapes.icosphere(2), scale=1e6)
+    write_mesh(tmp_path / name, vertices, faces)
+    for read in load(tmp_path / name), trimesh.load_mesh(tmp_path / name, process=False):
+        assert np.array_equal(read.vertices, vertices)
+        assert np.array_equal(read.faces, faces)
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.obj", "a.off"])
+def test_a_cloud_with_a_missing_point(tmp_path, name):
+    points = np.array([[0, 1, 2], [np.nan] * 3])
+    write_mesh(tmp_path / name, points, np.empty((0, 3), int))
+    assert np.array_equal(load(tmp_path / name).vertices, points, equal_nan=True)
+
+
+def test_a_format_that_loses_the_order_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"\.ply, \.obj, \.off"):
+        write_mesh(tmp_path / "a.stl", *shapes.cube())
+    assert not list(tmp_path.iterdir())
