@@ -10,7 +10,6 @@ from shapecorr.errors import InputError
 from shapecorr.matching.prepared import SPACING, Prepared
 
 FARTHEST_OFF = 0.05  # of sqrt(area); a pin farther from the surface is in another frame or unit
-MOST_PINS = 1000
 MARKS, MARK_WIDTH, MARK_WEIGHT = 32, 0.1, 0.3
 
 
@@ -30,12 +29,8 @@ class Pins(NamedTuple):
         return Pins(self.target, self.source)
 
 
-def place_pins(rows: FloatArray, source: Prepared, target: Prepared, name: str) -> Pins:
+def place_pins(rows: FloatArray, name: str, source: Prepared, target: Prepared) -> Pins:
     """From (p, 6) rows of a position on the source and one on the target."""
-    if rows.ndim != 2 or rows.shape[1] != 6 or not (np.abs(rows) < 1e100).all():
-        raise InputError(f"{name}: must be rows of six finite numbers: ax, ay, az, bx, by, bz.")
-    if len(rows) > MOST_PINS:
-        raise InputError(f"{name}: holds {len(rows):,} pins. Keep at most {MOST_PINS:,}.")
     pins = Pins(_place(rows[:, :3], source, name), _place(rows[:, 3:], target, name))
     for shape, other, (here, there) in ((source, target, pins), (target, source, pins.reversed())):
         for first, second in sorted(KDTree(shape.inward(here.positions)).query_pairs(1e-4)):

@@ -1,21 +1,17 @@
 """To carry data from A onto B, each point of B needs its place on A: a map from B to A."""
 
-import os
 import warnings
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import Correspondence, load_map, placed
-from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.output import PathLike
-from shapecorr.formats.pins import read_pins
+from shapecorr.errors import ShapecorrWarning
 from shapecorr.shape import Shape
 from shapecorr.transfer.inverse_map import inverted
 from shapecorr.workflows.given_map import MapLike, MatchOptions, map_between
+from shapecorr.workflows.inputs import as_pins
 
 
 def backward_map(
@@ -23,7 +19,8 @@ def backward_map(
 ) -> Correspondence:
     """From `target` to `source`. A given map may run either way; pins have the source first."""
     if given is None:
-        return _matched(source, target, options)
+        options["pins"] = as_pins(options.get("pins")).reversed()
+        return map_between(target, source, None, **options)
 
     mapping, name = (
         (given, "the map") if isinstance(given, Correspondence) else (load_map(given), str(given))
@@ -41,26 +38,6 @@ def map_facts(mapping: Correspondence) -> dict[str, object]:
         "matched": int((mapping.vertex_map >= 0).sum()),
         "reliable": mapping.reliable if mapping.method else None,
     }
-
-
-def _matched(source: Shape, target: Shape, options: MatchOptions) -> Correspondence:
-    if (pins := options.get("pins")) is not None:
-        options["pins"] = _swapped(pins)
-    try:
-        return map_between(target, source, None, **options)
-    except InputError as error:
-        # The matcher was given rows, and cannot name the file that they came from.
-        if isinstance(pins, str | os.PathLike) and str(error).startswith("pins:"):
-            raise InputError(f"{pins}{str(error).removeprefix('pins')}") from None
-        raise
-
-
-def _swapped(pins: PathLike | ArrayLike) -> FloatArray:
-    try:
-        rows = read_pins(pins) if isinstance(pins, str | os.PathLike) else np.array(pins, float)
-    except (TypeError, ValueError):
-        raise InputError("pins: must be a file, or rows of ax, ay, az, bx, by, bz.") from None
-    return np.roll(np.atleast_2d(rows), 3, axis=-1)
 
 
 def _runs_backward(mapping: Correspondence, source: Shape, target: Shape, name: str) -> bool:

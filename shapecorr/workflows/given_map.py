@@ -4,12 +4,11 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from numpy.typing import ArrayLike
-
 from shapecorr.correspondence import Correspondence, load_map, placed
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.formats.output import PathLike
 from shapecorr.shape import Shape
+from shapecorr.workflows.inputs import PinsLike
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
@@ -23,7 +22,7 @@ class MatchOptions(TypedDict, total=False):
     model: "PathLike | Model | None"
     method: str
     refine: bool | str
-    pins: PathLike | ArrayLike | None
+    pins: PinsLike
     device: str
     seed: int
 

@@ -1,17 +1,32 @@
-"""Shapes, in each form that callers may hold them."""
+"""Shapes and pins, in each form that callers may hold them."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes import load
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.pins import read_pins
 from shapecorr.shape import Shape
 
-ShapeLike = (
-    Any  # a path, a Shape, (vertices, faces), an (n, 3) array, or a trimesh or Open3D object
-)
+MOST_PINS = 1000
+
+
+class PinRows(NamedTuple):
+    rows: FloatArray  # (p, 6), a position on the source and one on the target
+    name: str  # what messages call them
+
+    def reversed(self) -> "PinRows":
+        return PinRows(np.roll(self.rows, 3, axis=1), self.name)
+
+
+# A path, a Shape, (vertices, faces), an (n, 3) array, or a trimesh or Open3D object.
+ShapeLike = Any
+PinsLike = PathLike | ArrayLike | PinRows | None
 
 
 def as_shape(given: ShapeLike, name: str) -> Shape:
@@ -33,3 +48,22 @@ def as_shape(given: ShapeLike, name: str) -> Shape:
         f"{name}: a {type(given).__name__} is not a shape. Pass a path, a (vertices, faces) pair, "
         "or one trimesh or Open3D mesh."
     )
+
+
+def as_pins(given: PinsLike) -> PinRows:
+    """None gives no rows."""
+    if isinstance(given, PinRows):
+        return given
+    name, rows = (
+        (given, read_pins(given)) if isinstance(given, str | os.PathLike) else ("pins", given)
+    )
+    unusable = InputError(f"{name}: must be rows of six finite numbers: ax, ay, az, bx, by, bz.")
+    try:
+        rows = np.array([] if rows is None else rows, np.float64, ndmin=2)
+    except (TypeError, ValueError):
+        raise unusable from None
+    if rows.size and (rows.shape[1:] != (6,) or not (np.abs(rows) < 1e100).all()):
+        raise unusable
+    if len(rows) > MOST_PINS:
+        raise InputError(f"{name}: holds {len(rows):,} pins. Keep at most {MOST_PINS:,}.")
+    return PinRows(rows.reshape(-1, 6), str(name))

@@ -5,12 +5,10 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike
-from shapecorr.formats.pins import read_pins
 from shapecorr.geometry.cleaning import clean
 from shapecorr.matching.answer import answer
 from shapecorr.matching.engine import STARTS, Search
@@ -21,7 +19,7 @@ from shapecorr.matching.starts.network import NetworkStart
 from shapecorr.matching.starts.vertex_labels import LabelStart
 from shapecorr.models.devices import choose_device
 from shapecorr.models.model import Model, VertexModel, load_model, people_model
-from shapecorr.workflows.inputs import ShapeLike, as_shape
+from shapecorr.workflows.inputs import PinsLike, ShapeLike, as_pins, as_shape
 from shapecorr.workflows.options import check_choice, check_seed
 
 OTHER_TRIANGULATION = (
@@ -37,7 +35,7 @@ def match(
     model: PathLike | Model | None = None,
     method: str = "auto",
     refine: bool | str = True,
-    pins: PathLike | ArrayLike | None = None,
+    pins: PinsLike = None,
     device: str = "auto",
     seed: int = 0,
 ) -> Correspondence:
@@ -58,6 +56,7 @@ def match(
         InputError: a file, shape or option cannot be used.
     """
     shapes = as_shape(source, "the source"), as_shape(target, "the target")
+    pins = as_pins(pins)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
     return matcher.match(*map(matcher.prepare, shapes), pins=pins)
 
@@ -105,10 +104,11 @@ class Matcher:
         source: Prepared,
         target: Prepared,
         *,
-        pins: PathLike | ArrayLike | None = None,
+        pins: PinsLike = None,
         refine: bool | None = None,
     ) -> Correspondence:
-        placed = _placed(pins, source, target)
+        given = as_pins(pins)
+        placed = place_pins(*given, source, target) if len(given.rows) else None
         search = self.search(
             source, target, placed, bool(self.refine) if refine is None else refine
         )
@@ -142,15 +142,3 @@ def _starts(method: str, has_model: bool) -> tuple[str, ...]:
                 f"method '{name}' is unknown. Choose auto, all, or some of: {', '.join(STARTS)}."
             )
     return names
-
-
-def _placed(pins: PathLike | ArrayLike | None, source: Prepared, target: Prepared) -> Pins | None:
-    if pins is None:
-        return None
-    if isinstance(pins, str | os.PathLike):
-        return place_pins(read_pins(pins), source, target, str(pins))
-    try:
-        rows = np.array(pins, np.float64, ndmin=2)
-    except (TypeError, ValueError):
-        raise InputError("pins: must be a file, or rows of ax, ay, az, bx, by, bz.") from None
-    return place_pins(rows, source, target, "pins") if rows.size else None

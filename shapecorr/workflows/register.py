@@ -1,13 +1,11 @@
 """A template, deformed to lie on a scan."""
 
-import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrWarning
@@ -15,14 +13,13 @@ from shapecorr.formats.mesh_output import check_mesh_suffix, write_mesh
 from shapecorr.formats.obj_belongings import belongings_to_copy, copy_belongings
 from shapecorr.formats.obj_rewriting import MovableObj
 from shapecorr.formats.output import PathLike, check_output, write_whole
-from shapecorr.formats.pins import read_pins
 from shapecorr.geometry.cleaning import Cleaned, clean
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
-from shapecorr.workflows.inputs import ShapeLike, as_shape
+from shapecorr.workflows.inputs import ShapeLike, as_pins, as_shape
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
 MOST_TEMPLATE_POINTS = 1_000_000
@@ -60,10 +57,12 @@ def register(
     shape, target = as_shape(template, "the template"), as_shape(scan, "the scan")
     write = _writer(template, shape, output) if output else None
     rest, surface = _cleaned_template(shape), clean(target)
-    pins = _pin_rows(options.get("pins"), shape, surface)
+    pins = as_pins(options.get("pins"))
+    if map is not None and len(pins.rows):  # no match will check them
+        place_pins(*pins, Prepared(clean(shape)), Prepared(surface))
     mapping = map_between(shape, target, map, **options)
 
-    positions, distances, folded = deform(rest, surface, mapping, pins)
+    positions, distances, folded = deform(rest, surface, mapping, pins.rows)
 
     if write:
         write(positions, mapping.mirrored)
@@ -111,18 +110,3 @@ def _cleaned_template(shape: Shape) -> Cleaned:
             f"{MOST_TEMPLATE_POINTS:,}. Name the template before the scan, or decimate it."
         )
     return cleaned
-
-
-def _pin_rows(pins: PathLike | ArrayLike | None, template: Shape, scan: Cleaned) -> FloatArray:
-    """(p, 6), checked as `match` checks them."""
-    if isinstance(pins, str | os.PathLike):
-        name, rows = str(pins), read_pins(pins)
-    else:
-        try:
-            name, rows = "pins", np.array([] if pins is None else pins, np.float64, ndmin=2)
-        except (TypeError, ValueError):
-            raise InputError("pins: must be a file, or rows of ax, ay, az, bx, by, bz.") from None
-    if rows.size == 0:
-        return np.empty((0, 6))
-    place_pins(rows, Prepared(clean(template)), Prepared(scan), name)
-    return rows

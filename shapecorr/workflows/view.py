@@ -1,24 +1,20 @@
 """From two shapes to a page or a picture that shows the map between them."""
 
-import os
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike, check_output, write_whole
-from shapecorr.formats.pins import read_pins
 from shapecorr.visualization.exhibits import exhibits
 from shapecorr.visualization.page import page
 from shapecorr.visualization.paints import PAINTS
 from shapecorr.visualization.pair_picture import pair_picture
 from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
-from shapecorr.workflows.inputs import ShapeLike, as_shape
+from shapecorr.workflows.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.workflows.options import check_choice
 
 SUFFIXES = ".html", ".htm", ".png"
@@ -56,7 +52,7 @@ def view(
     check_output(
         output, files_named(source, target, map, options.get("pins"), options.get("model"))
     )
-    pins = _pin_rows(options.get("pins"))
+    pins = as_pins(options.get("pins")).rows
 
     mapping = map_between(*shapes, map, **options)
     if paint == "confidence" and np.isnan(mapping.confidence).all():
@@ -67,14 +63,6 @@ def view(
     else:
         write_whole(output, page(*pair, paint=paint, verdict=_verdict(mapping), pins=pins))
     return {"output": output} | mapping.summary()
-
-
-def _pin_rows(pins: PathLike | ArrayLike | None) -> FloatArray:
-    name, rows = (pins, read_pins(pins)) if isinstance(pins, str | os.PathLike) else ("pins", pins)
-    try:
-        return np.asarray_chkfinite([] if rows is None else rows, np.float64).reshape(-1, 6)
-    except (TypeError, ValueError):
-        raise InputError(f"{name}: must be rows of finite ax, ay, az, bx, by, bz.") from None
 
 
 def _verdict(mapping: Correspondence) -> str:

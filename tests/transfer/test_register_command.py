@@ -22,7 +22,11 @@ def quad_template_and_scan(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = ["mtllib tube.mtl", "o tube"]
     for x, y, z in TUBE.vertices:
-        lines += [f"v {x:.6f} {y:.6f} {z}", f"vt {x / 2 + 0.5:.3f} {z / 4}", f"vn {x:.4f} {y:.4f} 0"]
+        lines += [
+            f"v {x:.6f} {y:.6f} {z}",
+            f"vt {x / 2 + 0.5:.3f} {z / 4}",
+            f"vn {x:.4f} {y:.4f} 0",
+        ]
     for index, (one, other) in enumerate(TUBE.faces.reshape(-1, 2, 3) + 1):
         lines += [f"g side{index}", "usemtl clay"] * (index % 64 == 0)
         lines.append("f " + " ".join(f"{c}/{c}/{c}" for c in (*one, other[2])))

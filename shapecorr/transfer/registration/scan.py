@@ -106,7 +106,9 @@ class _Cloud:
     def _lopsidedness(self, points: FloatArray) -> FloatArray:
         """(q,), how far to one side of each point its neighbours lie, in their radii."""
         gaps, nearest = self.tree.query(points, 2 * NEIGHBORS)
-        centroids = _on_planes(self.points[nearest].mean(axis=1), points, self.normals[nearest[:, 0]])
+        centroids = _on_planes(
+            self.points[nearest].mean(axis=1), points, self.normals[nearest[:, 0]]
+        )
         return np.linalg.norm(centroids - points, axis=1) / gaps[:, -1]
 
 
