@@ -20,6 +20,9 @@ def register(
             "or else SCAN_fitted.ply.",
         ),
     ] = None,
+    texture: Annotated[
+        bool, Option("--texture", help="Also write FITTED_textured.obj, with the scan's texture.")
+    ] = False,
     saved_map: options.SavedMap = None,
     model: options.ModelFile = None,
     method: options.Method = "auto",
@@ -39,6 +42,7 @@ def register(
             template,
             scan,
             output=output or f"{scan.stem}_fitted{suffix}",
+            texture=texture,
             map=saved_map,
             model=model,
             method=method,
@@ -62,4 +66,6 @@ def _described(facts: dict[str, Any]) -> str:
         lines.append(f"The other {vertices - on_scan:,} keep the template's shape.")
     if facts["folded"]:
         lines.append(f"{facts['folded']:,} of {facts['triangles']:,} triangles are folded over.")
+    if facts["textured"]:
+        lines.append(f"Wrote {', '.join(map(str, facts['textured']))}.")
     return "\n".join(lines)

@@ -1,9 +1,12 @@
 """The point of a mesh that is closest to a query."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled, in_parallel
+
+STARTS = 8
 
 
 class SurfaceWalk:
@@ -34,6 +37,23 @@ def closest_points_near(
     faces (q,), -1 for a start that is in no face, and barycentric coordinates (q, 3).
     """
     return SurfaceWalk(vertices, faces)(queries, near)
+
+
+def closest_points(
+    vertices: FloatArray, faces: IntArray, queries: FloatArray
+) -> tuple[IntArray, FloatArray]:
+    """The best that walks from several nearest vertices find, as in `closest_points_near`."""
+    used = np.flatnonzero(np.bincount(faces.ravel()))
+    used = used[np.abs(vertices[used]).max(axis=1) < 1e100]
+    near = used[KDTree(vertices[used]).query(queries, range(1, min(STARTS, len(used)) + 1))[1]]
+    queries = np.repeat(queries, near.shape[1], axis=0)
+    found, weights = closest_points_near(vertices, faces, queries, near.ravel())
+    gaps = np.linalg.norm(
+        np.einsum("qc,qci->qi", weights, vertices[faces[found]]) - queries, axis=1
+    )
+    gaps = np.nan_to_num(gaps, nan=np.inf).reshape(near.shape)
+    best = near.shape[1] * np.arange(len(near)) + gaps.argmin(axis=1)
+    return found[best], weights[best]
 
 
 def barycentric_coordinates(triangles: FloatArray, points: FloatArray) -> FloatArray:

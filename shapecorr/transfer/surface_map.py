@@ -1,13 +1,14 @@
 """A map of vertices, extended to every point of the triangles between them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.correspondence import Correspondence
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.correspondence import Correspondence, of_vertex_map
 from shapecorr.geometry.cleaning import SEAM_WIDTH, normalized
-from shapecorr.geometry.closest_points import SurfaceWalk
+from shapecorr.geometry.closest_points import SurfaceWalk, closest_points
 from shapecorr.geometry.welding import weld
 from shapecorr.shape import Shape
 
@@ -29,6 +30,25 @@ class Spots(NamedTuple):
 def seamless(shape: Shape) -> IntArray:
     """(n,), one vertex for all those that a file splits along a seam."""
     return weld(normalized(shape.vertices)[0], shape.faces, SEAM_WIDTH)
+
+
+def closest_map(start: Shape, end: Shape, matched: BoolArray) -> Correspondence:
+    """Of a shape whose `matched` (n,) vertices lie on the mesh `end`."""
+    count = len(matched)
+    faces, weights = np.full(count, -1), np.zeros((count, 3))
+    faces[matched], weights[matched] = closest_points(
+        end.vertices, seamless(end)[end.faces], start.vertices[matched]
+    )
+    spots = Spots(faces, weights)
+    points = np.einsum("qc,qcd->qd", weights, end.vertices[end.faces[faces]])
+    return replace(
+        of_vertex_map(np.where(matched, spots.nearest_corners(end.faces), -1)),
+        points=np.where(matched[:, None], points, np.nan),
+        faces=faces,
+        barycentric=weights,
+        source_fingerprint=start.fingerprint,
+        target_fingerprint=end.fingerprint,
+    )
 
 
 class SurfaceMap:

@@ -10,6 +10,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.mesh_output import check_mesh_suffix, write_mesh
+from shapecorr.formats.meshes import load
 from shapecorr.formats.obj_belongings import belongings_to_copy, copy_belongings
 from shapecorr.formats.obj_rewriting import MovableObj
 from shapecorr.formats.output import PathLike, check_output, write_whole
@@ -18,8 +19,10 @@ from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
+from shapecorr.transfer.surface_map import closest_map
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
 from shapecorr.workflows.inputs import ShapeLike, as_pins, as_shape
+from shapecorr.workflows.transfer_texture import transfer_texture
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
 MOST_TEMPLATE_POINTS = 1_000_000
@@ -30,6 +33,7 @@ def register(
     scan: ShapeLike,
     *,
     output: PathLike | None = None,
+    texture: bool = False,
     map: MapLike | None = None,
     **options: Unpack[MatchOptions],
 ) -> dict[str, Any]:
@@ -39,6 +43,8 @@ def register(
         template, scan: as in `match`.
         output: an .obj, .ply or .off file. From an OBJ file to an OBJ file, only positions and
             normals change. By default nothing is written.
+        texture: also write OUTPUT_textured.obj, the fitted mesh with the colours of the scan
+            beneath it, as `transfer_texture` writes it.
         map: a map from the template to the scan, in place of matching them.
         options: as in `match`. The fit honours `pins`, whether or not `map` does.
 
@@ -46,15 +52,21 @@ def register(
         "positions", (n, 3), the template's vertices in the scan's frame and units; "distances",
         (n,), from each to the scan, NaN where it has no surface for the vertex; the number of
         "vertices" and of those "on_scan", with their "mean_distance"; the number of "triangles"
-        and of those "folded"; whether the map is "mirrored" and "reliable"; and "output".
+        and of those "folded"; whether the map is "mirrored" and "reliable"; "output";
+        and the "textured" files.
 
     Raises:
         InputError: a file, shape or option cannot be used.
     """
+    inputs = files_named(template, scan, map, *options.values())
     if output is not None:
         check_mesh_suffix(output)
-        output = check_output(output, files_named(template, scan, map, *options.values()))
+        output = check_output(output, inputs)
     shape, target = as_shape(template, "the template"), as_shape(scan, "the scan")
+    if texture:
+        if output is None or not (len(shape.faces) and len(target.faces)):
+            raise InputError("a texture needs an output, and faces on both shapes.")
+        check_output(_textured_path(output), inputs)
     write = _writer(template, shape, output) if output else None
     rest, surface = _cleaned_template(shape), clean(target)
     pins = as_pins(options.get("pins"))
@@ -72,11 +84,18 @@ def register(
             "keep their corners' order, wind the other way. Flip them to turn it outside out."
         )
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
-    measured = distances[np.isfinite(distances)]
+    on_scan, textured = np.isfinite(distances), []
+    if texture and output:
+        beneath = closest_map(load(output), target, on_scan)
+        textured = transfer_texture(scan, output, output=_textured_path(output), map=beneath)[
+            "files"
+        ]
+    measured = distances[on_scan]
     return {
         "positions": positions,
         "distances": distances,
         "output": output,
+        "textured": textured,
         "vertices": len(positions),
         "on_scan": len(measured),
         "mean_distance": float(measured.mean()) if len(measured) else None,
@@ -85,6 +104,10 @@ def register(
         "mirrored": mapping.mirrored,
         "reliable": mapping.reliable if mapping.method else None,
     }
+
+
+def _textured_path(output: Path) -> Path:
+    return output.with_name(f"{output.stem}_textured.obj")
 
 
 def _writer(template: ShapeLike, shape: Shape, output: Path) -> Callable[[FloatArray, bool], None]:

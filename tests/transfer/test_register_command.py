@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from shapecorr import load
 from shapecorr.cli import app
 from shapecorr.correspondence import of_vertex_map, placed
-from tests import shapes
+from tests import shapes, textures
 
 TUBE = shapes.cylinder(16, 9)
 VASE = shapes.moved((TUBE.vertices * [1.2, 0.9, 1], TUBE.faces), scale=2)
@@ -65,6 +65,21 @@ def test_from_two_files_alone_to_a_fit():
     fitted, truth = load("b_fitted.ply"), shapes.moved(shapes.creature(0, 8), scale=1)
     assert np.array_equal(fitted.faces, truth.faces)
     assert np.linalg.norm(fitted.vertices - truth.vertices, axis=1).mean() < 0.04
+
+
+def test_the_scan_s_texture_is_baked_where_the_fit_lies():
+    base, scan = shapes.icosphere(6), shapes.icosphere(17)
+    points = scan.vertices * [1.1, 1, 0.9]
+    uvs = textures.cube_map(*scan)[0]
+    image = textures.paint(points[scan.faces], uvs, 512)
+    textures.write_obj("scan.obj", points, scan.faces, uvs, [image])
+    textures.write_obj("base.obj", *base, textures.cube_map(*base, turn=2)[0])
+    nearest = (base.vertices @ scan.vertices.T).argmax(axis=1)
+    of_vertex_map(nearest).save("map.txt")
+    result = run("base.obj scan.obj --map map.txt --texture -o out/fit.obj")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert "out/fit_textured.png" in result.stdout
+    assert textures.color_errors(Path("out/fit_textured.obj"))[0] < 0.015
 
 
 def test_json_and_a_pins_file():

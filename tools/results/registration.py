@@ -11,11 +11,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import KDTree
 
 import shapecorr
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.closest_points import closest_points_near
+from shapecorr.geometry.closest_points import closest_points
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.shape import Shape
 
@@ -29,17 +28,13 @@ COLUMNS = (
     "match, s",
     "fit, s",
 )
-STARTS = 8
 
 
 def closest(scan: Shape, points: FloatArray) -> tuple[FloatArray, IntArray]:
     """The distance to the scan (q,), and its nearest triangle (q,)."""
-    near, queries = KDTree(scan.vertices).query(points, STARTS)[1], np.repeat(points, STARTS, 0)
-    faces, weights = closest_points_near(scan.vertices, scan.faces, queries, near.ravel())
+    faces, weights = closest_points(scan.vertices, scan.faces, points)
     feet = np.einsum("qc,qci->qi", weights, scan.vertices[scan.faces[faces]])
-    gaps = np.linalg.norm(feet - queries, axis=1)
-    best = STARTS * np.arange(len(points)) + gaps.reshape(-1, STARTS).argmin(axis=1)
-    return gaps[best], faces[best]
+    return np.linalg.norm(feet - points, axis=1), faces
 
 
 def opposed(vertices: FloatArray, faces: IntArray, normals: FloatArray) -> float:

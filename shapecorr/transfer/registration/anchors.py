@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.closest_points import closest_points_near
+from shapecorr.geometry.closest_points import closest_points
 from shapecorr.geometry.surface import Surface
 from shapecorr.transfer.registration.membrane import Pose
 
@@ -23,10 +23,12 @@ class Anchors(NamedTuple):
 
     @classmethod
     def on(cls, rest: Surface, positions: FloatArray, goals: FloatArray) -> "Anchors":
-        corners = KDTree(rest.points).query(positions, 8)[1]
-        weights = np.eye(8)[np.zeros(len(positions), int)]
         if len(rest.faces):
-            corners, weights = _on_faces(rest, positions, corners)
+            faces, weights = closest_points(rest.points, rest.faces, positions)
+            corners = rest.faces[faces]
+        else:
+            corners = KDTree(rest.points).query(positions, [1])[1]
+            weights = np.ones(corners.shape)
         rows = np.arange(len(positions))
         entries = weights.ravel(), (np.repeat(rows, weights.shape[1]), corners.ravel())
         places = sparse.csr_array(entries, shape=(len(rows), len(rest)))
@@ -54,16 +56,3 @@ class Anchors(NamedTuple):
             bumps.append(sparse.csr_array((1 - away) ** 2 * (1 + 1.5 * away)))
         spread = sparse.vstack(bumps).T
         return spread @ np.linalg.lstsq((self.places @ spread).toarray(), misses, 1e-3)[0]
-
-
-def _on_faces(
-    rest: Surface, positions: FloatArray, nearest: IntArray
-) -> tuple[IntArray, FloatArray]:
-    """Corners (p, 3) and weights (p, 3) of the best place that walks from (p, k) points find."""
-    count, tries = nearest.shape
-    queries = np.repeat(positions, tries, axis=0)
-    faces, weights = closest_points_near(rest.points, rest.faces, queries, nearest.ravel())
-    found = np.einsum("qc,qci->qi", weights, rest.points[rest.faces[faces]])
-    gaps = np.linalg.norm(found - queries, axis=1).reshape(count, tries)
-    best = tries * np.arange(count) + gaps.argmin(axis=1)
-    return rest.faces[faces[best]], weights[best]
