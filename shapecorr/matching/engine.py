@@ -23,14 +23,12 @@ from shapecorr.matching.verdict import VOUCHED_WEIGHT, Verdict, judge
 
 STARTS = ("network", "rigid", "pins", "extremities", "partial")
 
-CLEARLY_GOOD = -2.0  # a doubt that ends the search
+CLEARLY_GOOD = -1.0  # a doubt that ends the search
 CLEARLY_WHOLE = -4.5  # a smooth part can be stretched over its whole with few flaws
 NEAR_RIGID = 0.018  # the residual of specimens that differ in shape but not in pose
 ROUGHLY_RIGID = 0.03  # that of a specimen on the mirror image of its kind
 MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
-MIRROR_COST = (
-    0.4  # in doubt; a left femur fits a mirrored right one better by about three times this
-)
+MIRROR_COST = 0.4  # in doubt; a left femur fits a mirrored right one better by more than this
 FEWEST_ON_RIM = 6  # samples
 
 

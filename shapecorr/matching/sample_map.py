@@ -23,9 +23,7 @@ class SampleMap:
     scale: float = 1.0  # length on the target for each length on the source
     source_lacks: bool = False  # some of the target has no counterpart, whatever `backward` says
     target_lacks: bool = False
-    moved: FloatArray | None = (
-        None  # (n, 3), the source's samples on the target, finer than its own
-    )
+    moved: FloatArray | None = None  # (n, 3), the samples on the target, finer than its own
     guides: tuple[FloatArray, FloatArray] | None = None  # coordinates that both shapes share
     vertex_map: IntArray | None = None  # between the files' own vertices, if the start gave one
 

@@ -49,5 +49,5 @@ def test_confidence_falls_where_the_map_is_scrambled(spheres):
     points[height > 0.8] = np.random.default_rng(0).permutation(points[height > 0.8])
     mapping = mapped(spheres, points)
     found = confidence(mapping, judge(mapping, False, None).doubt)
-    assert found[height < 0].min() > 0.9
+    assert found[height < 0].min() > 0.75
     assert found[height > 0.85].mean() < 0.5

@@ -16,7 +16,7 @@ from shapecorr.models.model import SampleModel
 from shapecorr.models.multiscale_inputs import describe
 
 SAMPLINGS = 2
-FAMILIAR = 0.14  # the shipped model finds people less strange than this, and animals above 0.19
+FAMILIAR = 0.14  # the shipped model finds whole people under 0.07, and animals over 0.16
 AGREEMENT = 0.05  # answers this close, on a reference of unit area, are averaged
 UNSEEN_GAP = 0.05  # a sample this far from all of the other shape's has no counterpart
 LACKING_SHARE, CLOSED_LACKING_SHARE = 0.04, 0.12
