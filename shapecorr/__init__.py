@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from shapecorr.workflows.info import info
     from shapecorr.workflows.match import match
     from shapecorr.workflows.match_many import match_many
+    from shapecorr.workflows.rangemaps import rangemaps
     from shapecorr.workflows.register import register
     from shapecorr.workflows.train import train
     from shapecorr.workflows.transfer_attributes import transfer_attributes
@@ -38,6 +39,7 @@ __all__ = [
     "load_model",
     "match",
     "match_many",
+    "rangemaps",
     "register",
     "train",
     "transfer_attributes",
@@ -59,6 +61,7 @@ _HOMES = {
     "load_model": "models.model",
     "match": "workflows.match",
     "match_many": "workflows.match_many",
+    "rangemaps": "workflows.rangemaps",
     "register": "workflows.register",
     "train": "workflows.train",
     "transfer_attributes": "workflows.transfer_attributes",

@@ -11,6 +11,7 @@ from shapecorr.cli import (
     info,
     landmarks,
     match,
+    rangemaps,
     register,
     texture,
     train,
@@ -30,6 +31,7 @@ app.command()(register.register)
 app.command()(view.view)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(rangemaps.rangemaps)
 app.command()(info.info)
 
 

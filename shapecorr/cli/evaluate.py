@@ -53,6 +53,9 @@ def evaluate(
     reference: options.Reference = None,
     test: options.TestShapes = None,
     shapes: options.OnlyShapes = None,
+    figures: Annotated[
+        bool, Option(help="Draw a few maps and their errors, and the weighting functions.")
+    ] = True,
     method: options.Method = "auto",
     device: options.Device = "auto",
     seed: options.Seed = 0,
@@ -62,7 +65,6 @@ def evaluate(
     with reporting() as progress:
         from shapecorr.evaluation.saved_maps import FORWARD
         from shapecorr.workflows.evaluate import evaluate
-        from shapecorr.workflows.evaluation_report import FILES
 
         evaluated = evaluate(
             folder,
@@ -79,6 +81,7 @@ def evaluate(
             reference=reference,
             test=test or (),
             shapes=shapes or (),
+            figures=figures,
             method=method,
             device=device,
             seed=seed,
@@ -86,4 +89,4 @@ def evaluate(
         )
 
     facts = {"output": output, "protocol": evaluated.protocol, "results": evaluated.results}
-    show(facts, f"{evaluated.table}\nWrote {output}: {', '.join(FILES)}.", as_json)
+    show(facts, f"{evaluated.table}\nWrote {output}: {', '.join(evaluated.files)}.", as_json)

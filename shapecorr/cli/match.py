@@ -10,7 +10,7 @@ from shapecorr.errors import InputError
 
 
 def match(
-    source: Annotated[Path, Argument(help="A mesh or point cloud. The map starts here.")],
+    source: Annotated[Path, Argument(help="A mesh, cloud or depth PNG. The map starts here.")],
     targets: Annotated[list[Path], Argument(help="One shape, several, or a folder of them.")],
     output: Annotated[
         Path | None,
@@ -27,10 +27,18 @@ def match(
     filter_name: Annotated[
         str | None,
         Option(
-            "--filter", help="Refines a monet model's map: bayesian (default) or product-manifold."
+            "--filter",
+            help="Refines a monet, gcnn or acnn map: bayesian (default) or product-manifold.",
         ),
     ] = None,
     pins: options.Pins = None,
+    intrinsics: Annotated[
+        str | None,
+        Option(
+            help="The camera of depth images: a JSON file, or fx,fy,cx,cy[,depth scale]. "
+            "Default: STEM.camera.json beside each."
+        ),
+    ] = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     strict: options.Strict = False,
@@ -45,8 +53,9 @@ def match(
         "seed": seed,
     }
     if len(targets) == 1 and not targets[0].is_dir():
-        reliable = _match_one(source, targets[0], output, pins, settings, as_json)
+        reliable = _match_one(source, targets[0], output, pins, intrinsics, settings, as_json)
     else:
+        settings["intrinsics"] = intrinsics
         reliable = _match_several(source, targets, output or Path("maps"), pins, settings, as_json)
     if strict and not reliable:
         raise typer.Exit(UNRELIABLE)
@@ -57,11 +66,13 @@ def _match_one(
     target: Path,
     output: Path | None,
     pins: Path | None,
+    intrinsics: str | None,
     settings: dict[str, Any],
     as_json: bool,
 ) -> bool:
     with reporting():
         from shapecorr.formats.maps import check_map_suffix, map_name
+        from shapecorr.formats.meshes import load
         from shapecorr.formats.output import check_output
 
         output = output or Path()
@@ -69,9 +80,10 @@ def _match_one(
             output = output / map_name(source, target)
         check_map_suffix(output)
         check_output(output, filter(None, (source, target, pins, settings["model"])))
+        shapes = [load(path, intrinsics=intrinsics) for path in (source, target)]
         from shapecorr.workflows.match import match
 
-        result = match(source, target, pins=pins, **settings)
+        result = match(*shapes, pins=pins, **settings)
         result.save(output)
     if not result.reliable:
         warn(f"the map is unreliable: {result.reason}")

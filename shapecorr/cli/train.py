@@ -15,7 +15,11 @@ def train(
         "model.safetensors"
     ),
     arch: Annotated[
-        str, Option(help="monet, the paper's network, or multiscale, for any tessellation.")
+        str,
+        Option(
+            help="monet, the paper's network; gcnn; acnn; multiscale, for any tessellation; "
+            "or for range maps cnn-depth or cnn-shot."
+        ),
     ] = "monet",
     minutes: Annotated[float | None, Option(help="Fit the schedule to this time.")] = None,
     steps: Annotated[int | None, Option(help="Or to this many steps, reproducibly.")] = None,

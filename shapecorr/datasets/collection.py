@@ -12,6 +12,7 @@ import numpy as np
 from shapecorr.arrays import IntArray
 from shapecorr.datasets.ground_truth import Annotated, read_annotated
 from shapecorr.errors import InputError
+from shapecorr.formats.depth_images import CAMERA_SUFFIX, DEPTH_SUFFIX
 from shapecorr.formats.indices import read_indices
 from shapecorr.formats.meshes import MESH_SUFFIXES
 from shapecorr.formats.output import PathLike
@@ -44,6 +45,11 @@ class Collection:
             *self.test,
             *self.truth.values(),
         ]
+
+    @property
+    def has_views(self) -> bool:
+        """Whether its shapes are range maps."""
+        return any(path.suffix.lower() == DEPTH_SUFFIX for path in self.train + self.test)
 
     def read(self, path: Path) -> Annotated:
         """One of the shapes, checked against the reference."""
@@ -88,8 +94,10 @@ def open_collection(
 ) -> Collection:
     """Find the shapes; `test` and `shapes` are patterns of names, such as "cat*"."""
     folder = Path(folder)
-    train_paths, test_paths = _find_meshes(folder)
-    everything = train_paths + test_paths
+    train_paths, validation_paths, test_paths = _find_meshes(folder)
+    everything = train_paths + validation_paths + test_paths
+    if test_paths and reference is None:
+        reference = next((p for p in meshes_in(folder) if p.stem.lower() == "reference"), None)
     if shapes:
         everything = _matching(everything, shapes, folder)
     truth = _find_truth(folder, everything)
@@ -112,6 +120,9 @@ def open_collection(
     rest = [path for path in everything if path not in testing]
     count = min(int(len(rest) * VALIDATION_SHARE), MOST_VALIDATION_SHAPES)
     validation = [path for path in rest if path != reference_path][::-1][:count][::-1]
+    if validation_paths or everything[-1].suffix.lower() == DEPTH_SUFFIX:
+        # Views of one shape belong together, so none is split off by its name.
+        validation = [path for path in validation_paths if path in rest]
     return Collection(
         folder,
         reference_path,
@@ -122,13 +133,13 @@ def open_collection(
     )
 
 
-def meshes_in(folder: Path) -> list[Path]:
+def meshes_in(folder: Path, suffixes: Sequence[str] = MESH_SUFFIXES) -> list[Path]:
     """In the order that people count in: shape2 comes before shape10."""
     try:
         paths = list(folder.iterdir()) if folder.is_dir() else []
     except OSError as error:
         raise InputError(f"{folder}: cannot be read ({error.strerror}).") from None
-    meshes = (p for p in paths if p.suffix.lower() in MESH_SUFFIXES and not p.name.startswith("."))
+    meshes = (p for p in paths if p.suffix.lower() in suffixes and not p.name.startswith("."))
     return sorted(meshes, key=lambda p: (re.sub(r"\d+", _padded, p.stem.lower()), p.name))
 
 
@@ -136,15 +147,16 @@ def _padded(number: re.Match[str]) -> str:
     return number[0].zfill(20)
 
 
-def _find_meshes(folder: Path) -> tuple[list[Path], list[Path]]:
+def _find_meshes(folder: Path) -> tuple[list[Path], list[Path], list[Path]]:
+    """Those that the folders give to training, validation and testing."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder. Name the folder that holds the meshes.")
     for names in SPLIT_FOLDERS:
         train, test = (_meshes_under(folder / name) for name in names)
         if train and test:
-            return train, test
+            return train, _meshes_under(folder / "validation"), test
     if meshes := _meshes_under(folder):
-        return meshes, []
+        return meshes, [], []
     raise InputError(
         f"{folder}: holds no meshes ({', '.join(MESH_SUFFIXES)}), directly or in "
         f"{', '.join(MESH_FOLDERS[:-1])}. Name the folder that does."
@@ -152,7 +164,10 @@ def _find_meshes(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def _meshes_under(folder: Path) -> list[Path]:
-    return next(filter(None, (meshes_in(folder / name) for name in MESH_FOLDERS)), [])
+    """Depth images with their cameras stand for the partial meshes that lie beside them."""
+    images = meshes_in(folder, [DEPTH_SUFFIX])
+    views = [image for image in images if image.with_suffix(CAMERA_SUFFIX).is_file()]
+    return views or next(filter(None, (meshes_in(folder / name) for name in MESH_FOLDERS)), [])
 
 
 def _find_truth(folder: Path, meshes: Sequence[Path]) -> dict[Path, Path]:

@@ -1,10 +1,13 @@
 """Pairs of a collection's shapes, ready to have maps between them scored."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.datasets.collection import Collection
@@ -19,11 +22,15 @@ Value = TypeVar("Value")
 
 BLOCK = 20  # the test split of FAUST and SCAPE, so that each of their shapes is handled once
 SHAPES_KEPT = BLOCK + 4
+SHOWN = 5  # pairs whose maps are kept for pictures
 
 
 class Benchmark:
     def __init__(self, collection: Collection, pairs: Sequence[Pair], measure: Measure) -> None:
         self.pairs, self._truth = pairs, collection.truth
+        self.whole_among_views = collection.reference_path if collection.has_views else None
+        # Drawn at random, because even steps through a collection meet the same pose or view.
+        self._shown = {pairs[i] for i in np.random.default_rng(0).permutation(len(pairs))[:SHOWN]}
         self.read = lru_cache(SHAPES_KEPT)(collection.read)
         self._ruler = lru_cache(SHAPES_KEPT)(lambda path: Ruler(self.read(path).shape, measure))
 
@@ -47,7 +54,8 @@ class Benchmark:
     def score(self, source: Path, target: Path, vertex_map: IntArray) -> PairScore:
         ends = self.read(source), self.read(target)
         errors = match_errors(vertex_map, *ends, ruler=self._ruler(target))
-        return score_pair(source, target, errors, exact=self._names_vertices(source, target))
+        score = score_pair(source, target, errors, exact=self._names_vertices(source, target))
+        return replace(score, vertex_map=vertex_map) if (source, target) in self._shown else score
 
     def fail(self, source: Path, target: Path, failure: str) -> PairScore:
         return failed_pair(source, target, failure, exact=self._names_vertices(source, target))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from shapecorr.arrays import IntArray
+from shapecorr.range_map import RangeMap
 from shapecorr.shape import Shape
 
 MOST_SCALING = 2.0  # either way; enough to break any radius that is not relative to the shape
@@ -24,12 +25,14 @@ def disguise(shape: Shape, *, seed: int = 0) -> Disguised:
     faces = np.argsort(original)[random.permutation(shape.faces)]
     # Turning a face's corners keeps its orientation.
     corners = (random.integers(3, size=(len(faces), 1)) + np.arange(3)) % 3
+    faces = np.take_along_axis(faces, corners, 1)
+    if isinstance(shape, RangeMap):  # its frame and its size are the camera's, and no secret
+        vertices, pixels = shape.vertices[original], shape.pixels[original]
+        return Disguised(RangeMap(vertices, faces, pixels, shape.camera, name=shape.name), original)
     rotation = Rotation.from_quat(random.normal(size=4)).as_matrix()
     with np.errstate(invalid="ignore", over="ignore"):  # vertices need not be finite
         vertices = shape.vertices[original] @ rotation.T * MOST_SCALING ** random.uniform(-1, 1)
-    return Disguised(
-        Shape(vertices, np.take_along_axis(faces, corners, 1), name=shape.name), original
-    )
+    return Disguised(Shape(vertices, faces, name=shape.name), original)
 
 
 def reveal(vertex_map: IntArray, source: Disguised, target: Disguised) -> IntArray:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR
 
 CURVE_ERRORS = np.arange(251) / 10  # up to 25, as far as the papers' figures go
@@ -24,6 +24,7 @@ class PairScore:
     failure: str = ""
     reliable: bool | None = None
     seconds: float | None = None
+    vertex_map: IntArray | None = None  # kept only for the pairs that pictures show
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import ShapecorrError
 from shapecorr.evaluation.benchmark import SHAPES_KEPT, Benchmark
@@ -47,7 +49,10 @@ def score_matcher(
 
     @lru_cache(SHAPES_KEPT)
     def prepare(path: Path, variant: int) -> tuple[Disguised, Any]:
-        hidden = disguise(benchmark.read(path).shape, seed=seed + variant)
+        shape = benchmark.read(path).shape
+        hidden = disguise(shape, seed=seed + variant)
+        if path == benchmark.whole_among_views:  # no view shares its order or its frame
+            hidden = Disguised(shape, np.arange(len(shape.vertices)))
         return hidden, matcher.prepare(hidden.shape)
 
     def score(source: Path, target: Path, refine: bool) -> PairScore:

@@ -10,6 +10,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.damage import LFS_POINTER
+from shapecorr.formats.depth_images import DEPTH_SUFFIX, Intrinsics, read_depth_image
 from shapecorr.formats.gltf import read_gltf
 from shapecorr.formats.obj import read_obj
 from shapecorr.formats.off import read_off
@@ -20,14 +21,20 @@ from shapecorr.shape import Shape
 MESH_SUFFIXES = (".ply", ".obj", ".off", ".stl", ".glb", ".gltf")
 
 
-def load(path: str | os.PathLike[str]) -> Shape:
-    """Read a PLY, OBJ, OFF, STL, GLB or glTF file, chosen by its suffix in either case.
+def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shape:
+    """Read a PLY, OBJ, OFF, STL, GLB, glTF or depth PNG file, by its suffix in either case.
 
     No vertex is merged, dropped or moved to another index, and polygons are split as fans.
+
+    Args:
+        intrinsics: the camera of a depth image: a JSON file, or (fx, fy, cx, cy) and perhaps the
+            image's value for one unit of length. By default `<stem>.camera.json` beside it.
 
     Raises:
         InputError: the file cannot be read whole. The message names it, the cause and the remedy.
     """
+    if Path(path).suffix.lower() == DEPTH_SUFFIX:
+        return read_depth_image(path, intrinsics)
     with mesh_file(path) as data:
         vertices, faces = _read(Path(path), data)
     with np.errstate(invalid="ignore", over="ignore"):

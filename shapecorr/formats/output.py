@@ -1,6 +1,7 @@
 """Output appears whole or not at all, and never replaces an input."""
 
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
@@ -37,7 +38,10 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, folder: boo
 
 @contextmanager
 def whole_file(path: PathLike) -> Iterator[Path]:
-    """Give a temporary path with the same suffix, and move it to `path` if the block succeeds."""
+    """Give a temporary path with the same suffix, and move it to `path` if the block succeeds.
+
+    The block may also make a folder there, if `path` is new or an empty folder.
+    """
     target = Path(path).resolve()
     partial = target.with_name(f".partial-{uuid.uuid4().hex}{target.suffix}")
     try:
@@ -46,6 +50,8 @@ def whole_file(path: PathLike) -> Iterator[Path]:
             yield partial
             partial.replace(target)
         finally:
+            if partial.is_dir():
+                shutil.rmtree(partial)
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise ShapecorrError(

@@ -110,7 +110,7 @@ class Search:
         if isinstance(self.network, NetworkStart):
             return self._fitted(self.network(self.source, self.target))
         labelled = self.network(self.source, self.target, self.filter_name if self.refine else None)
-        return self._fitted(labelled) if self.pins else labelled
+        return self._fitted(labelled) if self.pins or labelled.vertex_map is None else labelled
 
     @cached_property
     def _alignments(self) -> list[Alignment]:

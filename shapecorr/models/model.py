@@ -12,9 +12,9 @@ from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tensors import Arrays, read_tensors, write_tensors
 from shapecorr.models.atlas import Atlas
-from shapecorr.models.monet import MoNet
-from shapecorr.models.monet_inputs import Recipe
 from shapecorr.models.multiscale import MultiscaleNet
+from shapecorr.models.vertex_inputs import Recipe
+from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES, VertexNet
 from shapecorr.shape import Shape
 
 KIND, FORMAT_VERSION = "model", 1
@@ -26,7 +26,7 @@ PEOPLE_MODEL = Path(__file__).with_name("people.safetensors")
 class VertexModel:
     """Labels each vertex of a cleaned mesh with a vertex of the cleaned reference."""
 
-    network: MoNet
+    network: VertexNet
     reference: Shape
     recipe: Recipe
     training: dict[str, Any] = field(default_factory=dict)  # how it was trained, for people to read
@@ -51,7 +51,7 @@ def save_model(model: Model, path: PathLike) -> None:
     arrays["reference.vertices"] = model.reference.vertices
     arrays["reference.faces"] = model.reference.faces.astype(np.int32)
     if isinstance(model, VertexModel):
-        arch, recipe = "monet", model.recipe._asdict()
+        arch, recipe = model.network.arch, model.recipe._asdict()
     else:
         arch, recipe = "multiscale", {"version": PYRAMID_RECIPE_VERSION}
         arrays |= {f"atlas.{name}": array for name, array in model.atlas._asdict().items()}
@@ -73,7 +73,8 @@ def load_model(path: PathLike) -> Model:
         InputError: the file is missing, damaged, or from a newer release.
     """
     description, arrays = read_tensors(path, KIND, FORMAT_VERSION)
-    newest_recipes = {"monet": Recipe().version, "multiscale": PYRAMID_RECIPE_VERSION}
+    newest_recipes = dict.fromkeys(VERTEX_ARCHITECTURES, Recipe().version)
+    newest_recipes["multiscale"] = PYRAMID_RECIPE_VERSION
     try:
         if description["recipe"]["version"] > newest_recipes.get(description["arch"], 0):
             raise InputError(f"{path}: was trained by a newer release. Upgrade shapecorr.")
@@ -98,9 +99,10 @@ def _assemble(description: dict[str, Any], arrays: Arrays) -> Model:
     model: Model
     # Built without memory, a network can grow no larger than the weights that the file holds.
     with torch.device("meta"):
-        if description["arch"] == "monet":
+        if description["arch"] in VERTEX_ARCHITECTURES:
             recipe = Recipe(**description["recipe"])
-            model = VertexModel(MoNet(**configuration), reference, recipe, training)
+            network = VertexNet(**configuration, arch=description["arch"])
+            model = VertexModel(network, reference, recipe, training)
         else:
             atlas = Atlas(**{name: a.astype(np.float32) for name, a in section("atlas").items()})
             model = SampleModel(MultiscaleNet(**configuration), reference, atlas, training)

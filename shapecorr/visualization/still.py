@@ -25,6 +25,7 @@ Picture = NDArray[np.uint8]
 CLAY = (0.86, 0.83, 0.78)
 RED = (0.9, 0.2, 0.15)
 FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # Pillow's own has no accents
+TITLE = 18  # pixels
 SAMPLES = 3  # along each side of a pixel
 MARGIN = 0.04  # of the picture's size
 LIGHT = np.array([-0.36, -0.48, 0.8])  # from the upper left; y runs down a picture
@@ -106,6 +107,17 @@ def side_by_side(pictures: Sequence[Picture], captions: Sequence[str] = ()) -> P
         sheet.paste(Image.fromarray(picture), corner)
     for caption, middle in zip(captions, middles, strict=False):
         ImageDraw.Draw(sheet).text((middle, height + 0.7 * letter), caption, "#333", font, "mm")
+    return np.asarray(sheet)
+
+
+def stacked(rows: Sequence[tuple[str, Picture]]) -> Picture:
+    """The pictures in a column, each below its title."""
+    font = ImageFont.truetype(FONT, TITLE)
+    tops = np.cumsum([0, *(len(picture) + 2 * TITLE for _, picture in rows)]).tolist()
+    sheet = Image.new("RGB", (max(picture.shape[1] for _, picture in rows), tops[-1]), "white")
+    for (title, picture), top in zip(rows, tops, strict=False):
+        sheet.paste(Image.fromarray(picture), (0, top + 2 * TITLE))
+        ImageDraw.Draw(sheet).text((TITLE, top + 1.3 * TITLE), title, "#333", font, "lm")
     return np.asarray(sheet)
 
 

@@ -17,6 +17,7 @@ from shapecorr.evaluation.scoring import NO_MATCH_ERROR
 from shapecorr.evaluation.trials import Matcher, score_matcher, score_saved
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.progress import Progress, silent
+from shapecorr.workflows.evaluation_figures import FIGURES, map_figures, weights_figures
 from shapecorr.workflows.evaluation_report import FILES, Evaluated, describe_protocol, write_report
 from shapecorr.workflows.options import check_choice, check_seed
 
@@ -41,6 +42,7 @@ def evaluate(
     reference: PathLike | None = None,
     test: Sequence[str] = (),
     shapes: Sequence[str] = (),
+    figures: bool = True,
     method: str = "auto",
     device: str = "auto",
     seed: int = 0,
@@ -61,6 +63,7 @@ def evaluate(
         normalize: "area", the default, "diameter", or "cm", which `unit` implies.
         unit: of the meshes' coordinates: "m", "cm" or "mm".
         reference, test, shapes: as in `train`.
+        figures: also draw a few maps and their errors, and the models' weighting functions.
         method, device, seed: as in `match`. The seed also draws the pairs and the disguises.
         progress: called with a stage, the share of it that is done, and a remark.
     """
@@ -77,7 +80,7 @@ def evaluate(
     saved = _saved_maps(folders, pairs, direction, index_base)
     inputs = [*collection.files, *models, *(path for each in saved for path in each.files.values())]
     output = check_output(output, folder=True)
-    for file in FILES:
+    for file in FILES + FIGURES:
         check_output(output / file, inputs)
 
     contenders = [None, *models] if with_default or not (models or folders) else [*models]
@@ -106,7 +109,12 @@ def evaluate(
         name: {"direction": each.direction, "index_base": each.index_base}
         for name, each in named_maps.items()
     }
-    return write_report(output, facts, results)
+    pictures = {}
+    if figures:
+        progress("drawing", 0, "")
+        named_models = {name: path for name, path in zip(names, contenders, strict=False) if path}
+        pictures = map_figures(results, collection) | weights_figures(named_models)
+    return write_report(output, facts, results, pictures)
 
 
 def _measure(distance: str, normalize: str | None, unit: str | None) -> Measure:

@@ -30,6 +30,7 @@ class Evaluated:
     protocol: dict[str, Any]
     results: list[dict[str, Any]]
     table: str  # the results as plain text
+    files: tuple[str, ...]  # the names of those written
 
 
 def describe_protocol(
@@ -53,7 +54,9 @@ def describe_protocol(
     }
 
 
-def write_report(output: Path, protocol: dict[str, Any], results: Sequence[Scores]) -> Evaluated:
+def write_report(
+    output: Path, protocol: dict[str, Any], results: Sequence[Scores], figures: dict[str, bytes]
+) -> Evaluated:
     unit, title = protocol["error_unit"], f"{protocol['collection']}, {protocol['name']}"
     caption = (
         f"{protocol['collection']}: {protocol['description']}. Error in {unit}, by "
@@ -71,10 +74,12 @@ def write_report(output: Path, protocol: dict[str, Any], results: Sequence[Score
         "table.md": tables.markdown_table(results, caption),
         "table.tex": tables.latex_table(results, caption),
         "summary.json": json.dumps({"protocol": protocol, "results": summaries}, indent=2) + "\n",
+        **figures,
     }
     # None is moved into place until all are written, so two runs' files are never mixed.
     with ExitStack() as files:
         for name, content in contents.items():
             partial = files.enter_context(whole_file(output / name))
             partial.write_bytes(content.encode() if isinstance(content, str) else content)
-    return Evaluated(output, protocol, summaries, tables.plain_table(results, caption))
+    table = tables.plain_table(results, caption)
+    return Evaluated(output, protocol, summaries, table, tuple(contents))

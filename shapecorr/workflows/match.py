@@ -17,13 +17,14 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refinement.filters import FILTERS
 from shapecorr.matching.starts.network import NetworkStart
 from shapecorr.matching.starts.vertex_labels import LabelStart
+from shapecorr.matching.starts.views import ViewStart
 from shapecorr.models.devices import choose_device
 from shapecorr.models.model import Model, VertexModel, load_model, people_model
 from shapecorr.workflows.inputs import PinsLike, ShapeLike, as_pins, as_shape
 from shapecorr.workflows.options import check_choice, check_seed
 
 OTHER_TRIANGULATION = (
-    "a 'monet' model knows only the triangulation that it was trained on, and these shapes have "
+    "this model knows only the triangulation that it was trained on, and these shapes have "
     "another. Match without a model, or train one with --arch multiscale."
 )
 
@@ -46,8 +47,8 @@ def match(
         model: a file from `train`, or a loaded one, in place of the shipped model for people.
         method: "auto" tries starts until one is clearly good, or with `model` that alone; "all"
             tries each; or name some, with commas: network, rigid, pins, extremities, partial.
-        refine: whether to refine the rough map. For a "monet" model it may also name the filter:
-            "bayesian", the default, or "product-manifold".
+        refine: whether to refine the rough map. For a MoNet, GCNN or ACNN of whole meshes it may
+            also name the filter: "bayesian", the default, or "product-manifold".
         pins: a CSV file or (p, 6) array of rows ax, ay, az, bx, by, bz, which the map must honour.
         device: where the network runs: "auto", "cpu", "cuda" or "cuda:N".
         seed: the same input and seed give the same map.
@@ -82,12 +83,16 @@ class Matcher:
         if isinstance(model, str | os.PathLike):
             model = load_model(model)
         self.network: NetworkStart | LabelStart | None = None
-        if isinstance(model, VertexModel):
+        if isinstance(model, VertexModel) and model.recipe.unit is None:
             self.network = LabelStart(model, chosen_device)
         elif isinstance(refine, str):
             raise InputError(
-                f"filter '{refine}' refines only a 'monet' model. Give one, or drop it."
+                f"filter '{refine}' refines only a 'monet', 'gcnn' or 'acnn' model of whole "
+                "meshes. Give one, or drop it."
             )
+        elif isinstance(model, VertexModel):
+            default = Matcher(device=device, seed=seed).match
+            self.network = ViewStart(model, chosen_device, lambda *pair: default(*pair).vertex_map)
         elif "network" in self.starts:
             self.network = NetworkStart(model or people_model(), chosen_device, seed)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from shapecorr.datasets.collection import meshes_in
 from shapecorr.errors import InputError, ShapecorrError
+from shapecorr.formats.depth_images import Intrinsics
 from shapecorr.formats.maps import MAP_SUFFIXES, map_name
 from shapecorr.formats.meshes import MESH_SUFFIXES, load
 from shapecorr.formats.output import PathLike, check_output
@@ -23,14 +24,16 @@ def match_many(
     model: PathLike | Model | None = None,
     method: str = "auto",
     refine: bool | str = True,
+    intrinsics: Intrinsics = None,
     device: str = "auto",
     seed: int = 0,
     progress: Progress = silent,
 ) -> list[dict[str, Any]]:
     """Write `output/<template>__<target>.npz` for each target file, or each mesh in a folder.
 
-    The options are those of `match`. Returns a row for each target: "target", "error", and unless
-    it failed, "output" and the entries of `Correspondence.summary`. One bad file costs one row.
+    The options are those of `match` and `load`. Returns a row for each target: "target", "error",
+    and unless it failed, "output" and the entries of `Correspondence.summary`. One bad file costs
+    one row.
     """
     paths = target_files(targets, [template])
     if Path(output).suffix.lower() in MAP_SUFFIXES:
@@ -41,12 +44,12 @@ def match_many(
         )
     folder = check_output(output, folder=True)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
-    source = matcher.prepare(load(template))
+    source = matcher.prepare(load(template, intrinsics=intrinsics))
     rows: list[dict[str, Any]] = []
     for path in paths:
         progress("matching", len(rows) / len(paths), path.name)
         try:
-            result = matcher.match(source, matcher.prepare(load(path)))
+            result = matcher.match(source, matcher.prepare(load(path, intrinsics=intrinsics)))
             result.save(written := folder / map_name(template, path))
             rows.append({"target": path, "error": None, "output": written} | result.summary())
         except ShapecorrError as error:

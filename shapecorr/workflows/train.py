@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -14,16 +15,17 @@ from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.models.devices import choose_device
 from shapecorr.models.model import save_model
+from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES
 from shapecorr.progress import Progress, silent
 from shapecorr.training.checkpoint import Position, checkpoint_path, load_checkpoint
 from shapecorr.training.lessons import Lessons
 from shapecorr.training.loop import run_schedule
-from shapecorr.training.monet_lessons import MoNetLessons
 from shapecorr.training.multiscale_lessons import MultiscaleLessons
+from shapecorr.training.vertex_lessons import VertexLessons
 from shapecorr.workflows.options import check_choice, check_seed
 
 ARCHITECTURES: dict[str, Callable[[Collection, int, torch.device, Progress], Lessons]] = {
-    "monet": MoNetLessons,
+    **{arch: partial(VertexLessons, arch) for arch in VERTEX_ARCHITECTURES},
     "multiscale": MultiscaleLessons,
 }
 
@@ -61,7 +63,8 @@ def train(
     """Train a network to label the shapes of a collection with points of its reference.
 
     Args:
-        arch: "monet", the paper's network, or "multiscale", which is blind to tessellation.
+        arch: "monet", the paper's network, or its rivals "gcnn" and "acnn"; "multiscale", which is
+            blind to tessellation; or for range maps the baselines "cnn-depth" and "cnn-shot".
         minutes: fit the schedule to this time, reading the shapes included.
         steps: or to this many steps, which unlike `minutes` gives the same model on every run.
         resume: go on from the checkpoint that an interrupted run left beside `output`.

@@ -16,9 +16,9 @@ from shapecorr.models.model import (
     load_model,
     save_model,
 )
-from shapecorr.models.monet import MoNet
-from shapecorr.models.monet_inputs import Recipe
 from shapecorr.models.multiscale import MultiscaleNet
+from shapecorr.models.vertex_inputs import Recipe
+from shapecorr.models.vertex_network import VertexNet
 from shapecorr.shape import Shape
 from tests import shapes
 
@@ -28,7 +28,7 @@ LABELS = len(REFERENCE.vertices)
 
 def vertex_model():
     torch.manual_seed(0)
-    network = MoNet(LABELS, widths=(8, 8, 16), kernels=3)
+    network = VertexNet(LABELS, widths=(8, 8, 16), kernels=3)
     return VertexModel(network, REFERENCE, Recipe(neighbors=10), {"steps": 7})
 
 

@@ -8,10 +8,10 @@ from shapecorr.errors import InputError
 from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.pyramid import SIZES, pyramid
 from shapecorr.models.atlas import LABELS, chart_reference
-from shapecorr.models.monet import BLOCK, MoNet
-from shapecorr.models.monet_inputs import Recipe, as_inputs, stored_features
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import describe
+from shapecorr.models.vertex_inputs import Recipe, as_inputs, stored_features
+from shapecorr.models.vertex_network import BLOCK, VertexNet
 from shapecorr.shape import Shape
 from tests import shapes
 
@@ -37,13 +37,13 @@ def sample_inputs(mesh):
 
 
 def test_monet_is_blind_to_pose_in_space_scale_and_order():
-    network, rows = MoNet(10), torch.arange(len(NEW_INDEX))
+    network, rows = VertexNet(10), torch.arange(len(NEW_INDEX))
     scores = network(vertex_inputs(DISGUISED), rows[NEW_INDEX])
     assert_close(scores, network(vertex_inputs(CREATURE), rows), atol=0.01, rtol=0)
 
 
 def test_labelling_in_blocks_agrees_with_the_scores():
-    network, inputs = MoNet(10), vertex_inputs(CREATURE)
+    network, inputs = VertexNet(10), vertex_inputs(CREATURE)
     labels, sureness = network.label(inputs)
     assert len(labels) > 2 * BLOCK
     scores = network(inputs, torch.arange(len(labels))).log_softmax(dim=1).numpy()

@@ -8,7 +8,7 @@ from torch.testing import assert_close
 import shapecorr
 from shapecorr import InputError, load_model
 from shapecorr.geometry.cleaning import clean
-from shapecorr.models.monet_inputs import as_inputs, stored_features
+from shapecorr.models.vertex_inputs import as_inputs, stored_features
 from shapecorr.training import loop, multiscale_lessons
 from shapecorr.workflows import train as workflow
 from tests import shapes
@@ -166,7 +166,7 @@ def test_resume_starts_a_new_run_but_leaves_a_finished_one(train):
 
 
 def test_a_diverged_run_writes_no_model(tmp_path, train, monkeypatch):
-    monkeypatch.setattr(workflow.MoNetLessons, "learn", lambda self, step: np.nan)
+    monkeypatch.setattr(workflow.VertexLessons, "learn", lambda self, step: np.nan)
     with pytest.raises(shapecorr.ShapecorrError, match="diverged"):
         train(steps=2)
     assert not (tmp_path / "model").exists()

@@ -11,8 +11,11 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refinement.filters import FILTERS, filtered
 from shapecorr.matching.starts.vertex_labels import LabelStart
 from shapecorr.models.model import VertexModel
-from shapecorr.models.monet_inputs import vertex_features
+from shapecorr.models.vertex_inputs import descriptors, patches
+from shapecorr.models.vertex_patches import heat_patches
 from tools.benchmarks.timing import seconds
+
+FIVE_TIMES = (0.25, 0.35, 0.5, 0.7, 1.0)  # as many as ACNN was published with
 
 
 def main() -> None:
@@ -27,7 +30,11 @@ def main() -> None:
     start = LabelStart(model, torch.device("cpu"))
     a, b = (start.labelled(Prepared(clean(shapecorr.load(path)))) for path in arguments.shapes)
     ends, noisy = (a.mesh.surface, b.mesh.surface), start.composed(a, b)
-    steps = {"SHOT and patches": partial(vertex_features, ends[0], model.recipe)}
+    steps = {
+        "SHOT and patches": lambda: [make(a.mesh, model.recipe) for make in (descriptors, patches)]
+    }
+    steps["heat kernels, 8 x 3"] = partial(heat_patches, ends[0], 48)
+    steps["heat kernels, 16 x 5"] = partial(heat_patches, ends[0], 48, None, 16, FIVE_TIMES)
     steps |= {f"{name} filter": partial(filtered, *ends, noisy, name) for name in FILTERS}
     for name, time in zip(steps, seconds(*steps.values()), strict=True):
         print(f"{name:26}{time:6.2f} s")

@@ -29,21 +29,7 @@ class NetworkStart:
         self._places: WeakKeyDictionary[Prepared, FloatArray] = WeakKeyDictionary()
 
     def __call__(self, source: Prepared, target: Prepared) -> SampleMap:
-        ours, theirs = self.places(source), self.places(target)
-        forward, backward = nearest_both_ways(ours, theirs)
-        rough = SampleMap(source, target, forward, backward, guides=(ours, theirs))
-        ours_seen = np.linalg.norm(ours - theirs[forward], axis=1) < UNSEEN_GAP
-        theirs_seen = np.linalg.norm(theirs - ours[backward], axis=1) < UNSEEN_GAP
-        shares = float(source.areas @ ours_seen), float(target.areas @ theirs_seen)
-        if min(shares) == 0:
-            return rough
-        source_lacks, target_lacks = _lacks(source, shares[1]), _lacks(target, shares[0])
-        if not (source_lacks or target_lacks):
-            return rough
-        scale = (shares[1] / shares[0]) ** 0.5
-        return replace(
-            rough, scale=scale, source_lacks=source_lacks, target_lacks=target_lacks
-        ).rescaled()
+        return map_by_places(source, target, self.places(source), self.places(target))
 
     def knows(self, shape: Prepared) -> bool:
         return self.strangeness(shape) < FAMILIAR
@@ -73,6 +59,25 @@ class NetworkStart:
                 places = self.atlas.locate(scores.softmax(dim=1).cpu().numpy(), mirrored)
                 answers.append(places[order.cell])
         return answers
+
+
+def map_by_places(
+    source: Prepared, target: Prepared, ours: FloatArray, theirs: FloatArray
+) -> SampleMap:
+    """Pair the samples whose places on a reference (n, d) are nearest, and see what each lacks."""
+    forward, backward = nearest_both_ways(ours, theirs)
+    rough = SampleMap(source, target, forward, backward, guides=(ours, theirs))
+    ours_seen = np.linalg.norm(ours - theirs[forward], axis=1) < UNSEEN_GAP
+    theirs_seen = np.linalg.norm(theirs - ours[backward], axis=1) < UNSEEN_GAP
+    shares = float(source.areas @ ours_seen), float(target.areas @ theirs_seen)
+    if min(shares) == 0:
+        return rough
+    source_lacks, target_lacks = _lacks(source, shares[1]), _lacks(target, shares[0])
+    if not (source_lacks or target_lacks):
+        return rough
+    scale = (shares[1] / shares[0]) ** 0.5
+    partial = replace(rough, scale=scale, source_lacks=source_lacks, target_lacks=target_lacks)
+    return partial.rescaled()
 
 
 def _lacks(shape: Prepared, covered: float) -> bool:

@@ -16,7 +16,7 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refinement.filters import filtered
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.models.model import VertexModel
-from shapecorr.models.monet_inputs import as_inputs, stored_features
+from shapecorr.models.vertex_inputs import as_inputs, stored_features
 
 NORMAL_WEIGHT = 0.01  # keeps limbs that touch apart
 
@@ -30,7 +30,8 @@ class Labelled(NamedTuple):
 class LabelStart:
     def __init__(self, model: VertexModel, device: torch.device) -> None:
         self.network, self.recipe, self.device = model.network.to(device), model.recipe, device
-        graph = clean(model.reference, split=False).surface.graph
+        self.reference = clean(model.reference, split=False)
+        graph = self.reference.surface.graph
         rows, size = (graph.lengths, graph.heads, graph.offsets), len(graph.offsets) - 1
         self._reference_edges = sparse.csr_array(rows, shape=(size, size))
         self._labelled: WeakKeyDictionary[Prepared, Labelled] = WeakKeyDictionary()
@@ -60,10 +61,13 @@ class LabelStart:
 
     def labelled(self, shape: Prepared) -> Labelled:
         if shape not in self._labelled:
-            mesh = clean(shape.cleaned.shape, split=False)
-            inputs = as_inputs(stored_features(mesh, self.recipe), self.device)
-            self._labelled[shape] = Labelled(mesh, *self.network.label(inputs))
+            self._labelled[shape] = self._label(shape)
         return self._labelled[shape]
+
+    def _label(self, shape: Prepared) -> Labelled:
+        mesh = clean(shape.cleaned.shape, split=False)
+        inputs = as_inputs(stored_features(mesh, self.recipe), self.device)
+        return Labelled(mesh, *self.network.label(inputs))
 
     def composed(self, source: Labelled, target: Labelled) -> IntArray:
         """For each point of the source, the target's point whose label is nearest to its own."""
@@ -76,9 +80,14 @@ class LabelStart:
         return by_sureness[first][np.searchsorted(claimed, nearest[source.labels])]
 
 
+def nearest_points(shape: Prepared, mesh: Cleaned) -> IntArray:
+    """(n,), the point of the shape's own mesh that is nearest to each sample."""
+    return KDTree(mesh.surface.points).query(mesh.inward(shape.cleaned.outward(shape.points)))[1]
+
+
 def _carried(shape: Prepared, source: Cleaned, target: Cleaned, point_map: IntArray) -> FloatArray:
     """(n, 3), where a map between the meshes' points takes the samples, which lie between those."""
     surface, samples = source.surface, source.inward(shape.cleaned.outward(shape.points))
-    near = KDTree(surface.points).query(samples)[1]
+    near = nearest_points(shape, source)
     faces, weights = closest_points_near(surface.points, surface.faces, samples, near)
     return np.einsum("nc,nci->ni", weights, target.surface.points[point_map[surface.faces[faces]]])

@@ -1,4 +1,4 @@
-"""Teach the paper's network to label each vertex with its vertex of the reference."""
+"""Teach one of the paper's networks to label each vertex with its vertex of the reference."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +15,8 @@ from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.geodesics import distances_between
 from shapecorr.models.devices import training_precision
 from shapecorr.models.model import VertexModel
-from shapecorr.models.monet import MoNet
-from shapecorr.models.monet_inputs import Recipe, as_inputs, stored_features
+from shapecorr.models.vertex_inputs import as_inputs, choose_recipe, stored_features
+from shapecorr.models.vertex_network import VertexNet
 from shapecorr.progress import Progress
 from shapecorr.training.lessons import Schedule, stream
 
@@ -34,21 +34,23 @@ class Example:
     labels: IntArray  # the point of the cleaned reference that each shows
 
 
-class MoNetLessons:
+class VertexLessons:
     schedule = Schedule(2_400, 4e-3, 0.05, ("output.weight",))
 
     def __init__(
-        self, collection: Collection, seed: int, device: torch.device, progress: Progress
+        self, arch: str, collection: Collection, seed: int, device: torch.device, progress: Progress
     ) -> None:
         self.collection, self.seed, self.device = collection, seed, device
         self.reference = clean(collection.reference.shape, split=False)
         count = len(self.reference.surface)
         if count > MOST_LABELS:
             raise InputError(
-                f"{collection.reference_path}: has {count:,} vertices, and 'monet' labels at most "
+                f"{collection.reference_path}: has {count:,} vertices, and '{arch}' labels at most "
                 f"{MOST_LABELS:,}. Decimate the collection, or use --arch multiscale."
             )
-        self.model = VertexModel(MoNet(count).to(device), collection.reference.shape, Recipe())
+        recipe = choose_recipe(arch, self.reference.scale if collection.has_views else None)
+        network = VertexNet(count, arch=arch).to(device)
+        self.model = VertexModel(network, collection.reference.shape, recipe)
 
         paths, examples = collection.train + collection.validation, []
         for path in paths:
@@ -66,8 +68,10 @@ class MoNetLessons:
 
         inputs = as_inputs(example.features, self.device)
         shape = len(inputs.descriptors), 1
-        inputs.pseudo[..., 1].add_(self._tensor(random.normal(0, ANGLE_NOISE, shape)).float())
-        inputs.descriptors.mul_(self._tensor(random.random(shape) > DESCRIPTOR_DROPOUT))
+        if self.model.recipe.patch == "polar":
+            inputs.pseudo[..., 1].add_(self._tensor(random.normal(0, ANGLE_NOISE, shape)).float())
+        if self.model.recipe.descriptor == "shot":
+            inputs.descriptors.mul_(self._tensor(random.random(shape) > DESCRIPTOR_DROPOUT))
         reduced = training_precision(self.device) == torch.bfloat16
         with torch.autocast(self.device.type, torch.bfloat16, reduced):
             scores = self.model.network(inputs, rows)

@@ -1,0 +1,5 @@
+VOTERS = 512
+
+
+def agreed_places(view, whole, beliefs, scale):
+    return beliefs.argmax(axis=1)

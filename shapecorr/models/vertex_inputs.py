@@ -1,0 +1,139 @@
+"""What the paper's networks see of a mesh: a descriptor and a patch at each of its own vertices."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from shapecorr.datasets.cache import cached
+from shapecorr.errors import InputError
+from shapecorr.formats.tensors import Arrays
+from shapecorr.geometry.cleaning import Cleaned
+from shapecorr.geometry.shot import CELLS, shot
+from shapecorr.models.vertex_patches import heat_patches, pixel_patches, spread_polar_patches
+from shapecorr.range_map import RangeMap
+
+SHOT_BINS = 17
+SHOT_SIZE = CELLS * SHOT_BINS
+# Beyond this a ball holds more points than its histograms need, and the cost would be quadratic.
+MOST_SUPPORT_POINTS = 20_000
+LEVELS = 32  # of a stored descriptor, for each unit that the network sees
+DEPTH_STEP = 0.1  # one such unit, as a share of the recipe's
+VIEW_SIZES = 0.02, 2.0  # the least and most sqrt(area) that a view can have, in the same shares
+
+
+class Recipe(NamedTuple):
+    """Stored with a model. A change to what these settings compute needs a new `version`."""
+
+    version: int = 1
+    shot_radius: float = 0.06  # of `unit`
+    neighbors: int = 24
+    potential_samples: int = 64
+    descriptor: str = "shot"  # or "depth"
+    patch: str = "polar"  # or "heat", or "pixels"
+    patch_radius: float = 0.0  # of `unit`; with 0, a patch is the nearest vertices
+    # A view's area says little about the size of the whole, so for range maps this is the
+    # reference's sqrt(area) in the files' own unit. Otherwise it is each shape's own.
+    unit: float | None = None
+
+
+class VertexInputs(NamedTuple):
+    descriptors: Tensor  # (n, 544) or (n, 1)
+    neighbors: Tensor  # (n, k)
+    pseudo: Tensor  # (n, k, d), as `vertex_patches` describes
+
+
+def choose_recipe(arch: str, unit: float | None) -> Recipe:
+    recipe = Recipe() if unit is None else Recipe(shot_radius=0.12, patch_radius=0.08, unit=unit)
+    changes: dict[str, dict] = {
+        "acnn": {"patch": "heat", "neighbors": 48, "patch_radius": 0.0},
+        "cnn-shot": {"patch": "pixels"},
+        "cnn-depth": {"patch": "pixels", "descriptor": "depth"},
+    }
+    return recipe._replace(**changes.get(arch, {}))
+
+
+def stored_features(cleaned: Cleaned, recipe: Recipe) -> Arrays:
+    """What is costly is computed once for each shape and setting, and then read from the cache."""
+    _check_kind(cleaned, recipe)
+
+    def kept(compute: Callable[[Cleaned, Recipe], Arrays], *settings: object) -> Arrays:
+        key = compute.__name__, recipe.version, recipe.unit, *settings
+        shape = cleaned.shape.fingerprint, len(cleaned.surface)
+        return cached(repr((*key, *shape)), lambda: compute(cleaned, recipe))
+
+    if recipe.descriptor == "shot":
+        features = kept(descriptors, recipe.shot_radius)
+    else:
+        features = descriptors(cleaned, recipe)
+    if recipe.patch == "pixels":
+        return features | patches(cleaned, recipe)
+    sizes = recipe.neighbors, recipe.potential_samples, recipe.patch_radius
+    return features | kept(patches, recipe.patch, *sizes)
+
+
+def descriptors(cleaned: Cleaned, recipe: Recipe) -> Arrays:
+    surface, unit = cleaned.surface, _unit(cleaned, recipe)
+    if recipe.descriptor == "depth":
+        depths = (surface.points[:, 2:] - np.median(surface.points[:, 2])) / (DEPTH_STEP * unit)
+        return {"descriptors": (LEVELS * depths).astype(np.float16)}
+    support = surface
+    if len(surface) > MOST_SUPPORT_POINTS:
+        support = surface.coarsened(surface.sample(MOST_SUPPORT_POINTS))
+    radius = recipe.shot_radius * unit
+    found = shot(support.points, support.normals, radius, bins=SHOT_BINS, centers=surface.points)
+    # Square roots keep a histogram's few full bins from drowning the rest.
+    return {"descriptors": np.rint(255 * np.sqrt(found)).astype(np.uint8)}
+
+
+def patches(cleaned: Cleaned, recipe: Recipe) -> Arrays:
+    radius = recipe.patch_radius * _unit(cleaned, recipe)
+    if recipe.patch == "pixels":
+        neighbors, pseudo = pixel_patches(cleaned, radius)
+    elif recipe.patch == "heat":
+        neighbors, pseudo = heat_patches(cleaned.surface, recipe.neighbors)
+    else:
+        potential = cleaned.surface.mean_distance(recipe.potential_samples)
+        neighbors, pseudo = spread_polar_patches(
+            cleaned.surface, recipe.neighbors, radius, potential
+        )
+    return {"neighbors": neighbors.astype(np.int32), "pseudo": pseudo.astype(np.float16)}
+
+
+def as_inputs(arrays: Arrays, device: torch.device) -> VertexInputs:
+    levels, neighbors, pseudo = (
+        torch.from_numpy(arrays[name]).to(device) for name in VertexInputs._fields
+    )
+    return VertexInputs(levels.float().div_(LEVELS), neighbors.long(), pseudo.float())
+
+
+def _unit(cleaned: Cleaned, recipe: Recipe) -> float:
+    """As a length on the cleaned surface."""
+    return 1.0 if recipe.unit is None else recipe.unit / cleaned.scale
+
+
+def _check_kind(cleaned: Cleaned, recipe: Recipe) -> None:
+    shape = cleaned.shape
+    if len(shape.faces) == 0:
+        raise InputError(
+            f"{shape.name}: is a point cloud, and this model needs triangles. "
+            "Match without --model, or with a 'multiscale' model."
+        )
+    if recipe.unit is None and isinstance(shape, RangeMap):
+        raise InputError(
+            f"{shape.name}: is a depth image, and this model was trained on whole meshes. "
+            "Match without --model, or train one on the output of 'shapecorr rangemaps'."
+        )
+    if recipe.patch == "pixels" and not isinstance(shape, RangeMap):
+        raise InputError(
+            f"{shape.name}: is a mesh, and a 'cnn-depth' or 'cnn-shot' model reads pixels. "
+            "Give a depth image, such as 'shapecorr rangemaps' writes."
+        )
+    if not VIEW_SIZES[0] < (size := 1 / _unit(cleaned, recipe)) < VIEW_SIZES[1]:
+        raise InputError(
+            f"{shape.name}: is {size:.2g} times the size of this model's reference. Give it in "
+            "the unit that the model was trained in: check the depth scale, and set the "
+            "background to 0."
+        )

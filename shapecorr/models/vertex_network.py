@@ -1,0 +1,97 @@
+"""The paper's networks, which label each vertex. They differ only in their three convolutions."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.core import GeodesicConv, MoNetConv, PatchConv
+from shapecorr.models.vertex_inputs import SHOT_SIZE, VertexInputs
+from shapecorr.models.vertex_patches import ANGLES, TIMES, WINDOW
+
+VERTEX_ARCHITECTURES = ("monet", "gcnn", "acnn", "cnn-depth", "cnn-shot")
+RINGS = 3
+KERNELS = {"monet": 9, "gcnn": RINGS * 8, "acnn": len(TIMES) * ANGLES}
+BLOCK = 1024  # vertices whose patches and scores are held at once when labelling
+
+
+class PixelConv(nn.Module):
+    """An ordinary convolution of an image whose background is zero, computed only off that."""
+
+    def __init__(self, in_channels: int, out_channels: int, pixels: int) -> None:
+        super().__init__()
+        self.templates = nn.Linear(pixels * in_channels, out_channels)
+
+    def forward(self, features: Tensor, window: Tensor, present: Tensor) -> Tensor:
+        rows = torch.where(present[..., 0] > 0, window + 1, 0).flatten()
+        gathered = nn.functional.pad(features, (0, 0, 1, 0)).index_select(0, rows)
+        return self.templates(gathered.reshape(len(window), -1))
+
+
+def convolution(arch: str, a: int, b: int, kernels: int) -> nn.Module:
+    match arch:
+        case "monet":
+            return MoNetConv(a, b, dimensions=2, kernels=kernels, angular=[1], normalize=True)
+        case "gcnn":
+            return GeodesicConv(a, b, rings=RINGS, rays=kernels // RINGS, normalize=True)
+        case "acnn":  # the pseudo-coordinates are the heat kernels' values
+            return PatchConv(a, b, weighting=nn.Identity(), kernels=kernels)
+    return PixelConv(a, b, kernels)
+
+
+class VertexNet(nn.Module):
+    """A descriptor, a linear layer, convolutions, and two linear layers."""
+
+    def __init__(
+        self,
+        labels: int,
+        *,
+        arch: str = "monet",
+        widths: Sequence[int] = (64, 64, 64, 128),
+        kernels: int | None = None,
+    ) -> None:
+        super().__init__()
+        kernels = kernels or KERNELS.get(arch, WINDOW**2)
+        self.arch = arch
+        self.configuration = {"labels": labels, "widths": list(widths), "kernels": kernels}
+        self.embed = nn.Linear(1 if arch == "cnn-depth" else SHOT_SIZE, widths[0])
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for width in widths[:-1])
+        self.layers = nn.ModuleList(convolution(arch, a, b, kernels) for a, b in pairwise(widths))
+        self.head = nn.Sequential(
+            nn.GELU(), nn.LayerNorm(widths[-1]), nn.Linear(widths[-1], 256), nn.GELU()
+        )
+        self.output = nn.Linear(256, labels)
+
+    def forward(self, inputs: VertexInputs, rows: Tensor) -> Tensor:
+        """Label scores (r, labels) for the vertices `rows`."""
+        return self._scores(self._trunk(inputs, len(inputs.neighbors)), inputs, rows)
+
+    @torch.no_grad()
+    def label(self, inputs: VertexInputs) -> tuple[IntArray, FloatArray]:
+        """The best label of every vertex (n,), and its log probability (n,)."""
+        every = torch.arange(len(inputs.neighbors), device=inputs.neighbors.device)
+        best = [block.max(dim=1) for block in self.beliefs(inputs, every)]
+        sureness, labels = (torch.cat(part).cpu().numpy() for part in zip(*best, strict=True))
+        return labels, sureness
+
+    @torch.no_grad()
+    def beliefs(self, inputs: VertexInputs, rows: Tensor) -> Iterator[Tensor]:
+        """The log probability of each label for the vertices `rows`, a block of them at a time."""
+        x = self._trunk(inputs, BLOCK)
+        for block in rows.split(BLOCK):
+            yield self._scores(x, inputs, block).log_softmax(dim=1)
+
+    def _trunk(self, inputs: VertexInputs, block: int) -> Tensor:
+        """All but the last convolution, which is needed only for the vertices that are scored."""
+        x = self.norms[0](residual := self.embed(inputs.descriptors))
+        for layer, norm in zip(self.layers[:-1], self.norms[1:], strict=True):
+            patches = zip(inputs.neighbors.split(block), inputs.pseudo.split(block), strict=True)
+            residual = residual + nn.functional.gelu(torch.cat([layer(x, *p) for p in patches]))
+            x = norm(residual)
+        return x
+
+    def _scores(self, x: Tensor, inputs: VertexInputs, rows: Tensor) -> Tensor:
+        convolved = self.layers[-1](x, inputs.neighbors[rows], inputs.pseudo[rows])
+        return self.output(self.head(convolved))

@@ -1,0 +1,70 @@
+"""The three kinds of patch. Each is neighbours (n, k) and their pseudo-coordinates (n, k, d)."""
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.anisotropic import curvature_directions, edge_conductances
+from shapecorr.geometry.cleaning import Cleaned
+from shapecorr.geometry.heat_kernels import heat_kernels
+from shapecorr.geometry.polar import log_maps, polar_patches
+from shapecorr.geometry.surface import Surface
+from shapecorr.range_map import RangeMap
+
+Patches = tuple[IntArray, FloatArray]
+
+MOST_ENTRIES = 10_000_000  # of all discs together, before they are thinned
+ANISOTROPY, ANGLES = 100.0, 8
+TIMES = (0.25, 0.5, 1.0)  # as shares of the longest
+LONGEST_SPREAD = 0.5  # the heat's standard deviation by then, as a share of the patch's radius
+WINDOW = 5  # pixels a side
+
+
+def spread_polar_patches(
+    surface: Surface, count: int, radius: float, potential: FloatArray
+) -> Patches:
+    """The distance as a share of the patch's radius, and the angle.
+
+    A patch is `count` points spread over a disc of `radius`, or the nearest if it holds fewer.
+    """
+    within = min(round(np.pi * radius**2 * len(surface)), MOST_ENTRIES // len(surface))
+    discs = polar_patches(surface, max(count, within), potential)
+    size = discs.rho.shape[1]
+    ranks = np.linspace(0, size - 1, min(count, size)).round().astype(np.int64)
+    rho = discs.rho[:, ranks] / discs.rho[:, -1:].clip(1e-12)
+    return discs.neighbors[:, ranks], np.stack([rho, discs.theta[:, ranks]], axis=2)
+
+
+def heat_patches(
+    surface: Surface,
+    count: int,
+    directions: FloatArray | None = None,
+    angles: int = ANGLES,
+    times: tuple[float, ...] = TIMES,
+) -> Patches:
+    """The share of the heat that reaches each of the `count` nearest, by time and then by angle.
+
+    Times follow the size of the patch, so that it holds nearly all of the heat on any mesh.
+    """
+    directions = curvature_directions(surface) if directions is None else directions
+    conductances = edge_conductances(surface, directions, angles, ANISOTROPY)
+    domains, chart = log_maps(surface, 2 * count)
+    longest = (LONGEST_SPREAD * np.abs(chart[:, :count][:, -1])) ** 2 / 2
+    kernels = heat_kernels(surface, conductances, domains, longest, times)[:, :count]
+    return domains[:, :count], kernels.reshape(*kernels.shape[:2], -1)
+
+
+def pixel_patches(cleaned: Cleaned, radius: float) -> Patches:
+    """A square window, dilated to about the area of a disc of `radius`: 1 where it sees surface."""
+    view = cleaned.shape
+    assert isinstance(view, RangeMap)
+    kept = cleaned.own_point >= 0
+    pixels = np.empty((len(cleaned.surface), 2), np.int64)
+    pixels[cleaned.own_point[kept]] = view.pixels[kept]
+
+    pixel_width = np.median(view.vertices[:, 2]) / view.camera.fx / cleaned.scale
+    dilation = int(np.clip(round(np.sqrt(np.pi) * radius / pixel_width / WINDOW), 1, pixels.max()))
+    offsets = dilation * np.indices((WINDOW, WINDOW)).reshape(2, -1).T
+    point_at = np.full(pixels.max(axis=0) + offsets[-1] + 1, -1)
+    point_at[*(pixels + offsets[-1] // 2).T] = np.arange(len(pixels))
+    window = point_at[*np.moveaxis(pixels[:, None] + offsets, 2, 0)]
+    return window.clip(0), (window >= 0)[..., None].astype(np.float64)

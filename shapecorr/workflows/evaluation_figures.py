@@ -1,0 +1,89 @@
+"""The pictures that `evaluate` draws: a row for each method, and a column for a few pairs."""
+
+import io
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.datasets.collection import Collection
+from shapecorr.datasets.ground_truth import Annotated, true_pairs
+from shapecorr.evaluation.ruler import Measure, Ruler
+from shapecorr.evaluation.scores import Scores
+from shapecorr.evaluation.scoring import match_errors
+from shapecorr.evaluation.tables import printable
+from shapecorr.visualization.map_pictures import SATURATION, error_picture, heat_bar, map_picture
+from shapecorr.visualization.still import Picture, png_bytes, side_by_side, stacked
+
+PAINTED = {"colors.png": "colors", "texture.png": "checker"}
+FIGURES = ("errors.png", *PAINTED, "weights.png")
+
+
+def map_figures(results: Sequence[Scores], collection: Collection) -> dict[str, bytes]:
+    read = cache(collection.read)
+    ruler = cache(lambda path: Ruler(read(path).shape, Measure(normalize="diameter")))
+    rows: dict[str, list[tuple[str, Picture]]] = {name: [] for name in ("errors.png", *PAINTED)}
+
+    @cache
+    def key(path: Path, paint: str) -> Picture:
+        shape = read(path).shape
+        return map_picture(shape, shape, np.arange(len(shape.vertices)), paint=paint)
+
+    for scores in results:
+        maps = [
+            (p.source, p.target, p.vertex_map) for p in scores.pairs if p.vertex_map is not None
+        ]
+        if not maps:
+            continue
+        label, names = printable(scores.label), [printable(a.stem) for a, _, _ in maps]
+        pictures = [
+            error_picture(read(a).shape, _at_vertices(found, read(a), read(b), ruler(b)))
+            for a, b, found in maps
+        ]
+        legend = f"0 to {SATURATION}% of the diameter"
+        rows["errors.png"].append((label, side_by_side([*pictures, heat_bar()], [*names, legend])))
+        for name, paint in PAINTED.items() if scores.refined is not False else ():
+            pictures, captions = [], []
+            for index, (a, b, found) in enumerate(maps):
+                if index == 0 or b != maps[index - 1][1]:
+                    pictures.append(key(b, paint))
+                    captions.append(f"from {printable(b.stem)}")
+                pictures.append(map_picture(read(a).shape, read(b).shape, found, paint=paint))
+                captions.append(names[index])
+            rows[name].append((label, side_by_side(pictures, captions)))
+    return {name: png_bytes(stacked(each)) for name, each in rows.items() if each}
+
+
+def weights_figures(models: dict[str, Path]) -> dict[str, bytes]:
+    if not models:  # saved maps need not wait for torch
+        return {}
+    from shapecorr.models.model import load_model
+    from shapecorr.visualization.weights import has_weights, weights_figure
+
+    loaded = {name: load_model(path) for name, path in models.items()}
+    drawn = {name: model for name, model in loaded.items() if has_weights(model)}
+    if not drawn:
+        return {}
+    content = io.BytesIO()
+    weights_figure(drawn).savefig(content, format="png", dpi=150)
+    return {"weights.png": content.getvalue()}
+
+
+def _at_vertices(
+    vertex_map: IntArray, source: Annotated, target: Annotated, ruler: Ruler
+) -> FloatArray:
+    """(n,) errors. Sparse ground truth speaks for the vertices beside it, and NaN for the rest."""
+    vertices, known = source.shape.vertices, true_pairs(source, target)[0]
+    errors = np.full(len(vertices), np.nan)
+    errors[known] = match_errors(vertex_map, source, target, ruler=ruler)
+    finite = np.abs(vertices).max(axis=1) < 1e50
+    known, unknown = np.unique(known[finite[known]]), np.flatnonzero(np.isnan(errors) & finite)
+    if len(unknown) and len(known) > 1:
+        tree = KDTree(vertices[known])
+        reach = 3 * np.median(tree.query(tree.data, [2])[0])
+        gaps, nearest = tree.query(vertices[unknown])
+        errors[unknown] = np.where(gaps < reach, errors[known[nearest]], np.nan)
+    return errors
