@@ -11,7 +11,9 @@ from shapecorr.datasets.cache import cached
 from shapecorr.errors import InputError
 from shapecorr.formats.tensors import Arrays
 from shapecorr.geometry.cleaning import Cleaned
+from shapecorr.geometry.geodesics import Sampling
 from shapecorr.geometry.shot import CELLS, shot
+from shapecorr.geometry.surface import Surface
 from shapecorr.models.vertex_patches import heat_patches, pixel_patches, spread_polar_patches
 from shapecorr.range_map import RangeMap
 
@@ -21,6 +23,7 @@ SHOT_SIZE = CELLS * SHOT_BINS
 MOST_SUPPORT_POINTS = 20_000
 LEVELS = 32  # of a stored descriptor, for each unit that the network sees
 DEPTH_STEP = 0.1  # one such unit, as a share of the recipe's
+VIEW_LABELS = 1024
 VIEW_SIZES = 0.02, 2.0  # the least and most sqrt(area) that a view can have, in the same shares
 
 
@@ -53,6 +56,13 @@ def choose_recipe(arch: str, unit: float | None) -> Recipe:
         "cnn-depth": {"patch": "pixels", "descriptor": "depth"},
     }
     return recipe._replace(**changes.get(arch, {}))
+
+
+def label_sampling(reference: Surface, recipe: Recipe) -> Sampling:
+    """The points that are labels: all, or an even few for views, whose pixels are no vertices."""
+    if recipe.unit is None:
+        return Sampling(np.arange(len(reference)), np.arange(len(reference)))
+    return reference.sample(VIEW_LABELS)
 
 
 def stored_features(cleaned: Cleaned, recipe: Recipe) -> Arrays:

@@ -15,7 +15,7 @@ from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.geodesics import distances_between
 from shapecorr.models.devices import training_precision
 from shapecorr.models.model import VertexModel
-from shapecorr.models.vertex_inputs import as_inputs, choose_recipe, stored_features
+from shapecorr.models.vertex_inputs import as_inputs, choose_recipe, label_sampling, stored_features
 from shapecorr.models.vertex_network import VertexNet
 from shapecorr.progress import Progress
 from shapecorr.training.lessons import Schedule, stream
@@ -42,13 +42,14 @@ class VertexLessons:
     ) -> None:
         self.collection, self.seed, self.device = collection, seed, device
         self.reference = clean(collection.reference.shape, split=False)
-        count = len(self.reference.surface)
+        recipe = choose_recipe(arch, self.reference.scale if collection.has_views else None)
+        self.labels = label_sampling(self.reference.surface, recipe)
+        count = len(self.labels.samples)
         if count > MOST_LABELS:
             raise InputError(
                 f"{collection.reference_path}: has {count:,} vertices, and '{arch}' labels at most "
                 f"{MOST_LABELS:,}. Decimate the collection, or use --arch multiscale."
             )
-        recipe = choose_recipe(arch, self.reference.scale if collection.has_views else None)
         network = VertexNet(count, arch=arch).to(device)
         self.model = VertexModel(network, collection.reference.shape, recipe)
 
@@ -64,7 +65,8 @@ class VertexLessons:
         example = self.examples[stream(self.seed, 0, epoch).permutation(len(self.examples))[place]]
         random = stream(self.seed, 1, step)
         chosen = random.permutation(len(example.rows))[:ROWS]
-        rows, labels = (self._tensor(array[chosen]) for array in (example.rows, example.labels))
+        rows = self._tensor(example.rows[chosen])
+        labels = self._tensor(self.labels.cell[example.labels[chosen]])
 
         inputs = as_inputs(example.features, self.device)
         shape = len(inputs.descriptors), 1
@@ -83,7 +85,7 @@ class VertexLessons:
         surface, errors = self.reference.surface, []
         for example in self.held_out:
             found, _ = self.model.network.label(as_inputs(example.features, self.device))
-            ends = found[example.rows], example.labels
+            ends = self.labels.samples[found[example.rows]], example.labels
             errors.append(distances_between(surface.graph, surface.points, *ends).mean())
         return 100 * float(np.mean(errors)) if errors else None
 

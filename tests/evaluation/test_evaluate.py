@@ -46,7 +46,12 @@ def test_the_report():
     save("matlab/c__a.txt", IDENTITY + 1)
     ran = run("--maps slid --maps matlab --index-base 0 --index-base 1 -o out")
     assert ran.exit_code == 0 and "Wrote out" in ran.stdout
-    assert {path.name for path in Path("out").iterdir()} == set(FILES)
+    assert {path.name for path in Path("out").iterdir()} == {
+        *FILES,
+        "errors.png",
+        "colors.png",
+        "texture.png",
+    }
     summary = json.loads(Path("out/summary.json").read_text())
     assert summary["protocol"]["name"] == "to-reference"
     slid, matlab = summary["results"]

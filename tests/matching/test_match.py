@@ -220,7 +220,7 @@ def test_a_monet_model_finds_exact_vertices_and_names_its_limit(tmp_path):
         (CREATURE, {"method": "magic"}, "method 'magic' is unknown"),
         (CREATURE, {"method": "pins"}, "nothing to start from"),
         (CREATURE, {"refine": "median"}, "filter 'median' is unknown"),
-        (CREATURE, {"refine": "bayesian"}, "only a 'monet' model"),
+        (CREATURE, {"refine": "bayesian"}, "only a 'monet', 'gcnn' or 'acnn' model"),
         (CREATURE, {"pins": CREATURE.vertices[[0, 9, 2000, 9]].reshape(2, 6)}, "to two places"),
         (CREATURE, {"pins": [[1, 2, 3]]}, "six finite numbers"),
         (CREATURE, {"pins": [[50, 0, 0, 0, 0, 1]]}, "pin 1 lies .* off the surface"),

@@ -10,7 +10,7 @@ from shapecorr.geometry.pyramid import SIZES, pyramid
 from shapecorr.models.atlas import LABELS, chart_reference
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import describe
-from shapecorr.models.vertex_inputs import Recipe, as_inputs, stored_features
+from shapecorr.models.vertex_inputs import Recipe, as_inputs, choose_recipe, stored_features
 from shapecorr.models.vertex_network import BLOCK, VertexNet
 from shapecorr.shape import Shape
 from tests import shapes
@@ -27,8 +27,10 @@ def seeded_and_without_gradients():
         yield
 
 
-def vertex_inputs(mesh, **recipe):
-    return as_inputs(stored_features(clean(Shape(*mesh), split=False), Recipe(**recipe)), CPU)
+def vertex_inputs(mesh, arch="monet"):
+    return as_inputs(
+        stored_features(clean(Shape(*mesh), split=False), choose_recipe(arch, None)), CPU
+    )
 
 
 def sample_inputs(mesh):
@@ -36,10 +38,11 @@ def sample_inputs(mesh):
     return describe(pyramid(surface.coarsened(surface.sample(SIZES[0]))), CPU, torch.float32)
 
 
-def test_monet_is_blind_to_pose_in_space_scale_and_order():
-    network, rows = VertexNet(10), torch.arange(len(NEW_INDEX))
-    scores = network(vertex_inputs(DISGUISED), rows[NEW_INDEX])
-    assert_close(scores, network(vertex_inputs(CREATURE), rows), atol=0.01, rtol=0)
+@pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
+def test_a_vertex_network_is_blind_to_pose_in_space_scale_and_order(arch):
+    network, rows = VertexNet(10, arch=arch), torch.arange(len(NEW_INDEX))
+    scores = network(vertex_inputs(DISGUISED, arch), rows[NEW_INDEX])
+    assert_close(scores, network(vertex_inputs(CREATURE, arch), rows), atol=0.01, rtol=0)
 
 
 def test_labelling_in_blocks_agrees_with_the_scores():
@@ -63,11 +66,11 @@ def test_features_are_cached_by_content_and_recipe(tmp_path, monkeypatch):
         features = stored_features(clean(shape, split=False), recipe)
         assert features["pseudo"].shape == (len(mesh.vertices), recipe.neighbors, 2)
         entries.append(len(list(tmp_path.iterdir())))
-    assert entries == [1, 1, 2, 3]
+    assert entries == [2, 2, 4, 5]
 
 
 def test_monet_refuses_a_point_cloud():
-    with pytest.raises(InputError, match="is a point cloud, and a 'monet' model needs triangles"):
+    with pytest.raises(InputError, match="is a point cloud, and this model needs triangles"):
         vertex_inputs([CREATURE.vertices])
 
 

@@ -53,14 +53,14 @@ def weights(trained):
     return load_model(trained.model).network.state_dict()
 
 
-def test_monet_learns_to_label_a_new_pose(poses, train):
+@pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
+def test_a_vertex_network_learns_to_label_a_new_pose(poses, train, arch):
     shapes.write_poses(poses, 20, resolution=8)
-    trained = train(steps=150)
+    trained = train(arch=arch, steps=150)
     model = load_model(trained.model)
     mesh, new_index = shapes.shuffled(shapes.moved(shapes.creature(pose=19, resolution=8)))
     features = stored_features(clean(shapecorr.Shape(*mesh), split=False), model.recipe)
     labels, _ = model.network.label(as_inputs(features, torch.device("cpu")))
-    print(np.mean(labels[new_index] == np.arange(len(labels))), trained.validation_error)
     assert np.mean(labels[new_index] == np.arange(len(labels))) > 0.5
     assert trained.validation_error < 10
     assert model.training["validation_error"] == trained.validation_error

@@ -16,14 +16,14 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refinement.filters import filtered
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.models.model import VertexModel
-from shapecorr.models.vertex_inputs import as_inputs, stored_features
+from shapecorr.models.vertex_inputs import as_inputs, label_sampling, stored_features
 
 NORMAL_WEIGHT = 0.01  # keeps limbs that touch apart
 
 
 class Labelled(NamedTuple):
     mesh: Cleaned  # with its own triangles, none of them split
-    labels: IntArray  # (n,), for its points
+    labels: IntArray  # (n,), for each of its points one of the cleaned reference
     sureness: FloatArray  # (n,)
 
 
@@ -31,6 +31,7 @@ class LabelStart:
     def __init__(self, model: VertexModel, device: torch.device) -> None:
         self.network, self.recipe, self.device = model.network.to(device), model.recipe, device
         self.reference = clean(model.reference, split=False)
+        self.label_sampling = label_sampling(self.reference.surface, self.recipe)
         graph = self.reference.surface.graph
         rows, size = (graph.lengths, graph.heads, graph.offsets), len(graph.offsets) - 1
         self._reference_edges = sparse.csr_array(rows, shape=(size, size))
@@ -67,7 +68,8 @@ class LabelStart:
     def _label(self, shape: Prepared) -> Labelled:
         mesh = clean(shape.cleaned.shape, split=False)
         inputs = as_inputs(stored_features(mesh, self.recipe), self.device)
-        return Labelled(mesh, *self.network.label(inputs))
+        labels, sureness = self.network.label(inputs)
+        return Labelled(mesh, self.label_sampling.samples[labels], sureness)
 
     def composed(self, source: Labelled, target: Labelled) -> IntArray:
         """For each point of the source, the target's point whose label is nearest to its own."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,9 +11,11 @@ import torch
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.geodesics import distances_from
+from shapecorr.geometry.graph import with_shortcuts
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refinement.consensus import agreed_places
+from shapecorr.matching.refinement.consensus import agreed_beliefs
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.matching.starts.vertex_labels import Labelled, LabelStart, nearest_points
@@ -22,6 +25,7 @@ from shapecorr.range_map import RangeMap
 
 ONE_SIDED = 0.3  # the share of a view's area that faces one way, net; a half sphere has 0.5
 NORMAL_WEIGHT = 0.02
+NEAR_BEST = 0.08
 
 
 class ViewStart(LabelStart):
@@ -34,12 +38,12 @@ class ViewStart(LabelStart):
         vertex_map: Callable[[Prepared, Prepared], IntArray],
     ) -> None:
         super().__init__(model, device)
-        self._whole, self._vertex_map = Prepared(clean(model.reference)), vertex_map
-        kept = self.reference.own_point >= 0
-        self._cell_of_label = np.empty(len(self.reference.surface), np.int64)
-        self._cell_of_label[self.reference.own_point[kept]] = self._whole.sampling.cell[
-            self._whole.cleaned.point_of_vertex[kept]
-        ]
+        self._vertex_map = vertex_map
+        labels = self.reference.surface.coarsened(self.label_sampling)
+        graph = with_shortcuts(labels.graph, labels.points)
+        self._label_distances = distances_from(graph, np.arange(len(labels)))
+        surface = self.reference.surface
+        self._oriented = np.hstack([surface.points, NORMAL_WEIGHT * surface.normals])
         self._places: WeakKeyDictionary[Prepared, FloatArray] = WeakKeyDictionary()
 
     def knows(self, shape: Prepared) -> bool:
@@ -54,37 +58,43 @@ class ViewStart(LabelStart):
             )
         if filter_name:
             return map_by_places(source, target, self.places(source), self.places(target))
-        raw = super().__call__(source, target, None)
-        sizes = (each.cleaned.scale / self._whole.cleaned.scale for each in (source, target))
-        lacks = _is_view(source), _is_view(target)
-        ours, theirs = (size if view else 1.0 for size, view in zip(sizes, lacks, strict=True))
-        return replace(raw, scale=ours / theirs, source_lacks=lacks[0], target_lacks=lacks[1])
+        return replace(
+            super().__call__(source, target, None),
+            scale=self._size(source) / self._size(target),
+            source_lacks=_is_view(source),
+            target_lacks=_is_view(target),
+        )
 
     def places(self, shape: Prepared) -> FloatArray:
         """(n, 6), the position and normal of each sample's twin on the reference."""
         if shape not in self._places:
-            if _is_view(shape):
-                scale = shape.cleaned.scale / self._whole.cleaned.scale
-                twins = agreed_places(shape, self._whole, self._beliefs(shape), scale)
-            else:
-                labelled = self.labelled(shape)
-                twins = self._cell_of_label[labelled.labels[nearest_points(shape, labelled.mesh)]]
-            self._places[shape] = self._whole.oriented(NORMAL_WEIGHT)[twins]
+            self._places[shape] = self._agreed(shape) if _is_view(shape) else self._matched(shape)
         return self._places[shape]
 
-    def _beliefs(self, view: Prepared) -> FloatArray:
-        """(n, n), the network's probability that each sample is each sample of the reference."""
+    def _agreed(self, view: Prepared) -> FloatArray:
         mesh = self.labelled(view).mesh
         inputs = as_inputs(stored_features(mesh, self.recipe), self.device)
-        rows, cells = (
-            torch.from_numpy(each).to(self.device)
-            for each in (nearest_points(view, mesh), self._cell_of_label)
+        rows = torch.from_numpy(nearest_points(view, mesh)).to(self.device)
+        beliefs = (
+            torch.cat([*self.network.beliefs(inputs, rows)]).clamp(min=-30).exp().cpu().numpy()
         )
-        blocks = [
-            block.new_zeros(len(block), len(rows)).index_add_(1, cells, block.clamp(min=-30).exp())
-            for block in self.network.beliefs(inputs, rows)
-        ]
-        return torch.cat(blocks).cpu().numpy()
+        beliefs = agreed_beliefs(view, beliefs, self._label_distances, self._size(view))
+        # The mean around the best label is finer than the labels are.
+        beliefs *= self._label_distances[beliefs.argmax(axis=1)] < NEAR_BEST
+        places = beliefs @ self._oriented[self.label_sampling.samples]
+        return places / beliefs.sum(axis=1, keepdims=True)
+
+    def _matched(self, whole: Prepared) -> FloatArray:
+        labelled = self.labelled(whole)
+        return self._oriented[labelled.labels[nearest_points(whole, labelled.mesh)]]
+
+    def _size(self, shape: Prepared) -> float:
+        """The shape's sqrt(area) on the reference."""
+        return shape.cleaned.scale / self.reference.scale if _is_view(shape) else 1.0
+
+    @cached_property
+    def _whole(self) -> Prepared:
+        return Prepared(clean(self.reference.shape))
 
     def _label(self, shape: Prepared) -> Labelled:
         given = shape.cleaned.shape
