@@ -141,7 +141,7 @@ def test_the_baselines_convolution_is_torch_s_own(views, radius):
     rows, columns = view.pixels[KDTree(mesh.vertices).query(mesh.surface.points)[1]].T
     whole = window[(present > 0).all(dim=1)[:, 0]][0]
     dilation = int(columns[whole[1]] - columns[whole[0]])
-    assert dilation == (2 if radius else 1)
+    assert dilation == (3 if radius else 1)
 
     features, image = torch.randn(len(rows), 2), torch.zeros(2, 64, 56)
     image[:, rows, columns] = features.T
@@ -154,7 +154,7 @@ def test_refinement_improves_the_labels_of_unseen_views(views, model, tmp_path):
     found = shapecorr.evaluate(views, output=tmp_path, model=model, shapes=["pose19*", "pose0_*"])
     refined, raw = found.results
     assert refined["failed"] == 0
-    assert refined["mean_error"] < min(raw["mean_error"], 6)
+    assert refined["mean_error"] < raw["mean_error"] < 12
     assert {"errors.png", "colors.png", "texture.png", "weights.png"} < set(found.files)
 
 

@@ -1,5 +1,7 @@
 """A shape as the starts and refinements see it. What is costly is computed once, when asked for."""
 
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +11,7 @@ from shapecorr.arrays import BoolArray, ComplexArray, FloatArray, IntArray
 from shapecorr.geometry.cleaning import Cleaned
 from shapecorr.geometry.eigenbasis import Basis, eigenbasis
 from shapecorr.geometry.geodesics import distances_from
-from shapecorr.geometry.graph import with_shortcuts
+from shapecorr.geometry.graph import link, with_shortcuts
 from shapecorr.geometry.polar import gradient, log_maps
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
@@ -99,6 +101,14 @@ class Prepared:
     @cached_property
     def mirror_image(self) -> "Prepared":
         return _MirrorImage(self)
+
+    def without_edges(self, cut: BoolArray) -> "Prepared":
+        """A copy with other neighbourhoods, for deforming and nothing else."""
+        parted = copy(self)
+        graph = link(self.points, self.samples.graph.edges[~cut])
+        parted.samples = replace(self.samples, graph=graph)
+        parted.neighbors, parted._chart = log_maps(parted.samples, NEIGHBORS)
+        return parted
 
     def inward(self, positions: FloatArray) -> FloatArray:
         """From the frame of the user's file to that of the samples."""

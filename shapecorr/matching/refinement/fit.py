@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.graph import components
 from shapecorr.geometry.triangles import sum_by
 from shapecorr.matching.pins import Pins, with_pins
 from shapecorr.matching.prepared import SAMPLES, Prepared
@@ -19,6 +20,7 @@ from shapecorr.matching.sample_map import SampleMap
 OUTLIER_GAP = 0.03
 NORMAL_WEIGHT = 0.02
 GUIDE_WEIGHT = 0.2
+FUSED_GAP = 0.2  # neighbours whose guides are this far apart lie on limbs that grew together
 
 
 class Rounds(NamedTuple):
@@ -39,6 +41,7 @@ def fit(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
     source, target, current = rough.source, rough.target, rough.completed()
     guides = current.guides or (np.empty((SAMPLES, 0)),) * 2
     goal_space = np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]])
+    source = _parted(source, guides[0])
     membrane = _Membrane(source, current.scale)
     moved = target.points[current.forward]
     turns = source.rotations_after(moved, target.normals[current.forward])
@@ -55,6 +58,15 @@ def fit(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
             space = np.hstack([moved, NORMAL_WEIGHT * normals, GUIDE_WEIGHT * guides[0]])
             current = current.rematched(space, goal_space)
     return replace(current, moved=moved)
+
+
+def _parted(shape: Prepared, guides: FloatArray) -> Prepared:
+    """Cut fused limbs apart. What would come loose is mislabelled, and stays to be ironed out."""
+    edges = shape.samples.graph.edges
+    cut = np.linalg.norm(guides[edges[:, 0]] - guides[edges[:, 1]], axis=1) > FUSED_GAP
+    piece = components(SAMPLES, edges[~cut])
+    cut &= (piece[edges] == np.bincount(piece).argmax()).all(axis=1)
+    return shape.without_edges(cut) if cut.any() else shape
 
 
 class _Membrane:
