@@ -23,6 +23,7 @@ from shapecorr.models.model import Model, VertexModel, load_model, people_model
 from shapecorr.workflows.inputs import PinsLike, ShapeLike, as_pins, as_shape
 from shapecorr.workflows.options import check_choice, check_seed
 
+MUCH_SET_ASIDE = 0.03  # of the vertices
 OTHER_TRIANGULATION = (
     "this model knows only the triangulation that it was trained on, and these shapes have "
     "another. Match without a model, or train one with --arch multiscale."
@@ -101,6 +102,13 @@ class Matcher:
         prepared = Prepared(clean(shape))
         if broken := np.count_nonzero(~np.isfinite(shape.vertices).all(axis=1)):
             message = f"{shape.name}: NaN or infinite vertices are not matched ({broken:,})."
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        aside = np.count_nonzero(prepared.cleaned.point_of_vertex < 0) - broken
+        if aside > MUCH_SET_ASIDE * len(shape.vertices):
+            message = (
+                f"{shape.name}: {aside:,} vertices are hidden or lie apart from the rest, and are "
+                "not matched. Save a loose part as a file of its own to match it."
+            )
             warnings.warn(message, ShapecorrWarning, stacklevel=2)
         return prepared
 

@@ -174,6 +174,13 @@ def test_nan_vertices_get_no_match_and_a_warning():
     assert error(result, truth, target) < 1.2
 
 
+def test_a_loose_part_gets_no_match_and_a_warning():
+    (ball, faces), (target, _) = shapes.icosphere(4), posed()
+    with pytest.warns(ShapecorrWarning, match="162 vertices are hidden or lie apart"):
+        result = match(shapes.joined(CREATURE, (0.3 * ball + 5, faces)), target, refine=False)
+    assert_array_equal(result.vertex_map < 0, np.arange(2724) >= 2562)
+
+
 def test_unrelated_shapes_are_unreliable():
     vertices, faces = shapes.icosphere(12)
     result = match(load(ASSETS / "body_a.ply"), (vertices * [1, 1.2, 5], faces))

@@ -15,6 +15,7 @@ def main() -> None:
     torch.manual_seed(0)
     ours = MoNetConv(*CHANNELS, dimensions=2, kernels=KERNELS)
     theirs = GMMConv(*CHANNELS, dim=2, kernel_size=KERNELS, aggr="add", root_weight=False)
+    theirs.root = None  # without a root weight, PyG 2.8 reads this but never sets it
     with torch.no_grad():
         theirs.mu.copy_(ours.patches.weighting.mean)
         theirs.sigma.copy_(ours.patches.weighting.log_sigma.exp())
