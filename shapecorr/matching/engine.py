@@ -19,7 +19,7 @@ from shapecorr.matching.starts.partial import partial_starts
 from shapecorr.matching.starts.pinned import pinned_starts
 from shapecorr.matching.starts.rigid import Alignment, part_residual, rigid_starts
 from shapecorr.matching.starts.vertex_labels import LabelStart
-from shapecorr.matching.verdict import VOUCHED_WEIGHT, Verdict, judge
+from shapecorr.matching.verdict import VOUCHED_WEIGHT, Origin, Verdict, judge
 
 STARTS = ("network", "rigid", "pins", "extremities", "partial")
 
@@ -35,7 +35,7 @@ FEWEST_ON_RIM = 6  # samples
 class Candidate(NamedTuple):
     start: str
     mapping: SampleMap
-    vouched: bool  # the shapes are of the kind that the start is made for
+    vouched: bool  # as in `Origin`
     verdict: Verdict
 
     @property
@@ -90,7 +90,8 @@ class Search:
         ]
         for start, vouched, maps in plan:
             for mapping in map(SampleMap.completed, maps() if start in self.starts else ()):
-                yield Candidate(start, mapping, vouched, judge(mapping, vouched, self.pins))
+                verdict = judge(mapping, Origin(start, vouched), self.pins)
+                yield Candidate(start, mapping, vouched, verdict)
 
     def _on_familiar_shapes(self) -> Iterator[SampleMap]:
         if self._familiar:

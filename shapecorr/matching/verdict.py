@@ -29,6 +29,11 @@ COMPLAINTS = (
 ADVICE = "Check that both show the same kind of object, or give a few pins."
 
 
+class Origin(NamedTuple):
+    start: str
+    vouched: bool  # the shapes are of the kind that the start is made for
+
+
 class Verdict(NamedTuple):
     doubt: float  # the log odds that the map is wrong
     reason: str
@@ -38,10 +43,9 @@ class Verdict(NamedTuple):
         return self.doubt < 0
 
 
-def judge(mapping: SampleMap, vouched: bool, pins: Pins | None) -> Verdict:
-    """A start has `vouched` for a map if the shapes are of the kind that it is made for."""
+def judge(mapping: SampleMap, origin: Origin, pins: Pins | None) -> Verdict:
     flaws = mean_flaws(mapping)
-    evidence = map_evidence(mapping, flaws, vouched)
+    evidence = map_evidence(mapping, flaws, origin)
     doubt = float(evidence @ calibration.MAP_WEIGHTS)
     conflict = _conflict_with(pins, mapping) if pins else 0
     doubt += conflict
@@ -71,12 +75,15 @@ def confidence(mapping: SampleMap, doubt: float) -> FloatArray:
     return expit(-sample_evidence(mapping, doubt) @ calibration.SAMPLE_WEIGHTS)
 
 
-def map_evidence(mapping: SampleMap, flaws: FloatArray, vouched: bool) -> FloatArray:
+def map_evidence(mapping: SampleMap, flaws: FloatArray, origin: Origin) -> FloatArray:
     partial = mapping.source_lacks or mapping.target_lacks
     # Little holds a part in place where it is mostly rim, as on a scan from one side.
     rim = partial * max(mapping.source.rim.mean(), mapping.target.rim.mean())
     smallness = -np.log(_share_covered(mapping))
-    return np.array([*np.log(flaws + FLOOR), 10 * rim, smallness, partial, vouched, 1])
+    # Bent from a rigid alignment, a body may end back to front with few flaws.
+    long_shot = origin == ("rigid", False)
+    facts = 10 * rim, smallness, partial, long_shot, origin.vouched, 1
+    return np.array([*np.log(flaws + FLOOR), *facts])
 
 
 def sample_evidence(mapping: SampleMap, doubt: float) -> FloatArray:

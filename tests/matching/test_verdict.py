@@ -7,8 +7,10 @@ from shapecorr.matching.flaws import Flaws, mean_flaws
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.verdict import confidence, judge
+from shapecorr.matching.verdict import Origin, confidence, judge
 from tests import shapes
+
+PLAIN = Origin("extremities", vouched=False)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +27,7 @@ def test_an_isometry_has_no_flaws_beyond_sampling_noise(spheres):
     mapping = mapped(spheres, spheres[0].points)
     flaws = Flaws(*mean_flaws(mapping))
     assert max(flaws.distortion, flaws.round_trip, flaws.reversal, flaws.omission) < 0.02
-    assert judge(mapping, False, None).reliable
+    assert judge(mapping, PLAIN, None).reliable
 
 
 def test_a_flip_keeps_distances_and_is_unreliable_whoever_vouches_for_it(spheres):
@@ -40,7 +42,7 @@ def test_a_map_onto_a_cap_omits_the_rest(spheres):
     points = spheres[0].points
     mapping = mapped(spheres, points + np.array([0, 0, 0.5]))
     assert Flaws(*mean_flaws(mapping)).omission > 0.25
-    assert not judge(mapping, False, None).reliable
+    assert not judge(mapping, PLAIN, None).reliable
 
 
 def test_confidence_falls_where_the_map_is_scrambled(spheres):
@@ -48,6 +50,6 @@ def test_confidence_falls_where_the_map_is_scrambled(spheres):
     height = points[:, 2] / points[:, 2].max()
     points[height > 0.8] = np.random.default_rng(0).permutation(points[height > 0.8])
     mapping = mapped(spheres, points)
-    found = confidence(mapping, judge(mapping, False, None).doubt)
+    found = confidence(mapping, judge(mapping, PLAIN, None).doubt)
     assert found[height < 0].min() > 0.75
     assert found[height > 0.85].mean() < 0.5

@@ -19,7 +19,7 @@ from shapecorr.evaluation.ruler import Ruler
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR, match_errors
 from shapecorr.matching.answer import answer
 from shapecorr.matching.flaws import Flaws, mean_flaws
-from shapecorr.matching.verdict import map_evidence, sample_evidence
+from shapecorr.matching.verdict import Origin, map_evidence, sample_evidence
 from shapecorr.workflows.match import Matcher
 from tools.results import sets
 from tools.results.outcomes import RIGHT, WRONG
@@ -47,7 +47,8 @@ def examples(matcher: Matcher, pair: sets.Pair, related: bool) -> Iterator[Examp
         errors = np.full(len(known), NO_MATCH_ERROR)
         if related:
             errors = match_errors(answer(found, None).vertex_map, source, target, ruler=ruler)
-        evidence = map_evidence(found.mapping, mean_flaws(found.mapping), found.vouched)
+        origin = Origin(found.start, found.vouched)
+        evidence = map_evidence(found.mapping, mean_flaws(found.mapping), origin)
         local = sample_evidence(found.mapping, 0)[samples]
         yield Example(errors.mean(), evidence, errors[some], local)
 
