@@ -39,7 +39,7 @@ class Layout:
     @property
     def unwrapped(self) -> BoolArray:
         """(m,), the triangles that have UVs."""
-        return np.isfinite(self.uvs).all(axis=(1, 2))
+        return np.all(np.isfinite(self.uvs), axis=(1, 2))
 
 
 class Paint(NamedTuple):

@@ -65,7 +65,7 @@ def gathered(named: Named, origin: str) -> Attributes:
             columns = [found.pop(spelling[name]) for name in channels if name in spelling]
             found = {COLOR: np.column_stack(columns)} | found
     for name in [name.removesuffix("_0") for name in found if name.endswith("_0")]:
-        members = []
+        members: list[str] = []
         while f"{name}_{len(members)}" in spelling.values():
             members.append(f"{name}_{len(members)}")
         if len(members) > 1 and name not in found and len({found[m].dtype for m in members}) == 1:

@@ -96,7 +96,7 @@ def _corner_uvs(text: bytes, sizes: IntArray) -> FloatArray:
     strides = np.repeat(per_corner, sizes)
     uv_words = np.repeat(starts[is_face] + 1, sizes) + strides * ranks(sizes) + (strides > 1)
     indices = words.integers(uv_words) * (strides > 1)
-    so_far = np.repeat(np.cumsum(is_uv)[is_face], sizes)
+    so_far = np.repeat(np.cumsum(is_uv, dtype=np.int64)[is_face], sizes)
     words.require(
         (indices >= -so_far) & (indices <= len(table)),
         uv_words,

@@ -21,7 +21,7 @@ FAR_OFF = 100  # times its own size from the origin, a mesh loses detail in floa
 
 def write_textured_glb(path: Path, shape: Shape, normals: FloatArray, look: Appearance) -> None:
     """glTF has one UV a vertex, so vertices split at seams. It cannot hold NaN vertices."""
-    finite = np.isfinite(shape.vertices).all(axis=1)[shape.faces].all(axis=1)
+    finite = np.all(np.isfinite(shape.vertices), axis=1)[shape.faces].all(axis=1)
     used = shape.vertices[shape.faces[finite].ravel()]
     center = np.median(used, axis=0)
     center *= np.abs(center).max() > FAR_OFF * np.ptp(used, axis=0).max()

@@ -46,7 +46,7 @@ def sights(
     middle = (np.array(resolution) - 1) / 2
     focal = float(((middle - MARGIN) / slopes).min())
     finest = 10.0 ** np.floor(np.log10(65535 / ((DISTANCE + 1) * radius)))
-    camera = Camera(focal, focal, *middle.tolist(), float(finest))
+    camera = Camera(focal, focal, float(middle[0]), float(middle[1]), float(finest))
 
     scene = require_open3d().t.geometry.RaycastingScene()
     scene.add_triangles(((vertices - center) / radius).astype(np.float32), faces.astype(np.uint32))

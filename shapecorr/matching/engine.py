@@ -17,7 +17,7 @@ from shapecorr.matching.starts.extremities import extremity_starts
 from shapecorr.matching.starts.network import NetworkStart
 from shapecorr.matching.starts.partial import partial_starts
 from shapecorr.matching.starts.pinned import pinned_starts
-from shapecorr.matching.starts.rigid import Alignment, part_residual, rigid_starts
+from shapecorr.matching.starts.rigid import Alignment, is_a_copy, part_residual, rigid_starts
 from shapecorr.matching.starts.vertex_labels import LabelStart
 from shapecorr.matching.verdict import VOUCHED_WEIGHT, Origin, Verdict, judge
 
@@ -166,8 +166,12 @@ class Search:
         return fit(best_shells(roughs, pins), SUPPLE, pins)
 
     def _fitted(self, rough: SampleMap) -> SampleMap:
-        rounds = STIFF if rough.source_lacks or rough.target_lacks else FIRM
-        return fit(rough, rounds, self.pins) if self.refine else rough
+        if not self.refine:
+            return rough
+        if rough.source_lacks or rough.target_lacks:
+            return fit(rough, STIFF, self.pins)
+        fitted = fit(rough, FIRM, self.pins)
+        return warp(fitted, self.pins) if is_a_copy(fitted) else fitted
 
 
 def _is_open(shape: Prepared) -> bool:

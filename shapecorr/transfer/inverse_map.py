@@ -23,7 +23,7 @@ def inverted(mapping: Correspondence, source: Shape, target: Shape) -> Correspon
     """Lay the source on the target as `mapping` says, and see what covers each target vertex."""
     result = of_vertex_map(np.full(len(target.vertices), -1))
     result.confidence[:] = 0
-    laid, landed = mapping.points, np.isfinite(mapping.points).all(axis=1)
+    laid, landed = mapping.points, np.all(np.isfinite(mapping.points), axis=1)
     if landed.any():
         _, usable, _, radius = normalized(target.vertices)
         rows = np.flatnonzero(usable)

@@ -21,7 +21,7 @@ def view_from(direction: ArrayLike, up: ArrayLike = (0, 1, 0)) -> FloatArray:
 
 def default_view(vertices: FloatArray, faces: IntArray) -> FloatArray:
     """(3, 3), a view of the broad side: upright if the file has y or z up, or else on end."""
-    finite = np.isfinite(vertices).all(axis=1)
+    finite = np.all(np.isfinite(vertices), axis=1)
     vertices, faces = np.where(finite[:, None], vertices, 0), faces[finite[faces].all(axis=1)]
     areas = vertex_areas(vertices, faces)
     if areas.any():

@@ -180,7 +180,7 @@ def _looks_like_labels(name: str, values: NDArray[Any]) -> bool:
 
 
 def _carried(stencils: Stencils, attributes: Attributes, kinds: dict[str, str]) -> Attributes:
-    carried = {}
+    carried: Attributes = {}
     for name, values in attributes.items():
         if kinds[name] == "color":
             blended = stencils.blend(values)

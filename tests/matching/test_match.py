@@ -181,6 +181,12 @@ def test_a_loose_part_gets_no_match_and_a_warning():
     assert_array_equal(result.vertex_map < 0, np.arange(2724) >= 2562)
 
 
+def test_a_remeshed_copy_of_a_person_is_matched_far_below_the_spacing_of_samples():
+    body = load(ASSETS / "body_a.ply")
+    copy = shapes.moved(trimesh.remesh.subdivide(body.vertices, body.faces))
+    assert error(match(body, copy), copy.vertices[: len(body.vertices)], copy) < 0.25
+
+
 def test_unrelated_shapes_are_unreliable():
     vertices, faces = shapes.icosphere(12)
     result = match(load(ASSETS / "body_a.ply"), (vertices * [1, 1.2, 5], faces))

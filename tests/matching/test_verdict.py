@@ -33,7 +33,7 @@ def test_an_isometry_has_no_flaws_beyond_sampling_noise(spheres):
 def test_a_flip_keeps_distances_and_is_unreliable_whoever_vouches_for_it(spheres):
     mapping = mapped(spheres, spheres[0].points * [-1, 1, 1])
     assert Flaws(*mean_flaws(mapping)).distortion < 0.02
-    verdict = judge(mapping, True, None)
+    verdict = judge(mapping, Origin("network", vouched=True), None)
     assert not verdict.reliable
     assert "reverses the orientation of 100%" in verdict.reason
 

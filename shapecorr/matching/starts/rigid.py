@@ -16,6 +16,7 @@ TRIMMED = 0.9
 # Poses kept, samples that pull, samples that they may go to, and rounds.
 STAGES = ((24, 96, 512, 10), (6, 256, 2048, 8))
 MAPPED = 512
+COPY_GAP = 0.025  # a sample's spacing; two people in one pose differ by more on average
 
 
 class Alignment(NamedTuple):
@@ -74,6 +75,14 @@ def part_residual(mapping: SampleMap) -> float:
         placed = np.hstack([pose(ours[:, :3]), ours[:, 3:] @ pose.rotation.T])
         goals = theirs[nearest(placed, theirs)]
     return float(_gaps((placed - goals)[:, :3], goals[:, 3:] / NORMAL_WEIGHT).mean())
+
+
+def is_a_copy(fitted: SampleMap) -> bool:
+    """Whether a fitted map hardly bends the source, as onto a remeshing of it."""
+    assert fitted.moved is not None
+    points = fitted.source.points
+    misses = best_similarity(points, fitted.moved)(points) - fitted.moved
+    return bool(np.quantile(np.linalg.norm(misses, axis=1), 0.99) < COPY_GAP)
 
 
 def _gaps(misses: FloatArray, normals: FloatArray) -> FloatArray:

@@ -100,7 +100,7 @@ class ViewStart(LabelStart):
         given = shape.cleaned.shape
         if _is_view(shape) or len(given.faces) == 0:
             return super()._label(shape)
-        twins = np.arange(len(given.vertices))
+        twins: IntArray = np.arange(len(given.vertices))
         if given.fingerprint != self.reference.shape.fingerprint:
             twins = self._vertex_map(shape, self._whole)
         mesh = clean(given, split=False)

@@ -26,7 +26,7 @@ class Stage(NamedTuple):
 
 # Chosen on FAUST 000 against remeshings of FAUST 000 to 079, and on generated bodies.
 SETTLING = Stage(0.02, 0.03, reach=0.03, closest=0, mapped=1, cover=0, rounds=2)
-STAGES = (
+STAGES: tuple[Stage, ...] = (
     Stage(0.02, 0.03, reach=0.04, closest=0.2, mapped=0.05, cover=1, rounds=6),
     Stage(0.012, 0.015, reach=0.03, closest=0.3, mapped=0.02, cover=1, rounds=5),
     Stage(0.007, 0.008, reach=0.015, closest=1, mapped=0, cover=0.5, rounds=3),
