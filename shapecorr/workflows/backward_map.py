@@ -10,7 +10,7 @@ from shapecorr.correspondence import Correspondence, load_map, placed
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.shape import Shape
 from shapecorr.transfer.inverse_map import inverted
-from shapecorr.workflows.given_map import MapLike, MatchOptions, map_between
+from shapecorr.workflows.given_map import MapLike, MatchOptions, map_between, refuse_idle_pins
 from shapecorr.workflows.inputs import as_pins
 
 
@@ -18,6 +18,7 @@ def backward_map(
     source: Shape, target: Shape, given: MapLike | None, **options: Unpack[MatchOptions]
 ) -> Correspondence:
     """From `target` to `source`. A given map may run either way; pins have the source first."""
+    refuse_idle_pins(given, options)
     if given is None:
         options["pins"] = as_pins(options.get("pins")).reversed()
         return map_between(target, source, None, **options)

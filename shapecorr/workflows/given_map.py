@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from shapecorr.correspondence import Correspondence, load_map, placed
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike
 from shapecorr.shape import Shape
 from shapecorr.workflows.inputs import PinsLike
@@ -43,6 +43,11 @@ def map_between(
     if has_verdict and not mapping.reliable:
         warnings.warn(f"the map is unreliable: {mapping.reason}", ShapecorrWarning, stacklevel=3)
     return mapping
+
+
+def refuse_idle_pins(given: MapLike | None, options: MatchOptions) -> None:
+    if given is not None and options.get("pins") is not None:
+        raise InputError("pins cannot change a saved map. Drop --map, to match again with them.")
 
 
 def files_named(*arguments: object) -> list[Path]:

@@ -22,7 +22,7 @@ from shapecorr.transfer.registration.deformation import deform
 from shapecorr.transfer.surface_map import closest_map
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
 from shapecorr.workflows.inputs import ShapeLike, as_pins, as_shape
-from shapecorr.workflows.transfer_texture import transfer_texture
+from shapecorr.workflows.transfer_texture import has_texture, transfer_texture
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
 MOST_TEMPLATE_POINTS = 1_000_000
@@ -67,6 +67,7 @@ def register(
         if output is None or not (len(shape.faces) and len(target.faces)):
             raise InputError("a texture needs an output, and faces on both shapes.")
         check_output(_textured_path(output), inputs)
+        _require_texture(scan, target)
     write = _writer(template, shape, output) if output else None
     rest, surface = _cleaned_template(shape), clean(target)
     pins = as_pins(options.get("pins"))
@@ -87,9 +88,8 @@ def register(
     on_scan, textured = np.isfinite(distances), []
     if texture and output:
         beneath = closest_map(load(output), target, on_scan)
-        textured = transfer_texture(scan, output, output=_textured_path(output), map=beneath)[
-            "files"
-        ]
+        baked = transfer_texture(scan, output, output=_textured_path(output), map=beneath)
+        textured = baked["files"]
     measured = distances[on_scan]
     return {
         "positions": positions,
@@ -104,6 +104,18 @@ def register(
         "mirrored": mapping.mirrored,
         "reliable": mapping.reliable if mapping.method else None,
     }
+
+
+def _require_texture(scan: ShapeLike, shape: Shape) -> None:
+    try:
+        found = has_texture(scan, shape)
+    except InputError as error:
+        raise InputError(str(error).replace("pass --checker", "drop --texture")) from None
+    if not found:
+        raise InputError(
+            f"{shape.name}: has no texture to bake. Drop --texture; "
+            "'transfer attributes' carries vertex colours."
+        )
 
 
 def _textured_path(output: Path) -> Path:

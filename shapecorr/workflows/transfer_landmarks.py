@@ -12,7 +12,7 @@ from shapecorr.formats.landmarks.combined import Configuration, combined_csv, co
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.progress import Progress, silent
 from shapecorr.visualization.landmark_report import Card, landmark_picture, report_page
-from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named
+from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, refuse_idle_pins
 from shapecorr.workflows.landmarks.aligned import aligned_paths, write_aligned
 from shapecorr.workflows.landmarks.placement import Placement
 from shapecorr.workflows.landmarks.report import Row, card, summary, worst_first
@@ -65,6 +65,7 @@ def transfer_landmarks(
     folder = check_output(output, folder=True)
     templates = read_templates(target_files(template, []), landmarks)
     paths = target_files(targets, [each.path for each in templates])
+    dense = dense or (folder / "aligned" / "mean.ply").exists()  # or it would go stale
     placement = Placement(templates, folder, map, options, dense)
     _check(placement, paths)
 
@@ -89,6 +90,13 @@ def transfer_landmarks(
     )
     for path, content in zip(files, contents, strict=True):
         write_whole(path, content)
+    if left_out := placement.others(paths):
+        warnings.warn(
+            f"{files[0]} and the other combined files now leave out {len(left_out)} earlier "
+            f"specimens, such as {left_out[0]}. Run the command on all specimens to include them.",
+            ShapecorrWarning,
+            stacklevel=2,
+        )
     if dense and configurations:
         points = {row["target"]: row["points"] for row in rows if not row["error"]}
         in_order = {path: points[path] for path in paths if path in points}
@@ -107,6 +115,8 @@ def _check(placement: Placement, targets: list[Path]) -> None:
             raise InputError(
                 "a map belongs to one pair of shapes. For several, name the folder of their maps."
             )
+
+    refuse_idle_pins(given, options)
 
     outputs = [placement.folder / name for name in COMBINED]
     for target in targets:

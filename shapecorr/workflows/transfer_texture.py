@@ -117,6 +117,10 @@ def transfer_texture(
     } | map_facts(mapping)
 
 
+def has_texture(given: ShapeLike, shape: Shape) -> bool:
+    return _own_look(given, _layout(given, shape)) is not None
+
+
 def _as_mesh(given: ShapeLike, name: str) -> Shape:
     shape = as_shape(given, name)
     vertices, usable, _, _ = normalized(shape.vertices)

@@ -1,12 +1,13 @@
 """From two shapes to a page or a picture that shows the map between them."""
 
+import warnings
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from shapecorr.correspondence import Correspondence
-from shapecorr.errors import InputError
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.visualization.exhibits import exhibits
 from shapecorr.visualization.page import page
@@ -55,6 +56,9 @@ def view(
     pins = as_pins(options.get("pins")).rows
 
     mapping = map_between(*shapes, map, **options)
+    if map is not None and len(pins):
+        message = "the pins are shown, but do not change a saved map. Drop --map to apply them."
+        warnings.warn(message, ShapecorrWarning, stacklevel=2)
     if paint == "confidence" and np.isnan(mapping.confidence).all():
         raise InputError("a .txt map holds no confidence. Use a .npz map, or another paint.")
     pair = exhibits(*shapes, mapping)

@@ -163,6 +163,7 @@ def test_a_mesh_is_in_lps_unless_it_says_otherwise(tmp_path, header, space):
         ("a.csv", f"label,x,y,z\n{ROWS}chin,1,2", "line 5.*columns"),
         ("a.csv", "label,x,y,z\nchin,1,5,2,5,3,5", "decimal commas"),
         ("a.csv", "label;x;y;z\nchin;1,200;2.5;3", "one decimal mark"),
+        ("a.csv", "x,y,z\n1,2,3\n,,\n4,5,6\n", "line 3 may be an empty row or a missing"),
         ("a.csv", f"chin,,,\n{ROWS}", "title or a missing landmark"),
         ("a.csv", "1,2,3,4,5,6", "6 columns"),
         ("a.csv", "x,y,z,x,y,z\n1,2,3,4,5,6", "twice"),

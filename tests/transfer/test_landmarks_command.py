@@ -207,6 +207,29 @@ def test_corrections_reach_the_combined_files_and_are_never_replaced():
     assert Path("out/b.csv").read_text() == corrected
 
 
+def test_later_runs_say_what_they_leave_out_and_keep_the_aligned_files_current():
+    add("b"), add("c", 2)
+    run(f"{SAVED} --dense")
+    before = Path("out/aligned/landmarks.tps").read_text()
+    write_csv("out/b.csv", [[100, 2, 3], *read_csv("out/b.csv")[1:]])
+    assert "out/b.csv: landmark tip lies" in run(SAVED).stderr
+    assert Path("out/aligned/landmarks.tps").read_text() != before
+    said = run("a.ply a.csv many/c.ply --map maps -o out").stderr
+    assert "leave out 1 earlier specimens, such as b" in said
+
+
+def test_a_specimen_that_pins_corrected_survives_runs_without_them():
+    mesh = add("b")
+    goal = mesh.vertices[TEMPLATE.faces[FACES[0], 1]]
+    np.savetxt("pins.csv", [[*truth(TEMPLATE)[0], *goal]], delimiter=",")
+    run("a.ply a.csv many --method rigid --pins pins.csv -o out")
+    pinned = read_csv("out/b.csv")
+    assert np.linalg.norm(pinned[0] - truth(mesh)[0]) > 0.1
+    for options in ("", "--dense"):
+        assert run(f"a.ply a.csv many --method rigid -o out {options}").exit_code == 0
+        np.testing.assert_array_equal(read_csv("out/b.csv"), pinned)
+
+
 def test_copies_of_the_template_align_on_it_and_an_unreliable_one_stays_out_of_the_mean():
     add("left")
     add("right", 2, mirrored=True)
@@ -250,6 +273,7 @@ def test_landmarks_off_the_surface_are_refused_with_the_likely_cause(change, cau
         ("a.ply a.csv a.ply -o .", "a.csv: is also an input"),
         ("a.ply a.csv a.ply --map maps/a__b.npz", "maps/a__b.npz: was made for other shapes"),
         ("a.ply a.csv many a.ply --map maps/a__b.npz", "a map belongs to one pair"),
+        ("a.ply a.csv a.ply --map maps --pins a.csv", "pins cannot change a saved map"),
         ("a.ply a.csv many a.ply --pins a.csv", "pins belong to one pair"),
         ("a.ply a.csv many a.ply --method best", "method 'best'"),
         ("a.ply a.csv many --workers 0", "workers must be"),

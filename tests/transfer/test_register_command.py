@@ -109,6 +109,7 @@ def test_a_fit_from_an_unreliable_map_is_written_with_a_warning(flag, status):
         ("tube.obj vase.ply -o fitted.stl", "fitted.stl: a mesh cannot be written"),
         ("tube.obj vase.ply --map short.txt -o out/a.obj", "short.txt: was made for other shapes"),
         ("tube.obj vase.ply --map map.txt --pins missing.csv", "missing.csv: cannot be read"),
+        ("tube.obj vase.ply --map map.txt --texture", "vase.ply: has no texture to bake"),
         ("tube.obj vase.ply --map map.txt --pins far.csv", "far.csv: pin 1 lies"),
     ],
 )

@@ -111,6 +111,9 @@ def read_table(text: str) -> Table:
         rows = _without_title(rows)
         columns = _unnamed_columns(rows)
 
+    if columns.label is None and rows:
+        _refuse_empty_rows(text, (header or rows[0]).line, rows[-1].line)
+
     undefined = ("0", "0.0", "false", "no")
     points = [
         NOWHERE if row.at(columns.defined).lower() in undefined else _position(row, columns)
@@ -155,6 +158,16 @@ def _rows(text: str, separator: str) -> list[_Row]:
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}. Check its quotes.") from None
     return [row for row in rows if any(row.cells)]
+
+
+def _refuse_empty_rows(text: str, first: int, last: int) -> None:
+    """Without labels, to pass over a missing landmark would renumber all that follow."""
+    for number, line in enumerate(text.split("\n")[first:last], first + 1):
+        if re.fullmatch(r'[" ]*([,;\t|][" ]*){2,}\s*', line):
+            raise InputError(
+                f"line {number} may be an empty row or a missing landmark. "
+                "Delete it, or write NA in its cells."
+            )
 
 
 def _has_position(row: _Row) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import pickle
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 from shapecorr import __version__
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import Correspondence, load_map, placed
-from shapecorr.errors import InputError, ShapecorrError
+from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.landmarks.base import Placed, is_present
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
@@ -36,7 +37,9 @@ if TYPE_CHECKING:
     from shapecorr.workflows.match import Matcher
 
 RECORDS = ".shapecorr"  # the folder, inside the output, that lets a run go on
-DEFAULTS = {"model": None, "method": "auto", "refine": True, "pins": None, "seed": 0}
+OFF_THE_SURFACE = 0.03  # of a specimen's RMS radius
+PINNED = " pinned by "  # in a key, before the digest of the pins
+DEFAULTS = {"model": None, "method": "auto", "refine": True, "seed": 0}
 
 
 @dataclass
@@ -60,15 +63,20 @@ class Placement:
             raise ShapecorrError(f"{path}: was removed during the run. Run the command again.")
         return record
 
+    def others(self, targets: list[Path]) -> list[str]:
+        """The stems of the specimens that earlier runs placed, and that are not among these."""
+        own = {target.stem for target in targets}
+        records = sorted((self.folder / RECORDS).glob("*.npz"))
+        return [r.stem for r in records if r.stem not in own and self.landmark_path(r).exists()]
+
     def is_done(self, target: Path) -> bool:
         """Whether an earlier run left what this one would, but for the user's corrections."""
         record = read_specimen(self.record_path(target))
         if record is None or not self.landmark_path(target).exists():
             return False
         try:
-            return record.key == self._key(target, load(target)) and (
-                len(record.dense) > 0 or not self.dense
-            )
+            same = self._key(target, load(target)) in (record.key, _unpinned(record.key))
+            return same and (len(record.dense) > 0 or not self.dense)
         except InputError:
             return False
 
@@ -76,7 +84,9 @@ class Placement:
         shape, path = load(target), self.landmark_path(target)
         key, earlier = self._key(target, shape), read_specimen(self.record_path(target))
         corrected = path.exists() and (earlier is None or path.read_bytes() != earlier.written)
-        if corrected and (earlier is None or earlier.key != key):
+        if earlier is not None and PINNED in earlier.key and PINNED not in key:
+            corrected = path.exists()  # by pins, which this run lacks
+        if corrected and (earlier is None or _unpinned(earlier.key) != key):
             raise InputError(
                 f"{path}: holds landmarks that this command did not place, and is left as it is. "
                 "Move it away, or choose another output folder."
@@ -99,6 +109,11 @@ class Placement:
         file = read_landmarks(path, shape)
         points = points_like(self.templates[0], file, path)
         points = converted(points, file.space, mesh_space(target))
+        gaps = np.nan_to_num(np.linalg.norm(Projector(shape)(points).points - points, axis=1))
+        if gaps.max() > OFF_THE_SURFACE * record.size:
+            name = self.templates[0].file.names[gaps.argmax()]
+            message = f"{path}: landmark {name} lies {gaps.max():.3g} off the surface. Check it."
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
         picture = landmark_picture(shape, points, record.view)
         return replace(record, points=points, picture=picture), True
 
@@ -174,16 +189,22 @@ class Placement:
 
     def _key(self, target: Path, shape: Shape) -> str:
         own = shape.fingerprint, mesh_space(target), *map(_digest, self._given_maps(target))
-        return hashlib.sha256(repr((self._shared_key, own)).encode()).hexdigest()
+        key = hashlib.sha256(repr((self._shared_key, own)).encode()).hexdigest()
+        pins = self.options.get("pins")
+        return key if pins is None else key + PINNED + _digest(pins)
 
     @cached_property
     def _shared_key(self) -> str:
         settings = DEFAULTS | self.options
         facts = [__version__, *(settings[name] for name in ("method", "refine", "seed"))]
-        facts += [_digest(settings["model"]), _digest(settings["pins"])]
+        facts += [_digest(settings["model"])]
         for each in self.templates:
             facts += [each.shape.fingerprint, mesh_space(each.path), _digest(each.landmark_path)]
         return repr(facts)
+
+
+def _unpinned(key: str) -> str:
+    return key.partition(PINNED)[0]
 
 
 def _digest(given: object) -> str:
