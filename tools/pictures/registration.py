@@ -19,11 +19,11 @@ def main() -> None:
     template, body = (shapecorr.load(ASSETS / f"body_{name}.ply") for name in "ab")
     view = default_view(body.vertices, body.faces)
     seen = body.vertices @ view.T
-    # The scan lacks the hand and forearm on the right of the picture, and part of its chest.
-    chest = seen[
+    # The scan lacks the hand on the right of the picture, and the foot on the left.
+    hand = seen[
         np.linalg.norm(seen - np.percentile(seen, [62, 72, 95], axis=0).diagonal(), axis=1).argmin()
     ]
-    gaps = [np.linalg.norm(seen - center, axis=1) for center in (chest, seen[seen[:, 0].argmin()])]
+    gaps = [np.linalg.norm(seen - center, axis=1) for center in (hand, seen[seen[:, 0].argmin()])]
     lost = np.minimum(gaps[0], gaps[1] / 2.5) < HOLE * np.ptp(seen, axis=0).max()
     scan = body.vertices, body.faces[~lost[body.faces].any(axis=1)]
 
