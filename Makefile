@@ -7,7 +7,7 @@ INSTALLED := $(VENV)/.installed
 .PHONY: test demo lint
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 demo: $(INSTALLED)
 	$(BIN)/shapecorr match assets/body_a.ply assets/body_b.ply -o demo/map.npz
@@ -20,5 +20,5 @@ lint: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -c constraints.txt -e ".[dev,rangemaps]"
+	$(BIN)/python -m pip install --no-compile -c constraints.txt -e ".[dev,rangemaps]"
 	touch $@

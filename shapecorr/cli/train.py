@@ -53,10 +53,10 @@ def train(
     split = ["--reference", reference] if reference else []
     for flag, patterns in (("--test", test), ("--shapes", shapes)):
         split += [word for pattern in patterns or () for word in (flag, pattern)]
-    commands = [
-        ["match", trained.test_shapes[0], trained.reference, "--model", output],
-        ["evaluate", folder, "--model", output, *split],
-    ]
+    example = trained.test_shapes[0] if trained.test_shapes else trained.train_shapes[-1]
+    commands = [["match", example, trained.reference, "--model", output]]
+    if trained.test_shapes:
+        commands.append(["evaluate", folder, "--model", output, *split])
     error = trained.validation_error
     lines = [
         f"Wrote {output}: {arch}, {trained.steps} steps on {len(trained.train_shapes)} shapes "

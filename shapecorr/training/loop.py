@@ -53,7 +53,7 @@ def run_schedule(
         position.step += 1
         position.seconds = seconds_before + spent
         if position.minutes is None:
-            position.done = position.step / (position.steps or 1)
+            position.done = min(1.0, position.step / (position.steps or 1))
         else:
             share = spent / max(60 * position.minutes - seconds_before, 1e-9)
             position.done = min(1.0, done_before + (1 - done_before) * share)

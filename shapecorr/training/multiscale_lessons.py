@@ -37,11 +37,6 @@ class MultiscaleLessons:
         self.collection, self.seed, self.device = collection, seed, device
         self.precision = training_precision(device)
         self.twins = collection.mirror()
-        shapes = collection.train + collection.validation
-        for count, path in enumerate(shapes, 1):
-            true_pairs(collection.read(path), collection.reference)
-            progress("checking shapes", count / len(shapes), "")
-
         reference = collection.reference.shape
         atlas, self.soft = chart_reference(clean(reference), self.twins)
         self.model = SampleModel(MultiscaleNet(LABELS).to(device), reference, atlas)

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from shapecorr.datasets.collection import Collection, open_collection
+from shapecorr.datasets.ground_truth import true_pairs
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike, check_output
+from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.triangles import face_areas
 from shapecorr.models.devices import choose_device
 from shapecorr.models.model import save_model
 from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES
@@ -100,9 +104,11 @@ def train(
             f"{checkpoint}: holds an unfinished run. Add --resume, or delete it to start again."
         )
 
+    chosen_device = choose_device(device)
+    _check_shapes(collection, progress)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        lessons = ARCHITECTURES[arch](collection, seed, choose_device(device), progress)
+        lessons = ARCHITECTURES[arch](collection, seed, chosen_device, progress)
     if position.minutes is None and position.steps is None:
         position.steps = lessons.schedule.steps
     position.seconds += time.monotonic() - began
@@ -123,6 +129,17 @@ def train(
         collection.reference_path,
         *splits,
     )
+
+
+def _check_shapes(collection: Collection, progress: Progress) -> None:
+    """Test shapes too, so that no bad file is found only after the long work."""
+    paths = collection.train + collection.validation + collection.test
+    for count, path in enumerate(paths, 1):
+        annotated = collection.read(path)
+        true_pairs(annotated, collection.reference)
+        if not np.nan_to_num(face_areas(annotated.shape.vertices, annotated.shape.faces)).any():
+            clean(annotated.shape)  # passes a point cloud, and names what else has no area
+        progress("checking shapes", count / len(paths), "")
 
 
 def _identity(collection: Collection) -> str:

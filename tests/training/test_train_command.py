@@ -71,7 +71,7 @@ def test_without_test_shapes_it_suggests_no_evaluation():
         ("poses -o poses", "poses: is a folder"),
         ("poses -o poses/pose4.ply", "is also an input"),
         ("poses -o poses/pose0.ply/model", "cannot be written"),
-        ("poses --arch novel", "Choose from: monet, multiscale"),
+        ("poses --arch novel", "Choose from: monet, gcnn"),
         ("poses --device novel", "device 'novel' is not available"),
         ("poses --seed -1", "seed must be"),
         ("poses --steps 0", "must be above zero"),
