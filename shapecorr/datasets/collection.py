@@ -104,7 +104,11 @@ def open_collection(
     reference_path = _choose_reference(everything, truth, reference)
     truth |= _find_truth(folder, [reference_path])
 
-    lacking = [path for path in everything if path not in truth and path != reference_path]
+    # Rows of a .vts file count a template's points, and only the user knows which shape that is.
+    is_template = reference is not None or all(p.suffix.lower() == ".txt" for p in truth.values())
+    lacking = [
+        p for p in everything if p not in truth and not (is_template and p == reference_path)
+    ]
     if truth and lacking:
         raise InputError(
             f"{lacking[0]}: has no ground truth file, though other shapes do. Add one or remove it."
