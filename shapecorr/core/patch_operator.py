@@ -3,6 +3,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from shapecorr.core.graph import Graph, as_graph
+
 
 class PatchOperator(nn.Module):
     """Extract a patch of J weighted sums around each point (Monti et al. 2017, equation 9):
@@ -20,13 +22,24 @@ class PatchOperator(nn.Module):
         self.weighting = weighting
         self.normalize = normalize
 
-    def forward(self, features: Tensor, neighbors: Tensor, pseudo: Tensor) -> Tensor:
+    def forward(self, features: Tensor, neighbors: Tensor | Graph, pseudo: Tensor) -> Tensor:
         """Take (n, c) features to (m, J, c) patches. Neighbourhoods come in either of two forms:
 
         | form        | `neighbors`                                  | `pseudo`  | m        |
         | fixed count | (m, k), row x lists its neighbours y         | (m, k, d) | any      |
         | edge list   | `edge_index` (2, e), each column being y, x  | (e, d)    | equals n |
+
+        A `Graph` may stand for its `edge_index`; its edge weights play no part. Several signals
+        on the same points, (..., n, c), give (..., m, J, c).
         """
+        if features.dim() > 2:
+            signals = features.movedim(-2, 0)
+            patches = self.forward(signals.flatten(1), neighbors, pseudo)
+            return patches.unflatten(2, signals.shape[1:]).movedim((0, 1), (-3, -2))
+
+        if isinstance(neighbors, Graph):
+            neighbors = as_graph(neighbors, len(features)).edge_index
+
         if pseudo.dim() == 3 and neighbors.shape == pseudo.shape[:2]:
             weights = self.weighting(pseudo)
             if self.normalize:
@@ -34,10 +47,7 @@ class PatchOperator(nn.Module):
             return _weighted_sums(features, neighbors, weights)
 
         if pseudo.dim() == 2 and neighbors.shape == (2, len(pseudo)):
-            weights, centers = self.weighting(pseudo), neighbors[1]
-            if self.normalize:
-                totals = _sum_by(centers, weights, len(features))
-                weights = weights / _nonzero(totals).index_select(0, centers)
+            weights = self.edge_weights(neighbors[1], pseudo, len(features))
             row_centers, rows, row_weights = _pack(neighbors, weights, len(features))
             return _sum_by(row_centers, _weighted_sums(features, rows, row_weights), len(features))
 
@@ -45,6 +55,13 @@ class PatchOperator(nn.Module):
             "expected neighbors (m, k) with pseudo (m, k, d), or edge_index (2, e) with pseudo "
             f"(e, d); got {tuple(neighbors.shape)} with {tuple(pseudo.shape)}"
         )
+
+    def edge_weights(self, centers: Tensor, pseudo: Tensor, size: int) -> Tensor:
+        """(e, J), for edges that end at `centers` (e,), among `size` points."""
+        weights = self.weighting(pseudo)
+        if self.normalize:
+            weights = weights / _nonzero(_sum_by(centers, weights, size)).index_select(0, centers)
+        return weights
 
 
 def _weighted_sums(features: Tensor, neighbors: Tensor, weights: Tensor) -> Tensor:

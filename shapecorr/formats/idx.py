@@ -1,0 +1,49 @@
+"""MNIST's IDX files: a big-endian header, then one byte a value."""
+
+import gzip
+import math
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import IntArray
+from shapecorr.errors import InputError
+from shapecorr.formats.access import check_readable
+
+MOST_VALUES = 1 << 30
+UNSIGNED_BYTES = 8
+SIDE, DIGITS = 28, 10
+
+
+def read_mnist(folder: Path, split: str) -> tuple[IntArray, IntArray]:
+    """The images (n, 28, 28) and digits (n,) of the split "train" or "t10k"."""
+    image_file, label_file = (
+        plain if plain.is_file() else plain.with_suffix(".gz")
+        for plain in (folder / f"{split}-images-idx3-ubyte", folder / f"{split}-labels-idx1-ubyte")
+    )
+    images, labels = read_idx(image_file, 3), read_idx(label_file, 1)
+    if images.shape[1:] != (SIDE, SIDE) or not len(images):
+        raise InputError(f"{image_file}: holds no {SIDE} x {SIDE} images. Download MNIST again.")
+    if len(labels) != len(images) or labels.max() >= DIGITS:
+        raise InputError(f"{label_file}: has not one digit for each image. Download it again.")
+    return images, labels
+
+
+def read_idx(path: Path, dimensions: int) -> IntArray:
+    check_readable(path, "MNIST")
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            magic, *shape = struct.unpack(f">{1 + dimensions}I", file.read(4 + 4 * dimensions))
+            if magic != UNSIGNED_BYTES << 8 | dimensions:
+                raise ValueError("it has another header")
+            if math.prod(shape) > MOST_VALUES:
+                raise ValueError("its header declares over 1 GiB")
+            # Reading past the values is what makes gzip compare its checksum.
+            content = file.read(math.prod(shape) + 1)
+            if len(content) != math.prod(shape):
+                raise ValueError("its length differs from what its header declares")
+    except (OSError, EOFError, ValueError, struct.error, zlib.error) as error:
+        raise InputError(f"{path}: is damaged ({error}). Download it again.") from None
+    return np.frombuffer(content, np.uint8).reshape(shape).copy()

@@ -1,0 +1,60 @@
+"""20 Newsgroups, split by date: the archive as it is downloaded, or its two folders."""
+
+import gzip
+import tarfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from shapecorr.errors import InputError
+from shapecorr.formats.access import check_readable
+
+ARCHIVE = "20news-bydate.tar.gz"
+SPLITS = "20news-bydate-train", "20news-bydate-test"
+MOST_BYTES = 256 << 20  # the posts take 35 MB
+
+
+class Post(NamedTuple):
+    group: str
+    name: str
+    text: str
+
+
+def read_newsgroups(folder: Path) -> tuple[list[Post], list[Post]]:
+    """The training and the test posts, each in order of group and name."""
+    unpacked = all((folder / split).is_dir() for split in SPLITS)
+    source = folder if unpacked else folder / ARCHIVE
+    posts: dict[str, list[Post]] = {split: [] for split in SPLITS}
+    try:
+        for path, content in _in_folders(source) if unpacked else _in_archive(source):
+            if len(path) >= 3 and path[-3] in posts and not path[-1].startswith("."):
+                posts[path[-3]].append(Post(path[-2], path[-1], content.decode("latin-1")))
+        if missing := [split for split in SPLITS if not posts[split]]:
+            raise ValueError(f"it has no posts in {missing[0]}")
+    except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error) as error:
+        raise InputError(f"{source}: is damaged ({error}). Download it again.") from None
+    return sorted(posts[SPLITS[0]]), sorted(posts[SPLITS[1]])
+
+
+def _in_folders(folder: Path) -> Iterator[tuple[tuple[str, ...], bytes]]:
+    files = [path for split in SPLITS for path in (folder / split).glob("*/*") if path.is_file()]
+    _check_size(sum(path.stat().st_size for path in files))
+    return ((path.parts, path.read_bytes()) for path in files)
+
+
+def _in_archive(path: Path) -> Iterator[tuple[tuple[str, ...], bytes]]:
+    """Members are read in memory; nothing is unpacked."""
+    check_readable(path, "20 Newsgroups")
+    with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+        total = 0
+        for member in archive:
+            _check_size(total := total + tarfile.BLOCKSIZE + member.size)
+            if member.isfile() and (file := archive.extractfile(member)):
+                yield PurePosixPath(member.name).parts, file.read()
+        stream.read(MOST_BYTES)  # gzip compares its checksum at the very end
+
+
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise ValueError(f"it holds over {MOST_BYTES >> 20} MiB")

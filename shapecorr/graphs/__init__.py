@@ -1,0 +1,1 @@
+"""Citation, image and text experiments, built on `shapecorr.core`."""
