@@ -10,6 +10,7 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.damage import damaged
 from shapecorr.formats.gltf_document import Document, Json, opened
+from shapecorr.formats.limits import MOST_SCENE_PARTS, check_counts
 from shapecorr.formats.polygons import split_into_fans
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
@@ -34,8 +35,9 @@ def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
     """Nodes come depth first, each before its children, and primitives in the file's order."""
     vertices: list[FloatArray] = []
     parts: list[Part] = []
-    total = 0
-    for mesh, transform in _placed_meshes(document):
+    total, placed = 0, list(_placed_meshes(document))
+    _check_size(document, [mesh["primitives"] for mesh, _ in placed])
+    for mesh, transform in placed:
         linear, translation = transform[:3, :3], transform[:3, 3]
         mirrored = np.linalg.det(linear) < 0
         # Primitives that differ only in material often share one list of positions.
@@ -57,6 +59,24 @@ def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
     if not vertices:
         raise InputError("holds no mesh in its scene. Export it again with the mesh selected.")
     return np.concatenate(vertices), parts
+
+
+def _check_size(document: Document, meshes: list[list[Json]]) -> None:
+    """A small file can place a large mesh any number of times."""
+    if sum(map(len, meshes)) > MOST_SCENE_PARTS:
+        raise InputError(f"has over {MOST_SCENE_PARTS:,} parts. Join them, and export it again.")
+
+    def rows(accessor: int | None) -> int:
+        return 0 if accessor is None else max(0, document.entry("accessors", accessor)["count"])
+
+    vertices = triangles = 0
+    for primitives in meshes:
+        positions = [primitive["attributes"].get("POSITION") for primitive in primitives]
+        vertices += sum(map(rows, set(positions)))
+        for primitive, position in zip(primitives, positions, strict=True):
+            corners, mode = rows(primitive.get("indices", position)), primitive.get("mode")
+            triangles += corners if mode in (TRIANGLE_STRIP, TRIANGLE_FAN) else corners // 3
+    check_counts(vertices, triangles)
 
 
 def _placed_meshes(document: Document) -> Iterator[tuple[Json, FloatArray]]:

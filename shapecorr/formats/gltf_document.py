@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from shapecorr.errors import InputError
 from shapecorr.formats.damage import LFS_POINTER, damaged, mislabeled, truncated
+from shapecorr.formats.limits import limited_bytes
 
 Json = dict[str, Any]
 
@@ -31,7 +32,9 @@ def opened(data: bytes, folder: Path) -> Iterator["Document"]:
     """Any JSON value can stand where the schema wants another; this spares a check on each one."""
     try:
         yield Document(data, folder)
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError) as error:
+    except RecursionError:
+        raise damaged("its JSON is nested too deeply") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError) as error:
         raise damaged(f"a glTF field is missing or of the wrong kind ({error})") from None
     except ValueError as error:
         raise damaged(f"a glTF field has an invalid value ({error})") from None
@@ -156,7 +159,7 @@ def _read_uri(uri: str, folder: Path) -> bytes:
     try:
         if not path.is_file():
             raise InputError(f"keeps its geometry in {path}, which is missing. {remedy}")
-        data = path.read_bytes()
+        data = limited_bytes(path)
     except OSError as error:
         raise InputError(f"cannot read its buffer {path} ({error.strerror}). {remedy}") from None
     if data.startswith(LFS_POINTER):

@@ -10,10 +10,12 @@ import numpy as np
 
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
+from shapecorr.formats.limits import MOST_VERTICES
 from shapecorr.formats.output import PathLike, whole_file
 
 FORMAT_VERSION = 1
 MAP_SUFFIXES = (".txt", ".npz")
+MOST_BYTES = 80 * MOST_VERTICES  # once unpacked
 # Each entry's kind of number, and its shape beyond the number of source vertices.
 ARRAYS = {
     "vertex_map": ("i", ()),
@@ -40,13 +42,21 @@ def write_map(path: PathLike, entries: Mapping[str, Any]) -> None:
         np.savez(file, format_version=FORMAT_VERSION, **entries)
 
 
+def stored_settings(path: PathLike) -> str:
+    """What a batch noted in a whole map of how it was made, to know it again."""
+    with np.load(path) as stored:
+        return str(stored.get("settings", ""))
+
+
 def read_map(path: PathLike) -> dict[str, Any]:
     check_readable(path, "map")
     damaged = InputError(f"{path}: is damaged, or is not a shapecorr map. Match the shapes again.")
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            if stored.zip is None or sum(e.file_size for e in stored.zip.filelist) > MOST_BYTES:
+                raise damaged
             # Checksums first: a garbled array header fails in too many ways to list.
-            if stored.zip is None or stored.zip.testzip():
+            if stored.zip.testzip():
                 raise damaged
             if (version := int(stored["format_version"])) > FORMAT_VERSION:
                 raise InputError(

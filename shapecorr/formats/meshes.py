@@ -12,6 +12,7 @@ from shapecorr.errors import InputError
 from shapecorr.formats.damage import LFS_POINTER
 from shapecorr.formats.depth_images import DEPTH_SUFFIX, Intrinsics, read_depth_image
 from shapecorr.formats.gltf import read_gltf
+from shapecorr.formats.limits import limited_bytes
 from shapecorr.formats.obj import read_obj
 from shapecorr.formats.off import read_off
 from shapecorr.formats.ply import read_ply
@@ -75,7 +76,7 @@ def _contents(path: Path) -> bytes:
                 f"has no mesh suffix ({', '.join(MESH_SUFFIXES)}). "
                 "Rename it if it is in one of these formats, or export it as one."
             )
-        data = path.read_bytes()
+        data = limited_bytes(path)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise InputError("no such file. Check the path.") from None
     except OSError as error:

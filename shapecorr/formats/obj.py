@@ -7,6 +7,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.damage import mislabeled, truncated
+from shapecorr.formats.limits import check_counts
 from shapecorr.formats.polygons import spans, split_into_fans
 from shapecorr.formats.words import Words, plain_text
 
@@ -21,6 +22,7 @@ def read_obj(data: bytes) -> tuple[FloatArray, IntArray]:
         raise mislabeled("OBJ", "it has no vertex lines ('v x y z')")
     if words.rows_starting_with(b"surf").any():
         raise InputError("holds free-form (NURBS) surfaces. Export it again as polygons.")
+    check_counts(is_vertex.sum(), is_face.sum())
     _refuse_garbled_keywords(words)
     # OBJ announces no counts, so a cut shows only in what it leaves unfinished.
     if not is_face.any() and words.rows_starting_with(b"vt").any():

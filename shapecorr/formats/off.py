@@ -7,6 +7,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.damage import damaged, mislabeled, truncated
+from shapecorr.formats.limits import check_counts
 from shapecorr.formats.polygons import spans, split_into_fans
 from shapecorr.formats.words import Words, plain_text
 
@@ -34,6 +35,7 @@ def read_off(data: bytes) -> tuple[FloatArray, IntArray]:
     counts = words.integers(np.arange(min(sizes[0], 3)))
     words.require(counts >= 0, np.arange(3), "a count is negative")
     vertex_count, face_count, edge_count = [*counts.tolist(), 0][:3]
+    check_counts(vertex_count, face_count)
 
     spare_rows = len(starts) - 1 - vertex_count - face_count
     if spare_rows not in (0, edge_count):  # a few writers list the edges after the faces

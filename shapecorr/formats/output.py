@@ -1,5 +1,6 @@
 """Output appears whole or not at all, and never replaces an input."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -11,6 +12,8 @@ from pathlib import Path
 from shapecorr.errors import InputError, ShapecorrError
 
 PathLike = str | os.PathLike[str]
+
+DRAFTS = ".partial-"
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, folder: bool = False) -> Path:
@@ -40,22 +43,23 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, folder: boo
 def whole_file(path: PathLike) -> Iterator[Path]:
     """Give a temporary path with the same suffix, and move it to `path` if the block succeeds.
 
-    The block may also make a folder there, if `path` is new or an empty folder.
+    The block may also make a folder there, if `path` is new or an empty folder. Drafts lie in a
+    hidden folder that is named for `path`, so the next write clears what a killed one left.
     """
     target = Path(path).resolve()
-    partial = target.with_name(f".partial-{uuid.uuid4().hex}{target.suffix}")
+    drafts = target.with_name(DRAFTS + hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16])
+    draft = drafts / f"{uuid.uuid4().hex}{target.suffix}"
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        drafts.mkdir(parents=True, exist_ok=True)
         try:
-            yield partial
-            partial.replace(target)
+            yield draft
+            draft.replace(target)
         finally:
-            if partial.is_dir():
-                shutil.rmtree(partial)
-            partial.unlink(missing_ok=True)
+            shutil.rmtree(drafts, ignore_errors=True)
     except OSError as error:
         raise ShapecorrError(
-            f"{path}: could not be written ({error.strerror}). Check the folder and its free space."
+            f"{path}: could not be written ({error.strerror}). Check the folder's free space, and "
+            "that nothing else is writing this file."
         ) from None
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.damage import damaged, mislabeled, truncated
+from shapecorr.formats.limits import check_counts
 from shapecorr.formats.polygons import spans, split_into_fans
 from shapecorr.formats.words import Words, plain_text
 
@@ -122,6 +123,8 @@ def _parse_header(header: bytes) -> tuple[str, list[Element]]:
         raise InputError("holds triangle strips, which are not read. Export it with plain faces.")
     if names.count("vertex") > 1 or names.count("face") > 1:
         raise damaged("its header declares the vertices or the faces twice")
+    counts = {element.name: element.count for element in elements}
+    check_counts(counts.get("vertex", 0), counts.get("face", 0))
     if "face" in names and not elements[names.index("face")].geometry():
         raise damaged("its faces have no 'vertex_indices' list")
     return encoding, [element for element in elements if element.properties]

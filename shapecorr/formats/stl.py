@@ -6,6 +6,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.formats.damage import damaged, mislabeled, truncated
+from shapecorr.formats.limits import check_counts
 from shapecorr.formats.words import Words, plain_text
 
 HEADER_BYTES = 84  # 80 of free text, then the number of facets
@@ -29,6 +30,7 @@ def _read_binary(data: bytes) -> FloatArray:
     evidence = f"as binary STL it announces {count} facets, or {size} bytes, but has {len(data)}"
     if len(data) < size:
         raise truncated(evidence)
+    check_counts(3 * count, count)
     # Padding is harmless, but room for another facet means that the count is wrong.
     if len(data[size:].rstrip(b"\0")) >= FACET.itemsize:
         raise damaged(evidence)

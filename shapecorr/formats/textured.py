@@ -65,6 +65,7 @@ def painted(path: Path, layout: Layout, paints: list[Paint]) -> Appearance:
         raise InputError(
             f"{path}: has a texture but no UVs. Export it again with UVs, or pass --checker."
         )
-    scales, offsets = np.array([(paint.scale, paint.offset) for paint in paints]).swapaxes(0, 1)
+    placements = np.reshape([(paint.scale, paint.offset) for paint in paints], (-1, 2, 2))
+    scales, offsets = placements.swapaxes(0, 1)
     uvs = layout.uvs * scales[layout.slots, None] + offsets[layout.slots, None]
     return Appearance(replace(layout, uvs=uvs), materials)

@@ -112,7 +112,7 @@ def test_quantised_positions_are_scaled(read):
         ({"buffers": [{"uri": "absent.bin"}]}, r"absent\.bin, which is missing"),
         ({"buffers": [{"uri": "scheme:scan.bin"}]}, "only local files"),
         ({"buffers": [{"uri": "data:;base64,AAAA"}]}, "cut short"),
-        ({"accessors": [POSITIONS | {"count": 10**15}, INDICES]}, "do not fit"),
+        ({"accessors": [POSITIONS | {"count": 10**7}, INDICES]}, "do not fit"),
         ({"accessors": [POSITIONS, INDICES | {"byteOffset": 2}]}, "uses vertex 4"),
         ({"accessors": [POSITIONS, INDICES | {"count": 2}]}, "whole triangles"),
         ({"nodes": [{"mesh": 0, "children": [0]}]}, "ancestor"),

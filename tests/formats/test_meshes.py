@@ -92,6 +92,7 @@ def test_an_unreadable_file_is_explained(tmp_path, monkeypatch):
     def refuse(path):
         raise PermissionError(13, "Permission denied")
 
+    (tmp_path / "mesh.ply").touch()
     monkeypatch.setattr(Path, "read_bytes", refuse)
     with pytest.raises(InputError, match="Permission denied"):
         load(tmp_path / "mesh.ply")

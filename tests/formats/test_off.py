@@ -39,7 +39,7 @@ def test_every_way_to_write_a_triangle(read, text):
     ("text", "message"),
     [
         ("OFF\n", "cut short"),
-        (f"OFF\n{10**15} 1 0\n{TRIANGLE}", "cut short"),
+        (f"OFF\n{10**7} 1 0\n{TRIANGLE}", "cut short"),
         (f"OFF\n3 0 0\n{TRIANGLE}3 0 1 2", "damaged"),
         (f"OFF\n3 -1 0\n{TRIANGLE}", "negative"),
         (f"OFF\n3 1 0\n{TRIANGLE}4 0 1 2", "line 6.*corners"),

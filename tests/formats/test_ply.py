@@ -67,7 +67,7 @@ def test_binary_data_may_start_with_a_line_feed(read, line_end):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b"vertex 5", b"vertex 99999999999999999999", "cut short"),
+        (b"vertex 5", b"vertex 9999999", "cut short"),
         (b"face 2", b"face 3", "cut short"),
         (b"face 2", b"face 1", "damaged"),
         (b"vertex 5", b"vertex -5", "header line 7"),
