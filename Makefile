@@ -6,8 +6,9 @@ INSTALLED := $(VENV)/.installed
 
 .PHONY: test demo lint
 
+# Some tests start processes, which would each compile PyTorch's sources if no bytecode were kept.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 demo: $(INSTALLED)
 	$(BIN)/shapecorr match assets/body_a.ply assets/body_b.ply -o demo/map.npz
@@ -20,5 +21,5 @@ lint: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --no-compile -c constraints.txt -e ".[dev,rangemaps]"
+	$(BIN)/python -m pip install --no-compile -c constraints.txt -e ".[all,dev]"
 	touch $@

@@ -6,12 +6,15 @@ Names load on first use, so importing the package, and `shapecorr --help`, take 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from shapecorr.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from shapecorr.correspondence import Correspondence, load_map
     from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
     from shapecorr.formats.meshes import load
     from shapecorr.models.model import load_model
     from shapecorr.shape import Shape
+    from shapecorr.workflows.cache import cache
     from shapecorr.workflows.evaluate import evaluate
     from shapecorr.workflows.info import info
     from shapecorr.workflows.match import match
@@ -24,14 +27,13 @@ if TYPE_CHECKING:
     from shapecorr.workflows.transfer_texture import transfer_texture
     from shapecorr.workflows.view import view
 
-__version__ = "0.1.0"
-
 __all__ = [
     "Correspondence",
     "InputError",
     "Shape",
     "ShapecorrError",
     "ShapecorrWarning",
+    "cache",
     "evaluate",
     "info",
     "load",
@@ -54,6 +56,7 @@ _HOMES = {
     "Shape": "shape",
     "ShapecorrError": "errors",
     "ShapecorrWarning": "errors",
+    "cache": "workflows.cache",
     "evaluate": "workflows.evaluate",
     "info": "workflows.info",
     "load": "formats.meshes",

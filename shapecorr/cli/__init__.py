@@ -7,7 +7,9 @@ import typer
 from shapecorr import __version__
 from shapecorr.cli import (
     attributes,
+    cache,
     evaluate,
+    graph,
     info,
     landmarks,
     match,
@@ -32,7 +34,9 @@ app.command()(view.view)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(rangemaps.rangemaps)
+app.command()(graph.graph)
 app.command()(info.info)
+app.command()(cache.cache)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """What every command shows: progress, warnings and failures on standard error, then a result."""
 
 import json
+import logging
 import shutil
 import sys
 import time
@@ -24,6 +25,9 @@ ERASE_LINE = "\r\x1b[K"
 @contextmanager
 def reporting(if_interrupted: str = "") -> Iterator[Progress]:
     """Show a workflow's progress and warnings, and end an expected failure in one message."""
+    logger = logging.getLogger("shapecorr")
+    logger.handlers, logger.propagate = [_Notes()], False
+    logger.setLevel(logging.INFO)
     with warnings.catch_warnings():
         warnings.simplefilter("default", ShapecorrWarning)
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
@@ -72,6 +76,11 @@ def _printable(text: str) -> str:
 def _erase_bar() -> None:
     if sys.stderr.isatty():
         print(ERASE_LINE, end="", file=sys.stderr, flush=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(f"note: {record.getMessage()}")
 
 
 class _Meter:

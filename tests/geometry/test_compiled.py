@@ -1,0 +1,42 @@
+import importlib
+import logging
+
+import pytest
+
+from shapecorr.geometry import compiled
+
+SOURCE = """
+from shapecorr.geometry.compiled import compiled
+
+@compiled
+def double(x):
+    return 2 * x
+"""
+
+
+@pytest.fixture
+def compiles(tmp_path, caplog, monkeypatch):
+    """Whether a fresh start has to compile, which it must then say."""
+    (path := tmp_path / "kernel.py").write_text(SOURCE)
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "numba"))
+    monkeypatch.setattr(logging.getLogger("shapecorr"), "handlers", [caplog.handler])
+    monkeypatch.syspath_prepend(tmp_path)
+    caplog.set_level(logging.INFO, "shapecorr")
+
+    def start():
+        compiled._note_compiling.cache_clear()
+        caplog.clear()
+        module = importlib.reload(importlib.import_module(path.stem))
+        assert module.double(4) == 8
+        assert ("compiling" in caplog.text) == bool(module.double.stats.cache_misses)
+        return "compiling" in caplog.text
+
+    return start
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_damaged_machine_code_is_compiled_again(tmp_path, compiles, suffix):
+    assert [compiles(), compiles()] == [True, False]
+    (stored,) = tmp_path.rglob(f"*.{suffix}")
+    stored.write_bytes(stored.read_bytes()[:40])
+    assert [compiles(), compiles()] == [True, False]
