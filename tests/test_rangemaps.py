@@ -187,7 +187,7 @@ def test_the_command_takes_a_depth_image_and_its_intrinsics(views, model, tmp_pa
 def test_a_baseline_trains_on_pixels_and_matches_them(views, tmp_path, arch):
     with pytest.raises(InputError, match=r"is a mesh, and a 'cnn-depth' or 'cnn-shot' model reads"):
         shapecorr.train(views.parent / "poses", output=tmp_path / "m", arch=arch, steps=1)
-    trained = shapecorr.train(views, output=tmp_path / "m", arch=arch, steps=60)
+    trained = shapecorr.train(views, output=tmp_path / "m", arch=arch, steps=30)
     assert trained.validation_error < 25
     image, reference = views / "test/pose17_view0.png", views / "reference.ply"
     maps = [shapecorr.match(image, reference, model=trained.model, refine=False) for _ in "ab"]

@@ -1,3 +1,4 @@
+import os
 import shlex
 from dataclasses import asdict
 from pathlib import Path
@@ -23,6 +24,9 @@ def train(
     ] = "monet",
     minutes: Annotated[float | None, Option(help="Fit the schedule to this time.")] = None,
     steps: Annotated[int | None, Option(help="Or to this many steps, reproducibly.")] = None,
+    batch: Annotated[
+        int | None, Option(help="Shapes a step, over all processes. Default: 1; 6 for multiscale.")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
     reference: options.Reference = None,
     test: options.TestShapes = None,
@@ -41,6 +45,7 @@ def train(
             arch=arch,
             minutes=minutes,
             steps=steps,
+            batch=batch,
             resume=resume,
             reference=reference,
             test=test or (),
@@ -50,6 +55,8 @@ def train(
             progress=progress,
         )
 
+    if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
+        return  # under torchrun, one process speaks for all
     split = ["--reference", reference] if reference else []
     for flag, patterns in (("--test", test), ("--shapes", shapes)):
         split += [word for pattern in patterns or () for word in (flag, pattern)]

@@ -1,10 +1,13 @@
 """The points of a reference shape that the multiscale network chooses among."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 from scipy.spatial import KDTree
+from scipy.special import softmax
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.cleaning import Cleaned
@@ -17,7 +20,8 @@ SOFT_LABEL_COUNT = 12  # reaches beyond three widths
 AROUND_BEST = 20
 
 
-class Atlas(NamedTuple):
+@dataclass(frozen=True)
+class Atlas:
     points: FloatArray  # (l, 3), on the reference at unit area, in farthest-point order
     normals: FloatArray  # (l, 3)
     areas: FloatArray  # (l,)
@@ -25,18 +29,20 @@ class Atlas(NamedTuple):
     coordinates: FloatArray  # (l, d), in which limbs that touch in space lie apart
     twins: FloatArray  # (l, d), the coordinates of each label's mirror image; (0, d) if unknown
 
-    def locate(self, probabilities: FloatArray, mirrored: bool = False) -> FloatArray:
+    def locate(self, scores: FloatArray, mirrored: bool = False) -> FloatArray:
         """Coordinates (n, d) finer than the labels: the mean of those around each row's best.
 
-        With `mirrored`, the probabilities are those of the shape's mirror image.
+        `scores` (n, l) are log probabilities but for a constant; with `mirrored`, those of the
+        shape's mirror image.
         """
-        around = np.argpartition(self.distances, AROUND_BEST, axis=1)[:, :AROUND_BEST]
-        labels = around[probabilities.argmax(axis=1)]
-        weights = np.take_along_axis(probabilities, labels, axis=1)
-        weights = weights / weights.sum(axis=1, keepdims=True)
-        return np.einsum(
-            "nk,nkd->nd", weights, (self.twins if mirrored else self.coordinates)[labels]
-        )
+        labels = self._around[scores.argmax(axis=1)]
+        weights = softmax(np.take_along_axis(scores, labels, axis=1), axis=1)
+        places = (self.twins if mirrored else self.coordinates).take(labels, axis=0)
+        return (weights[:, None] @ places)[:, 0]
+
+    @cached_property
+    def _around(self) -> IntArray:
+        return np.argpartition(self.distances, AROUND_BEST, axis=1)[:, :AROUND_BEST].copy()
 
 
 class SoftLabels(NamedTuple):

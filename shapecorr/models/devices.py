@@ -17,7 +17,12 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def training_precision(device: torch.device) -> torch.dtype:
+def fastest_precision(device: torch.device) -> torch.dtype:
     """bfloat16 on processors that multiply in it; emulated, it is slower than float32."""
     native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     return torch.bfloat16 if device.type == "cpu" and native() else torch.float32
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """A block whose matrix products take the fastest precision."""
+    return torch.autocast(device.type, torch.bfloat16, fastest_precision(device) == torch.bfloat16)

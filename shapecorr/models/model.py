@@ -1,6 +1,6 @@
 """A trained network with all that matching needs, and the one file that holds it."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,7 @@ def save_model(model: Model, path: PathLike) -> None:
         arch, recipe = model.network.arch, model.recipe._asdict()
     else:
         arch, recipe = "multiscale", {"version": PYRAMID_RECIPE_VERSION}
-        arrays |= {f"atlas.{name}": array for name, array in model.atlas._asdict().items()}
+        arrays |= {f"atlas.{name}": array for name, array in asdict(model.atlas).items()}
         arrays["atlas.distances"] = model.atlas.distances.astype(np.float16)
     description = {
         "arch": arch,

@@ -1,6 +1,5 @@
 """What the paper's networks see of a mesh: a descriptor and a patch at each of its own vertices."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +9,14 @@ from torch import Tensor
 from shapecorr.datasets.cache import cached
 from shapecorr.errors import InputError
 from shapecorr.formats.tensors import Arrays
-from shapecorr.geometry.cleaning import Cleaned
+from shapecorr.geometry.cleaning import Cleaned, clean
 from shapecorr.geometry.geodesics import Sampling
 from shapecorr.geometry.shot import CELLS, shot
 from shapecorr.geometry.surface import Surface
 from shapecorr.models.vertex_patches import heat_patches, pixel_patches, spread_polar_patches
 from shapecorr.range_map import RangeMap
+from shapecorr.shape import Shape
+from shapecorr.version import __version__
 
 SHOT_BINS = 17
 SHOT_SIZE = CELLS * SHOT_BINS
@@ -65,23 +66,20 @@ def label_sampling(reference: Surface, recipe: Recipe) -> Sampling:
     return reference.sample(VIEW_LABELS)
 
 
-def stored_features(cleaned: Cleaned, recipe: Recipe) -> Arrays:
-    """What is costly is computed once for each shape and setting, and then read from the cache."""
-    _check_kind(cleaned, recipe)
+def stored_features(shape: Shape, recipe: Recipe) -> Arrays:
+    """Of the cleaned mesh, with its "own_point". They are computed once, and then cached."""
 
-    def kept(compute: Callable[[Cleaned, Recipe], Arrays], *settings: object) -> Arrays:
-        key = compute.__name__, recipe.version, recipe.unit, *settings
-        shape = cleaned.shape.fingerprint, len(cleaned.surface)
-        return cached(repr((*key, *shape)), lambda: compute(cleaned, recipe))
+    def compute() -> Arrays:
+        cleaned = clean(shape, split=False)
+        _check_kind(cleaned, recipe)
+        own_point = {"own_point": cleaned.own_point.astype(np.int32)}
+        return own_point | descriptors(cleaned, recipe) | patches(cleaned, recipe)
 
-    if recipe.descriptor == "shot":
-        features = kept(descriptors, recipe.shot_radius)
-    else:
-        features = descriptors(cleaned, recipe)
-    if recipe.patch == "pixels":
-        return features | patches(cleaned, recipe)
-    sizes = recipe.neighbors, recipe.potential_samples, recipe.patch_radius
-    return features | kept(patches, recipe.patch, *sizes)
+    return cached(features_key(shape, recipe), compute)
+
+
+def features_key(shape: Shape, recipe: Recipe) -> str:
+    return repr((__version__, recipe, type(shape).__name__, shape.fingerprint))
 
 
 def descriptors(cleaned: Cleaned, recipe: Recipe) -> Arrays:

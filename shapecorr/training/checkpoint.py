@@ -19,6 +19,7 @@ class Position:
 
     steps: int | None
     minutes: float | None
+    batch: int
     step: int = 0
     seconds: float = 0.0  # spent so far
     done: float = 0.0  # the share of the schedule

@@ -2,18 +2,20 @@
 
 import math
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from shapecorr.errors import ShapecorrError
-from shapecorr.models.devices import training_precision
+from shapecorr.models.devices import fastest_precision
 from shapecorr.progress import Progress
 from shapecorr.training.checkpoint import Position, save_checkpoint
-from shapecorr.training.lessons import Lessons
+from shapecorr.training.lessons import Lessons, Turn
 from shapecorr.training.muon import Muon
+from shapecorr.training.team import Team
 
 CHECKPOINT_SECONDS = 30
 VALIDATIONS = 10
@@ -26,21 +28,26 @@ def run_schedule(
     saved_state: dict[str, Tensor],
     checkpoint: Path,
     run: dict[str, Any],
+    team: Team,
     progress: Progress,
 ) -> None:
     """Train from `position` to the end of its schedule, keeping it up to date."""
     network, schedule = lessons.model.network, lessons.schedule
-    precision = training_precision(network.output.weight.device)
+    precision = fastest_precision(team.device)
     optimizer = Muon(network, schedule.plain, schedule.decay, precision)
     state = network.state_dict() | optimizer.state
     for name, tensor in saved_state.items():
         state[name].copy_(tensor)
+    replica = team.replica(network)
 
     # Reading the shapes has used some of a time budget: the schedule fits into what is left.
-    began, seconds_before, done_before = time.monotonic(), position.seconds, position.done
+    (seconds_before,) = team.mean(position.seconds)
+    began, done_before = time.monotonic(), position.done
     saved_at, mean_loss, remark = began, None, ""
     while position.done < 1:
-        loss = lessons.learn(position.step)
+        own_loss = _learn(lessons, replica, position, team)
+        # One clock for all processes, so that they take the same rate and stop together.
+        loss, spent = team.mean(own_loss, time.monotonic() - began)
         if not math.isfinite(loss):
             raise ShapecorrError(
                 "training diverged. Check the ground truth, or try another --seed."
@@ -49,7 +56,7 @@ def run_schedule(
         rise = min(1.0, max(position.done / WARM_UP, (position.step + 1) / 200))
         optimizer.step(schedule.rate * rise * (1 - position.done))
 
-        previous, spent = position.done, time.monotonic() - began
+        previous = position.done
         position.step += 1
         position.seconds = seconds_before + spent
         if position.minutes is None:
@@ -58,6 +65,8 @@ def run_schedule(
             share = spent / max(60 * position.minutes - seconds_before, 1e-9)
             position.done = min(1.0, done_before + (1 - done_before) * share)
 
+        if not team.leads:
+            continue
         if int(previous * VALIDATIONS) < int(position.done * VALIDATIONS) < VALIDATIONS:
             error = lessons.validate()
             remark = "" if error is None else f", validation error {error:.2f}"
@@ -66,3 +75,15 @@ def run_schedule(
         if position.step == 1 or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             save_checkpoint(checkpoint, run, position, state)
             saved_at = time.monotonic()
+
+
+def _learn(lessons: Lessons, replica: nn.Module, position: Position, team: Team) -> float:
+    """Add the gradient of this process's share of a batch, and return its loss."""
+    slots, total = team.share(range(position.batch)), 0.0
+    for slot in slots:
+        # Gradients are exchanged once, with the last shape.
+        with getattr(replica, "no_sync", nullcontext)() if slot != slots[-1] else nullcontext():
+            loss = lessons.loss(replica, Turn(position.step, slot, position.batch))
+            (loss := loss * team.size / position.batch).backward()
+        total += loss.item()
+    return total

@@ -1,24 +1,34 @@
 """Teach one of the paper's networks to label each vertex with its vertex of the reference."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from shapecorr.arrays import IntArray
+from shapecorr.datasets.cache import cache_folder, entry_path
 from shapecorr.datasets.collection import Collection
 from shapecorr.datasets.ground_truth import true_pairs
-from shapecorr.errors import InputError
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.tensors import Arrays
 from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.geodesics import distances_between
-from shapecorr.models.devices import training_precision
+from shapecorr.models.devices import mixed_precision
 from shapecorr.models.model import VertexModel
-from shapecorr.models.vertex_inputs import as_inputs, choose_recipe, label_sampling, stored_features
+from shapecorr.models.vertex_inputs import (
+    as_inputs,
+    choose_recipe,
+    features_key,
+    label_sampling,
+    stored_features,
+)
 from shapecorr.models.vertex_network import VertexNet
 from shapecorr.progress import Progress
-from shapecorr.training.lessons import Schedule, stream
+from shapecorr.training.lessons import Schedule, Turn, stream
 
 ROWS = 1024  # the output layer is dear, so only this many vertices of a shape are scored
 MOST_LABELS = 50_000  # each costs 256 weights, and a score for every scored vertex
@@ -35,11 +45,11 @@ class Example:
 
 
 class VertexLessons:
-    schedule = Schedule(2_400, 4e-3, 0.05, ("output.weight",))
+    """Holds no shape between steps: each comes from its file and the cache."""
 
-    def __init__(
-        self, arch: str, collection: Collection, seed: int, device: torch.device, progress: Progress
-    ) -> None:
+    schedule = Schedule(2_400, 1, 4e-3, 0.05, ("output.weight",))
+
+    def __init__(self, arch: str, collection: Collection, seed: int, device: torch.device) -> None:
         self.collection, self.seed, self.device = collection, seed, device
         self.reference = clean(collection.reference.shape, split=False)
         recipe = choose_recipe(arch, self.reference.scale if collection.has_views else None)
@@ -53,17 +63,26 @@ class VertexLessons:
         network = VertexNet(count, arch=arch).to(device)
         self.model = VertexModel(network, collection.reference.shape, recipe)
 
-        paths, examples = collection.train + collection.validation, []
-        for path in paths:
-            examples.append(self._example(path))
-            progress("computing features", len(examples) / len(paths), "")
-        self.examples = examples[: len(collection.train)]
-        self.held_out = examples[len(collection.train) :]
+    def prepare(self, paths: Sequence[Path], progress: Progress) -> None:
+        first = None
+        for count, path in enumerate(paths, 1):
+            shape = self.collection.read(path).shape
+            stored_features(shape, self.model.recipe)
+            first = first or entry_path(features_key(shape, self.model.recipe))
+            if not first.exists():
+                message = (
+                    f"{cache_folder()}: cannot hold this collection's features, so training will "
+                    "compute them again and again. Free some space, or raise SHAPECORR_CACHE_GB."
+                )
+                warnings.warn(message, ShapecorrWarning, stacklevel=2)
+                return
+            progress("computing features", count / len(paths), "")
 
-    def learn(self, step: int) -> float:
-        epoch, place = divmod(step, len(self.examples))
-        example = self.examples[stream(self.seed, 0, epoch).permutation(len(self.examples))[place]]
-        random = stream(self.seed, 1, step)
+    def loss(self, network: nn.Module, turn: Turn) -> Tensor:
+        shapes, number = self.collection.train, turn.step * turn.batch + turn.slot
+        epoch, place = divmod(number, len(shapes))
+        example = self._example(shapes[stream(self.seed, 0, epoch).permutation(len(shapes))[place]])
+        random = stream(self.seed, 1, number)
         chosen = random.permutation(len(example.rows))[:ROWS]
         rows = self._tensor(example.rows[chosen])
         labels = self._tensor(self.labels.cell[example.labels[chosen]])
@@ -74,16 +93,13 @@ class VertexLessons:
             inputs.pseudo[..., 1].add_(self._tensor(random.normal(0, ANGLE_NOISE, shape)).float())
         if self.model.recipe.descriptor == "shot":
             inputs.descriptors.mul_(self._tensor(random.random(shape) > DESCRIPTOR_DROPOUT))
-        reduced = training_precision(self.device) == torch.bfloat16
-        with torch.autocast(self.device.type, torch.bfloat16, reduced):
-            scores = self.model.network(inputs, rows)
-        loss = torch.nn.functional.cross_entropy(scores.float(), labels)
-        loss.backward()
-        return loss.item()
+        with mixed_precision(self.device):
+            scores = network(inputs, rows)
+        return nn.functional.cross_entropy(scores.float(), labels)
 
     def validate(self) -> float | None:
         surface, errors = self.reference.surface, []
-        for example in self.held_out:
+        for example in map(self._example, self.collection.validation):
             found, _ = self.model.network.label(as_inputs(example.features, self.device))
             ends = self.labels.samples[found[example.rows]], example.labels
             errors.append(distances_between(surface.graph, surface.points, *ends).mean())
@@ -91,11 +107,11 @@ class VertexLessons:
 
     def _example(self, path: Path) -> Example:
         annotated = self.collection.read(path)
-        cleaned = clean(annotated.shape, split=False)
+        features = stored_features(annotated.shape, self.model.recipe)
         known, shown = true_pairs(annotated, self.collection.reference)
-        rows, labels = cleaned.own_point[known], self.reference.own_point[shown]
+        rows, labels = features["own_point"][known].astype(int), self.reference.own_point[shown]
         usable = (rows >= 0) & (labels >= 0)
-        return Example(stored_features(cleaned, self.model.recipe), rows[usable], labels[usable])
+        return Example(features, rows[usable], labels[usable])
 
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+    def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)

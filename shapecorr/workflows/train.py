@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +26,11 @@ from shapecorr.training.checkpoint import Position, checkpoint_path, load_checkp
 from shapecorr.training.lessons import Lessons
 from shapecorr.training.loop import run_schedule
 from shapecorr.training.multiscale_lessons import MultiscaleLessons
+from shapecorr.training.team import Team, joined_team
 from shapecorr.training.vertex_lessons import VertexLessons
 from shapecorr.workflows.options import check_choice, check_seed
 
-ARCHITECTURES: dict[str, Callable[[Collection, int, torch.device, Progress], Lessons]] = {
+ARCHITECTURES: dict[str, Callable[[Collection, int, torch.device], Lessons]] = {
     **{arch: partial(VertexLessons, arch) for arch in VERTEX_ARCHITECTURES},
     "multiscale": MultiscaleLessons,
 }
@@ -56,6 +58,7 @@ def train(
     arch: str = "monet",
     minutes: float | None = None,
     steps: int | None = None,
+    batch: int | None = None,
     resume: bool = False,
     reference: PathLike | None = None,
     test: Sequence[str] = (),
@@ -71,6 +74,8 @@ def train(
             blind to tessellation; or for range maps the baselines "cnn-depth" and "cnn-shot".
         minutes: fit the schedule to this time, reading the shapes included.
         steps: or to this many steps, which unlike `minutes` gives the same model on every run.
+        batch: shapes a step. Under `torchrun` the processes share them, and give the same model
+            as one would. By default 1, or 6 for "multiscale", rounded up to fill the processes.
         resume: go on from the checkpoint that an interrupted run left beside `output`.
         reference: a shape's name or a file; by default the first shape.
         test: patterns that name the test shapes; by default the folders' split or the last fifth.
@@ -84,6 +89,8 @@ def train(
         raise InputError("minutes and steps both set the length of training. Give one of them.")
     if any(length is not None and not 0 < length < math.inf for length in (minutes, steps)):
         raise InputError("minutes and steps must be above zero.")
+    if not (batch is None or (isinstance(batch, Integral) and batch > 0)):
+        raise InputError(f"batch must be a whole number from 1, not {batch!r}.")
     collection = open_collection(folder, reference=reference, test=test, shapes=shapes)
     if not collection.train:
         raise InputError(f"{folder}: every shape is a test shape. Leave some to train on.")
@@ -91,12 +98,13 @@ def train(
     checkpoint = check_output(checkpoint_path(output))
 
     run = {"arch": arch, "seed": seed, "collection": _identity(collection)}
-    position = Position(steps, minutes)
+    position = Position(steps, minutes, batch or 0)
     state: dict[str, torch.Tensor] = {}
     if resume and checkpoint.exists():
         position, state = load_checkpoint(checkpoint, run)
         if minutes or steps:
             position.steps, position.minutes = steps, minutes
+        position.batch = batch or position.batch
     elif resume and output.exists():
         raise InputError(f"{output}: is finished, and there is no checkpoint to resume from.")
     elif checkpoint.exists():
@@ -104,21 +112,32 @@ def train(
             f"{checkpoint}: holds an unfinished run. Add --resume, or delete it to start again."
         )
 
-    chosen_device = choose_device(device)
-    _check_shapes(collection, progress)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        lessons = ARCHITECTURES[arch](collection, seed, chosen_device, progress)
-    if position.minutes is None and position.steps is None:
-        position.steps = lessons.schedule.steps
-    position.seconds += time.monotonic() - began
-    run_schedule(lessons, position, state, checkpoint, run, progress)
+    with joined_team(choose_device(device)) as team:
+        progress = progress if team.leads else silent
+        _check_shapes(collection, team, progress)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            lessons = ARCHITECTURES[arch](collection, seed, team.device)
+        position.batch = _batch(position.batch, lessons.schedule.batch, team)
+        if position.minutes is None and position.steps is None:
+            position.steps = lessons.schedule.steps
+        lessons.prepare(team.share(collection.train + collection.validation), progress)
+        position.seconds += time.monotonic() - began
+        run_schedule(lessons, position, state, checkpoint, run, team, progress)
 
-    error = lessons.validate()
-    facts = {"steps": position.step, "minutes": position.seconds / 60, "validation_error": error}
-    lessons.model.training = facts | {"seed": seed, "shapes": len(collection.train)}
-    save_model(lessons.model, output)
-    checkpoint.unlink(missing_ok=True)
+    error = None
+    if team.leads:
+        error = lessons.validate()
+        lessons.model.training = {
+            "steps": position.step,
+            "batch": position.batch,
+            "minutes": position.seconds / 60,
+            "validation_error": error,
+            "seed": seed,
+            "shapes": len(collection.train),
+        }
+        save_model(lessons.model, output)
+        checkpoint.unlink(missing_ok=True)
     splits = collection.train, collection.validation, collection.test
     return Trained(
         output,
@@ -131,15 +150,21 @@ def train(
     )
 
 
-def _check_shapes(collection: Collection, progress: Progress) -> None:
+def _check_shapes(collection: Collection, team: Team, progress: Progress) -> None:
     """Test shapes too, so that no bad file is found only after the long work."""
-    paths = collection.train + collection.validation + collection.test
+    paths = team.share(collection.train + collection.validation + collection.test)
     for count, path in enumerate(paths, 1):
         annotated = collection.read(path)
         true_pairs(annotated, collection.reference)
         if not np.nan_to_num(face_areas(annotated.shape.vertices, annotated.shape.faces)).any():
             clean(annotated.shape)  # passes a point cloud, and names what else has no area
         progress("checking shapes", count / len(paths), "")
+
+
+def _batch(wanted: int, usual: int, team: Team) -> int:
+    if 0 < wanted < team.size:
+        raise InputError(f"a batch of {wanted} cannot fill {team.size} processes. Raise it.")
+    return wanted or math.ceil(usual / team.size) * team.size
 
 
 def _identity(collection: Collection) -> str:

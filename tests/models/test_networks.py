@@ -28,9 +28,7 @@ def seeded_and_without_gradients():
 
 
 def vertex_inputs(mesh, arch="monet"):
-    return as_inputs(
-        stored_features(clean(Shape(*mesh), split=False), choose_recipe(arch, None)), CPU
-    )
+    return as_inputs(stored_features(Shape(*mesh), choose_recipe(arch, None)), CPU)
 
 
 def sample_inputs(mesh):
@@ -63,10 +61,10 @@ def test_features_are_cached_by_content_and_recipe(tmp_path, monkeypatch):
         (Shape(*shapes.creature(1, 4), name="a"), Recipe()),
         (Shape(*mesh, name="a"), Recipe(neighbors=10)),
     ]:
-        features = stored_features(clean(shape, split=False), recipe)
+        features = stored_features(shape, recipe)
         assert features["pseudo"].shape == (len(mesh.vertices), recipe.neighbors, 2)
         entries.append(len(list(tmp_path.iterdir())))
-    assert entries == [2, 2, 4, 5]
+    assert entries == [1, 1, 2, 3]
 
 
 def test_monet_refuses_a_point_cloud():
@@ -94,7 +92,7 @@ def test_soft_labels_decode_to_places_finer_than_the_labels():
     assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
     assert_array_equal(atlas.twins.shape, (0, atlas.coordinates.shape[1]))
 
-    decoded = atlas.locate(probabilities)[:, :3] / 0.8  # the first three are a scaled position
+    decoded = atlas.locate(np.log(probabilities + 1e-30))[:, :3] / 0.8  # a scaled position
     fine, coarse = (
         np.linalg.norm(places - reference.vertices, axis=1).mean()
         for places in (decoded, atlas.points[probabilities.argmax(axis=1)])

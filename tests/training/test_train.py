@@ -7,11 +7,14 @@ from torch.testing import assert_close
 
 import shapecorr
 from shapecorr import InputError, load_model
-from shapecorr.geometry.cleaning import clean
 from shapecorr.models.vertex_inputs import as_inputs, stored_features
 from shapecorr.training import loop, multiscale_lessons
+from shapecorr.training.lessons import Turn
+from shapecorr.training.multiscale_lessons import MultiscaleLessons
 from shapecorr.workflows import train as workflow
 from tests import shapes
+
+NAN_LOSS = torch.tensor(np.nan, requires_grad=True)
 
 
 @pytest.fixture(autouse=True)
@@ -25,8 +28,9 @@ def clock(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    for name, value in {"SHAPES_PER_STEP": 1, "USES": 1, "FIRST_WINDOW": 1}.items():
-        monkeypatch.setattr(multiscale_lessons, name, value)
+    monkeypatch.setattr(multiscale_lessons, "USES", 1)
+    monkeypatch.setattr(multiscale_lessons, "FIRST_WINDOW", 1)
+    monkeypatch.setattr(MultiscaleLessons, "schedule", MultiscaleLessons.schedule._replace(batch=1))
 
 
 @pytest.fixture
@@ -55,11 +59,11 @@ def weights(trained):
 
 @pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
 def test_a_vertex_network_learns_to_label_a_new_pose(poses, train, arch):
-    shapes.write_poses(poses, 20, resolution=8)
-    trained = train(arch=arch, steps=150)
+    shapes.write_poses(poses, 20, resolution=5)
+    trained = train(arch=arch, steps=90)
     model = load_model(trained.model)
-    mesh, new_index = shapes.shuffled(shapes.moved(shapes.creature(pose=19, resolution=8)))
-    features = stored_features(clean(shapecorr.Shape(*mesh), split=False), model.recipe)
+    mesh, new_index = shapes.shuffled(shapes.moved(shapes.creature(pose=19, resolution=5)))
+    features = stored_features(shapecorr.Shape(*mesh), model.recipe)
     labels, _ = model.network.label(as_inputs(features, torch.device("cpu")))
     assert np.mean(labels[new_index] == np.arange(len(labels))) > 0.5
     assert trained.validation_error < 10
@@ -74,12 +78,13 @@ def test_multiscale_learns_from_meshes_of_their_own_order(tmp_path):
     np.savetxt(tmp_path / "mirror.txt", np.arange(len(new_index)), "%d")
     collection = workflow.open_collection(tmp_path)
     torch.manual_seed(0)
-    lessons = multiscale_lessons.MultiscaleLessons(collection, 0, torch.device("cpu"), print)
+    lessons = MultiscaleLessons(collection, 0, torch.device("cpu"))
     optimizer = loop.Muon(lessons.model.network, lessons.schedule.plain, 0, torch.float32)
     lessons.held_out, losses = [lessons._variant(0)], []
     untrained = lessons.validate()
     for _ in range(12):
-        losses.append(lessons.learn(0))
+        losses.append(lessons.loss(lessons.model.network, Turn(0, 0, 1)))
+        losses[-1].backward()
         optimizer.step(lessons.schedule.rate)
     assert losses[-1] < losses[0] - 1
     assert lessons.validate() < 0.8 * untrained
@@ -165,7 +170,7 @@ def test_resume_starts_a_new_run_but_leaves_a_finished_one(train):
 
 
 def test_a_diverged_run_writes_no_model(tmp_path, train, monkeypatch):
-    monkeypatch.setattr(workflow.VertexLessons, "learn", lambda self, step: np.nan)
+    monkeypatch.setattr(workflow.VertexLessons, "loss", lambda *_: NAN_LOSS)
     with pytest.raises(shapecorr.ShapecorrError, match="diverged"):
         train(steps=2)
     assert not (tmp_path / "model").exists()

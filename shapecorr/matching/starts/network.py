@@ -12,6 +12,7 @@ from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.quality import ANCHORS, relative_change
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.models.devices import fastest_precision, mixed_precision
 from shapecorr.models.model import SampleModel
 from shapecorr.models.multiscale_inputs import describe
 
@@ -55,9 +56,10 @@ class NetworkStart:
             levels = pyramid(shape.samples.coarsened(order))
             for mirrored in (False, True)[: 2 if len(self.atlas.twins) else 1]:
                 seen = levels.mirrored() if mirrored else levels
-                scores = self.network(describe(seen, self.device, torch.float32))
-                places = self.atlas.locate(scores.softmax(dim=1).cpu().numpy(), mirrored)
-                answers.append(places[order.cell])
+                inputs = describe(seen, self.device, fastest_precision(self.device))
+                with mixed_precision(self.device):
+                    scores = self.network(inputs).float().cpu().numpy()
+                answers.append(self.atlas.locate(scores, mirrored)[order.cell])
         return answers
 
 

@@ -67,7 +67,7 @@ class LabelStart:
 
     def _label(self, shape: Prepared) -> Labelled:
         mesh = clean(shape.cleaned.shape, split=False)
-        inputs = as_inputs(stored_features(mesh, self.recipe), self.device)
+        inputs = as_inputs(stored_features(mesh.shape, self.recipe), self.device)
         labels, sureness = self.network.label(inputs)
         return Labelled(mesh, self.label_sampling.samples[labels], sureness)
 

@@ -73,7 +73,7 @@ class ViewStart(LabelStart):
 
     def _agreed(self, view: Prepared) -> FloatArray:
         mesh = self.labelled(view).mesh
-        inputs = as_inputs(stored_features(mesh, self.recipe), self.device)
+        inputs = as_inputs(stored_features(mesh.shape, self.recipe), self.device)
         rows = torch.from_numpy(nearest_points(view, mesh)).to(self.device)
         beliefs = (
             torch.cat([*self.network.beliefs(inputs, rows)]).clamp(min=-30).exp().cpu().numpy()
