@@ -27,9 +27,8 @@ def landmarks(
         bool,
         Option("--dense", help="Also write Procrustes-aligned dense meshes and their mean shape."),
     ] = False,
-    workers: Annotated[
-        int | None, Option(help="Processes that match. Default: one a core, up to 8.")
-    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     saved_map: Annotated[
         Path | None,
         Option("--map", help="A map, or a folder of maps, from 'match', in place of matching."),
@@ -54,6 +53,7 @@ def landmarks(
             output=output,
             dense=dense,
             workers=workers,
+            scheduler=scheduler,
             map=saved_map,
             progress=progress,
             model=model,

@@ -39,6 +39,8 @@ def match(
             "Default: STEM.camera.json beside each."
         ),
     ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     strict: options.Strict = False,
@@ -52,10 +54,10 @@ def match(
         "device": device,
         "seed": seed,
     }
-    if len(targets) == 1 and not targets[0].is_dir():
+    if len(targets) == 1 and not targets[0].is_dir() and not scheduler:
         reliable = _match_one(source, targets[0], output, pins, intrinsics, settings, as_json)
     else:
-        settings["intrinsics"] = intrinsics
+        settings |= {"intrinsics": intrinsics, "workers": workers, "scheduler": scheduler}
         reliable = _match_several(source, targets, output or Path("maps"), pins, settings, as_json)
     if strict and not reliable:
         raise typer.Exit(UNRELIABLE)
@@ -100,7 +102,7 @@ def _match_several(
     settings: dict[str, Any],
     as_json: bool,
 ) -> bool:
-    with reporting("The maps written so far are whole.") as progress:
+    with reporting("Run the same command to go on.") as progress:
         if pins:
             raise InputError(f"{pins}: pins belong to one pair of shapes. Name a single target.")
         from shapecorr.workflows.match_many import match_many
@@ -111,7 +113,9 @@ def _match_several(
         if item["error"]:
             tell(f"error: {item['error']}")
             continue
-        lines.append(f"Wrote {item['output']}: {_described(item)}")
+        lines.append(
+            f"{'Kept' if item['resumed'] else 'Wrote'} {item['output']}: {_described(item)}"
+        )
         if not item["reliable"]:
             warn(f"the map to {item['target']} is unreliable: {item['reason']}")
     show({"source": source, "output": output, "maps": items}, "\n".join(lines), as_json)

@@ -20,6 +20,12 @@ Refine = Annotated[bool, Option(help="Refine the rough map.")]
 Pins = Annotated[
     Path | None, Option(help="CSV rows ax,ay,az,bx,by,bz: point pairs that the map must honour.")
 ]
+Workers = Annotated[
+    int | None, Option(help="Processes that share the targets. Default: one a core, up to 8.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers take the targets.")
+]
 Strict = Annotated[bool, Option("--strict", help="Exit with status 3 if a map is unreliable.")]
 
 Reference = Annotated[

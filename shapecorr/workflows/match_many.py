@@ -2,18 +2,27 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from shapecorr.correspondence import load_map
 from shapecorr.datasets.collection import meshes_in
-from shapecorr.errors import InputError, ShapecorrError
+from shapecorr.errors import InputError
 from shapecorr.formats.depth_images import Intrinsics
-from shapecorr.formats.maps import MAP_SUFFIXES, map_name
+from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
 from shapecorr.formats.meshes import MESH_SUFFIXES, load
 from shapecorr.formats.output import PathLike, check_output
-from shapecorr.models.model import Model
 from shapecorr.progress import Progress, silent
-from shapecorr.workflows.match import Matcher
+from shapecorr.shape import Shape
+from shapecorr.workflows.batch import Batch
+from shapecorr.workflows.given_map import MatchOptions
+from shapecorr.workflows.settings import settings_key
+from shapecorr.workflows.template_matcher import TemplateMatcher
+
+if TYPE_CHECKING:
+    from shapecorr.models.model import Model
 
 
 def match_many(
@@ -21,21 +30,31 @@ def match_many(
     targets: PathLike | Sequence[PathLike],
     *,
     output: PathLike = "maps",
-    model: PathLike | Model | None = None,
+    model: "PathLike | Model | None" = None,
     method: str = "auto",
     refine: bool | str = True,
     intrinsics: Intrinsics = None,
     device: str = "auto",
     seed: int = 0,
+    workers: int | None = 1,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> list[dict[str, Any]]:
     """Write `output/<template>__<target>.npz` for each target file, or each mesh in a folder.
 
-    The options are those of `match` and `load`. Returns a row for each target: "target", "error",
-    and unless it failed, "output" and the entries of `Correspondence.summary`. One bad file costs
-    one row.
+    A map that an earlier run made from the same shapes and options is kept. One bad file costs
+    one row. The other options are those of `match` and `load`.
+
+    Args:
+        workers: how many processes match, or None to choose. With more than one, the calling
+            script needs the guard `if __name__ == "__main__"`.
+        scheduler: the address of a Dask scheduler, whose workers match instead.
+
+    Returns:
+        A row for each target: "target", "error", and unless it failed, "output", "resumed" and the
+        entries of `Correspondence.summary`.
     """
-    paths = target_files(targets, [template])
+    batch, paths = Batch(workers, scheduler), target_files(targets, [template])
     if Path(output).suffix.lower() in MAP_SUFFIXES:
         raise InputError(f"{output}: several targets give several maps. Name a folder.")
     if method.strip().lower() == "pins":
@@ -43,18 +62,41 @@ def match_many(
             "method 'pins' needs pins, which belong to one pair. Name a single target."
         )
     folder = check_output(output, folder=True)
-    matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
-    source = matcher.prepare(load(template, intrinsics=intrinsics))
-    rows: list[dict[str, Any]] = []
-    for path in paths:
-        progress("matching", len(rows) / len(paths), path.name)
-        try:
-            result = matcher.match(source, matcher.prepare(load(path, intrinsics=intrinsics)))
-            result.save(written := folder / map_name(template, path))
-            rows.append({"target": path, "error": None, "output": written} | result.summary())
-        except ShapecorrError as error:
-            rows.append({"target": path, "error": str(error)})
-    return rows
+    options = MatchOptions(model=model, method=method, refine=refine, device=device, seed=seed)
+    matcher = TemplateMatcher([load(template, intrinsics=intrinsics)], options)
+    matcher.check(elsewhere=bool(scheduler))
+    task = _MapMaker(matcher, folder, intrinsics, settings_key(options))
+    outcomes = batch.run(task, paths, "matching", progress)
+    return [
+        {"target": path, "error": error and str(error)} | (result or {})
+        for path, error, result, _ in map(outcomes.__getitem__, paths)
+    ]
+
+
+@dataclass
+class _MapMaker:
+    matcher: TemplateMatcher
+    folder: Path
+    intrinsics: Intrinsics
+    settings: str
+
+    def __call__(self, path: Path) -> dict[str, Any]:
+        target = load(path, intrinsics=self.intrinsics)
+        output = self.folder / map_name(self.matcher.templates[0].name, path)
+        if kept := self._kept(output, target):
+            return {"output": output, "resumed": True} | kept
+        (found,) = self.matcher(target)
+        write_map(check_output(output), vars(found) | {"settings": self.settings})
+        return {"output": output, "resumed": False} | found.summary()
+
+    def _kept(self, output: Path, target: Shape) -> dict[str, Any] | None:
+        ends = self.matcher.templates[0].fingerprint, target.fingerprint
+        with suppress(InputError):  # missing or damaged
+            earlier = load_map(output)
+            same_shapes = (earlier.source_fingerprint, earlier.target_fingerprint) == ends
+            if same_shapes and stored_settings(output) == self.settings:
+                return earlier.summary()
+        return None
 
 
 def target_files(

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -12,13 +11,13 @@ from shapecorr.formats.landmarks.combined import Configuration, combined_csv, co
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.progress import Progress, silent
 from shapecorr.visualization.landmark_report import Card, landmark_picture, report_page
+from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, refuse_idle_pins
 from shapecorr.workflows.landmarks.aligned import aligned_paths, write_aligned
 from shapecorr.workflows.landmarks.placement import Placement
 from shapecorr.workflows.landmarks.report import Row, card, summary, worst_first
 from shapecorr.workflows.landmarks.templates import read_templates
 from shapecorr.workflows.match_many import target_files
-from shapecorr.workflows.workers import for_each
 
 COMBINED = ("all.tps", "all.csv", "report.html")
 
@@ -31,6 +30,7 @@ def transfer_landmarks(
     output: PathLike = "landmarks",
     dense: bool = False,
     workers: int | None = 1,
+    scheduler: str | None = None,
     map: MapLike | None = None,
     progress: Progress = silent,
     **options: Unpack[MatchOptions],
@@ -46,8 +46,7 @@ def transfer_landmarks(
         targets: mesh files, or folders of them.
         output: the folder for a file a target, all.tps, all.csv and report.html.
         dense: also write the Procrustes-aligned specimens and their mean, to `output`/aligned.
-        workers: how many processes match, or None to choose. With more than one, the calling
-            script needs the guard `if __name__ == "__main__"`.
+        workers, scheduler: as in `match_many`.
         map: in place of matching, a folder from `match_many`, or the map of a single pair.
         options: those of `match`.
 
@@ -60,8 +59,7 @@ def transfer_landmarks(
     Raises:
         InputError: a template, its landmarks, an option, the output or the only target is unusable.
     """
-    if not (workers is None or (isinstance(workers, Integral) and workers > 0)):
-        raise InputError(f"workers must be a whole number from 1, not {workers!r}.")
+    batch = Batch(workers, scheduler)
     folder = check_output(output, folder=True)
     templates = read_templates(target_files(template, []), landmarks)
     paths = target_files(targets, [each.path for each in templates])
@@ -70,13 +68,16 @@ def transfer_landmarks(
     _check(placement, paths)
 
     pending = [path for path in paths if not placement.is_done(path)]
-    errors = _place(placement, pending, workers, progress)
+    if pending and map is None:
+        placement.matcher.check(elsewhere=bool(scheduler))
+    outcomes = batch.run(placement, pending, "placing landmarks", progress)
+    errors = {path: outcome.error for path, outcome in outcomes.items() if outcome.error}
     rows, pictures, configurations = _gather(placement, paths, errors)
     if len(paths) == 1 and errors:
         raise errors[paths[0]]
     for row in rows:
         if not row["error"]:
-            row["resumed"] = row["target"] not in pending
+            row["resumed"] = row["target"] not in outcomes
 
     first, rows = templates[0], worst_first(rows)
     shown = landmark_picture(first.shape, first.anchors.points, placement.view)
@@ -137,22 +138,6 @@ def _check(placement: Placement, targets: list[Path]) -> None:
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
-
-
-def _place(
-    placement: Placement, targets: list[Path], workers: int | None, progress: Progress
-) -> dict[Path, ShapecorrError]:
-    if targets and placement.given_map is None:
-        placement.matcher()  # a bad option is one message, not one for each specimen
-    errors = {}
-    for count, outcome in enumerate(for_each(placement, targets, workers), 1):
-        if len(targets) > 1:
-            progress("placing landmarks", count / len(targets), outcome.item.name)
-        for message in outcome.warnings:
-            warnings.warn(message, ShapecorrWarning, stacklevel=3)
-        if outcome.error:
-            errors[outcome.item] = outcome.error
-    return errors
 
 
 def _gather(

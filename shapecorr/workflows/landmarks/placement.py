@@ -1,17 +1,13 @@
 """One specimen: from its mesh to its landmark file, unless an earlier run has made that."""
 
 import hashlib
-import os
-import pickle
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from shapecorr import __version__
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import Correspondence, load_map, placed
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
@@ -31,15 +27,12 @@ from shapecorr.visualization.landmark_report import landmark_picture
 from shapecorr.visualization.viewpoint import default_view
 from shapecorr.workflows.given_map import MapLike, MatchOptions
 from shapecorr.workflows.landmarks.templates import Template, points_like
-
-if TYPE_CHECKING:
-    from shapecorr.matching.prepared import Prepared
-    from shapecorr.workflows.match import Matcher
+from shapecorr.workflows.settings import digest, settings_key
+from shapecorr.workflows.template_matcher import TemplateMatcher
 
 RECORDS = ".shapecorr"  # the folder, inside the output, that lets a run go on
 OFF_THE_SURFACE = 0.03  # of a specimen's RMS radius
 PINNED = " pinned by "  # in a key, before the digest of the pins
-DEFAULTS = {"model": None, "method": "auto", "refine": True, "seed": 0}
 
 
 @dataclass
@@ -122,11 +115,9 @@ class Placement:
         shape = self.templates[0].shape
         return default_view(shape.vertices, shape.faces)
 
-    def matcher(self) -> "Matcher":
-        from shapecorr.workflows.match import Matcher  # workers with saved maps need no torch
-
-        options: dict[str, Any] = {k: v for k, v in self.options.items() if k != "pins"}
-        return Matcher(**options)
+    @cached_property
+    def matcher(self) -> TemplateMatcher:
+        return TemplateMatcher([template.shape for template in self.templates], self.options)
 
     def _placed(self, target: Path, shape: Shape, key: str) -> Specimen:
         first, maps = self.templates[0], self._maps(target, shape)
@@ -163,20 +154,13 @@ class Placement:
 
     def _maps(self, target: Path, shape: Shape) -> list[Correspondence]:
         if self.given_map is None:
-            matcher, sources = self._prepared
-            prepared, pins = matcher.prepare(shape), self.options.get("pins")
-            return [matcher.match(source, prepared, pins=pins) for source in sources]
+            return self.matcher(shape)
         return [
             placed(given, template.shape, shape, "the map")
             if isinstance(given, Correspondence)
             else placed(load_map(given), template.shape, shape, str(given))
             for template, given in zip(self.templates, self._given_maps(target), strict=True)
         ]
-
-    @cached_property
-    def _prepared(self) -> "tuple[Matcher, list[Prepared]]":
-        matcher = self.matcher()
-        return matcher, [matcher.prepare(template.shape) for template in self.templates]
 
     def _given_maps(self, target: Path) -> list[MapLike]:
         given = self.given_map
@@ -188,29 +172,18 @@ class Placement:
         return [next(filter(Path.exists, (p, p.with_suffix(".txt"))), p) for p in paths]
 
     def _key(self, target: Path, shape: Shape) -> str:
-        own = shape.fingerprint, mesh_space(target), *map(_digest, self._given_maps(target))
+        own = shape.fingerprint, mesh_space(target), *map(digest, self._given_maps(target))
         key = hashlib.sha256(repr((self._shared_key, own)).encode()).hexdigest()
         pins = self.options.get("pins")
-        return key if pins is None else key + PINNED + _digest(pins)
+        return key if pins is None else key + PINNED + digest(pins)
 
     @cached_property
     def _shared_key(self) -> str:
-        settings = DEFAULTS | self.options
-        facts = [__version__, *(settings[name] for name in ("method", "refine", "seed"))]
-        facts += [_digest(settings["model"])]
+        facts = [settings_key(self.options)]
         for each in self.templates:
-            facts += [each.shape.fingerprint, mesh_space(each.path), _digest(each.landmark_path)]
+            facts += [each.shape.fingerprint, mesh_space(each.path), digest(each.landmark_path)]
         return repr(facts)
 
 
 def _unpinned(key: str) -> str:
     return key.partition(PINNED)[0]
-
-
-def _digest(given: object) -> str:
-    """Of a file's content, or of the object that stands in its place."""
-    if not isinstance(given, str | os.PathLike):
-        return hashlib.sha256(pickle.dumps(given)).hexdigest()
-    check_readable(given, "input")
-    with Path(given).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,58 +1,25 @@
-"""Do one task for many items in several processes, so that a failure costs only its item."""
+"""A batch on this machine's cores."""
 
 import multiprocessing
 import os
 import signal
 import threading
-import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
-from shapecorr.errors import ShapecorrError, ShapecorrWarning
+from shapecorr.errors import ShapecorrError
+from shapecorr.workflows.batch.outcome import Outcome, Task, attempt
 
-Task = Callable[[Path], None]
 THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
-MOST_WORKERS = 8  # by default; each holds PyTorch and its shapes
-ITEMS_A_WORKER = 3  # fewer do not pay for its start
 
 
-class Outcome(NamedTuple):
-    item: Path
-    error: ShapecorrError | None
-    warnings: list[str]
-
-
-def for_each(task: Task, items: Sequence[Path], workers: int | None) -> Iterator[Outcome]:
-    """Yields as items finish. Each worker gets one copy of `task`; a lone one is this process."""
-    if workers is None:
-        workers = min(_cores(), MOST_WORKERS, len(items) // ITEMS_A_WORKER)
-    workers = min(workers, len(items))
-    if workers > 1:
-        yield from _in_processes(task, deque(items), workers)
-    else:
-        yield from (_attempt(task, item) for item in items)
-
-
-def _attempt(task: Task, item: Path) -> Outcome:
-    error = None
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ShapecorrWarning)
-        try:
-            task(item)
-        except ShapecorrError as expected:
-            error = expected
-        except Exception as other:
-            error = ShapecorrError(f"{item}: failed with {other!r}. Check it with shapecorr info.")
-    return Outcome(item, error, [str(each.message) for each in caught])
-
-
-def _in_processes(task: Task, waiting: deque[Path], workers: int) -> Iterator[Outcome]:
+def in_processes(task: Task, items: Sequence[Path], workers: int) -> Iterator[Outcome]:
     """A pool for each worker, since a process that dies takes its whole pool along."""
+    waiting = deque(items)
     running: dict[Future[Outcome], tuple[ProcessPoolExecutor, Path]] = {}
     pools: list[ProcessPoolExecutor] = []
 
@@ -62,9 +29,13 @@ def _in_processes(task: Task, waiting: deque[Path], workers: int) -> Iterator[Ou
             pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _tie_to_parent)
             pools.append(pool)
         assert pool is not None
-        item = waiting.popleft()
-        with _threads_for_children(max(1, _cores() // workers)):
-            running[pool.submit(_work, item, task if fresh else None)] = pool, item
+        try:
+            with _threads_for_children(max(1, cores() // workers)):
+                job = pool.submit(_work, waiting[0], task if fresh else None)
+        except BrokenProcessPool:  # it died between two items
+            hand_out(None)
+        else:
+            running[job] = pool, waiting.popleft()
 
     try:
         for _ in range(workers):
@@ -75,7 +46,7 @@ def _in_processes(task: Task, waiting: deque[Path], workers: int) -> Iterator[Ou
             died = isinstance(future.exception(), BrokenProcessPool)
             if waiting:
                 hand_out(None if died else pool)
-            yield Outcome(item, _death(item), []) if died else future.result()
+            yield Outcome(item, _death(item)) if died else future.result()
     finally:
         for pool in pools:
             pool.shutdown()
@@ -88,7 +59,7 @@ def _death(item: Path) -> ShapecorrError:
     )
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -122,4 +93,4 @@ _task: Task  # in a worker, what it was given with its first item
 def _work(item: Path, task: Task | None) -> Outcome:
     global _task
     _task = task or _task
-    return _attempt(_task, item)
+    return attempt(_task, item)

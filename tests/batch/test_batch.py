@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.workflows.workers import for_each
+from shapecorr.progress import silent
+from shapecorr.workflows.batch import Batch
 
 
 def task(path):
@@ -24,7 +25,9 @@ def task(path):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_failure_costs_only_its_item(tmp_path, workers):
     names = ["dies"] * (workers > 1) + ["first", "refused", "breaks", "warns", "last"]
-    done = {o.item.name: o for o in for_each(task, [tmp_path / n for n in names], workers)}
+    with pytest.warns(ShapecorrWarning, match="take care"):
+        outcomes = Batch(workers).run(task, [tmp_path / name for name in names], "", silent)
+    done = {item.name: outcome for item, outcome in outcomes.items()}
     assert sorted(done) == sorted(names)
     assert isinstance(done["refused"].error, InputError)
     assert "ZeroDivisionError" in str(done["breaks"].error)

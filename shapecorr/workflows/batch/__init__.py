@@ -1,0 +1,47 @@
+"""Do one task for many files, here or on a cluster, so that a failure costs only its file."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from numbers import Integral
+from pathlib import Path
+
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.progress import Progress
+from shapecorr.workflows.batch.cluster import on_cluster
+from shapecorr.workflows.batch.outcome import Outcome, Task, attempt
+from shapecorr.workflows.batch.processes import cores, in_processes
+
+MOST_WORKERS = 8  # by default; each holds PyTorch and its shapes
+ITEMS_A_WORKER = 3  # fewer do not pay for its start
+
+
+class Batch:
+    """`workers` counts local processes: None chooses, and a lone one is this process."""
+
+    def __init__(self, workers: int | None, scheduler: str | None = None) -> None:
+        if not (workers is None or (isinstance(workers, Integral) and workers > 0)):
+            raise InputError(f"workers must be a whole number from 1, not {workers!r}.")
+        if scheduler and workers not in (None, 1):
+            raise InputError("a scheduler brings its own workers. Drop --workers.")
+        self.workers, self.scheduler = workers, scheduler
+
+    def run(
+        self, task: Task, items: Sequence[Path], stage: str, progress: Progress
+    ) -> dict[Path, Outcome]:
+        """Each worker gets one copy of `task`, which may keep what its items share."""
+        outcomes = {}
+        for outcome in self._outcomes(task, items):
+            outcomes[outcome.item] = outcome
+            for message in outcome.warnings:
+                warnings.warn(message, ShapecorrWarning, stacklevel=3)
+            if len(items) > 1:
+                progress(stage, len(outcomes) / len(items), outcome.item.name)
+        return outcomes
+
+    def _outcomes(self, task: Task, items: Sequence[Path]) -> Iterator[Outcome]:
+        if self.scheduler and items:
+            return on_cluster(task, items, self.scheduler)
+        workers = self.workers or min(cores(), MOST_WORKERS, len(items) // ITEMS_A_WORKER)
+        if (workers := min(workers, len(items))) > 1:
+            return in_processes(task, items, workers)
+        return (attempt(task, item) for item in items)

@@ -1,0 +1,71 @@
+"""A batch on Dask workers that share this machine's file system."""
+
+import contextlib
+import pickle
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.workflows.batch.outcome import Outcome, Task, attempt
+
+CONNECT_SECONDS = 10
+
+# The working folder and the record of warnings belong to a whole process, not to a thread.
+_one_item_at_a_time = threading.Lock()
+
+
+def on_cluster(task: Task, items: Sequence[Path], address: str) -> Iterator[Outcome]:
+    """Yields as items finish. Dask gives the item of a worker that dies to another."""
+    with _connected(address) as client:
+        from distributed import KilledWorker, as_completed
+
+        if not client.nthreads():
+            message = f"{address}: has no workers yet. Waiting for 'dask worker' to join it."
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        # Submitted and not scattered, so that it outlives the worker that holds it.
+        packed = client.submit(bytes, pickle.dumps(task), pure=False)
+        jobs = client.map(_work, items, packed=packed, folder=Path.cwd(), pure=False)
+        item_of = dict(zip(jobs, items, strict=True))
+        for job in as_completed(jobs, loop=client.loop):
+            try:
+                outcome = job.result()
+            except KilledWorker:
+                outcome = Outcome(item_of[job], _deaths(item_of[job]))
+            except Exception as error:  # an item's own failures are outcomes, so this hits all
+                raise ShapecorrError(
+                    f"{address}: the cluster failed with {error!r}. Check that it is running, and "
+                    f"that its workers have this release of shapecorr and can see {Path.cwd()}."
+                ) from None
+            yield outcome
+
+
+def _connected(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'shapecorr[cluster]'.") from None
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"{address}: no Dask scheduler answers there. Give the address that "
+            "'dask scheduler' prints, such as tcp://HOST:8786."
+        ) from None
+
+
+def _deaths(item: Path) -> ShapecorrError:
+    return ShapecorrError(f"{item}: every worker that tried it died. Give the workers more memory.")
+
+
+def _work(item: Path, packed: bytes, folder: Path) -> Outcome:
+    with _one_item_at_a_time, contextlib.chdir(folder):
+        return attempt(_unpacked(packed), item)
+
+
+@lru_cache(maxsize=1)
+def _unpacked(packed: bytes) -> Task:
+    return pickle.loads(packed)

@@ -1,0 +1,42 @@
+"""The same templates against one target after another, in whichever process is asked."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from shapecorr.correspondence import Correspondence
+from shapecorr.shape import Shape
+from shapecorr.workflows.given_map import MatchOptions
+
+if TYPE_CHECKING:
+    from shapecorr.matching.prepared import Prepared
+    from shapecorr.workflows.match import Matcher
+
+
+class TemplateMatcher:
+    """Prepares the templates once in each process, and not at all if every map is kept."""
+
+    def __init__(self, templates: list[Shape], options: MatchOptions) -> None:
+        self.templates, self.options = templates, options
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TemplateMatcher, (self.templates, self.options)
+
+    def __call__(self, target: Shape) -> list[Correspondence]:
+        matcher, sources = self._ready
+        prepared, pins = matcher.prepare(target), self.options.get("pins")
+        return [matcher.match(source, prepared, pins=pins) for source in sources]
+
+    def check(self, elsewhere: bool) -> None:
+        """A bad template or option is one message, not one for each target."""
+        if elsewhere:  # whose workers may have a device that this machine lacks
+            TemplateMatcher(self.templates, self.options | {"device": "cpu"}).check(False)
+        else:
+            _ = self._ready
+
+    @cached_property
+    def _ready(self) -> "tuple[Matcher, list[Prepared]]":
+        from shapecorr.workflows.match import Matcher  # saved maps need not wait for torch
+
+        options: dict[str, Any] = {k: v for k, v in self.options.items() if k != "pins"}
+        matcher = Matcher(**options)
+        return matcher, [matcher.prepare(template) for template in self.templates]

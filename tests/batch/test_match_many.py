@@ -1,0 +1,45 @@
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+from shapecorr import InputError, load_map, match_many
+from shapecorr.workflows.match import Matcher
+from tests import shapes
+
+QUICK = {"method": "rigid", "refine": False}
+
+
+def prepared_by_a_run(**options):
+    with patch.object(Matcher, "prepare", autospec=True, side_effect=Matcher.prepare) as prepare:
+        rows = match_many("template.ply", "scans", **QUICK | options)
+    names = [Path(call.args[1].name).stem for call in prepare.call_args_list]
+    assert [row["target"].stem for row in rows if not row["resumed"]] == names[1:]
+    return names
+
+
+def test_the_template_is_prepared_once_and_only_what_changed_is_matched_again(scans):
+    assert prepared_by_a_run() == ["template", "0", "1", "2"]
+    for scan in scans:
+        assert np.mean(load_map(f"maps/template__{scan.stem}.npz").vertex_map == range(362)) > 0.8
+    assert prepared_by_a_run() == ["template"]
+
+    Path("maps/template__0.npz").write_bytes(Path("maps/template__0.npz").read_bytes()[:-50])
+    shapes.write_ply(scans[2], *shapes.creature(0, 5))
+    assert prepared_by_a_run() == ["template", "0", "2"]
+    assert prepared_by_a_run(seed=1) == ["template", "0", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"workers": 0}, "workers must be"),
+        ({"workers": 2, "scheduler": "tcp://127.0.0.1:1"}, "brings its own workers"),
+        ({"method": "guess"}, "method 'guess' is unknown"),
+    ],
+)
+def test_a_bad_option_is_one_message_for_the_whole_batch(scans, options, message):
+    with pytest.raises(InputError, match=message):
+        match_many("template.ply", scans, **options)
+    assert not Path("maps").exists()
