@@ -38,16 +38,16 @@ FIGURES = {
 
 
 def trained(
-    collection: Path, folder: Path, archs: dict[str, str], minutes: float | None, progress: Progress
+    collection: Path, folder: Path, archs: dict[str, str], minutes: float, progress: Progress
 ) -> list[Path]:
     paths = [folder / f"{name}.safetensors" for name in archs]
     for path, arch in zip(paths, archs.values(), strict=True):
         if path.exists():
             continue
-        if minutes:  # one step fills the cache of features, so that all get the same time to learn
-            with TemporaryDirectory() as scratch:
-                once = Path(scratch, "model")
-                shapecorr.train(collection, output=once, arch=arch, steps=1, progress=progress)
+        # One step fills the cache of features, so that all get the same time to learn.
+        with TemporaryDirectory() as scratch:
+            once = Path(scratch, "model")
+            shapecorr.train(collection, output=once, arch=arch, steps=1, progress=progress)
         shapecorr.train(
             collection, output=path, arch=arch, minutes=minutes, resume=True, progress=progress
         )
@@ -103,12 +103,11 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.paper", description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("out", type=Path, metavar="OUT")
-    parser.add_argument("--minutes", type=float, default=12, help="for each network but MoNet's")
+    parser.add_argument("--minutes", type=float, default=6, help="of training for each network")
     arguments = parser.parse_args()
     faust, out = arguments.data / "faust", arguments.out
 
     with reporting("Run it again to go on.") as progress:
-        trained(faust, out / "meshes", {"MoNet": "monet"}, None, progress)
         models = trained(faust, out / "meshes", ON_MESHES, arguments.minutes, progress)
         meshes = scored(faust, out / "meshes", model=models, unit="m", progress=progress)
         if not (rendered := out / "faust range maps").exists():
