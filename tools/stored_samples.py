@@ -1,0 +1,68 @@
+"""Keep a sample of each stored format for the tests: python -m tools.stored_samples FOLDER
+
+Run it once for each new format or recipe version, into a new folder under tests/stored. The
+networks are tiny and trained on the tests' own creature. Beside each lies the map that it gives.
+"""
+
+import argparse
+import shutil
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import shapecorr
+from shapecorr.models import atlas
+from shapecorr.models.multiscale import MultiscaleNet
+from shapecorr.models.vertex_inputs import Recipe, choose_recipe
+from shapecorr.models.vertex_network import VertexNet
+from shapecorr.training import multiscale_lessons, vertex_lessons
+from tests import shapes
+
+LABELS = 64
+SMALL_VERTEX_NET = partial(VertexNet, widths=(8, 8, 8, 16))
+SMALL_MULTISCALE_NET = partial(
+    MultiscaleNet, widths=(16, 16, 16), blocks_down=(1, 1), blocks_up=(1, 1), bottom_blocks=1
+)
+ON_MESHES, ON_VIEWS = ("monet", "gcnn", "acnn", "multiscale"), ("monet", "cnn-depth", "cnn-shot")
+
+
+def wide_recipe(arch: str, unit: float | None) -> Recipe:
+    """The usual ball holds no neighbour on a mesh this coarse."""
+    return choose_recipe(arch, unit)._replace(shot_radius=0.3)
+
+
+def keep_model(collection: Path, arch: str, source: Path) -> None:
+    model = source.with_name(f"{source.stem}_{arch}.safetensors")
+    shapecorr.train(collection, output=model, arch=arch, steps=120, batch=1)
+    found = shapecorr.match(source, source.with_name("reference.ply"), model=model, refine=False)
+    found.save(model.with_suffix(".txt"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m tools.stored_samples", description=__doc__)
+    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    (folder := parser.parse_args().folder).mkdir(parents=True)
+    reference = shapes.write_ply(folder / "reference.ply", *shapes.creature(0, 3))
+    mesh = shapes.write_ply(folder / "mesh.ply", *shapes.shuffled(shapes.creature(1, 3))[0])
+    shapecorr.match(mesh, reference).save(folder / "map.npz")
+    shapecorr.load_map(folder / "map.npz").save(folder / "map.txt")
+    with (
+        TemporaryDirectory() as scratch,
+        patch.multiple(vertex_lessons, VertexNet=SMALL_VERTEX_NET, choose_recipe=wide_recipe),
+        patch.multiple(multiscale_lessons, MultiscaleNet=SMALL_MULTISCALE_NET, LABELS=LABELS),
+        patch.object(atlas, "LABELS", LABELS),
+    ):
+        poses, views = shapes.write_poses(Path(scratch, "poses"), 5, 3), Path(scratch, "views")
+        for arch in ON_MESHES:
+            keep_model(poses, arch, mesh)
+        shapecorr.rangemaps(poses, output=views, views=2, resolution=(48, 48))
+        view = min(views.rglob("*.png"))
+        shutil.copyfile(view, folder / "view.png")
+        shutil.copyfile(view.with_suffix(".camera.json"), folder / "view.camera.json")
+        for arch in ON_VIEWS:
+            keep_model(views, arch, folder / "view.png")
+
+
+if __name__ == "__main__":
+    main()
