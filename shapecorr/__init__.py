@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from shapecorr.shape import Shape
     from shapecorr.workflows.cache import cache
     from shapecorr.workflows.evaluate import evaluate
+    from shapecorr.workflows.graph import graph
     from shapecorr.workflows.info import info
     from shapecorr.workflows.match import match
     from shapecorr.workflows.match_many import match_many
@@ -35,6 +36,7 @@ __all__ = [
     "ShapecorrWarning",
     "cache",
     "evaluate",
+    "graph",
     "info",
     "load",
     "load_map",
@@ -58,6 +60,7 @@ _HOMES = {
     "ShapecorrWarning": "errors",
     "cache": "workflows.cache",
     "evaluate": "workflows.evaluate",
+    "graph": "workflows.graph",
     "info": "workflows.info",
     "load": "formats.meshes",
     "load_map": "correspondence",

@@ -15,7 +15,8 @@ def graclus_pairs(adjacency: csr_array, visits: IntArray) -> IntArray:
     return _pair_up(adjacency.indptr, adjacency.indices, adjacency.data, degrees, visits)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+# Not cached on disk: where no folder can be written, that would fail on import.
+@numba.njit(nogil=True, error_model="numpy")
 def _pair_up(
     starts: IntArray,
     neighbors: IntArray,

@@ -12,7 +12,7 @@ from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
 
-MOST_VALUES = 1 << 30
+MOST_VALUES = 256 << 20  # MNIST has 47 million
 UNSIGNED_BYTES = 8
 SIDE, DIGITS = 28, 10
 
@@ -39,7 +39,7 @@ def read_idx(path: Path, dimensions: int) -> IntArray:
             if magic != UNSIGNED_BYTES << 8 | dimensions:
                 raise ValueError("it has another header")
             if math.prod(shape) > MOST_VALUES:
-                raise ValueError("its header declares over 1 GiB")
+                raise ValueError(f"its header declares over {MOST_VALUES >> 20} MiB")
             # Reading past the values is what makes gzip compare its checksum.
             content = file.read(math.prod(shape) + 1)
             if len(content) != math.prod(shape):

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -59,10 +60,7 @@ def read_table(path: Path, wanted: Sequence[Collection[str]], required: int) -> 
     if path.stat().st_size > LARGEST_TABLE:
         raise InputError(f"{path}: is over the {LARGEST_TABLE >> 20} MiB limit. Use a part of it.")
     text = read_text(path)
-    openings = {
-        separator: list(islice(_rows(path, text, separator), OPENING_ROWS))
-        for separator in SEPARATORS
-    }
+    openings = {separator: _opening(path, text, separator) for separator in SEPARATORS}
     for separator, rows in openings.items():
         for row in rows:
             names = [re.sub(r"[\W_]", "", cell).lower() for cell in row.cells]
@@ -71,6 +69,13 @@ def read_table(path: Path, wanted: Sequence[Collection[str]], required: int) -> 
                 return Table(path, text, separator, row, columns)
     separator = max(openings, key=lambda separator: _regularity(openings[separator]))
     return Table(path, text, separator, None, list(range(len(wanted))))
+
+
+def _opening(path: Path, text: str, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(InputError):  # with the wrong separator, a long row is one overlong cell
+        rows.extend(islice(_rows(path, text, separator), OPENING_ROWS))
+    return rows
 
 
 def _fits(rows: list[Row], header: Row) -> bool:

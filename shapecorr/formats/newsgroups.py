@@ -1,6 +1,7 @@
 """20 Newsgroups, split by date: the archive as it is downloaded, or its two folders."""
 
 import gzip
+import io
 import tarfile
 import zlib
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from shapecorr.formats.access import check_readable
 ARCHIVE = "20news-bydate.tar.gz"
 SPLITS = "20news-bydate-train", "20news-bydate-test"
 MOST_BYTES = 256 << 20  # the posts take 35 MB
+MOST_POSTS = 50_000  # there are 18,846
 
 
 class Post(NamedTuple):
@@ -27,7 +29,10 @@ def read_newsgroups(folder: Path) -> tuple[list[Post], list[Post]]:
     source = folder if unpacked else folder / ARCHIVE
     posts: dict[str, list[Post]] = {split: [] for split in SPLITS}
     try:
-        for path, content in _in_folders(source) if unpacked else _in_archive(source):
+        files = _in_folders(source) if unpacked else _in_archive(source)
+        for count, (path, content) in enumerate(files):
+            if count == MOST_POSTS:
+                raise ValueError(f"it holds over {MOST_POSTS:,} files")
             if len(path) >= 3 and path[-3] in posts and not path[-1].startswith("."):
                 posts[path[-3]].append(Post(path[-2], path[-1], content.decode("latin-1")))
         if missing := [split for split in SPLITS if not posts[split]]:
@@ -46,13 +51,14 @@ def _in_folders(folder: Path) -> Iterator[tuple[tuple[str, ...], bytes]]:
 def _in_archive(path: Path) -> Iterator[tuple[tuple[str, ...], bytes]]:
     """Members are read in memory; nothing is unpacked."""
     check_readable(path, "20 Newsgroups")
-    with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
-        total = 0
+    with gzip.open(path) as stream:
+        content = stream.read(MOST_BYTES + 1)
+    _check_size(len(content))
+    with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
         for member in archive:
-            _check_size(total := total + tarfile.BLOCKSIZE + member.size)
-            if member.isfile() and (file := archive.extractfile(member)):
+            # A sparse member would expand to whatever size it claims.
+            if member.isfile() and not member.issparse() and (file := archive.extractfile(member)):
                 yield PurePosixPath(member.name).parts, file.read()
-        stream.read(MOST_BYTES)  # gzip compares its checksum at the very end
 
 
 def _check_size(size: int) -> None:

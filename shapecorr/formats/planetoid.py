@@ -1,7 +1,9 @@
 """The citation graphs of Yang et al. 2016. Their files are pickles, read here as plain data."""
 
+import io
 import math
 import pickle
+import pickletools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +20,8 @@ from shapecorr.formats.text import read_text
 
 VALIDATION_NODES = 500  # they follow the training nodes
 LARGEST_FILE = 64 << 20  # PubMed's largest takes 8 MB
-MOST_COLUMNS = 100_000
+MOST_EDGES = 10_000_000
+MOST_FEATURES = 100_000_000  # nodes x columns; CiteSeer has 12 million
 
 
 def read_planetoid(folder: Path, name: str) -> LabelledGraph:
@@ -29,6 +32,8 @@ def read_planetoid(folder: Path, name: str) -> LabelledGraph:
     }
     with _unpickled(files["graph"]) as neighbors:
         size = len(neighbors)
+        # Nodes may share one list, so a small file can claim any number.
+        _require(sum(map(len, neighbors.values())) <= MOST_EDGES, f"over {MOST_EDGES:,} edges")
         pairs = [(node, other) for node, others in neighbors.items() for other in others]
         edges = np.array(pairs, np.int64).reshape(-1, 2)
         if len(unknown := edges[(edges < 0) | (edges >= size)]):
@@ -37,6 +42,7 @@ def read_planetoid(folder: Path, name: str) -> LabelledGraph:
         known = _matrix(stored)
         count, width = known.shape
         _require(count <= size, f"it has more rows than {files['graph'].name} has nodes")
+        _require(0 < size * width <= MOST_FEATURES, f"no features, or over {MOST_FEATURES:,}")
     with _unpickled(files["ally"]) as stored:
         one_hot = _array(stored)
         _require(one_hot.ndim == 2 and len(one_hot) == count, "its size differs from allx's")
@@ -102,8 +108,13 @@ class _DataUnpickler(pickle.Unpickler):
 
 @contextmanager
 def _unpickled(path: Path) -> Iterator[Any]:
-    with _damage_named(path), path.open("rb") as file:
-        yield _DataUnpickler(file, encoding="latin-1").load()
+    with _damage_named(path):
+        content = path.read_bytes()
+        # The unpickler would make room for any length or object number before it checked it.
+        for operation, argument, _ in pickletools.genops(content):
+            if operation.name.endswith("PUT"):
+                _require(int(argument or 0) < len(content), "it numbers more objects than it has")
+        yield _DataUnpickler(io.BytesIO(content), encoding="latin-1").load()
 
 
 @contextmanager
@@ -122,7 +133,9 @@ def _array(record: _Record) -> NDArray[Any]:
     _, shape, stored_type, column_major, content = record.state
     dtype = np.dtype(stored_type.state[1] + stored_type.arguments[0])
     _require(dtype.kind in "biuf", "it holds something other than numbers")
-    values = np.frombuffer(content.encode("latin-1") if isinstance(content, str) else content, dtype)
+    values = np.frombuffer(
+        content.encode("latin-1") if isinstance(content, str) else content, dtype
+    )
     _require(math.prod(shape) == len(values), "an array's length differs from its shape")
     _require(np.isfinite(values).all(), "a number is not finite")
     return values.reshape(shape, order="F" if column_major else "C")
@@ -132,7 +145,6 @@ def _matrix(record: _Record) -> csr_array:
     parts = tuple(_array(record.state[part]) for part in ("data", "indices", "indptr"))
     matrix = csr_array(parts, shape=record.state["_shape"], dtype=np.float32, copy=True)
     matrix.check_format(full_check=True)
-    _require(0 < matrix.shape[1] <= MOST_COLUMNS, f"it has no columns, or over {MOST_COLUMNS:,}")
     return matrix
 
 

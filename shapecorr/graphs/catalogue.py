@@ -9,7 +9,8 @@ from shapecorr.errors import InputError
 from shapecorr.formats.graph_tables import read_graph_tables
 from shapecorr.formats.planetoid import read_planetoid
 from shapecorr.graphs.images import grid_experiment, superpixel_experiment
-from shapecorr.graphs.node_experiment import NodeExperiment, citation_experiment, table_experiment
+from shapecorr.graphs.node_experiment import NodeExperiment
+from shapecorr.graphs.node_features import standardized, word_shares
 from shapecorr.graphs.signal_experiment import SignalExperiment
 from shapecorr.graphs.texts import text_experiment
 
@@ -63,9 +64,11 @@ def open_experiment(
         raise InputError(f"{arch} on {dataset} has no choice of graph. Leave out --graph.")
 
     if dataset == "csv":
-        return table_experiment(read_graph_tables(folder), arch, device)
+        tables = read_graph_tables(folder)
+        return NodeExperiment(tables, standardized(tables.features), arch, device)
     if choices is NODES:
-        return citation_experiment(read_planetoid(folder, dataset), arch, device)
+        papers = read_planetoid(folder, dataset)
+        return NodeExperiment(papers, word_shares(papers.features), arch, device)
     if choices is SUPERPIXELS:
         return superpixel_experiment(folder, arch, layers, device, count=superpixel_count(dataset))
     graph = graph or choices.graphs[0]

@@ -30,7 +30,9 @@ class Convolutions(nn.Module):
     ) -> None:
         super().__init__()
         self.layers, self.norms = nn.ModuleList(), nn.ModuleList()
-        for depth, (outputs, pooled) in enumerate(zip(layout.channels, layout.halvings, strict=True)):
+        for depth, (outputs, pooled) in enumerate(
+            zip(layout.channels, layout.halvings, strict=True)
+        ):
             channels, bias = (layout.channels[depth - 1] if depth else 1, outputs), not pooled
             layer: nn.Module
             if arch == "monet":

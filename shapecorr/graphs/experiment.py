@@ -27,4 +27,8 @@ class Experiment(Protocol):
 
 
 def accuracy(probabilities: Tensor, labels: Tensor) -> float | None:
-    return 100 * int((probabilities.argmax(dim=1) == labels).sum()) / len(labels) if len(labels) else None
+    return (
+        100 * int((probabilities.argmax(dim=1) == labels).sum()) / len(labels)
+        if len(labels)
+        else None
+    )

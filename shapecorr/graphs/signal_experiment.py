@@ -29,7 +29,8 @@ class SignalExperiment:
         if any(parameter.requires_grad for parameter in network.parameters()):
             fit(network, self.train, self.pace, schedule)
         checked, tested = (
-            predict(network, split.signals, self.pace.batch) for split in (self.validation, self.test)
+            predict(network, split.signals, self.pace.batch)
+            for split in (self.validation, self.test)
         )
         return Outcome(
             accuracy(checked, self.validation.labels), accuracy(tested, self.test.labels), tested

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -26,14 +25,16 @@ class Examples:
         return len(self.labels)
 
 
+def smoothed_cross_entropy(scores: Tensor, labels: Tensor) -> Tensor:
+    return nn.functional.cross_entropy(scores, labels, label_smoothing=LABEL_SMOOTHING)
+
+
 @dataclass(frozen=True)
 class Pace:
     epochs: float
     batch: int
     rate: float  # AdamW's, at its peak
-    loss: Callable[[Tensor, Tensor], Tensor] = partial(
-        nn.functional.cross_entropy, label_smoothing=LABEL_SMOOTHING
-    )
+    loss: Callable[[Tensor, Tensor], Tensor] = smoothed_cross_entropy
 
 
 def fit(network: nn.Module, examples: Examples, pace: Pace, schedule: Schedule) -> None:
@@ -42,7 +43,10 @@ def fit(network: nn.Module, examples: Examples, pace: Pace, schedule: Schedule) 
     for name, parameter in network.named_parameters():
         groups[parameter.dim() > 1 and "weighting" not in name].append(parameter)
     optimizer = torch.optim.AdamW(
-        [{"params": group, "weight_decay": WEIGHT_DECAY * decays} for decays, group in groups.items()],
+        [
+            {"params": group, "weight_decay": WEIGHT_DECAY * decays}
+            for decays, group in groups.items()
+        ],
         betas=(0.9, 0.99),
         fused=True,
     )

@@ -29,7 +29,9 @@ def image_graphs_picture(panels: Sequence[ImageGraph]) -> bytes:
     """A PNG file's content."""
     with style.context(STYLE):
         figure = Figure(figsize=(3 * len(panels), 3.25), layout="constrained")
-        for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        for axes, panel in zip(
+            figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
+        ):
             side = len(panel.image)
             axes.imshow(panel.image, cmap="gray", vmin=0, vmax=1, extent=(0, side, side, 0))
             axes.add_collection(_lines(panel.positions, panel.edges, "red", 0.4))

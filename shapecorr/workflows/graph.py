@@ -77,7 +77,9 @@ def graph(
     seconds = math.inf if minutes is None else 60 * minutes / runs
     records, probabilities = [], torch.zeros(())
     seeds = range(seed, seed + runs)
-    for record, outcome in _train(experiment, seeds, epochs or experiment.epochs, seconds, progress):
+    for record, outcome in _train(
+        experiment, seeds, epochs or experiment.epochs, seconds, progress
+    ):
         records.append(record)
         probabilities = probabilities + outcome.probabilities / runs
 

@@ -56,7 +56,9 @@ def test_pooling_ignores_the_padding(shape):
     largest = torch.stack([each.amax(dim=-2) for each in clusters], dim=-2)
     pooled = coarsening.max_pool(features)
     assert_close(pooled, largest)
-    assert_close(*(torch.autograd.grad(each.square().sum(), features) for each in (pooled, largest)))
+    assert_close(
+        *(torch.autograd.grad(each.square().sum(), features) for each in (pooled, largest))
+    )
     means = torch.stack([each.mean(dim=-2) for each in clusters], dim=-2)
     assert_close(coarsening.mean_pool(features), means)
 

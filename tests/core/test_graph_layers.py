@@ -101,7 +101,9 @@ def test_spectral_filters_scale_the_first_eigenvectors():
     edges = torch.cat([path, path.flip(0)], dim=1)
     layer, features = scrambled(SpectralConv(CHANNELS, 2, frequencies=5)), random(NODES, CHANNELS)
     _, modes = spectrum(dense(edges, torch.ones(edges.shape[1], dtype=torch.float64)))
-    assert_close(layer(features, edges), filtered(features, modes[:, :5], layer.weight) + layer.bias)
+    assert_close(
+        layer(features, edges), filtered(features, modes[:, :5], layer.weight) + layer.bias
+    )
 
 
 def test_spline_filters_agree_with_scipy():

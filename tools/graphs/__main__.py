@@ -26,14 +26,26 @@ CELLS = [
         for arch in ("lenet", "chebnet", "monet")
     ),
     *(f"mnist-{count} --arch {arch}" for arch in ("monet", "chebnet") for count in (300, 150, 75)),
-    *(f"mnist-grid --arch {arch} --layers GC10" for arch in ("spectral", "spline", "chebnet")),
-    *(f"mnist-grid --arch {arch} --epochs 2" for arch in ("spectral", "spline")),
-    "mnist-grid --arch chebnet --layers GC32",
-    "mnist-grid --arch chebnet --layers GC32 --graph random",
-    "mnist-grid --arch chebnet --graph random",
+    *(
+        f"mnist-grid --arch {network} --epochs 2"
+        for network in (
+            "spectral --layers GC10",
+            "spline --layers GC10",
+            "chebnet --layers GC10",
+            "chebnet --layers GC32",
+            "chebnet --layers GC32 --graph random",
+            "spectral",
+            "spline",
+            "chebnet",
+            "chebnet --graph random",
+        )
+    ),
     *(f"20news --arch {arch}" for arch in ("chebnet", "svm", "bayes", "softmax", "dense")),
     "20news --arch dense --layers FC2500-FC500",
-    *(f"20news --arch chebnet --graph {kind}" for kind in ("bag-of-words", "approximate", "random")),
+    *(
+        f"20news --arch chebnet --graph {kind}"
+        for kind in ("bag-of-words", "approximate", "random")
+    ),
 ]
 
 

@@ -1,0 +1,71 @@
+import pytest
+
+from shapecorr import ShapecorrError
+from shapecorr.formats.graph_tables import read_graph_tables
+from tests.graphs.samples import TABLES, write_tables
+
+AS_SAVED = {
+    "semicolons and decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "spaces after commas": lambda text: text.replace(",", ", "),
+    "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "empty rows": lambda text: text.replace("\n", "\n,,\n\n"),
+    "empty columns": lambda text: text.replace("\n", ",,\n"),
+    "title": lambda text: "Our network, by node\n\n" + text,
+    "capitals in the header": lambda text: text[:12].upper() + text[12:],
+    "no header": lambda text: text.partition("\n")[2],
+    "reversed columns": lambda text: "\n".join(
+        ",".join([*line.split(",")[2:], *line.split(",")[:2]]) for line in text.splitlines()
+    ),
+}
+
+
+def content(graph):
+    arrays = graph.edges, graph.weights, graph.labels, graph.train, graph.validation, graph.test
+    features = sorted(graph.features.toarray().T.tolist())
+    return graph.nodes, graph.classes, features, *(array.tolist() for array in arrays)
+
+
+def test_the_three_tables(tmp_path):
+    graph = read_graph_tables(write_tables(tmp_path))
+    assert (graph.nodes, graph.classes) == ([*"abcdefg"], ["left", "right"])
+    assert graph.features.toarray()[[0, 5]].tolist() == [[1.5, 0], [0, 2]]
+    assert (graph.edges[3].tolist(), graph.weights[3]) == ([2, 3], 0.1)
+    assert graph.labels.tolist() == [0, 0, -1, -1, 1, 1, -1]
+    assert (graph.train.tolist(), graph.test.tolist()) == ([0, 5], [1, 4])
+
+
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_tables_as_people_save_them(tmp_path, form):
+    clean = content(read_graph_tables(write_tables(tmp_path)))
+    saved = {name: AS_SAVED[form](text) for name, text in TABLES.items()}
+    assert content(read_graph_tables(write_tables(tmp_path, **saved))) == clean
+
+
+def test_letter_case_splits_neither_a_node_nor_a_class(tmp_path):
+    labels = "node,label\nA,Left\nb,LEFT\nf,right\ng,?\n"
+    graph = read_graph_tables(write_tables(tmp_path, labels=labels))
+    assert (graph.classes, graph.labels.tolist()) == (["Left", "right"], [0, 0, -1, -1, -1, 1, -1])
+
+
+def test_a_row_may_be_longer_than_the_longest_cell(tmp_path):
+    features = "".join(name + f",0.{'5' * 1000}" * 140 + "\n" for name in "abcdef")
+    assert read_graph_tables(write_tables(tmp_path, features=features)).features.shape == (6, 140)
+
+
+@pytest.mark.parametrize(
+    ("table", "row", "cause"),
+    [
+        ("edges", "a,z,1", "line 9 names node 'z', which features.csv lacks"),
+        ("edges", "a,b,-1", "line 9 has a negative weight"),
+        ("features", "a,1,1", "line 9 lists node 'a' again"),
+        ("features", "h,1", "line 9 has 2 filled cells"),
+        ("features", "h,1,nan", "line 9 holds 'nan'"),
+        ("features", 'h,1,"1,234"', "line 9 holds '1,234'"),
+        ("labels", "a,right,train", "line 6 gives node 'a' a second label"),
+        ("labels", "c,left,soon", "line 6 has split 'soon'"),
+    ],
+)
+def test_a_bad_row_is_named(tmp_path, table, row, cause):
+    with pytest.raises(ShapecorrError, match=f"{table}.csv: {cause}"):
+        read_graph_tables(write_tables(tmp_path, **{table: TABLES[table] + row}))
