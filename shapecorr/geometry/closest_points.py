@@ -4,7 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.compiled import compiled, in_parallel
+from shapecorr.geometry.compiled import compiled
+from shapecorr.geometry.threads import in_parallel
 
 STARTS = 8
 

@@ -1,8 +1,7 @@
-"""Per-vertex loops: compiled once, cached on disk, and spread over the processor's cores."""
+"""Per-vertex loops: compiled once, and cached on disk."""
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -11,9 +10,6 @@ import numba
 from numba.core.caching import FunctionCache
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
-
-# Vertex density varies over a shape, so equal ranges are unequal work: deal out several a thread.
-RANGES_PER_THREAD = 8
 
 
 def compiled(kernel: Kernel) -> Kernel:
@@ -48,23 +44,3 @@ def _note_compiling() -> None:
     logging.getLogger("shapecorr").info(
         "compiling for this machine, which can take a minute. Later runs skip this."
     )
-
-
-def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> None:
-    """Call `kernel(start, stop, *arguments)` on ranges that together cover `range(count)`.
-
-    Plain threads compile several times faster than `numba.prange`, and unlike its OpenMP layer
-    they survive a fork.
-    """
-    threads = numba.config.NUMBA_NUM_THREADS
-    if threads == 1:
-        kernel(0, count, *arguments)
-        return
-    size = max(1, -(-count // (threads * RANGES_PER_THREAD)))
-    with ThreadPoolExecutor(threads) as pool:
-        jobs = [
-            pool.submit(kernel, start, min(start + size, count), *arguments)
-            for start in range(0, count, size)
-        ]
-    for job in jobs:
-        job.result()

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.compiled import compiled, in_parallel
+from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.graph import Graph
+from shapecorr.geometry.threads import in_parallel
 
 LANES = 64  # sources whose distances are relaxed together, as vector instructions
 SWEEP_ORDERS = 3

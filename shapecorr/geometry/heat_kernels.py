@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import ive
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.compiled import compiled, in_parallel
+from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.graph import Graph
 from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.threads import in_parallel
 from shapecorr.geometry.triangles import sum_by
 
 # The most that the longest time times an eigenvalue may be. A vertex with so little area that it

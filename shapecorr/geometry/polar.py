@@ -10,9 +10,10 @@ from heapq import heappop, heappush
 import numpy as np
 
 from shapecorr.arrays import ComplexArray, FloatArray, IntArray
-from shapecorr.geometry.compiled import compiled, in_parallel
+from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.graph import Graph
 from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.threads import in_parallel
 from shapecorr.geometry.triangles import unit_vectors
 
 

@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.compiled import compiled, in_parallel
+from shapecorr.geometry.compiled import compiled
+from shapecorr.geometry.threads import in_parallel
 
 AZIMUTHS, ELEVATIONS, SHELLS = 8, 2, 2
 CELLS = AZIMUTHS * ELEVATIONS * SHELLS

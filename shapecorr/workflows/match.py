@@ -10,6 +10,7 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike
 from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.matching.answer import answer
 from shapecorr.matching.engine import STARTS, Search
 from shapecorr.matching.pins import Pins, place_pins
@@ -60,7 +61,7 @@ def match(
     shapes = as_shape(source, "the source"), as_shape(target, "the target")
     pins = as_pins(pins)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
-    return matcher.match(*map(matcher.prepare, shapes), pins=pins)
+    return matcher.match(*in_threads(matcher.prepare, shapes), pins=pins)
 
 
 class Matcher:
@@ -97,6 +98,7 @@ class Matcher:
         elif "network" in self.starts:
             self.network = NetworkStart(model or people_model(), chosen_device, seed)
 
+    @one_blas_thread()
     def prepare(self, given: ShapeLike) -> Prepared:
         shape = as_shape(given, "shape")
         prepared = Prepared(clean(shape))
@@ -112,6 +114,7 @@ class Matcher:
             warnings.warn(message, ShapecorrWarning, stacklevel=2)
         return prepared
 
+    @one_blas_thread()
     def match(
         self,
         source: Prepared,

@@ -1,6 +1,7 @@
 """The start from a multiscale network: place both shapes on its reference, and match them there."""
 
 from dataclasses import replace
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,11 +9,12 @@ import torch
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.pyramid import pyramid
+from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.quality import ANCHORS, relative_change
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.models.devices import fastest_precision, mixed_precision
+from shapecorr.models.devices import fastest_precision, mixed_precision, shared_cores
 from shapecorr.models.model import SampleModel
 from shapecorr.models.multiscale_inputs import describe
 
@@ -44,22 +46,23 @@ class NetworkStart:
     def places(self, shape: Prepared) -> FloatArray:
         """(n, d), each sample's coordinates in the atlas."""
         if shape not in self._places:
-            self._places[shape] = _consensus(np.stack(self._answers(shape)))
+            firsts = np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False)
+            with shared_cores(SAMPLINGS):
+                answers = in_threads(partial(self._answers, shape), firsts.tolist())
+            self._places[shape] = _consensus(np.concatenate(answers))
         return self._places[shape]
 
     @torch.no_grad()
-    def _answers(self, shape: Prepared) -> list[FloatArray]:
+    def _answers(self, shape: Prepared, first: int) -> list[FloatArray]:
         """The network errs differently on each order of the samples, and on their mirror image."""
-        answers = []
-        for first in np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False):
-            order = shape.samples.sample(SAMPLES, first)
-            levels = pyramid(shape.samples.coarsened(order))
-            for mirrored in (False, True)[: 2 if len(self.atlas.twins) else 1]:
-                seen = levels.mirrored() if mirrored else levels
-                inputs = describe(seen, self.device, fastest_precision(self.device))
-                with mixed_precision(self.device):
-                    scores = self.network(inputs).float().cpu().numpy()
-                answers.append(self.atlas.locate(scores, mirrored)[order.cell])
+        order, answers = shape.samples.sample(SAMPLES, first), []
+        levels = pyramid(shape.samples.coarsened(order))
+        for mirrored in (False, True)[: 2 if len(self.atlas.twins) else 1]:
+            seen = levels.mirrored() if mirrored else levels
+            inputs = describe(seen, self.device, fastest_precision(self.device))
+            with mixed_precision(self.device):
+                scores = self.network(inputs).float().cpu().numpy()
+            answers.append(self.atlas.locate(scores, mirrored)[order.cell])
         return answers
 
 
@@ -78,8 +81,8 @@ def map_by_places(
     if not (source_lacks or target_lacks):
         return rough
     scale = (shares[1] / shares[0]) ** 0.5
-    partial = replace(rough, scale=scale, source_lacks=source_lacks, target_lacks=target_lacks)
-    return partial.rescaled()
+    part = replace(rough, scale=scale, source_lacks=source_lacks, target_lacks=target_lacks)
+    return part.rescaled()
 
 
 def _lacks(shape: Prepared, covered: float) -> bool:

@@ -1,0 +1,56 @@
+"""Work is spread over the cores in large pieces, on plain threads.
+
+The threads of BLAS and OpenMP spin while they wait for each other. On products as small as ours
+they gain nothing, and beside another busy program they make a match many times slower. Plain
+threads also compile several times faster than `numba.prange`, and they survive a fork.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+import numba
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Vertex density varies over a shape, so equal ranges are unequal work: deal out several a thread.
+RANGES_PER_THREAD = 8
+
+
+def in_threads(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))
+    if threads <= 1:
+        return [job(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(job, items))
+
+
+def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> None:
+    """Call `kernel(start, stop, *arguments)` on ranges that together cover `range(count)`."""
+    threads = numba.config.NUMBA_NUM_THREADS
+    size = max(1, count if threads == 1 else -(-count // (threads * RANGES_PER_THREAD)))
+    in_threads(lambda at: kernel(at, min(at + size, count), *arguments), range(0, count, size))
+
+
+_lock, _limit, _holders = threading.Lock(), ExitStack(), 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The setting is the whole process's, so the last of overlapping blocks restores it."""
+    global _holders
+    with _lock:
+        if _holders == 0:
+            _limit.enter_context(threadpool_limits(1, "blas"))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if _holders == 0:
+                _limit.close()
