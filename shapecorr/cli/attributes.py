@@ -46,7 +46,7 @@ def attributes(
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
-    """Put the vertex colours, fields, labels and skin weights of SOURCE on TARGET."""
+    """Put the vertex data of SOURCE on TARGET. That is colours, fields, labels and skin weights."""
     with reporting():
         from shapecorr.workflows.transfer_attributes import transfer_attributes
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def info(
     file: Annotated[Path, Argument(help="A mesh or point cloud.")], as_json: options.Json = False
 ) -> None:
-    """Say what a file holds, what is wrong with it, and what 'match' does about that."""
+    """Say what a file holds and what is wrong with it. Also what 'match' does about that."""
     with reporting():
         from shapecorr.workflows.info import info
 

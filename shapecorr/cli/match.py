@@ -46,7 +46,7 @@ def match(
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
-    """Find, for every vertex of SOURCE, the same point on each target."""
+    """Find each vertex of SOURCE on one target or many."""
     settings: dict[str, Any] = {
         "model": model,
         "method": method,

@@ -23,7 +23,7 @@ def rangemaps(
     shapes: options.OnlyShapes = None,
     as_json: options.Json = False,
 ) -> None:
-    """Render a collection as depth images, for 'train' and 'evaluate'."""
+    """Render a collection as depth images. 'train' and 'evaluate' take the result."""
     with reporting() as progress:
         sides = re.fullmatch(r"\s*(\d{1,9})\s*[x, ]\s*(\d{1,9})\s*", resolution.lower())
         if sides is None:

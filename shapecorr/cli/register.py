@@ -33,7 +33,7 @@ def register(
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
-    """Deform TEMPLATE onto SCAN, keeping its vertex order, and an OBJ's quads and UVs."""
+    """Deform TEMPLATE onto SCAN. It keeps its vertex order, and an OBJ its quads and UVs."""
     suffix = ".obj" if template.suffix.lower() == ".obj" else ".ply"
     with reporting():
         from shapecorr.workflows.register import register

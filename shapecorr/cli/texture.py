@@ -40,7 +40,7 @@ def texture(
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
-    """Put the texture of SOURCE on TARGET, or a checker pattern if it has none."""
+    """Put the texture of SOURCE on TARGET. A source without one gets a checker pattern."""
     with reporting() as progress:
         from shapecorr.workflows.transfer_texture import transfer_texture
 

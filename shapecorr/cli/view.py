@@ -29,7 +29,7 @@ def view(
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show a map in a page that works offline and makes pins, or in a picture."""
+    """Show a map in a page or a picture. The page works offline, and makes pins."""
     with reporting():
         from shapecorr.workflows.view import view
 

@@ -89,6 +89,8 @@ def _camera(given: PathLike | Sequence[float], size: tuple[int, ...]) -> Camera:
         usable = max(np.abs(camera)) < 1e30 and min(*camera[:2], camera.depth_scale) > 1e-30
         if usable and np.isfinite(camera).all():
             return camera
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}: is not JSON ({error}). Correct it there.") from None
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
         pass
     raise InputError(

@@ -20,7 +20,9 @@ NORMALS = "nx", "ny", "nz"
 
 def ply_layout(data: bytes) -> Layout:
     header, columns = read_columns(data, _texture_properties)
-    _, corners, sizes = next(columns[key] for key in columns if key[1] in CORNER_LISTS)
+    if not (lists := [columns[key] for key in columns if key[1] in CORNER_LISTS]):
+        return Layout.bare(0)
+    _, corners, sizes = lists[0]
     assert sizes is not None
     uvs = np.full((len(corners), 2), np.nan)
     for u, v in UV_NAMES:

@@ -56,7 +56,7 @@ def test_the_camera_is_found_beside_the_image(image, name, facts):
     [
         (None, "needs its camera's intrinsics"),
         ("[1, 2]", "is no camera"),
-        ('{"fx": 1', "is no camera"),
+        ('{"fx": 1', "is not JSON .* line 1 column 9"),
         (json.dumps(LENS | {"fx": 0}), "is no camera"),
         (json.dumps(LENS | {"cx": float("nan")}), "is no camera"),
         (json.dumps(LENS | {"width": 640}), "another size than 5 x 4"),

@@ -43,7 +43,7 @@ def read_wrap(document: list[Any] | dict[str, Any], shape: Shape) -> WrapPoints:
 def _position(entry: Any, count: int, shape: Shape) -> FloatArray:
     match entry:
         case [int() | float() as face, int() | float() as u, int() | float() as v] if (
-            face % 1 == 0 and u >= -ROUNDING and v >= -ROUNDING and u + v <= 1 + ROUNDING
+            face % 1 == 0 and all(-ROUNDING <= w <= 2 for w in (u, v)) and u + v <= 1 + ROUNDING
         ):
             if 0 <= face < len(shape.faces):
                 return np.array([u, v, 1 - u - v]) @ shape.vertices[shape.faces[int(face)]]
