@@ -21,9 +21,15 @@ from shapecorr.formats.indices import read_indices
 from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.ray_casting import UP_AXES, sights
-from shapecorr.models.vertex_network import PixelConv
+from shapecorr.models.vertex_inputs import (
+    as_inputs,
+    choose_recipe,
+    receptive_field,
+    stored_features,
+)
+from shapecorr.models.vertex_network import PixelConv, VertexNet
 from shapecorr.models.vertex_patches import pixel_patches
-from shapecorr.range_map import RangeMap
+from shapecorr.range_map import Camera, RangeMap
 from tests import shapes
 
 
@@ -148,6 +154,31 @@ def test_the_baselines_convolution_is_torch_s_own(views, radius):
     kernel = layer.templates.weight.unflatten(1, (5, 5, 2)).permute(0, 3, 1, 2)
     expected = torch.conv2d(image, kernel, layer.templates.bias, 1, 2 * dilation, dilation)
     assert_close(layer(features, window, present), expected[:, rows, columns].T)
+
+
+@pytest.mark.parametrize("arch", ["monet", "cnn-shot"])
+def test_a_few_pixels_get_the_same_scores_from_their_receptive_field_alone(views, arch):
+    view = shapecorr.load(views / "train/pose1_view0.png")
+    recipe = choose_recipe(arch, clean(view).scale)._replace(patch_radius=0.25)
+    features, rows, network = (
+        stored_features(view, recipe),
+        np.array([40, 7]),
+        VertexNet(9, arch=arch),
+    )
+    field, places = receptive_field(features, rows, 3)
+    assert len(field["neighbors"]) < len(features["neighbors"]) / 2
+    assert_close(
+        network(as_inputs(field, "cpu"), torch.from_numpy(places)),
+        network(as_inputs(features, "cpu"), torch.from_numpy(rows)),
+    )
+
+
+def test_a_hand_before_the_body_is_no_debris():
+    image = np.full((40, 40), 2000, np.uint16)
+    image[10:14, 10:14] = 1700
+    view = RangeMap.of_image(image, Camera(100, 100, 20, 20), name="view")
+    assert (clean(view).own_point >= 0).all()
+    assert (clean(shapecorr.Shape(view.vertices, view.faces)).point_of_vertex < 0).sum() == 16
 
 
 def test_refinement_improves_the_labels_of_unseen_views(views, model, tmp_path):

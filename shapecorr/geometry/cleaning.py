@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.geometry.graph import components, link
-from shapecorr.geometry.parts import assemble, hidden_faces
+from shapecorr.geometry.parts import IN_A_SCAN, IN_A_VIEW, Debris, assemble, hidden_faces
 from shapecorr.geometry.point_cloud import normals_and_edges, point_areas, thinned
 from shapecorr.geometry.subdivision import split_long_edges
 from shapecorr.geometry.surface import Surface
@@ -21,6 +21,7 @@ from shapecorr.geometry.triangles import (
 )
 from shapecorr.geometry.welding import distinct_rows, proper_faces, weld
 from shapecorr.geometry.winding import inward_faces
+from shapecorr.range_map import RangeMap
 from shapecorr.shape import Shape
 
 # Lengths are shares of sqrt(area).
@@ -125,13 +126,14 @@ def _clean_mesh(
         vertices, faces, parent = split_long_edges(vertices, faces, LONGEST_EDGE)
         origin = origin[parent]
 
-    kept, links = _assemble_mesh(vertices, faces)
+    debris = IN_A_VIEW if isinstance(shape, RangeMap) else IN_A_SCAN
+    kept, links = _assemble_mesh(vertices, faces, debris)
     faces, origin = faces[kept[faces[:, 0]]], origin[kept[faces[:, 0]]]
     index = np.cumsum(kept) - 1
     if len(links):
         part = components(len(vertices), halfedges(faces))[kept]
         shown = ~hidden_faces(vertices[kept], index[faces], part)
-        kept, links = _assemble_mesh(vertices, faces[shown])
+        kept, links = _assemble_mesh(vertices, faces[shown], debris)
         shown &= kept[faces].all(axis=1)
         faces, origin, index = faces[shown], origin[shown], np.cumsum(kept) - 1
 
@@ -145,8 +147,10 @@ def _clean_mesh(
     return Surface.of_mesh(vertices, faces, index[links]), scale, own_point, origin
 
 
-def _assemble_mesh(vertices: FloatArray, faces: IntArray) -> tuple[BoolArray, IntArray]:
-    return assemble(vertices, vertex_areas(vertices, faces), halfedges(faces))
+def _assemble_mesh(
+    vertices: FloatArray, faces: IntArray, debris: Debris
+) -> tuple[BoolArray, IntArray]:
+    return assemble(vertices, vertex_areas(vertices, faces), halfedges(faces), debris)
 
 
 def _clean_cloud(shape: Shape, points: FloatArray) -> tuple[Surface, float]:

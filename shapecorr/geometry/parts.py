@@ -3,6 +3,8 @@
 Lengths are shares of sqrt(area).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -13,17 +15,31 @@ from shapecorr.geometry.visibility import exposure
 from shapecorr.geometry.welding import distinct_rows, grid_cells
 
 CONTACT = 0.02  # parts this close touch; just under the longest edge of a split mesh
-ALL_THERE_IS = 0.98  # beside a component with this share of the area, the rest is debris
-CRUMB = 0.01  # a loose cluster smaller than this, relative to the largest, is debris
-FAR, SMALL = 0.15, 0.15  # so is one beyond FAR that is smaller than SMALL
+CRUMB = 0.01
 MOST_CLUSTERS = 64
 
 
-def assemble(points: FloatArray, areas: FloatArray, edges: IntArray) -> tuple[BoolArray, IntArray]:
+class Debris(NamedTuple):
+    """Which loose clusters are no part of the object. Areas are shares of the largest one's."""
+
+    remainder: float = 0.02  # all beside one component, if it is under this share of the whole
+    crumb: float = CRUMB  # any that is smaller than this
+    far: float = 0.15  # and one beyond this gap
+    small: float = 0.15  # that is smaller than this
+
+
+IN_A_SCAN = Debris()
+# What hides a limb's root leaves the limb afloat.
+IN_A_VIEW = Debris(remainder=0.003, crumb=0.003, far=0.6)
+
+
+def assemble(
+    points: FloatArray, areas: FloatArray, edges: IntArray, debris: Debris = IN_A_SCAN
+) -> tuple[BoolArray, IntArray]:
     """Which points belong to the object (n,), and the links (l, 2) that make those connected."""
     part = components(len(points), edges)
     part_areas = np.bincount(part, areas)
-    if part_areas.max() >= ALL_THERE_IS * part_areas.sum():
+    if part_areas.max() >= (1 - debris.remainder) * part_areas.sum():
         return part == part_areas.argmax(), np.empty((0, 2), np.int64)
 
     # One point for each part in each small cube keeps the searches bounded on dense meshes.
@@ -36,8 +52,9 @@ def assemble(points: FloatArray, areas: FloatArray, edges: IntArray) -> tuple[Bo
 
     sizes = total_by(cluster, areas)
     sizes /= sizes.max()
-    main, *loose = (c for c in np.argsort(-sizes)[:MOST_CLUSTERS] if sizes[c] >= CRUMB)
-    kept, bridges = _bridge(points, delegates, cluster, main, {c: sizes[c] for c in loose})
+    main, *loose = (c for c in np.argsort(-sizes)[:MOST_CLUSTERS] if sizes[c] >= debris.crumb)
+    reaches = {c: np.inf if sizes[c] > debris.small else debris.far for c in loose}
+    kept, bridges = _bridge(points, delegates, cluster, main, reaches)
     return kept, np.vstack([contacts[kept[contacts[:, 0]]], bridges])
 
 
@@ -53,7 +70,7 @@ def hidden_faces(vertices: FloatArray, faces: IntArray, part: IntArray) -> BoolA
 def _bridge(
     points: FloatArray, delegates: IntArray, cluster: IntArray, main: int, loose: dict[int, float]
 ) -> tuple[BoolArray, IntArray]:
-    """Grow from the `main` cluster, always across the narrowest gap to one of the `loose` ones."""
+    """Grow from the `main` cluster, across the narrowest gap to a `loose` one in its reach."""
     members = {c: delegates[cluster[delegates] == c] for c in (main, *loose)}
     gaps = dict.fromkeys(loose, (np.inf, -1, -1))
     joined, bridges = [main], []
@@ -64,7 +81,7 @@ def _bridge(
             widths, nearest = tree.query(points[members[c]])
             best = widths.argmin()
             gaps[c] = min(gaps[c], (widths[best], members[c][best], shore[nearest[best]]))
-        within_reach = [c for c in gaps if gaps[c][0] < FAR or loose[c] > SMALL]
+        within_reach = [c for c in gaps if gaps[c][0] < loose[c]]
         if not within_reach:
             break
         joined.append(min(within_reach, key=gaps.__getitem__))

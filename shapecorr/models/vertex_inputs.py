@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from shapecorr.arrays import IntArray
 from shapecorr.datasets.cache import cached
 from shapecorr.errors import InputError
 from shapecorr.formats.tensors import Arrays
@@ -108,6 +109,18 @@ def patches(cleaned: Cleaned, recipe: Recipe) -> Arrays:
             cleaned.surface, recipe.neighbors, radius, potential
         )
     return {"neighbors": neighbors.astype(np.int32), "pseudo": pseudo.astype(np.float16)}
+
+
+def receptive_field(arrays: Arrays, rows: IntArray, layers: int) -> tuple[Arrays, IntArray]:
+    """Only the points that reach `rows` through so many layers, and where `rows` are among them."""
+    neighbors = arrays["neighbors"]
+    needed = np.isin(np.arange(len(neighbors)), rows)
+    for _ in range(layers):
+        needed[neighbors[needed]] = True
+    # The outermost points get wrong neighbours, but only their descriptors count.
+    place = (np.cumsum(needed) - 1).clip(0)
+    field = {name: arrays[name][needed] for name in VertexInputs._fields}
+    return field | {"neighbors": place[field["neighbors"]]}, place[rows]
 
 
 def as_inputs(arrays: Arrays, device: torch.device) -> VertexInputs:

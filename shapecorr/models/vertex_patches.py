@@ -13,6 +13,7 @@ from shapecorr.range_map import RangeMap
 Patches = tuple[IntArray, FloatArray]
 
 MOST_ENTRIES = 10_000_000  # of all discs together, before they are thinned
+SPARE_HUBS = 1.1  # so that few discs hold too few
 ANISOTROPY, ANGLES = 100.0, 8
 TIMES = (0.25, 0.5, 1.0)  # as shares of the longest
 LONGEST_SPREAD = 0.5  # the heat's standard deviation by then, as a share of the patch's radius
@@ -25,13 +26,18 @@ def spread_polar_patches(
     """The distance as a share of the patch's radius, and the angle.
 
     A patch is `count` points spread over a disc of `radius`, or the nearest if it holds fewer.
+    All discs draw on the same few hubs, so that training need compute little else.
     """
     within = min(round(np.pi * radius**2 * len(surface)), MOST_ENTRIES // len(surface))
     discs = polar_patches(surface, max(count, within), potential)
-    size = discs.rho.shape[1]
-    ranks = np.linspace(0, size - 1, min(count, size)).round().astype(np.int64)
-    rho = discs.rho[:, ranks] / discs.rho[:, -1:].clip(1e-12)
-    return discs.neighbors[:, ranks], np.stack([rho, discs.theta[:, ranks]], axis=2)
+    neighbors, rho, theta = discs.neighbors, discs.rho / discs.rho[:, -1:].clip(1e-12), discs.theta
+    if within > count:
+        hubs = surface.sample(round(SPARE_HUBS * count * len(surface) / within)).samples
+        passed_over = ~np.isin(neighbors, hubs)
+        passed_over[:, 0] = False  # the centre
+        ranks = np.argsort(passed_over, axis=1, kind="stable")[:, :count]
+        neighbors, rho, theta = (np.take_along_axis(a, ranks, 1) for a in (neighbors, rho, theta))
+    return neighbors, np.stack([rho, theta], axis=2)
 
 
 def heat_patches(
@@ -67,4 +73,5 @@ def pixel_patches(cleaned: Cleaned, radius: float) -> Patches:
     point_at = np.full(pixels.max(axis=0) + offsets[-1] + 1, -1)
     point_at[*(pixels + offsets[-1] // 2).T] = np.arange(len(pixels))
     window = point_at[*np.moveaxis(pixels[:, None] + offsets, 2, 0)]
-    return window.clip(0), (window >= 0)[..., None].astype(np.float64)
+    present, centers = window >= 0, np.arange(len(pixels))[:, None]
+    return np.where(present, window, centers), present[..., None].astype(np.float64)

@@ -17,6 +17,7 @@ from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.tensors import Arrays
 from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.geodesics import distances_between
+from shapecorr.geometry.graph import components
 from shapecorr.models.devices import mixed_precision
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import (
@@ -24,6 +25,7 @@ from shapecorr.models.vertex_inputs import (
     choose_recipe,
     features_key,
     label_sampling,
+    receptive_field,
     stored_features,
 )
 from shapecorr.models.vertex_network import VertexNet
@@ -83,18 +85,19 @@ class VertexLessons:
         epoch, place = divmod(number, len(shapes))
         example = self._example(shapes[stream(self.seed, 0, epoch).permutation(len(shapes))[place]])
         random = stream(self.seed, 1, number)
-        chosen = random.permutation(len(example.rows))[:ROWS]
-        rows = self._tensor(example.rows[chosen])
+        chosen = self._scored(example, random)
+        depth = len(self.model.network.layers)
+        features, rows = receptive_field(example.features, example.rows[chosen], depth)
         labels = self._tensor(self.labels.cell[example.labels[chosen]])
 
-        inputs = as_inputs(example.features, self.device)
+        inputs = as_inputs(features, self.device)
         shape = len(inputs.descriptors), 1
         if self.model.recipe.patch == "polar":
             inputs.pseudo[..., 1].add_(self._tensor(random.normal(0, ANGLE_NOISE, shape)).float())
         if self.model.recipe.descriptor == "shot":
             inputs.descriptors.mul_(self._tensor(random.random(shape) > DESCRIPTOR_DROPOUT))
         with mixed_precision(self.device):
-            scores = network(inputs, rows)
+            scores = network(inputs, self._tensor(rows))
         return nn.functional.cross_entropy(scores.float(), labels)
 
     def validate(self) -> float | None:
@@ -104,6 +107,17 @@ class VertexLessons:
             ends = self.labels.samples[found[example.rows]], example.labels
             errors.append(distances_between(surface.graph, surface.points, *ends).mean())
         return 100 * float(np.mean(errors)) if errors else None
+
+    def _scored(self, example: Example, random: np.random.Generator) -> IntArray:
+        order = random.permutation(len(example.rows))
+        if self.model.recipe.patch == "pixels":
+            # Dilated windows part the image into lattices, and a few whole ones cost far less.
+            windows = example.features["neighbors"]
+            centers = np.repeat(np.arange(len(windows)), windows.shape[1])
+            lattice = components(len(windows), np.column_stack([centers, windows.ravel()]))
+            turns = random.random(len(windows))[lattice[example.rows[order]]]
+            order = order[np.argsort(turns, kind="stable")]
+        return order[:ROWS]
 
     def _example(self, path: Path) -> Example:
         annotated = self.collection.read(path)
