@@ -47,7 +47,9 @@ def _connected(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'shapecorr[cluster]'.") from None
+        raise InputError(
+            "--scheduler needs Dask. In shapecorr's folder, run: pip install '.[cluster]'"
+        ) from None
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
