@@ -41,7 +41,8 @@ class Coarsening:
             # Both arrays get a spare last row, which is where a missing partner's -1 points.
             parents = np.empty(size + 1, np.int64)
             parents[pairs] = np.arange(len(pairs))[:, None]
-            leaves = np.hstack(np.pad(leaves, ((0, 1), (0, 0)), constant_values=-1)[pairs.T])
+            padded = np.pad(leaves, ((0, 1), (0, 0)), constant_values=-1)
+            leaves = padded[pairs].reshape(len(pairs), 2 * leaves.shape[1])
             clusters = parents[clusters]
             merging = csr_array(
                 (np.ones(size), parents[:-1], np.arange(size + 1)), shape=(size, len(pairs))

@@ -1,7 +1,6 @@
 """A user's graph as three tables: features.csv, edges.csv and labels.csv."""
 
-import math
-import re
+import unicodedata
 from array import array
 from pathlib import Path
 
@@ -11,12 +10,11 @@ from scipy.sparse import csr_array
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.labelled_graph import LabelledGraph
-from shapecorr.formats.named_columns import Row, Table, read_table
+from shapecorr.formats.named_columns import Numbers, Row, Table, looks_numeric, read_table
 from shapecorr.formats.spreadsheet import from_text
 
 FILES = "features.csv", "edges.csv", "labels.csv"
 MOST_CLASSES = 1000
-LARGEST_NUMBER = 1e30  # sums of them must still fit a float32
 
 NODE = "node", "id", "nodeid", "name"
 SOURCE, TARGET, WEIGHT = ("source", "from", "src"), ("target", "to", "dst"), ("weight",)
@@ -31,7 +29,7 @@ SPLITS = {
     "test": "test",
 }
 NO_LABEL = "", "?", "na", "n/a", "#n/a", "nan", "null"
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+TOTALS = "total", "totals", "sum"
 
 
 class _Nodes:
@@ -41,11 +39,11 @@ class _Nodes:
         self.exact = numbers
         self.folded: dict[str, int | None] = {}
         for name, number in numbers.items():
-            self.folded[name.casefold()] = None if name.casefold() in self.folded else number
+            self.folded[_folded(name)] = None if _folded(name) in self.folded else number
 
     def find(self, table: Table, row: Row, column: int | None, header: str) -> int:
         name = from_text(row.at(column))
-        if (number := self.exact.get(name, self.folded.get(name.casefold()))) is None:
+        if (number := self.exact.get(name, self.folded.get(_folded(name)))) is None:
             remedy = "Correct the name, or give that node a row there."
             if table.header is None:
                 remedy += f" A header must name its columns {header}."
@@ -57,6 +55,9 @@ def read_graph_tables(folder: Path) -> LabelledGraph:
     numbers, features = _read_features(folder / FILES[0])
     nodes = _Nodes(numbers)
     edges, weights = _read_edges(folder / FILES[1], nodes)
+    last = next(reversed(numbers))
+    if _folded(last) in TOTALS and numbers[last] not in edges:
+        raise InputError(f"{folder / FILES[0]}: its last row, {last!r}, is no node. Remove it.")
     classes, labels, splits = _read_labels(folder / FILES[2], nodes)
     return LabelledGraph(list(numbers), classes, edges, weights, features, labels, *splits)
 
@@ -65,7 +66,7 @@ def _read_features(path: Path) -> tuple[dict[str, int], csr_array]:
     table = read_table(path, [NODE], required=1)
     if table.header is None:
         table = _with_any_header(table)
-    name_column = table.columns[0]
+    name_column, cells = table.columns[0], Numbers(table)
     numbers: dict[str, int] = {}
     columns: list[int] = []
     if table.header is not None:  # a column without a name is pandas's index, or padding
@@ -84,7 +85,7 @@ def _read_features(path: Path) -> tuple[dict[str, int], csr_array]:
             raise table.error(row, cause, "Give each node one row, with its name first.")
         numbers[name] = len(numbers)
         for place, column in enumerate(columns):
-            if row.cells[column] != "0" and (value := _number(table, row, column)):
+            if row.cells[column] != "0" and (value := cells.at(row, column)):
                 values.append(value)
                 places.append(place)
         starts.append(len(values))
@@ -99,7 +100,7 @@ def _with_any_header(table: Table) -> Table:
     for row in table.rows():
         counting = [str(number) for number in range(len(row.cells) - 1)]
         numbered_by_pandas = not row.cells[0] and row.cells[1:] == counting
-        if not numbered_by_pandas and any(map(_looks_numeric, row.cells[1:])):
+        if not numbered_by_pandas and any(map(looks_numeric, row.cells[1:])):
             break
         header = row if len(row.cells) > 1 else header
     return Table(table.path, table.text, table.separator, header, [0])
@@ -108,10 +109,10 @@ def _with_any_header(table: Table) -> Table:
 def _read_edges(path: Path, nodes: _Nodes) -> tuple[IntArray, FloatArray]:
     table = read_table(path, [SOURCE, TARGET, WEIGHT], required=2)
     *ends, weight_column = table.columns
-    edges, weights = array("q"), array("d")
+    edges, weights, cells = array("q"), array("d"), Numbers(table)
     for row in table.rows():
         edges.extend(nodes.find(table, row, end, "source and target") for end in ends)
-        weights.append(_number(table, row, weight_column) if row.at(weight_column) else 1)
+        weights.append(cells.at(row, weight_column) if row.at(weight_column) else 1)
         if weights[-1] < 0:
             raise table.error(row, "has a negative weight", "Weights start at 0.")
     if not edges and table.header is None:
@@ -127,12 +128,12 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], IntArray, list[I
     for row in table.rows():
         node = nodes.find(table, row, node_column, "node and label")
         label, split = from_text(row.at(label_column)), row.at(split_column)
-        if label.casefold() in NO_LABEL:
+        if _folded(label) in NO_LABEL:
             continue
         if split.lower() not in SPLITS:
             raise table.error(row, f"has split {split[:30]!r}", "Write train, validation or test.")
-        spellings.setdefault(label.casefold(), label)
-        entry = label.casefold(), SPLITS[split.lower()]
+        spellings.setdefault(_folded(label), label)
+        entry = _folded(label), SPLITS[split.lower()]
         if given.setdefault(node, entry) != entry:
             cause = f"gives node {row.at(node_column)[:60]!r} a second label or split"
             raise table.error(row, cause, "Keep one of them.")
@@ -147,27 +148,13 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], IntArray, list[I
     numbers = {label: number for number, label in enumerate(sorted(spellings))}
     labels = np.full(len(nodes.exact), -1)
     labels[list(given)] = [numbers[label] for label, _ in given.values()]
-    splits = [
+    splits: list[IntArray] = [
         np.array([node for node in sorted(given) if given[node][1] == split], np.int64)
         for split in ("train", "validation", "test")
     ]
     return [spellings[label] for label in numbers], labels, splits
 
 
-def _plain(cell: str) -> str:
-    return cell.replace("\N{MINUS SIGN}", "-").replace(",", ".")
-
-
-def _looks_numeric(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(_plain(cell)))
-
-
-def _number(table: Table, row: Row, column: int | None) -> float:
-    cell = row.at(column)
-    # Between commas, a quoted 1,234 may as well be a thousand.
-    ambiguous = table.separator == "," and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell)
-    value = float(_plain(cell)) if _looks_numeric(cell) and not ambiguous else math.inf
-    if abs(value) > LARGEST_NUMBER:
-        remedy = "Write a number under 1e30, with no separator between thousands."
-        raise table.error(row, f"holds {cell[:30]!r} where a number belongs", remedy)
-    return value
+def _folded(name: str) -> str:
+    """The same for spellings that differ only in letter case, or in how accents are stored."""
+    return unicodedata.normalize("NFKC", name).casefold()

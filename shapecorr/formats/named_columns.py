@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -18,6 +19,10 @@ from shapecorr.formats.text import read_text
 SEPARATORS = ";\t,| "  # on a tie the first wins: with semicolons, commas are decimal marks
 OPENING_ROWS = 50  # in which the separator and the header are sought
 LARGEST_TABLE = 256 << 20
+LARGEST_NUMBER = 1e30  # sums of them must still fit a float32
+
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 class Row(NamedTuple):
@@ -50,6 +55,32 @@ class Table:
         return InputError(f"{self.path}: line {row.line} {cause}. {remedy}")
 
 
+class Numbers:
+    """A table keeps to one decimal mark, so the other one would be separating thousands."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.examples: dict[bool, str] = {}  # by whether the mark is a comma
+
+    def at(self, row: Row, column: int | None) -> float:
+        cell, remedy = row.at(column), "Write a number under 1e30, with no thousands separator."
+        # Between commas, a quoted 1,234 may as well be a thousand.
+        ambiguous = self.table.separator == "," and _THOUSANDS.fullmatch(cell)
+        value = float(_plain(cell)) if looks_numeric(cell) and not ambiguous else math.inf
+        if abs(value) > LARGEST_NUMBER:
+            raise self.table.error(row, f"holds {cell[:30]!r} where a number belongs", remedy)
+        if "," in cell or "." in cell:
+            self.examples["," in cell] = cell[:30]
+            if len(self.examples) > 1:
+                cause = "mixes decimal marks, in {!r} and {!r}".format(*self.examples.values())
+                raise self.table.error(row, cause, "Use one, and no thousands separator.")
+        return value
+
+
+def looks_numeric(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(_plain(cell)))
+
+
 def read_table(path: Path, wanted: Sequence[Collection[str]], required: int) -> Table:
     """`wanted` lists the names that each column may have.
 
@@ -69,6 +100,10 @@ def read_table(path: Path, wanted: Sequence[Collection[str]], required: int) -> 
                 return Table(path, text, separator, row, columns)
     separator = max(openings, key=lambda separator: _regularity(openings[separator]))
     return Table(path, text, separator, None, list(range(len(wanted))))
+
+
+def _plain(cell: str) -> str:
+    return cell.replace("\N{MINUS SIGN}", "-").replace(",", ".")
 
 
 def _opening(path: Path, text: str, separator: str) -> list[Row]:

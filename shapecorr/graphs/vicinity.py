@@ -19,6 +19,7 @@ from shapecorr.core.sparse_matrix import Pattern, SparseMatrix
 
 HOPS = 2  # that every network here reaches
 CHANNELS_AT_ONCE = 256
+LIGHTEST_EDGE = 1e-12  # the inverse of a degree must fit a float32
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,18 @@ class Vicinity:
 
 
 def undirected(edges: IntArray, weights: FloatArray, size: int) -> csr_array:
-    """An edge that is listed again, in either direction, counts once, with its largest weight."""
+    """An edge that is listed again, in either direction, counts once, with its largest weight.
+
+    Weights are scaled to a mean of one, which is what the networks' self-loops weigh.
+    """
     order = np.argsort(-weights, kind="stable")
     ends = np.sort(edges[order], axis=1).astype(np.int64)
     _, first = np.unique(ends[:, 0] * size + ends[:, 1], return_index=True)
     upper = csr_array((weights[order][first], ends[first].T), shape=(size, size))
-    return upper.maximum(upper.T)
+    adjacency = upper.maximum(upper.T)
+    if adjacency.nnz:
+        adjacency.data = np.maximum(adjacency.data / adjacency.data.mean(), LIGHTEST_EDGE)
+    return adjacency
 
 
 def vicinity(

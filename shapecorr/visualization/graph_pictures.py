@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.evaluation.tables import printable
 
-STYLE = ["default", {"text.parse_math": False}]  # names come from users' files
+STYLE = {"text.parse_math": False}  # names come from users' files
 MOST_IN_LEGEND = 20
 LONGEST_LABEL = 24
 
@@ -27,7 +27,7 @@ class ImageGraph(NamedTuple):
 
 def image_graphs_picture(panels: Sequence[ImageGraph]) -> bytes:
     """A PNG file's content."""
-    with style.context(STYLE):
+    with style.context(["default", STYLE]):
         figure = Figure(figsize=(3 * len(panels), 3.25), layout="constrained")
         for axes, panel in zip(
             figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
@@ -52,17 +52,19 @@ def predictions_picture(
         colors = colormaps["tab10" if len(classes) <= 10 else "tab20"](np.arange(len(classes)))
     else:
         colors = colormaps["turbo"](np.linspace(0, 1, len(classes)))
-    diameter = float(np.clip(230 / len(positions) ** 0.5, 1.5, 14))
-    with style.context(STYLE):
+    diameter = float(np.clip(200 / len(positions) ** 0.5, 1.5, 10))
+    with style.context(["default", STYLE]):
         figure = Figure(figsize=(8, 7), layout="constrained")
         axes = figure.subplots()
         axes.add_collection(_lines(positions, edges, "0.75", diameter / 20))
         axes.scatter(
-            *positions.T,
+            positions[:, 0],
+            positions[:, 1],
             s=diameter**2,
             c=colors[predicted],
-            edgecolors=np.where(labels[:, None] >= 0, colors[labels], 1.0),
+            edgecolors=np.where(labels[:, None] >= 0, colors[labels], 0.0).tolist(),
             linewidths=diameter / 4,
+            clip_on=False,
         )
         axes.set(aspect="equal", title="Fill: predicted class. Outline: given label")
         axes.set_axis_off()

@@ -69,8 +69,9 @@ def test_words_that_keep_the_same_company_lie_together():
 
 
 def test_an_edge_listed_again_counts_once():
-    edges, weights = np.array([[0, 1], [1, 0], [0, 1], [2, 2]]), np.array([1.0, 3, 2, 5])
-    assert undirected(edges, weights, 3).toarray().tolist() == [[0, 3, 0], [3, 0, 0], [0, 0, 5]]
+    edges, weights = np.array([[0, 1], [1, 0], [0, 1], [2, 2]]), np.array([1.0, 3, 2, 6])
+    adjacency = undirected(edges, weights, 3).toarray()
+    assert (4 * adjacency).tolist() == [[0, 3, 0], [3, 0, 0], [0, 0, 6]]
 
 
 def test_the_units_and_origins_of_a_users_columns_do_not_matter():

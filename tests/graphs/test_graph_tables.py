@@ -42,10 +42,13 @@ def test_tables_as_people_save_them(tmp_path, form):
     assert content(read_graph_tables(write_tables(tmp_path, **saved))) == clean
 
 
-def test_letter_case_splits_neither_a_node_nor_a_class(tmp_path):
-    labels = "node,label\nA,Left\nb,LEFT\nf,right\ng,?\n"
+def test_spelling_splits_neither_a_node_nor_a_class(tmp_path):
+    labels = "node,label\nA,L\xe9ft\nb,LE\u0301FT\nf,right\ng,?\n"
     graph = read_graph_tables(write_tables(tmp_path, labels=labels))
-    assert (graph.classes, graph.labels.tolist()) == (["Left", "right"], [0, 0, -1, -1, -1, 1, -1])
+    assert (graph.classes, graph.labels.tolist()) == (
+        ["L\xe9ft", "right"],
+        [0, 0, -1, -1, -1, 1, -1],
+    )
 
 
 def test_a_row_may_be_longer_than_the_longest_cell(tmp_path):
@@ -62,6 +65,8 @@ def test_a_row_may_be_longer_than_the_longest_cell(tmp_path):
         ("features", "h,1", "line 9 has 2 filled cells"),
         ("features", "h,1,nan", "line 9 holds 'nan'"),
         ("features", 'h,1,"1,234"', "line 9 holds '1,234'"),
+        ("features", 'h,1,"0,5"', "line 9 mixes decimal marks"),
+        ("features", "Total,3,2", "its last row, 'Total', is no node"),
         ("labels", "a,right,train", "line 6 gives node 'a' a second label"),
         ("labels", "c,left,soon", "line 6 has split 'soon'"),
     ],

@@ -63,7 +63,7 @@ def main() -> None:
                 write_whole(record, json.dumps(measure(cell, arguments.data, folder)))
             result = json.loads(record.read_text())
             print(
-                f"{cell:56}{result['accuracy_mean']:6.2f} +/- {result['accuracy_std']:4.2f}"
+                f"{cell:66}{result['accuracy_mean']:6.2f} +/- {result['accuracy_std']:4.2f}"
                 f"{result['processor_minutes']:6.1f} processor minutes",
                 flush=True,
             )
