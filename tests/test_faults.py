@@ -13,6 +13,7 @@ import torch
 from torch.testing import assert_close
 
 import shapecorr
+from shapecorr.formats.output import whole_file, write_whole
 from shapecorr.training import loop
 from tests import shapes
 
@@ -142,3 +143,12 @@ def test_a_full_disk_costs_training_neither_its_checkpoint_nor_a_broken_cache():
         shapecorr.train("poses", output="out/model", resume=True)
     assert (files(), files("cache")) == (before, {})
     assert shapecorr.train("poses", output="out/model", resume=True).steps == 4
+
+
+def test_a_folder_whose_draft_another_writer_cleared_is_not_passed_off_as_whole():
+    with pytest.raises(shapecorr.ShapecorrError, match="nothing else"), whole_file("out") as draft:
+        write_whole(draft / "first", "a")
+        with contextlib.suppress(KeyboardInterrupt), whole_file("out"):
+            raise KeyboardInterrupt
+        write_whole(draft / "second", "b")
+    assert not Path("out").exists()

@@ -21,6 +21,7 @@ from shapecorr.formats.indices import read_indices
 from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.ray_casting import UP_AXES, sights
+from shapecorr.models import vertex_patches
 from shapecorr.models.vertex_inputs import (
     as_inputs,
     choose_recipe,
@@ -171,6 +172,14 @@ def test_a_few_pixels_get_the_same_scores_from_their_receptive_field_alone(views
         network(as_inputs(field, "cpu"), torch.from_numpy(places)),
         network(as_inputs(features, "cpu"), torch.from_numpy(rows)),
     )
+
+
+def test_patches_keep_their_radius_on_a_dense_view(monkeypatch):
+    monkeypatch.setattr(vertex_patches, "MOST_ENTRIES", 100_000)
+    plane = clean(shapecorr.Shape(*shapes.plane(70)), split=False).surface
+    neighbors, _ = vertex_patches.spread_polar_patches(plane, 24, 0.2, plane.points[:, 0])
+    reach = np.linalg.norm(plane.points[neighbors] - plane.points[:, None], axis=2).max(axis=1)
+    assert np.median(reach) == pytest.approx(0.2, rel=0.15)
 
 
 def test_a_hand_before_the_body_is_no_debris():

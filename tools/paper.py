@@ -60,12 +60,12 @@ def scored(collection: Path, folder: Path, **options: Any) -> list[dict[str, Any
     return json.loads((folder / "summary.json").read_text())["results"]
 
 
-def michael(data: Path, model_file: Path) -> bytes:
+def michael(men: list[Path], model_file: Path) -> bytes:
     """Views of another data set's man, at the size of the reference, in the reference's colours."""
     model = shapecorr.load_model(model_file)
     reference = model.reference
     pictures = [map_picture(reference, reference, np.arange(len(reference.vertices)))]
-    for index, path in enumerate(sorted(data.glob("tosca_r/off/michael*.off"))[:6]):
+    for index, path in enumerate(men):
         man = shapecorr.load(path)
         areas = [face_areas(each.vertices, each.faces).sum() for each in (reference, man)]
         vertices = man.vertices * np.sqrt(areas[0] / areas[1])
@@ -106,6 +106,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=6, help="of training for each network")
     arguments = parser.parse_args()
     faust, out = arguments.data / "faust", arguments.out
+    if not (men := sorted(arguments.data.glob("tosca_r/off/michael*.off"))):
+        parser.error(f"{arguments.data}: has no tosca_r/off/michael*.off")
 
     with reporting("Run it again to go on.") as progress:
         models = trained(faust, out / "meshes", ON_MESHES, arguments.minutes, progress)
@@ -114,7 +116,7 @@ def main() -> None:
             shapecorr.rangemaps(faust, output=rendered, progress=progress)
         models = trained(rendered, out / "views", ON_VIEWS, arguments.minutes, progress)
         views = scored(rendered, out / "views", model=models, with_default=True, progress=progress)
-        (out / "figure9_michael.png").write_bytes(michael(arguments.data, models[0]))
+        (out / "figure9_michael.png").write_bytes(michael(men[:6], models[0]))
     for name, origin in FIGURES.items():
         shutil.copyfile(out / origin, out / name)
     (out / "table.md").write_text(text := table(meshes, views, out))

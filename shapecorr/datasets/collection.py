@@ -125,12 +125,14 @@ def open_collection(
     count = min(int(len(rest) * VALIDATION_SHARE), MOST_VALIDATION_SHAPES)
     validation = [path for path in rest if path != reference_path][::-1][:count][::-1]
     if validation_paths or everything[-1].suffix.lower() == DEPTH_SUFFIX:
+        remaining = set(rest)
         # Views of one shape belong together, so none is split off by its name.
-        validation = [path for path in validation_paths if path in rest]
+        validation = [path for path in validation_paths if path in remaining]
+    validating = set(validation)
     return Collection(
         folder,
         reference_path,
-        tuple(path for path in rest if path not in validation),
+        tuple(path for path in rest if path not in validating),
         tuple(validation),
         tuple(path for path in everything if path in testing),
         truth,

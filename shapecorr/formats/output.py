@@ -52,7 +52,9 @@ def whole_file(path: PathLike) -> Iterator[Path]:
     try:
         drafts.mkdir(parents=True, exist_ok=True)
         try:
+            (claim := draft.with_stem(f"{draft.stem}-claim")).touch()
             yield draft
+            claim.unlink()  # gone if another writer has cleared the drafts meanwhile
             draft.replace(target)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)

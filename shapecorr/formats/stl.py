@@ -47,6 +47,7 @@ def _read_text(text: bytes) -> FloatArray:
         raise truncated("it does not end with 'endsolid'")
 
     is_vertex, is_facet = words.rows_starting_with(b"vertex"), words.rows_starting_with(b"facet")
+    check_counts(is_vertex.sum(), is_facet.sum())
     words.require(sizes[is_vertex] == 4, starts[is_vertex], "a vertex needs three coordinates")
     facet_of_vertex = np.cumsum(is_facet)[is_vertex] - 1
     words.require(facet_of_vertex >= 0, starts[is_vertex], "a vertex lies outside any facet")

@@ -1,13 +1,15 @@
 """Per-vertex loops: compiled once, and cached on disk."""
 
 import logging
+import pickle
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -19,8 +21,23 @@ def compiled(kernel: Kernel) -> Kernel:
     return dispatcher
 
 
+class _CheckedFiles(IndexDataCacheFile):
+    """With zlib's checksum: damaged machine code would unpickle, and then crash."""
+
+    def _save_data(self, name: str, data: Any) -> None:
+        super()._save_data(name, zlib.compress(self._dump(data), level=0))
+
+    def _load_data(self, name: str) -> Any:
+        return pickle.loads(zlib.decompress(super()._load_data(name)))
+
+
 class _ForgivingCache(FunctionCache):
     """What `cache=True` gives, except that a damaged file or a full disk stops nothing."""
+
+    def __init__(self, kernel: Callable[..., Any]) -> None:
+        super().__init__(kernel)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, signature: tuple, context: Any) -> Any:
         try:

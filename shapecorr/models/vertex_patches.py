@@ -28,7 +28,12 @@ def spread_polar_patches(
     A patch is `count` points spread over a disc of `radius`, or the nearest if it holds fewer.
     All discs draw on the same few hubs, so that training need compute little else.
     """
-    within = min(round(np.pi * radius**2 * len(surface)), MOST_ENTRIES // len(surface))
+    within = round(np.pi * radius**2 * len(surface))
+    if within * len(surface) > MOST_ENTRIES:  # each point borrows the patch of a sample beside it
+        samples, cell = sampling = surface.sample(int((MOST_ENTRIES / 4) ** 0.5 / radius))
+        coarse = surface.coarsened(sampling)
+        neighbors, pseudo = spread_polar_patches(coarse, count, radius, potential[samples])
+        return samples[neighbors][cell], pseudo[cell]
     discs = polar_patches(surface, max(count, within), potential)
     neighbors, rho, theta = discs.neighbors, discs.rho / discs.rho[:, -1:].clip(1e-12), discs.theta
     if within > count:

@@ -1,6 +1,7 @@
 """One template against many targets."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from shapecorr.correspondence import load_map
 from shapecorr.datasets.collection import meshes_in
-from shapecorr.errors import InputError
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.depth_images import Intrinsics
 from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
 from shapecorr.formats.meshes import MESH_SUFFIXES, load
@@ -42,8 +43,9 @@ def match_many(
 ) -> list[dict[str, Any]]:
     """Write `output/<template>__<target>.npz` for each target file, or each mesh in a folder.
 
-    A map that an earlier run made from the same shapes and options is kept. One bad file costs
-    one row. The other options are those of `match` and `load`.
+    A map that an earlier run made from the same shapes and options is kept, and so is one that
+    `match` made of them. One bad file costs one row.
+    The other options are those of `match` and `load`.
 
     Args:
         workers: how many processes match, or None to choose. With more than one, the calling
@@ -94,7 +96,10 @@ class _MapMaker:
         with suppress(InputError):  # missing or damaged
             earlier = load_map(output)
             same_shapes = (earlier.source_fingerprint, earlier.target_fingerprint) == ends
-            if same_shapes and stored_settings(output) == self.settings:
+            if same_shapes and (settings := stored_settings(output)) in ("", self.settings):
+                if not settings:
+                    message = f"{output}: is kept, as it may hold pins. Delete it to match again."
+                    warnings.warn(message, ShapecorrWarning, stacklevel=2)
                 return earlier.summary()
         return None
 

@@ -16,7 +16,10 @@ def settings_key(options: MatchOptions) -> str:
     """Of all that decides a map, but for the shapes and the pins."""
     settings = DEFAULTS | options
     choices = (settings[name] for name in ("method", "refine", "seed"))
-    return repr([__version__, *choices, digest(settings["model"])])
+    model = settings["model"]
+    if network := getattr(model, "network", None):  # a loaded model pickles differently each time
+        model = [weights.cpu().numpy().tobytes() for weights in network.state_dict().values()]
+    return repr([__version__, *choices, digest(model)])
 
 
 def digest(given: object) -> str:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class TemplateMatcher:
-    """Prepares the templates once in each process, and not at all if every map is kept."""
+    """Prepares the templates once in each process, when they are first needed."""
 
     def __init__(self, templates: list[Shape], options: MatchOptions) -> None:
         self.templates, self.options = templates, options

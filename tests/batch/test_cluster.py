@@ -5,12 +5,13 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import pytest
 from numpy.testing import assert_array_equal
 
-from shapecorr import InputError, load_map, match, match_many
+from shapecorr import InputError, ShapecorrWarning, load_map, match, match_many
 from shapecorr.workflows.batch import cluster
 
 distributed = pytest.importorskip("distributed")
@@ -66,6 +67,17 @@ def test_a_worker_that_is_killed_midway_costs_nothing(scans, dask):
     assert len(list(Path("maps").glob("*.npz"))) == 6
     here = match("template.ply", scans[2], **QUICK)
     assert_array_equal(load_map("maps/template__2.npz").vertex_map, here.vertex_map)
+
+    # An item that has killed too many workers is given up, and an empty cluster is reported.
+    client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
+    with warnings.catch_warnings(action="ignore", category=ShapecorrWarning):
+        (outcome,) = cluster.on_cluster(os._exit, [1], address)
+    assert "every worker that tried it died" in str(outcome.error)
+    with (
+        warnings.catch_warnings(action="error", category=ShapecorrWarning),
+        pytest.raises(ShapecorrWarning, match="has no workers"),
+    ):
+        next(cluster.on_cluster(abs, [1], address))
 
 
 def test_an_address_that_is_none_is_named(scans, monkeypatch):

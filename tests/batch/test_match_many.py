@@ -4,8 +4,9 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from shapecorr import InputError, load_map, match_many
+from shapecorr import InputError, ShapecorrWarning, load_map, load_model, match, match_many
 from shapecorr.workflows.match import Matcher
+from shapecorr.workflows.settings import settings_key
 from tests import shapes
 
 QUICK = {"method": "rigid", "refine": False}
@@ -29,6 +30,23 @@ def test_the_template_is_prepared_once_and_only_what_changed_is_matched_again(sc
     shapes.write_ply(scans[2], *shapes.creature(0, 5))
     assert prepared_by_a_run() == ["template", "0", "2"]
     assert prepared_by_a_run(seed=1) == ["template", "0", "1", "2"]
+
+
+def test_a_map_that_was_corrected_on_its_own_is_kept(scans):
+    match("template.ply", scans[0], **QUICK).save(corrected := Path("maps/template__0.npz"))
+    before = corrected.stat().st_ino
+    with pytest.warns(ShapecorrWarning, match="may hold pins"):
+        assert prepared_by_a_run() == ["template", "1", "2"]
+    assert corrected.stat().st_ino == before
+
+
+def test_a_loaded_model_is_known_by_its_weights():
+    stored = Path(__file__).parents[1] / "stored/1"
+    first, again, other = (
+        settings_key({"model": load_model(stored / f"mesh_{arch}.safetensors")})
+        for arch in ("monet", "monet", "gcnn")
+    )
+    assert first == again != other
 
 
 @pytest.mark.parametrize(

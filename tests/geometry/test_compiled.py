@@ -34,9 +34,10 @@ def compiles(tmp_path, caplog, monkeypatch):
     return start
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_damaged_machine_code_is_compiled_again(tmp_path, compiles, suffix):
+@pytest.mark.parametrize(("suffix", "cut"), [("nbi", True), ("nbc", True), ("nbc", False)])
+def test_damaged_machine_code_is_compiled_again(tmp_path, compiles, suffix, cut):
     assert [compiles(), compiles()] == [True, False]
     (stored,) = tmp_path.rglob(f"*.{suffix}")
-    stored.write_bytes(stored.read_bytes()[:40])
+    data = stored.read_bytes()
+    stored.write_bytes(data[:40] if cut else data[:300] + bytes(512) + data[812:])
     assert [compiles(), compiles()] == [True, False]

@@ -3,16 +3,18 @@
 import contextlib
 import pickle
 import threading
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.workflows.batch.outcome import Outcome, Task, attempt
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, POLL_SECONDS = 10, 0.2
 
 # The working folder and the record of warnings belong to a whole process, not to a thread.
 _one_item_at_a_time = threading.Lock()
@@ -23,24 +25,36 @@ def on_cluster(task: Task, items: Sequence[Path], address: str) -> Iterator[Outc
     with _connected(address) as client:
         from distributed import KilledWorker, as_completed
 
-        if not client.nthreads():
-            message = f"{address}: has no workers yet. Waiting for 'dask worker' to join it."
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
         # Submitted and not scattered, so that it outlives the worker that holds it.
-        packed = client.submit(bytes, pickle.dumps(task), pure=False)
+        packed = client.submit(bytes, pickle.dumps((uuid4(), task)), pure=False)
         jobs = client.map(_work, items, packed=packed, folder=Path.cwd(), pure=False)
         item_of = dict(zip(jobs, items, strict=True))
-        for job in as_completed(jobs, loop=client.loop):
+        finished = as_completed(jobs, loop=client.loop)
+        for _ in jobs:
             try:
-                outcome = job.result()
+                _wait(finished, client, address)
+                outcome = (job := next(finished)).result()
             except KilledWorker:
                 outcome = Outcome(item_of[job], _deaths(item_of[job]))
+            except ShapecorrWarning:  # which the caller has made an error
+                raise
             except Exception as error:  # an item's own failures are outcomes, so this hits all
                 raise ShapecorrError(
                     f"{address}: the cluster failed with {error!r}. Check that it is running, and "
                     f"that its workers have this release of shapecorr and can see {Path.cwd()}."
                 ) from None
             yield outcome
+
+
+def _wait(finished: Any, client: Any, address: str) -> None:
+    """Without workers Dask waits for ever, which suits a cluster that grows, but must be said."""
+    warned = False
+    while not finished.has_ready():
+        if not (warned or client.nthreads()):
+            message = f"{address}: has no workers. Waiting for 'dask worker' to join it."
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warned = True
+        time.sleep(POLL_SECONDS)
 
 
 def _connected(address: str) -> Any:
@@ -70,4 +84,5 @@ def _work(item: Path, packed: bytes, folder: Path) -> Outcome:
 
 @lru_cache(maxsize=1)
 def _unpacked(packed: bytes) -> Task:
-    return pickle.loads(packed)
+    """Each run packs a name of its own, since the files that a task has read may change."""
+    return pickle.loads(packed)[1]
