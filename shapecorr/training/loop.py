@@ -19,6 +19,7 @@ from shapecorr.training.team import Team
 
 CHECKPOINT_SECONDS = 30
 VALIDATIONS = 10
+VALIDATION_SHARE = 0.03  # of the time; past it they are skipped, lest they eat a short budget
 WARM_UP = 0.02  # of the schedule; the rate then falls in a straight line to nothing
 
 
@@ -43,7 +44,7 @@ def run_schedule(
     # Reading the shapes has used some of a time budget: the schedule fits into what is left.
     (seconds_before,) = team.mean(position.seconds)
     began, done_before = time.monotonic(), position.done
-    saved_at, mean_loss, remark = began, None, ""
+    saved_at, validating, mean_loss, remark = began, 0.0, None, ""
     while position.done < 1:
         own_loss = _learn(lessons, replica, position, team)
         # One clock for all processes, so that they take the same rate and stop together.
@@ -67,9 +68,13 @@ def run_schedule(
 
         if not team.leads:
             continue
-        if int(previous * VALIDATIONS) < int(position.done * VALIDATIONS) < VALIDATIONS:
+        due = int(previous * VALIDATIONS) < int(position.done * VALIDATIONS) < VALIDATIONS
+        if due and validating <= VALIDATION_SHARE * spent:
             error = lessons.validate()
-            remark = "" if error is None else f", validation error {error:.2f}"
+            validating += time.monotonic() - began - spent
+            remark = (
+                "" if error is None else f", validation error {error:.2f} at {position.done:.0%}"
+            )
         mean_loss = loss if mean_loss is None else 0.98 * mean_loss + 0.02 * loss
         progress("training", position.done, f"step {position.step}, loss {mean_loss:.3f}{remark}")
         if position.step == 1 or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
