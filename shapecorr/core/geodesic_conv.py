@@ -3,6 +3,7 @@ import math
 import torch
 from torch import Tensor
 
+from shapecorr.core.graph import Graph
 from shapecorr.core.patch_conv import PatchConv
 from shapecorr.core.polar_bins import PolarBins
 
@@ -29,7 +30,7 @@ class GeodesicConv(PatchConv):
         )
         self.rays = rays
 
-    def forward(self, features: Tensor, neighbors: Tensor, pseudo: Tensor) -> Tensor:
+    def forward(self, features: Tensor, neighbors: Tensor | Graph, pseudo: Tensor) -> Tensor:
         # Trying every turn is a circular correlation, which is one product for each frequency.
         analysis, synthesis = _fourier_matrices(self.rays, self.templates.weight)
         patches, templates = (
