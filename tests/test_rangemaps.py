@@ -25,6 +25,7 @@ from shapecorr.models import vertex_patches
 from shapecorr.models.vertex_inputs import (
     as_inputs,
     choose_recipe,
+    patches,
     receptive_field,
     stored_features,
 )
@@ -180,6 +181,20 @@ def test_patches_keep_their_radius_on_a_dense_view(monkeypatch):
     neighbors, _ = vertex_patches.spread_polar_patches(plane, 24, 0.2, plane.points[:, 0])
     reach = np.linalg.norm(plane.points[neighbors] - plane.points[:, None], axis=2).max(axis=1)
     assert np.median(reach) == pytest.approx(0.2, rel=0.15)
+
+
+def test_a_views_patches_are_polar_about_the_images_vertical(monkeypatch):
+    monkeypatch.setattr(vertex_patches, "MOST_ENTRIES", 10**9)
+    wall = np.full((30, 40), 2000, np.uint16)
+    view = clean(RangeMap.of_image(wall, Camera(100, 100, 20, 15), name="wall"), split=False)
+    found = patches(view, choose_recipe("monet", view.scale))
+    rho, theta = np.moveaxis(found["pseudo"].astype(float), 2, 0)
+    offsets = view.surface.points[found["neighbors"]] - view.surface.points[:, None]
+    filled = (rho > 0) & (rho <= 1)
+    cosines = offsets[filled][:, 1] / np.linalg.norm(offsets[filled], axis=1)
+    assert np.cos(theta[filled]) == pytest.approx(cosines, abs=0.01)
+    assert 0.8 < filled.mean() < 1
+    assert not offsets[~filled].any()
 
 
 def test_a_hand_before_the_body_is_no_debris():

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shapecorr.arrays import IntArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.datasets.cache import cached
 from shapecorr.errors import InputError
 from shapecorr.formats.tensors import Arrays
@@ -51,7 +51,7 @@ class VertexInputs(NamedTuple):
 
 
 def choose_recipe(arch: str, unit: float | None) -> Recipe:
-    recipe = Recipe() if unit is None else Recipe(shot_radius=0.12, patch_radius=0.08, unit=unit)
+    recipe = Recipe() if unit is None else Recipe(shot_radius=0.12, patch_radius=0.13, unit=unit)
     changes: dict[str, dict] = {
         "acnn": {"patch": "heat", "neighbors": 48, "patch_radius": 0.0},
         "cnn-shot": {"patch": "pixels"},
@@ -104,9 +104,8 @@ def patches(cleaned: Cleaned, recipe: Recipe) -> Arrays:
     elif recipe.patch == "heat":
         neighbors, pseudo = heat_patches(cleaned.surface, recipe.neighbors)
     else:
-        potential = cleaned.surface.mean_distance(recipe.potential_samples)
         neighbors, pseudo = spread_polar_patches(
-            cleaned.surface, recipe.neighbors, radius, potential
+            cleaned.surface, recipe.neighbors, radius, _potential(cleaned.surface, recipe)
         )
     return {"neighbors": neighbors.astype(np.int32), "pseudo": pseudo.astype(np.float16)}
 
@@ -128,6 +127,12 @@ def as_inputs(arrays: Arrays, device: torch.device) -> VertexInputs:
         torch.from_numpy(arrays[name]).to(device) for name in VertexInputs._fields
     )
     return VertexInputs(levels.float().div_(LEVELS), neighbors.long(), pseudo.float())
+
+
+def _potential(surface: Surface, recipe: Recipe) -> FloatArray:
+    """Angles start from its gradient. Mean distances would change with a view's outline."""
+    is_view = recipe.unit is not None
+    return surface.points[:, 1] if is_view else surface.mean_distance(recipe.potential_samples)
 
 
 def _unit(cleaned: Cleaned, recipe: Recipe) -> float:

@@ -1,5 +1,7 @@
 """The three kinds of patch. Each is neighbours (n, k) and their pseudo-coordinates (n, k, d)."""
 
+import math
+
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
@@ -12,8 +14,9 @@ from shapecorr.range_map import RangeMap
 
 Patches = tuple[IntArray, FloatArray]
 
-MOST_ENTRIES = 10_000_000  # of all discs together, before they are thinned
+MOST_ENTRIES = 300_000  # of all discs together, before they are thinned
 SPARE_HUBS = 1.1  # so that few discs hold too few
+BEYOND = 9.0  # a distance that no kernel reaches, for a patch's empty places
 ANISOTROPY, ANGLES = 100.0, 8
 TIMES = (0.25, 0.5, 1.0)  # as shares of the longest
 LONGEST_SPREAD = 0.5  # the heat's standard deviation by then, as a share of the patch's radius
@@ -25,7 +28,7 @@ def spread_polar_patches(
 ) -> Patches:
     """The distance as a share of the patch's radius, and the angle.
 
-    A patch is `count` points spread over a disc of `radius`, or the nearest if it holds fewer.
+    A patch is up to `count` points spread over a disc of `radius`, or the nearest if it is small.
     All discs draw on the same few hubs, so that training need compute little else.
     """
     within = round(np.pi * radius**2 * len(surface))
@@ -33,14 +36,18 @@ def spread_polar_patches(
         samples, cell = sampling = surface.sample(int((MOST_ENTRIES / 4) ** 0.5 / radius))
         coarse = surface.coarsened(sampling)
         neighbors, pseudo = spread_polar_patches(coarse, count, radius, potential[samples])
-        return samples[neighbors][cell], pseudo[cell]
+        neighbors = samples[neighbors][cell]
+        neighbors[:, 0] = np.arange(len(surface))
+        return neighbors, pseudo[cell]
     discs = polar_patches(surface, max(count, within), potential)
     neighbors, rho, theta = discs.neighbors, discs.rho / discs.rho[:, -1:].clip(1e-12), discs.theta
     if within > count:
-        hubs = surface.sample(round(SPARE_HUBS * count * len(surface) / within)).samples
+        hubs = surface.sample(math.ceil(SPARE_HUBS * count * len(surface) / within)).samples
         passed_over = ~np.isin(neighbors, hubs)
         passed_over[:, 0] = False  # the centre
         ranks = np.argsort(passed_over, axis=1, kind="stable")[:, :count]
+        neighbors = np.where(passed_over, neighbors[:, :1], neighbors)
+        rho = np.where(passed_over, BEYOND, rho)
         neighbors, rho, theta = (np.take_along_axis(a, ranks, 1) for a in (neighbors, rho, theta))
     return neighbors, np.stack([rho, theta], axis=2)
 

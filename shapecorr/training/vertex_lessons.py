@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -28,15 +29,24 @@ from shapecorr.models.vertex_inputs import (
     receptive_field,
     stored_features,
 )
-from shapecorr.models.vertex_network import VertexNet
+from shapecorr.models.vertex_network import KERNELS, VertexNet
 from shapecorr.progress import Progress
 from shapecorr.training.lessons import Schedule, Turn, stream
 
-ROWS = 1024  # the output layer is dear, so only this many vertices of a shape are scored
 MOST_LABELS = 50_000  # each costs 256 weights, and a score for every scored vertex
+
+
+class Tuning(NamedTuple):
+    rows: int  # the output layer is dear, so only this many vertices of a shape are scored
+    angle_noise: float
+    descriptor_dropout: float
+    monet_kernels: int
+
+
 # Where the mean distance is flat, a new pose turns its gradient: the network must not rely on it.
-ANGLE_NOISE = 0.15
-DESCRIPTOR_DROPOUT = 0.2
+ON_MESHES = Tuning(1024, angle_noise=0.15, descriptor_dropout=0.2, monet_kernels=KERNELS["monet"])
+# A view's pixels repeat each other, so many small steps teach more than a few large ones.
+ON_VIEWS = Tuning(256, angle_noise=0.0, descriptor_dropout=0.0, monet_kernels=16)
 
 
 @dataclass(frozen=True)
@@ -62,7 +72,9 @@ class VertexLessons:
                 f"{collection.reference_path}: has {count:,} vertices, and '{arch}' labels at most "
                 f"{MOST_LABELS:,}. Decimate the collection, or use --arch multiscale."
             )
-        network = VertexNet(count, arch=arch).to(device)
+        self.tuning = ON_VIEWS if collection.has_views else ON_MESHES
+        kernels = self.tuning.monet_kernels if arch == "monet" else None
+        network = VertexNet(count, arch=arch, kernels=kernels).to(device)
         self.model = VertexModel(network, collection.reference.shape, recipe)
 
     def prepare(self, paths: Sequence[Path], progress: Progress) -> None:
@@ -93,9 +105,11 @@ class VertexLessons:
         inputs = as_inputs(features, self.device)
         shape = len(inputs.descriptors), 1
         if self.model.recipe.patch == "polar":
-            inputs.pseudo[..., 1].add_(self._tensor(random.normal(0, ANGLE_NOISE, shape)).float())
+            turns = random.normal(0, self.tuning.angle_noise, shape)
+            inputs.pseudo[..., 1].add_(self._tensor(turns).float())
         if self.model.recipe.descriptor == "shot":
-            inputs.descriptors.mul_(self._tensor(random.random(shape) > DESCRIPTOR_DROPOUT))
+            kept = random.random(shape) >= self.tuning.descriptor_dropout
+            inputs.descriptors.mul_(self._tensor(kept))
         with mixed_precision(self.device):
             scores = network(inputs, self._tensor(rows))
         return nn.functional.cross_entropy(scores.float(), labels)
@@ -117,7 +131,7 @@ class VertexLessons:
             lattice = components(len(windows), np.column_stack([centers, windows.ravel()]))
             turns = random.random(len(windows))[lattice[example.rows[order]]]
             order = order[np.argsort(turns, kind="stable")]
-        return order[:ROWS]
+        return order[: self.tuning.rows]
 
     def _example(self, path: Path) -> Example:
         annotated = self.collection.read(path)

@@ -25,7 +25,7 @@ def has_weights(model: Model) -> bool:
 
 def weights_figure(models: Mapping[str, Model]) -> Figure:
     """For each named MoNet, GCNN or ACNN, the level set at half of each first-layer function."""
-    figure = Figure(figsize=(3.2 * len(models), 3.4), layout="constrained")
+    figure = Figure(figsize=(3.2 * len(models), 3.6), layout="constrained")
     panels = figure.subplots(1, len(models), squeeze=False)[0]
     for axes, (name, model) in zip(panels, models.items(), strict=True):
         if not (isinstance(model, VertexModel) and has_weights(model)):
