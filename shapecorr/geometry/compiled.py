@@ -9,15 +9,20 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+KEPT = "Later runs skip this."
+NOT_KEPT = "To do it only once, set NUMBA_CACHE_DIR to a folder that you can write."
 
 
 def compiled(kernel: Kernel) -> Kernel:
     dispatcher = numba.njit(nogil=True, error_model="numpy")(kernel)
-    with suppress(RuntimeError):  # no folder can be written, so each process compiles
+    try:
         dispatcher._cache = _ForgivingCache(kernel)
+    except RuntimeError:  # no folder can be written
+        dispatcher._cache = _NoCache()
     return dispatcher
 
 
@@ -44,20 +49,24 @@ class _ForgivingCache(FunctionCache):
             found = super().load_overload(signature, context)
             # Two processes that compile different signatures at once can swap their files.
             if found is None or found.signature.args == tuple(signature):
-                return found or _note_compiling()
+                return found or _note_compiling(KEPT)
         except Exception:  # unpickling fails in any number of ways
             pass
         with suppress(OSError):
             self.flush()
-        return _note_compiling()
+        return _note_compiling(KEPT)
 
     def save_overload(self, signature: tuple, result: Any) -> None:
         with suppress(OSError):
             super().save_overload(signature, result)
 
 
+class _NoCache(NullCache):
+    def load_overload(self, signature: tuple, context: Any) -> None:
+        _note_compiling(NOT_KEPT)
+
+
 @cache
-def _note_compiling() -> None:
-    logging.getLogger("shapecorr").info(
-        "compiling for this machine, which can take a minute. Later runs skip this."
-    )
+def _note_compiling(outlook: str) -> None:
+    note = f"compiling for this machine, which can take a minute. {outlook}"
+    logging.getLogger("shapecorr").info(note)

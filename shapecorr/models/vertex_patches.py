@@ -40,16 +40,16 @@ def spread_polar_patches(
         neighbors[:, 0] = np.arange(len(surface))
         return neighbors, pseudo[cell]
     discs = polar_patches(surface, max(count, within), potential)
-    neighbors, rho, theta = discs.neighbors, discs.rho / discs.rho[:, -1:].clip(1e-12), discs.theta
-    if within > count:
-        hubs = surface.sample(math.ceil(SPARE_HUBS * count * len(surface) / within)).samples
-        passed_over = ~np.isin(neighbors, hubs)
-        passed_over[:, 0] = False  # the centre
-        ranks = np.argsort(passed_over, axis=1, kind="stable")[:, :count]
-        neighbors = np.where(passed_over, neighbors[:, :1], neighbors)
-        rho = np.where(passed_over, BEYOND, rho)
-        neighbors, rho, theta = (np.take_along_axis(a, ranks, 1) for a in (neighbors, rho, theta))
-    return neighbors, np.stack([rho, theta], axis=2)
+    neighbors = discs.neighbors
+    pseudo = np.stack([discs.rho / discs.rho[:, -1:].clip(1e-12), discs.theta], axis=2)
+    if within <= count:
+        return neighbors, pseudo
+    hubs = surface.sample(math.ceil(SPARE_HUBS * count * len(surface) / within)).samples
+    passed_over = ~np.isin(neighbors, hubs)
+    passed_over[:, 0] = False  # the centre
+    neighbors, pseudo[passed_over, 0] = np.where(passed_over, neighbors[:, :1], neighbors), BEYOND
+    ranks = np.argsort(passed_over, axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(neighbors, ranks, 1), np.take_along_axis(pseudo, ranks[..., None], 1)
 
 
 def heat_patches(
