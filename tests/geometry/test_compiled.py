@@ -41,3 +41,9 @@ def test_damaged_machine_code_is_compiled_again(tmp_path, compiles, suffix, cut)
     data = stored.read_bytes()
     stored.write_bytes(data[:40] if cut else data[:300] + bytes(512) + data[812:])
     assert [compiles(), compiles()] == [True, False]
+
+
+def test_with_nowhere_to_write_every_start_compiles_and_says_so(compiles, monkeypatch, caplog):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+    assert [compiles(), compiles()] == [True, True]
+    assert "NUMBA_CACHE_DIR" in caplog.text
