@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
+import numba
 import torch
 from torch.profiler import profile
 
@@ -23,14 +25,18 @@ def peak(precision: torch.dtype) -> float:
 
 def products(a: Path, b: Path) -> Iterator[str]:
     match = partial(shapecorr.match, shapecorr.load(a), shapecorr.load(b), device="cpu")
-    match()
-    with profile(with_flops=True) as record:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    with patch.object(numba.config, "NUMBA_NUM_THREADS", 1):  # the profiler sees only this thread
         match()
+        with profile(with_flops=True) as record:
+            match()
+    best = peak(precision := fastest_precision(torch.device("cpu")))
+    torch.set_num_threads(threads)
     events = [event for event in record.key_averages() if event.key in PRODUCTS]
     time = sum(event.cpu_time_total for event in events) / 1e6
     rate = sum(event.flops for event in events) / time
-    best = peak(precision := fastest_precision(torch.device("cpu")))
     yield (
-        f"the network's products, in {precision}: {time:.3f} s at {rate / 1e9:.0f} GFLOP/s, "
-        f"{rate / best:.0%} of the {best / 1e9:.0f} that a {SIDE} x {SIDE} product reaches"
+        f"the network's products on one thread, in {precision}: {time:.3f} s at "
+        f"{rate / 1e9:.0f} GFLOP/s, {rate / best:.0%} of the {best / 1e9:.0f} of a large product"
     )
