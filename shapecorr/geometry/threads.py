@@ -21,19 +21,28 @@ Result = TypeVar("Result")
 RANGES_PER_THREAD = 8
 
 
+_own = threading.local()
+
+
 def in_threads(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))
+    """Each thread inherits its share of the cores, so nested calls start no more than there are."""
+    threads = min(_cores(), len(items))
     if threads <= 1:
         return [job(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
+    share = _own, "cores", -(-_cores() // threads)
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=share) as pool:
         return list(pool.map(job, items))
 
 
 def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> None:
     """Call `kernel(start, stop, *arguments)` on ranges that together cover `range(count)`."""
-    threads = numba.config.NUMBA_NUM_THREADS
+    threads = _cores()
     size = max(1, count if threads == 1 else -(-count // (threads * RANGES_PER_THREAD)))
     in_threads(lambda at: kernel(at, min(at + size, count), *arguments), range(0, count, size))
+
+
+def _cores() -> int:
+    return getattr(_own, "cores", numba.config.NUMBA_NUM_THREADS)
 
 
 _lock, _limit, _holders = threading.Lock(), ExitStack(), 0

@@ -1,3 +1,5 @@
+import threading
+
 import numba
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import shapecorr
-from shapecorr.geometry.threads import in_parallel, one_blas_thread
+from shapecorr.geometry.threads import in_parallel, in_threads, one_blas_thread
 from tests import shapes
 
 
@@ -40,3 +42,13 @@ def test_the_map_does_not_depend_on_the_number_of_threads(monkeypatch):
     assert np.isfinite(maps[0]).any()
     assert_array_equal(*maps)
     assert torch.get_num_threads() == cores
+
+
+def test_nested_work_stays_on_its_thread_when_all_cores_are_taken(monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
+
+    def stays(_):
+        return in_threads(lambda _: threading.get_ident(), range(3)) == [threading.get_ident()] * 3
+
+    assert in_threads(stays, range(2)) == [True, True]
+    assert not stays(None)
