@@ -9,6 +9,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,10 +70,12 @@ def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
 def entries() -> Iterator[Entry]:
     """With the drafts that killed processes left, and without anyone else's files."""
     folder = cache_folder()
-    for path in (*folder.glob(f"*{SUFFIX}"), *folder.glob(f"{DRAFTS}*/*{SUFFIX}")):
-        with suppress(FileNotFoundError):  # another process was quicker
-            status = path.stat()
-            yield Entry(status.st_mtime, status.st_size, path)
+    for pattern in (f"*{SUFFIX}", f"{DRAFTS}*/*{SUFFIX}"):
+        # Path.glob fails on a folder that vanishes meanwhile.
+        for name in glob(pattern, root_dir=folder):  # noqa: PTH207
+            with suppress(FileNotFoundError):  # another process was quicker
+                status = (folder / name).stat()
+                yield Entry(status.st_mtime, status.st_size, folder / name)
 
 
 def shrink(size: int) -> None:

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
@@ -11,7 +12,7 @@ from typer.testing import CliRunner
 
 from shapecorr import InputError
 from shapecorr.cli import app
-from shapecorr.datasets.cache import cached, entry_path
+from shapecorr.datasets.cache import cached, entries, entry_path
 
 VALUES = np.arange(1000.0)
 
@@ -76,6 +77,21 @@ def test_the_command_counts_and_clears_only_what_is_ours(folder):
     assert command() == {"folder": str(folder), "entries": 2, "bytes": size + 1, "capacity": 4e9}
     assert command("--clear")["bytes"] == 0
     assert [path.name for path in folder.iterdir()] == ["notes.txt"]
+
+
+def test_drafts_that_vanish_while_the_cache_is_listed_are_passed_over(folder, monkeypatch):
+    computes("a")
+    (drafts := folder / ".partial-0").mkdir()
+    scandir = os.scandir
+
+    def too_late(path):
+        if Path(path) == drafts:
+            drafts.rmdir()
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", too_late)
+    assert [entry.path for entry in entries()] == [entry_path("a")]
+    assert not drafts.exists()
 
 
 SHARER = """
