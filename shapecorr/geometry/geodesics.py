@@ -8,9 +8,10 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.graph import Graph
+from shapecorr.geometry.heap import pop, push
 from shapecorr.geometry.threads import in_parallel
 
-LANES = 64  # sources whose distances are relaxed together, as vector instructions
+LANES = 128  # sources whose distances are relaxed together, as vector instructions
 SWEEP_ORDERS = 3
 
 
@@ -27,12 +28,14 @@ def distances_from(graph: Graph, sources: IntArray) -> FloatArray:
     distances = np.empty((len(sources), size), np.float32)
     if len(sources) <= SWEEP_ORDERS:
         for row, source in enumerate(sources):
-            distances[row] = _dijkstra(graph, source)
+            distances[row] = _farthest_points(graph, source, 1)[2]
         return distances
 
-    ends, _ = _farthest_points(graph, sources[0], min(SWEEP_ORDERS + 1, size))
-    orders = np.argsort(distances_from(graph, ends[-SWEEP_ORDERS:]), axis=1)
-    in_parallel(_sweep, -(-len(sources) // LANES), graph, sources, orders, distances)
+    blocks = -(-len(sources) // LANES)
+    ends, cell = farthest_points(graph, sources[0], max(SWEEP_ORDERS + 1, blocks))
+    orders = np.argsort(distances_from(graph, ends[: SWEEP_ORDERS + 1][-SWEEP_ORDERS:]), axis=1)
+    rows = np.argsort(cell[sources])  # sources that lie together settle together
+    in_parallel(_sweep, blocks, graph, sources, rows, orders, distances)
     return distances
 
 
@@ -48,38 +51,55 @@ def distances_between(
 
 def farthest_points(graph: Graph, first: int, count: int) -> Sampling:
     """Starting from `first`, keep adding the point farthest from those already taken."""
-    return Sampling(*_farthest_points(graph, int(first), min(count, len(graph.offsets) - 1)))
+    return Sampling(*_farthest_points(graph, int(first), min(count, len(graph.offsets) - 1))[:2])
 
 
 @compiled
-def _spread(
-    graph: Graph, source: int, distances: FloatArray, cell: IntArray, label: np.int64
-) -> None:
-    """Dijkstra's algorithm: lower `distances` wherever `source` is nearer, and label those."""
-    distances[source] = 0.0
-    front = [(0.0, source)]
-    while front:
-        distance, point = heappop(front)
-        if distance > distances[point]:
-            continue
-        cell[point] = label
-        for edge in range(graph.offsets[point], graph.offsets[point + 1]):
-            head, through = graph.heads[edge], distance + graph.lengths[edge]
-            if through < distances[head]:
-                distances[head] = through
-                heappush(front, (through, head))
+def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, IntArray, FloatArray]:
+    """The samples, and each point's nearest sample and its distance, by Dijkstra's algorithm."""
+    offsets, heads, lengths = graph
+    size = len(offsets) - 1
+    samples, cell = np.empty(count, np.int64), np.zeros(size, np.int64)
+    distances = np.full(size, np.inf)
+    radii, front = np.empty(len(heads) + 1), np.empty(len(heads) + 1, np.int64)
+    bounds, others, remaining = np.empty(size), np.empty(size, np.int64), np.int64(0)
+    for taken in range(count):
+        sample = first
+        if taken == 1:
+            for point in range(size):
+                if point != first:
+                    remaining = push(bounds, others, remaining, -distances[point], point)
+        # Distances only fall, so an entry is an upper bound and is corrected when it comes up.
+        while taken:
+            bound, sample, remaining = pop(bounds, others, remaining)
+            if -bound <= distances[sample]:
+                break
+            remaining = push(bounds, others, remaining, -distances[sample], sample)
 
-
-@compiled
-def _dijkstra(graph: Graph, source: int) -> FloatArray:
-    distances = np.full(len(graph.offsets) - 1, np.inf)
-    _spread(graph, source, distances, np.empty(len(distances), np.int64), np.int64(0))
-    return distances
+        samples[taken], distances[sample] = sample, 0.0
+        waiting = push(radii, front, np.int64(0), 0.0, sample)
+        while waiting:
+            radius, point, waiting = pop(radii, front, waiting)
+            if radius > distances[point]:
+                continue
+            cell[point] = taken
+            for edge in range(offsets[point], offsets[point + 1]):
+                head, through = heads[edge], radius + lengths[edge]
+                if through < distances[head]:
+                    distances[head] = through
+                    waiting = push(radii, front, waiting, through, head)
+    return samples, cell, distances
 
 
 @compiled
 def _sweep(
-    start: int, stop: int, graph: Graph, sources: IntArray, orders: IntArray, result: FloatArray
+    start: int,
+    stop: int,
+    graph: Graph,
+    sources: IntArray,
+    rows: IntArray,
+    orders: IntArray,
+    result: FloatArray,
 ) -> None:
     """Relax edges for many sources at once, to and fro across the shape, until nothing changes.
 
@@ -87,14 +107,15 @@ def _sweep(
     a few sweeps, at Dijkstra's answer and many times sooner.
     """
     size = result.shape[1]
-    distances, stale = np.empty((size, LANES), np.float32), np.zeros(size, np.bool_)
-    best = np.empty(LANES, np.float32)
+    width = min(LANES, -(-len(sources) // 32) * 32)  # a ragged end would run lane by lane
+    distances, stale = np.empty((size, width), np.float32), np.zeros(size, np.bool_)
+    best = np.empty(width, np.float32)
     heads, lengths = graph.heads.astype(np.uint32), graph.lengths.astype(np.float32)
     for block in range(start, stop):
-        lanes = sources[block * LANES : (block + 1) * LANES]
+        lanes = rows[block * LANES : (block + 1) * LANES]
         distances[:], stale[:] = np.inf, True
-        for lane, source in enumerate(lanes):
-            distances[source, lane] = 0
+        for lane, row in enumerate(lanes):
+            distances[sources[row], lane] = 0
         sweep = 0
         while stale.any():
             for step in range(size):
@@ -103,50 +124,28 @@ def _sweep(
                     continue
                 stale[point] = False
                 first, last = graph.offsets[point], graph.offsets[point + 1]
-                for lane in range(LANES):
+                for lane in range(width):
                     best[lane] = distances[point, lane]
                 for i in range(first, last, 4):  # four edges at once run three times as fast
                     j, k, m = min(i + 1, last - 1), min(i + 2, last - 1), min(i + 3, last - 1)
                     a, b, c, d = heads[i], heads[j], heads[k], heads[m]
                     to_a, to_b, to_c, to_d = lengths[i], lengths[j], lengths[k], lengths[m]
-                    for lane in range(len(best)):
+                    for lane in range(width):
                         one = min(distances[a, lane] + to_a, distances[b, lane] + to_b)
                         other = min(distances[c, lane] + to_c, distances[d, lane] + to_d)
                         best[lane] = min(best[lane], min(one, other))
                 lowered = 0
-                for lane in range(LANES):
+                for lane in range(width):
                     lowered += best[lane] < distances[point, lane]
                     distances[point, lane] = best[lane]
                 if lowered:
                     for edge in range(first, last):
                         stale[heads[edge]] = True
             sweep += 1
-        for point in range(size):
-            for lane in range(len(lanes)):
-                result[block * LANES + lane, point] = distances[point, lane]
-
-
-@compiled
-def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, IntArray]:
-    size = len(graph.offsets) - 1
-    samples, cell = np.empty(count, np.int64), np.zeros(size, np.int64)
-    distances = np.full(size, np.inf)
-    samples[0] = first
-    _spread(graph, first, distances, cell, np.int64(0))
-
-    # Distances only fall, so an entry is an upper bound and is corrected when it comes up.
-    farthest = [(-distances[point], point) for point in range(size) if point != first]
-    farthest.sort()
-    taken = np.int64(1)
-    while taken < count:
-        bound, point = heappop(farthest)
-        if -bound > distances[point]:
-            heappush(farthest, (-distances[point], point))
-        else:
-            samples[taken] = point
-            _spread(graph, point, distances, cell, taken)
-            taken += 1
-    return samples, cell
+        for first in range(0, size, 64):  # in tiles that stay in the processor's cache
+            for lane, row in enumerate(lanes):
+                for point in range(first, min(first + 64, size)):
+                    result[row, point] = distances[point, lane]
 
 
 @compiled

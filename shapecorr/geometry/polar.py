@@ -4,14 +4,15 @@ This is the discrete exponential map (Schmidt, Grimm and Wyvill 2006). Tangent v
 numbers, so carrying one across an edge is a multiplication.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from heapq import heappop, heappush
 
 import numpy as np
 
 from shapecorr.arrays import ComplexArray, FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.graph import Graph
+from shapecorr.geometry.heap import pop, push
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.threads import in_parallel
 from shapecorr.geometry.triangles import unit_vectors
@@ -42,14 +43,20 @@ def log_maps(
     Positions are in the basis of `tangent_basis`. A smaller surface gives all its points. With
     `among`, only that many leading points are centres and neighbours; paths still use all.
     """
-    size = len(surface) if among is None else among
-    count = min(count, size)
+    return next(nested_log_maps(surface, count, [len(surface) if among is None else among]))
+
+
+def nested_log_maps(
+    surface: Surface, count: int, sizes: Sequence[int]
+) -> Iterator[tuple[IntArray, ComplexArray]]:
+    """`log_maps` among each of these numbers of leading points."""
     steps, turns = _connection(surface)
-    neighbors = np.empty((size, count), np.int64)
-    chart = np.empty((size, count), np.complex128)
-    in_parallel(_unfold, size, surface.graph, steps, turns, neighbors, chart)
-    order = np.argsort(np.abs(chart), axis=1, kind="stable")
-    return np.take_along_axis(neighbors, order, 1), np.take_along_axis(chart, order, 1)
+    for size in sizes:
+        neighbors = np.empty((size, min(count, size)), np.int64)
+        chart = np.empty(neighbors.shape, np.complex128)
+        in_parallel(_unfold, size, surface.graph, steps, turns, neighbors, chart)
+        order = np.argsort(np.abs(chart), axis=1, kind="stable")
+        yield np.take_along_axis(neighbors, order, 1), np.take_along_axis(chart, order, 1)
 
 
 def gradient(values: FloatArray, neighbors: IntArray, chart: ComplexArray) -> ComplexArray:
@@ -71,11 +78,16 @@ def tangent_basis(normals: FloatArray) -> ComplexArray:
 def _connection(surface: Surface) -> tuple[ComplexArray, ComplexArray]:
     """Each edge as a vector in its tail's basis, and the turn from its head's basis to that."""
     tails, heads = surface.graph.tails, surface.graph.heads
-    basis, edges = tangent_basis(surface.normals), surface.points[heads] - surface.points[tails]
+    basis = tangent_basis(surface.normals)
+    edges = surface.points.take(heads, 0) - surface.points.take(tails, 0)
     leaving, arriving = (
-        np.exp(1j * np.angle(np.einsum("ij,ij->i", edges, basis[end]))) for end in (tails, heads)
+        _direction(np.einsum("ij,ij->i", edges, basis.take(end, 0))) for end in (tails, heads)
     )
-    return surface.graph.lengths * leaving, leaving / arriving
+    return surface.graph.lengths * leaving, leaving * arriving.conj()
+
+
+def _direction(vectors: ComplexArray) -> ComplexArray:
+    return np.where(vectors == 0, 1, np.sign(vectors))
 
 
 @compiled
@@ -88,24 +100,27 @@ def _unfold(
     neighbors: IntArray,
     chart: ComplexArray,
 ) -> None:
-    size, (among, count) = len(graph.offsets) - 1, neighbors.shape
+    offsets, heads, lengths = graph
+    size, (among, count) = len(offsets) - 1, neighbors.shape
+    radii, front = np.empty(len(heads) + 1), np.empty(len(heads) + 1, np.int64)
     position, frame = np.empty(size, np.complex128), np.empty(size, np.complex128)
     detour = np.empty(size)
     reached_from, settled_from = np.full(size, -1), np.full(size, -1)
     for center in range(start, stop):
         position[center], frame[center] = 0, 1
-        front = [(0.0, center)]
-        found = 0
+        waiting, found = push(radii, front, np.int64(0), 0.0, center), 0
         while found < count:
-            radius, point = heappop(front)
+            if not waiting:
+                raise ValueError("the surface is not connected")
+            radius, point, waiting = pop(radii, front, waiting)
             if settled_from[point] == center or radius != _length(position[point]):
                 continue
             settled_from[point] = center
             if point < among:
                 neighbors[center, found], chart[center, found] = point, position[point]
                 found += 1
-            for edge in range(graph.offsets[point], graph.offsets[point + 1]):
-                head, through = graph.heads[edge], radius + graph.lengths[edge]
+            for edge in range(offsets[point], offsets[point + 1]):
+                head, through = heads[edge], radius + lengths[edge]
                 if settled_from[head] == center:
                     continue
                 # On a curved surface paths unfold differently: follow the straightest.
@@ -113,7 +128,7 @@ def _unfold(
                     reached_from[head], detour[head] = center, through
                     position[head] = position[point] + frame[point] * steps[edge]
                     frame[head] = frame[point] * turns[edge]
-                    heappush(front, (_length(position[head]), head))
+                    waiting = push(radii, front, waiting, _length(position[head]), head)
 
 
 @compiled

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapecorr.arrays import ComplexArray, FloatArray, IntArray
 from shapecorr.geometry.geodesics import distances_from
-from shapecorr.geometry.polar import gradient, log_maps, tangent_basis
+from shapecorr.geometry.polar import gradient, nested_log_maps, tangent_basis
 from shapecorr.geometry.surface import Surface
 
 SIZES = (2048, 512, 128)
@@ -53,9 +53,8 @@ def pyramid(samples: Surface) -> Pyramid:
     basis = tangent_basis(samples.normals)
 
     levels = []
-    for size in SIZES:
-        neighbors, chart = log_maps(samples, NEIGHBORS, among=size)
-        slope = gradient(mean_distance, neighbors, chart)
+    for neighbors, chart in nested_log_maps(samples, NEIGHBORS, SIZES):
+        size, slope = len(neighbors), gradient(mean_distance, neighbors, chart)
         to_uphill = np.exp(-1j * np.angle(slope))[:, None]
         axes = basis[:size] * to_uphill
         levels.append(

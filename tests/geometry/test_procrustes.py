@@ -18,12 +18,25 @@ def test_a_similarity_is_recovered(points):
     assert_allclose(found(points), goals)
 
 
-def test_rotations_are_the_best_there_are_and_never_reflect():
-    x, y = np.random.default_rng(1).normal(size=(2, 20, 10, 3))
+@pytest.mark.parametrize("count", [20, 500])
+@pytest.mark.parametrize("extent", [(1, 1, 1), (1, 1, 0), (1, 0.02, 0.01), (1e-20, 1e-20, 1e-20)])
+def test_rotations_are_the_best_there_are_and_never_reflect(count, extent):
+    x, y = np.random.default_rng(1).normal(size=(2, count, 10, 3))
+    x *= extent
     covariances = y.mT @ x
-    assert (np.linalg.det(covariances) < 0).any()
+    assert 0 in extent or (np.linalg.det(covariances) < 0).any()
+    x /= max(extent)
     expected = [Rotation.align_vectors(b, a)[0].as_matrix() for a, b in zip(x, y, strict=True)]
     assert_allclose(nearest_rotations(covariances), expected, atol=1e-9)
+
+
+def test_where_no_rotation_is_best_one_of_the_best_is_given():
+    ties = [np.zeros((3, 3)), np.outer(POINTS[0], POINTS[1]), -TURN, TURN @ np.diag([2, 1, -1])]
+    best = [0, np.prod(np.linalg.norm(POINTS[:2], axis=1)), 1, 2]
+    rotations = nearest_rotations(covariances := np.stack([ties] * 50))
+    assert_allclose(rotations @ rotations.mT - np.eye(3), 0, atol=1e-12)
+    assert_allclose(np.linalg.det(rotations), 1)
+    assert_allclose((rotations * covariances).sum(axis=(2, 3)), [best] * 50, atol=1e-12)
 
 
 def test_bad_pairs_do_not_shrink_the_shape():
