@@ -1,5 +1,6 @@
 """Arguments and printing. Commands import their workflow late, so that --help is quick."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -19,6 +20,8 @@ from shapecorr.cli import (
     train,
     view,
 )
+
+YOUNG_OBJECTS = 50_000  # between two collections of garbage
 
 app = typer.Typer(
     name="shapecorr", no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -55,4 +58,10 @@ def _shapecorr(
 
 
 def main() -> None:
-    app(prog_name="shapecorr")
+    # The libraries make many lasting objects. Searching those for garbage as they load,
+    # and again on leaving, would take a fifth of a match's time.
+    gc.set_threshold(YOUNG_OBJECTS)
+    try:
+        app(prog_name="shapecorr")
+    finally:
+        gc.freeze()

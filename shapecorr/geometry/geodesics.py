@@ -8,7 +8,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.graph import Graph
-from shapecorr.geometry.heap import pop, push
+from shapecorr.geometry.heap import EMPTY, pop, push
 from shapecorr.geometry.threads import in_parallel
 
 LANES = 128  # sources whose distances are relaxed together, as vector instructions
@@ -62,7 +62,7 @@ def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, In
     samples, cell = np.empty(count, np.int64), np.zeros(size, np.int64)
     distances = np.full(size, np.inf)
     radii, front = np.empty(len(heads) + 1), np.empty(len(heads) + 1, np.int64)
-    bounds, others, remaining = np.empty(size), np.empty(size, np.int64), np.int64(0)
+    bounds, others, remaining = np.empty(size), np.empty(size, np.int64), EMPTY
     for taken in range(count):
         sample = first
         if taken == 1:
@@ -77,7 +77,7 @@ def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, In
             remaining = push(bounds, others, remaining, -distances[sample], sample)
 
         samples[taken], distances[sample] = sample, 0.0
-        waiting = push(radii, front, np.int64(0), 0.0, sample)
+        waiting = push(radii, front, EMPTY, 0.0, sample)
         while waiting:
             radius, point, waiting = pop(radii, front, waiting)
             if radius > distances[point]:

@@ -3,8 +3,14 @@
 It orders as `heapq` orders tuples, but compiles and runs several times faster than a list does.
 """
 
+from typing import Any
+
+import numpy as np
+
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
+
+EMPTY: Any = np.int64(0)  # as a count; for a literal 0, numba would compile `push` a second time
 
 
 @compiled

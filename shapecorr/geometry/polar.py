@@ -12,7 +12,7 @@ import numpy as np
 from shapecorr.arrays import ComplexArray, FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.graph import Graph
-from shapecorr.geometry.heap import pop, push
+from shapecorr.geometry.heap import EMPTY, pop, push
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.threads import in_parallel
 from shapecorr.geometry.triangles import unit_vectors
@@ -108,7 +108,7 @@ def _unfold(
     reached_from, settled_from = np.full(size, -1), np.full(size, -1)
     for center in range(start, stop):
         position[center], frame[center] = 0, 1
-        waiting, found = push(radii, front, np.int64(0), 0.0, center), 0
+        waiting, found = push(radii, front, EMPTY, 0.0, center), 0
         while found < count:
             if not waiting:
                 raise ValueError("the surface is not connected")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
@@ -18,8 +18,10 @@ from shapecorr.matching.starts.network import NetworkStart
 from shapecorr.matching.starts.partial import partial_starts
 from shapecorr.matching.starts.pinned import pinned_starts
 from shapecorr.matching.starts.rigid import Alignment, is_a_copy, part_residual, rigid_starts
-from shapecorr.matching.starts.vertex_labels import LabelStart
 from shapecorr.matching.verdict import VOUCHED_WEIGHT, Origin, Verdict, judge
+
+if TYPE_CHECKING:
+    from shapecorr.matching.starts.vertex_labels import LabelStart
 
 STARTS = ("network", "rigid", "pins", "extremities", "partial")
 
@@ -52,7 +54,7 @@ class Search:
     source: Prepared
     target: Prepared
     pins: Pins | None
-    network: NetworkStart | LabelStart | None
+    network: "NetworkStart | LabelStart | None"
     starts: Collection[str]
     refine: bool
     filter_name: str

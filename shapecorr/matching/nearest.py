@@ -3,7 +3,9 @@
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.threads import in_threads
 
+WORTH_THREADS = 1 << 21  # pairs
 BLOCK = 1 << 17  # scores held at once, which stay in the processor's cache
 
 
@@ -19,4 +21,7 @@ def nearest(queries: FloatArray, points: FloatArray) -> IntArray:
 
 
 def nearest_both_ways(source: FloatArray, target: FloatArray) -> tuple[IntArray, IntArray]:
-    return nearest(source, target), nearest(target, source)
+    if len(source) * len(target) < WORTH_THREADS:
+        return nearest(source, target), nearest(target, source)
+    forward, backward = in_threads(lambda way: nearest(*way), [(source, target), (target, source)])
+    return forward, backward

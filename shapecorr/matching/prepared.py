@@ -15,6 +15,7 @@ from shapecorr.geometry.graph import link, with_shortcuts
 from shapecorr.geometry.polar import gradient, log_maps
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
+from shapecorr.geometry.threads import in_threads
 from shapecorr.geometry.triangles import faces_on_edge, halfedges, unit_vectors
 
 SAMPLES = SIZES[0]
@@ -125,7 +126,7 @@ class Prepared:
 
     def rotations_after(self, moved: FloatArray, normals: FloatArray | None = None) -> FloatArray:
         """(n, 3, 3), how each neighbourhood has turned, helped by the new normals if known."""
-        before, after = (x[self.neighbors] - x[:, None] for x in (self.points, moved))
+        before, after = (x.take(self.neighbors, 0) - x[:, None] for x in (self.points, moved))
         covariances = after.mT @ before
         if normals is not None:
             size = np.linalg.norm(covariances, axis=(1, 2), keepdims=True) + 1e-9
@@ -142,13 +143,16 @@ class Prepared:
         """(n, w), mean curvature at a few widths, on the shape at about `scale` times its size."""
         rung = round(4 * np.log2(scale))
         if rung not in self._curvatures:
-            widths = (width / 2 ** (rung / 4) for width in CURVATURE_WIDTHS)
-            self._curvatures[rung] = np.stack([self._curvature(w) for w in widths], axis=1)
+            widths = [width / 2 ** (rung / 4) for width in CURVATURE_WIDTHS]
+            self._curvatures[rung] = np.stack(in_threads(self._curvature, widths), axis=1)
         return self._curvatures[rung]
 
     def _curvature(self, width: float) -> FloatArray:
         """How far blurring moves each sample along its normal, in widths."""
-        kernel = np.exp(-0.5 * np.minimum(self.distances[:, : SAMPLES // 2] / width, 6) ** 2)
+        kernel = np.minimum(self.distances[:, : SAMPLES // 2], 6 * width)
+        kernel *= kernel
+        kernel *= -0.5 / width**2
+        np.exp(kernel, out=kernel)
         blurred = kernel @ self.points[: SAMPLES // 2].astype(np.float32)
         shifts = blurred / kernel.sum(axis=1, keepdims=True) - self.points
         return np.einsum("ni,ni->n", shifts, self.normals) / width

@@ -1,5 +1,6 @@
 """The points of a reference shape that the multiscale network chooses among."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -28,6 +29,10 @@ class Atlas:
     distances: FloatArray  # (l, l), geodesic
     coordinates: FloatArray  # (l, d), in which limbs that touch in space lie apart
     twins: FloatArray  # (l, d), the coordinates of each label's mirror image; (0, d) if unknown
+
+    @classmethod
+    def of_stored(cls, arrays: Mapping[str, FloatArray]) -> "Atlas":
+        return cls(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
     def locate(self, scores: FloatArray, mirrored: bool = False) -> FloatArray:
         """Coordinates (n, d) finer than the labels: the mean of those around each row's best.

@@ -1,8 +1,5 @@
 """Where a network runs, and in what precision."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import torch
 
 from shapecorr.errors import InputError
@@ -29,14 +26,3 @@ def fastest_precision(device: torch.device) -> torch.dtype:
 def mixed_precision(device: torch.device) -> torch.autocast:
     """A block whose matrix products take the fastest precision."""
     return torch.autocast(device.type, torch.bfloat16, fastest_precision(device) == torch.bfloat16)
-
-
-@contextmanager
-def shared_cores(threads: int) -> Iterator[None]:
-    """A block in which `threads` threads run PyTorch at once, each on its share of the cores."""
-    cores = torch.get_num_threads()
-    torch.set_num_threads(max(1, cores // threads))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(cores)

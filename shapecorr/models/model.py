@@ -1,7 +1,6 @@
-"""A trained network with all that matching needs, and the one file that holds it."""
+"""A trained network with all that matching needs."""
 
 from dataclasses import asdict, dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +9,14 @@ import torch
 
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
-from shapecorr.formats.tensors import Arrays, read_tensors, write_tensors
+from shapecorr.formats.tensors import Arrays, write_tensors
 from shapecorr.models.atlas import Atlas
+from shapecorr.models.model_file import FORMAT_VERSION, KIND, read_model_file, section
 from shapecorr.models.multiscale import MultiscaleNet
+from shapecorr.models.multiscale_inputs import RECIPE_VERSION
 from shapecorr.models.vertex_inputs import Recipe
 from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES, VertexNet
 from shapecorr.shape import Shape
-
-KIND, FORMAT_VERSION = "model", 1
-PYRAMID_RECIPE_VERSION = 1  # of `geometry.pyramid` and `models.multiscale_inputs` together
-PEOPLE_MODEL = Path(__file__).with_name("people.safetensors")
 
 
 @dataclass
@@ -53,7 +50,7 @@ def save_model(model: Model, path: PathLike) -> None:
     if isinstance(model, VertexModel):
         arch, recipe = model.network.arch, model.recipe._asdict()
     else:
-        arch, recipe = "multiscale", {"version": PYRAMID_RECIPE_VERSION}
+        arch, recipe = "multiscale", {"version": RECIPE_VERSION}
         arrays |= {f"atlas.{name}": array for name, array in asdict(model.atlas).items()}
         arrays["atlas.distances"] = model.atlas.distances.astype(np.float16)
     description = {
@@ -72,9 +69,9 @@ def load_model(path: PathLike) -> Model:
     Raises:
         InputError: the file is missing, damaged, or from a newer release.
     """
-    description, arrays = read_tensors(path, KIND, FORMAT_VERSION)
+    description, arrays = read_model_file(path)
     newest_recipes = dict.fromkeys(VERTEX_ARCHITECTURES, Recipe().version)
-    newest_recipes["multiscale"] = PYRAMID_RECIPE_VERSION
+    newest_recipes["multiscale"] = RECIPE_VERSION
     try:
         if description["recipe"]["version"] > newest_recipes.get(description["arch"], 0):
             raise InputError(f"{path}: was trained by a newer release. Upgrade shapecorr.")
@@ -83,18 +80,8 @@ def load_model(path: PathLike) -> Model:
         raise InputError(f"{path}: its parts do not fit together. Train it again.") from None
 
 
-@cache
-def people_model() -> SampleModel:
-    model = load_model(PEOPLE_MODEL)
-    assert isinstance(model, SampleModel)
-    return model
-
-
 def _assemble(description: dict[str, Any], arrays: Arrays) -> Model:
-    def section(name: str) -> Arrays:
-        return {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")}
-
-    reference = Shape(**section("reference"), name=description["reference"])
+    reference = Shape(**section(arrays, "reference"), name=description["reference"])
     configuration, training = description["configuration"], description["training"]
     model: Model
     # Built without memory, a network can grow no larger than the weights that the file holds.
@@ -104,9 +91,10 @@ def _assemble(description: dict[str, Any], arrays: Arrays) -> Model:
             network = VertexNet(**configuration, arch=description["arch"])
             model = VertexModel(network, reference, recipe, training)
         else:
-            atlas = Atlas(**{name: a.astype(np.float32) for name, a in section("atlas").items()})
+            atlas = Atlas.of_stored(section(arrays, "atlas"))
             model = SampleModel(MultiscaleNet(**configuration), reference, atlas, training)
-    weights = {name: torch.from_numpy(array).float() for name, array in section("network").items()}
+    stored = section(arrays, "network")
+    weights = {name: torch.from_numpy(array).float() for name, array in stored.items()}
     model.network.load_state_dict(weights, assign=True)
     model.network.eval()
     return model

@@ -6,8 +6,15 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from shapecorr.arrays import FloatArray
 from shapecorr.core import FixedPatches
-from shapecorr.models.multiscale_inputs import KERNELS, PAIR_FEATURES, POINT_FEATURES, Inputs
+from shapecorr.models.multiscale_inputs import (
+    KERNELS,
+    PAIR_FEATURES,
+    POINT_FEATURES,
+    Inputs,
+    Patches,
+)
 
 HEADS, PAIR_WIDTH = 4, 16
 
@@ -15,7 +22,8 @@ HEADS, PAIR_WIDTH = 4, 16
 class MultiscaleNet(nn.Module):
     """Patch convolutions down and up the pyramid; at the bottom all samples attend to each other.
 
-    Going down keeps the leading samples, and going up interpolates.
+    Going down keeps the leading samples, and going up interpolates. `FrozenNet` repeats this
+    computation for matching, and must change with it.
     """
 
     def __init__(
@@ -51,22 +59,33 @@ class MultiscaleNet(nn.Module):
     def forward(self, inputs: Inputs, rows: Tensor | None = None) -> Tensor:
         """Label scores (r, labels) for the samples `rows`, by default all."""
         levels, skipped = inputs.levels, []
-        x = self.embed[0](levels[0].features)
-        for depth, (level, coarser) in enumerate(pairwise(levels)):
-            x = self.down[depth](x, level.patches)
+        patches = [self._patches(level.patches) for level in levels]
+        x = self.embed[0](self._tensor(levels[0].features))
+        for depth, coarser in enumerate(levels[1:]):
+            x = self.down[depth](x, patches[depth])
             skipped.append(x)
             x = self.widen[depth](x[: len(coarser.features)])
-            x = x + self.embed[depth + 1](coarser.features)
+            x = x + self.embed[depth + 1](self._tensor(coarser.features))
 
-        pairs = self.pairs(inputs.pairs)
+        pairs = self.pairs(self._tensor(inputs.pairs))
         for block in self.bottom:
-            x = block(x, levels[-1].patches, pairs)
+            x = block(x, patches[-1], pairs)
 
         for depth, level in reversed(list(enumerate(levels[:-1]))):
             assert level.from_coarser is not None
-            x = skipped[depth] + level.from_coarser(self.narrow[depth](x))[:, 0]
-            x = self.up[depth](x, level.patches)
+            x = skipped[depth] + self._patches(level.from_coarser)(self.narrow[depth](x))[:, 0]
+            x = self.up[depth](x, patches[depth])
         return self.output(self.head(x if rows is None else x.index_select(0, rows)))
+
+    def _tensor(self, array: FloatArray) -> Tensor:
+        device = self.output.weight.device
+        mixed = torch.is_autocast_enabled(device.type)
+        precision = torch.get_autocast_dtype(device.type) if mixed else torch.float32
+        return torch.from_numpy(array).to(device, precision)
+
+    def _patches(self, patches: Patches) -> FixedPatches:
+        weights = self._tensor(patches.weights)
+        return FixedPatches(torch.from_numpy(patches.neighbors).to(weights.device), weights.mT)
 
 
 class PatchBlocks(nn.Module):

@@ -15,7 +15,7 @@ from shapecorr.datasets.variants import Augmentation, Variant, variant
 from shapecorr.errors import InputError
 from shapecorr.geometry.cleaning import clean
 from shapecorr.models.atlas import LABELS, chart_reference
-from shapecorr.models.devices import fastest_precision, mixed_precision
+from shapecorr.models.devices import mixed_precision
 from shapecorr.models.model import SampleModel
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import describe
@@ -67,7 +67,7 @@ class MultiscaleLessons:
     def validate(self) -> float | None:
         atlas, errors = self.model.atlas, []
         for example in self.held_out:
-            scores = self.model.network(describe(example.pyramid, self.device, torch.float32))
+            scores = self.model.network(describe(example.pyramid))
             found = atlas.locate(scores.cpu().numpy()[example.rows])
             labels, weights = self._targets(example.reference_vertices, example.shares)
             true = np.einsum("rk,rkd->rd", weights, atlas.coordinates[labels])
@@ -83,9 +83,8 @@ class MultiscaleLessons:
             torch.from_numpy(array).to(self.device)
             for array in (example.rows[chosen], *self._targets(vertices, example.shares[chosen]))
         )
-        inputs = describe(pyramid, self.device, fastest_precision(self.device))
         with mixed_precision(self.device):
-            scores = network(inputs, rows)
+            scores = network(describe(pyramid), rows)
         likelihood = scores.float().log_softmax(dim=1).gather(1, labels) * weights
         return -likelihood.sum() / ROWS
 

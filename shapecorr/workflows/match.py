@@ -1,8 +1,12 @@
 """From two shapes to a map between them, with its verdict."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,12 +21,13 @@ from shapecorr.matching.pins import Pins, place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refinement.filters import FILTERS
 from shapecorr.matching.starts.network import NetworkStart
-from shapecorr.matching.starts.vertex_labels import LabelStart
-from shapecorr.matching.starts.views import ViewStart
-from shapecorr.models.devices import choose_device
-from shapecorr.models.model import Model, VertexModel, load_model, people_model
+from shapecorr.models.people import PEOPLE_MODEL, people_model
 from shapecorr.workflows.inputs import PinsLike, ShapeLike, as_pins, as_shape
 from shapecorr.workflows.options import check_choice, check_seed
+
+if TYPE_CHECKING:
+    from shapecorr.matching.starts.vertex_labels import LabelStart
+    from shapecorr.models.model import Model
 
 MUCH_SET_ASIDE = 0.03  # of the vertices
 OTHER_TRIANGULATION = (
@@ -52,7 +57,8 @@ def match(
         refine: whether to refine the rough map. For a MoNet, GCNN or ACNN of whole meshes it may
             also name the filter: "bayesian", the default, or "product-manifold".
         pins: a CSV file or (p, 6) array of rows ax, ay, az, bx, by, bz, which the map must honour.
-        device: where the network runs: "auto", "cpu", "cuda" or "cuda:N".
+        device: where the network runs: "auto", "cpu", "cuda" or "cuda:N". For the shipped model,
+            "auto" is the processor, which is done before a GPU has started.
         seed: the same input and seed give the same map.
 
     Raises:
@@ -81,22 +87,17 @@ class Matcher:
             check_choice("filter", refine, FILTERS)
         self.method, self.refine = method, refine
         self.starts = _starts(method, model is not None)
-        chosen_device = choose_device(device)
-        if isinstance(model, str | os.PathLike):
-            model = load_model(model)
         self.network: NetworkStart | LabelStart | None = None
-        if isinstance(model, VertexModel) and model.recipe.unit is None:
-            self.network = LabelStart(model, chosen_device)
-        elif isinstance(refine, str):
+        if model is not None or device not in ("auto", "cpu"):
+            self.network = _start_of(PEOPLE_MODEL if model is None else model, device, seed)
+        elif "network" in self.starts:
+            self.network = NetworkStart(*people_model(), seed)
+        self.labels_vertices = not isinstance(self.network, NetworkStart | None)
+        if isinstance(refine, str) and not (self.network and self.network.takes_filters):
             raise InputError(
                 f"filter '{refine}' refines only a 'monet', 'gcnn' or 'acnn' model of whole "
                 "meshes. Give one, or drop it."
             )
-        elif isinstance(model, VertexModel):
-            default = Matcher(device=device, seed=seed).match
-            self.network = ViewStart(model, chosen_device, lambda *pair: default(*pair).vertex_map)
-        elif "network" in self.starts:
-            self.network = NetworkStart(model or people_model(), chosen_device, seed)
 
     @one_blas_thread()
     def prepare(self, given: ShapeLike) -> Prepared:
@@ -135,7 +136,7 @@ class Matcher:
                 "that lie apart, and 'partial' a shape with a boundary. Use 'auto'."
             )
         result = answer(best, placed)
-        if isinstance(self.network, LabelStart) and not (best.vouched or result.reliable):
+        if self.labels_vertices and not (best.vouched or result.reliable):
             return (
                 replace(result, reason=OTHER_TRIANGULATION) if best.start == "network" else result
             )
@@ -146,6 +147,16 @@ class Matcher:
         # Pins that contradict a model's map must be able to overrule it.
         starts = {*self.starts, "pins"} if self.method == "auto" else self.starts
         return Search(source, target, pins, self.network, starts, refine, filter_name)
+
+
+def _start_of(model: PathLike | Model, device: str, seed: int) -> NetworkStart | LabelStart:
+    # Imported late: PyTorch takes seconds to load, and the default match does without it.
+    from shapecorr.matching.starts.trained import model_start
+    from shapecorr.models.model import load_model
+
+    default = cache(lambda: Matcher(seed=seed))
+    model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    return model_start(model, device, seed, lambda *pair: default().match(*pair).vertex_map)
 
 
 def _starts(method: str, has_model: bool) -> tuple[str, ...]:

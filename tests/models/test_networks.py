@@ -8,8 +8,11 @@ from shapecorr.errors import InputError
 from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.pyramid import SIZES, pyramid
 from shapecorr.models.atlas import LABELS, chart_reference
+from shapecorr.models.frozen import FrozenNet
+from shapecorr.models.model import load_model
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import describe
+from shapecorr.models.people import PEOPLE_MODEL, people_model
 from shapecorr.models.vertex_inputs import Recipe, as_inputs, choose_recipe, stored_features
 from shapecorr.models.vertex_network import BLOCK, VertexNet
 from shapecorr.shape import Shape
@@ -33,7 +36,7 @@ def vertex_inputs(mesh, arch="monet"):
 
 def sample_inputs(mesh):
     surface = clean(Shape(*mesh), split=False).surface
-    return describe(pyramid(surface.coarsened(surface.sample(SIZES[0]))), CPU, torch.float32)
+    return describe(pyramid(surface.coarsened(surface.sample(SIZES[0]))))
 
 
 @pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
@@ -82,6 +85,22 @@ def test_the_multiscale_network_is_blind_to_pose_in_space_scale_and_order():
 def test_the_multiscale_network_tells_a_shape_from_its_mirror_image():
     network, mirrored = MultiscaleNet(10), (CREATURE.vertices * [-1, 1, 1], CREATURE.faces)
     assert (network(sample_inputs(mirrored)) - network(sample_inputs(CREATURE))).std() > 0.03
+
+
+def test_the_shipped_model_scores_alike_with_and_without_pytorch():
+    inputs = sample_inputs(CREATURE)
+    expected = load_model(PEOPLE_MODEL).network(inputs).numpy()
+    assert expected.std() > 1
+    assert_allclose(people_model()[0](inputs), expected, atol=0.02)
+
+
+def test_a_network_of_any_layout_can_be_frozen():
+    layout = {"widths": (8, 12, 20), "blocks_down": (2, 0), "blocks_up": (1, 3), "bottom_blocks": 2}
+    network, inputs = MultiscaleNet(10, **layout), sample_inputs(CREATURE)
+    frozen = FrozenNet({name: value.numpy() for name, value in network.state_dict().items()})
+    scores = frozen(inputs)
+    assert scores.dtype == np.float32
+    assert_allclose(scores, network(inputs).numpy(), atol=1e-3)
 
 
 def test_soft_labels_decode_to_places_finer_than_the_labels():

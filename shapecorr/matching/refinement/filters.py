@@ -9,7 +9,8 @@ maps, that is to maximise the votes of K_X = R - d_X, which is zero beyond R.
 from functools import cache
 
 import numpy as np
-from scipy import optimize, sparse
+import scipy  # which loads its slow optimize module only if that is used
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from shapecorr.arrays import IntArray
@@ -79,5 +80,5 @@ def _completed(current: IntArray, favorites: IntArray, target: Surface) -> IntAr
     free = np.setdiff1d(np.arange(len(target)), current)
     gaps = cdist(target.points[favorites[left_over]], target.points[free])
     completed = current.copy()
-    completed[left_over] = free[optimize.linear_sum_assignment(gaps)[1]]
+    completed[left_over] = free[scipy.optimize.linear_sum_assignment(gaps)[1]]
     return completed

@@ -7,8 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
+from scipy import linalg, sparse
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.graph import components
@@ -77,7 +76,10 @@ class _Membrane:
         self.edges = scale * (shape.points[self.heads] - shape.points[self.tails])
         identity = sparse.eye_array(SAMPLES, format="csr")
         self.differences = identity[self.heads] - identity[self.tails]
-        self.laplacian = (self.differences.T @ self.differences).tocsc()
+        laplacian = (self.differences.T @ self.differences).tocsr()
+        # At this size, a band's Cholesky factor takes less than half the time of a sparse LU.
+        self.order = sparse.csgraph.reverse_cuthill_mckee(laplacian, symmetric_mode=True)
+        self.lower = sparse.tril(laplacian[self.order][:, self.order], format="coo")
 
     def relaxed(
         self,
@@ -88,13 +90,16 @@ class _Membrane:
         weights: FloatArray,
     ) -> FloatArray:
         """(n, 3), the positions that balance the edges against springs from samples to goals."""
-        wanted = np.einsum("eij,ej->ei", turns[self.tails] + turns[self.heads], self.edges) / 2
-        springs = sparse.diags_array(np.bincount(samples, weights, SAMPLES) + 1e-9, format="csc")
-        forces = sum_by(samples, weights[:, None] * goals, SAMPLES)
-        factors = splu(
-            stiffness * self.laplacian + springs,
-            "MMD_AT_PLUS_A",
-            diag_pivot_thresh=0,
-            options={"SymmetricMode": True},
+        both = turns.take(self.tails, axis=0) + turns.take(self.heads, axis=0)
+        wanted = np.einsum("eij,ej->ei", both, self.edges) / 2
+        forces = stiffness * (self.differences.T @ wanted)
+        forces += sum_by(samples, weights[:, None] * goals, SAMPLES)
+        depths = self.lower.row - self.lower.col
+        band = np.zeros((depths.max() + 1, SAMPLES), order="F")
+        band[depths, self.lower.col] = stiffness * self.lower.data
+        band[0] += np.bincount(samples, weights, SAMPLES)[self.order] + 1e-9
+        positions = np.empty((SAMPLES, 3))
+        positions[self.order] = linalg.solveh_banded(
+            band, forces[self.order], overwrite_ab=True, lower=True, check_finite=False
         )
-        return factors.solve(stiffness * (self.differences.T @ wanted) + forces)
+        return positions

@@ -1,11 +1,11 @@
 """The start from a multiscale network: place both shapes on its reference, and match them there."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import torch
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.pyramid import pyramid
@@ -14,9 +14,8 @@ from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.quality import ANCHORS, relative_change
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.models.devices import fastest_precision, mixed_precision, shared_cores
-from shapecorr.models.model import SampleModel
-from shapecorr.models.multiscale_inputs import describe
+from shapecorr.models.atlas import Atlas
+from shapecorr.models.multiscale_inputs import Inputs, describe
 
 SAMPLINGS = 2
 FAMILIAR = 0.14  # the shipped model finds whole people under 0.07, and animals over 0.16
@@ -26,9 +25,10 @@ LACKING_SHARE, CLOSED_LACKING_SHARE = 0.04, 0.12
 
 
 class NetworkStart:
-    def __init__(self, model: SampleModel, device: torch.device, seed: int) -> None:
-        self.network, self.atlas = model.network.to(device), model.atlas
-        self.device, self.seed = device, seed
+    takes_filters = False
+
+    def __init__(self, network: Callable[[Inputs], FloatArray], atlas: Atlas, seed: int) -> None:
+        self.network, self.atlas, self.seed = network, atlas, seed
         self._places: WeakKeyDictionary[Prepared, FloatArray] = WeakKeyDictionary()
 
     def __call__(self, source: Prepared, target: Prepared) -> SampleMap:
@@ -47,21 +47,16 @@ class NetworkStart:
         """(n, d), each sample's coordinates in the atlas."""
         if shape not in self._places:
             firsts = np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False)
-            with shared_cores(SAMPLINGS):
-                answers = in_threads(partial(self._answers, shape), firsts.tolist())
+            answers = in_threads(partial(self._answers, shape), firsts.tolist())
             self._places[shape] = _consensus(np.concatenate(answers))
         return self._places[shape]
 
-    @torch.no_grad()
     def _answers(self, shape: Prepared, first: int) -> list[FloatArray]:
         """The network errs differently on each order of the samples, and on their mirror image."""
         order, answers = shape.samples.sample(SAMPLES, first), []
         levels = pyramid(shape.samples.coarsened(order))
         for mirrored in (False, True)[: 2 if len(self.atlas.twins) else 1]:
-            seen = levels.mirrored() if mirrored else levels
-            inputs = describe(seen, self.device, fastest_precision(self.device))
-            with mixed_precision(self.device):
-                scores = self.network(inputs).float().cpu().numpy()
+            scores = self.network(describe(levels.mirrored() if mirrored else levels))
             answers.append(self.atlas.locate(scores, mirrored)[order.cell])
         return answers
 

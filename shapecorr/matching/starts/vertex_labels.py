@@ -28,6 +28,8 @@ class Labelled(NamedTuple):
 
 
 class LabelStart:
+    takes_filters = True
+
     def __init__(self, model: VertexModel, device: torch.device) -> None:
         self.network, self.recipe, self.device = model.network.to(device), model.recipe, device
         self.reference = clean(model.reference, split=False)

@@ -31,6 +31,8 @@ NEAR_BEST = 0.08
 class ViewStart(LabelStart):
     """`vertex_map` matches a whole shape to the reference, which the network cannot."""
 
+    takes_filters = False
+
     def __init__(
         self,
         model: VertexModel,
