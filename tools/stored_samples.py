@@ -19,7 +19,7 @@ from shapecorr.models.vertex_network import VertexNet
 from shapecorr.training import multiscale_lessons, vertex_lessons
 from tests import shapes
 
-LABELS = 64
+LABELS = 128
 SMALL_VERTEX_NET = partial(VertexNet, widths=(8, 8, 8, 16))
 SMALL_MULTISCALE_NET = partial(
     MultiscaleNet, widths=(16, 16, 16), blocks_down=(1, 1), blocks_up=(1, 1), bottom_blocks=1
@@ -34,7 +34,9 @@ def wide_recipe(arch: str, unit: float | None) -> Recipe:
 
 def keep_model(collection: Path, arch: str, source: Path) -> None:
     model = source.with_name(f"{source.stem}_{arch}.safetensors")
-    shapecorr.train(collection, output=model, arch=arch, steps=120, batch=1)
+    # Until the multiscale network has learned, ties in the sampling decide its answers.
+    steps = 4000 if arch == "multiscale" else 120
+    shapecorr.train(collection, output=model, arch=arch, steps=steps, batch=1)
     found = shapecorr.match(source, source.with_name("reference.ply"), model=model, refine=False)
     found.save(model.with_suffix(".txt"))
 
