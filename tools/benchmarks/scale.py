@@ -2,9 +2,10 @@
 
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 import trimesh
@@ -12,7 +13,7 @@ import trimesh
 import shapecorr
 from shapecorr.geometry.welding import distinct_rows
 from shapecorr.workflows.batch.processes import THREAD_LIMITS
-from tools.benchmarks.timing import command
+from tools.benchmarks.timing import command, seconds
 
 SIZES, TARGETS = (50_000, 500_000), 100
 
@@ -46,13 +47,15 @@ def dense(a: Path, b: Path) -> Iterator[str]:
 
 
 def collection(a: Path, b: Path) -> Iterator[str]:
-    one_thread, times = dict.fromkeys(THREAD_LIMITS, "1"), []
+    one_thread = dict.fromkeys(THREAD_LIMITS, "1")
     with TemporaryDirectory() as scratch:
         targets = [Path(scratch, f"{number}{b.suffix}") for number in range(TARGETS)]
         for target in targets:
             shutil.copyfile(b, target)
-        for workers in 1, 2:
-            options = "--workers", workers, "-o", Path(scratch, f"maps{workers}")
-            times.append(command("match", a, *targets, *options, **one_thread).seconds)
-    one, two = times
+
+        def run(workers: int) -> None:
+            maps = mkdtemp(dir=scratch)  # in a used folder, the run would resume
+            command("match", a, *targets, "--workers", workers, "-o", maps, **one_thread)
+
+        one, two = seconds(partial(run, 1), partial(run, 2), runs=3)
     yield f"{TARGETS} targets: one worker {one:.0f} s, two {two:.0f} s, ratio {one / two:.2f}"

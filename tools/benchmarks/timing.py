@@ -1,4 +1,5 @@
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -27,9 +28,19 @@ def seconds(*jobs: Callable[[], object], runs: int = 5) -> list[float]:
 def command(*arguments: object, **environment: str) -> Cost:
     """Of `shapecorr` with these arguments, in a new process."""
     words = [Path(sys.executable).with_name("shapecorr"), *map(str, arguments)]
-    quiet, began = subprocess.DEVNULL, time.perf_counter()
-    with subprocess.Popen(words, env=os.environ | environment, stdout=quiet, stderr=quiet) as run:
-        _, status, usage = os.wait4(run.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
+    # A process inherits its parent's peak memory, so a small one has to start it.
+    report = subprocess.check_output(
+        [sys.executable, __file__, *words], env=os.environ | environment
+    )
+    return Cost(*map(float, report.split()))
+
+
+def _run(words: list[str]) -> Cost:
+    began = time.perf_counter()
+    subprocess.run(words, check=True, capture_output=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9)
+
+
+if __name__ == "__main__":
+    print(*_run(sys.argv[1:]))
