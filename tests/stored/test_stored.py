@@ -28,7 +28,7 @@ def test_a_stored_model_gives_the_map_that_it_gave(model):
     found = shapecorr.match(source, model.with_name("reference.ply"), model=model, refine=False)
     expected = np.loadtxt(model.with_suffix(".txt"), int)
     assert len(set(expected)) > 10
-    assert np.mean(found.vertex_map == expected) > 0.9  # processors round differently
+    assert np.mean(found.vertex_map == expected) > 0.95  # processors round differently
 
 
 @pytest.mark.parametrize("path", MAPS, ids=name)
