@@ -92,7 +92,6 @@ class Matcher:
             self.network = _start_of(PEOPLE_MODEL if model is None else model, device, seed)
         elif "network" in self.starts:
             self.network = NetworkStart(*people_model(), seed)
-        self.labels_vertices = not isinstance(self.network, NetworkStart | None)
         if isinstance(refine, str) and not (self.network and self.network.takes_filters):
             raise InputError(
                 f"filter '{refine}' refines only a 'monet', 'gcnn' or 'acnn' model of whole "
@@ -136,7 +135,8 @@ class Matcher:
                 "that lie apart, and 'partial' a shape with a boundary. Use 'auto'."
             )
         result = answer(best, placed)
-        if self.labels_vertices and not (best.vouched or result.reliable):
+        labels_vertices = not isinstance(self.network, NetworkStart | None)
+        if labels_vertices and not (best.vouched or result.reliable):
             return (
                 replace(result, reason=OTHER_TRIANGULATION) if best.start == "network" else result
             )
@@ -154,7 +154,7 @@ def _start_of(model: PathLike | Model, device: str, seed: int) -> NetworkStart |
     from shapecorr.matching.starts.trained import model_start
     from shapecorr.models.model import load_model
 
-    default = cache(lambda: Matcher(seed=seed))
+    default = cache(lambda: Matcher(device=device, seed=seed))
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
     return model_start(model, device, seed, lambda *pair: default().match(*pair).vertex_map)
 
