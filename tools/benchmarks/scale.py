@@ -13,7 +13,7 @@ import trimesh
 import shapecorr
 from shapecorr.geometry.welding import distinct_rows
 from shapecorr.workflows.batch.processes import THREAD_LIMITS
-from tools.benchmarks.timing import command, seconds
+from tools.benchmarks.timing import command, isolated_command, seconds
 
 SIZES, TARGETS = (50_000, 500_000), 100
 
@@ -42,7 +42,9 @@ def dense(a: Path, b: Path) -> Iterator[str]:
         for size in SIZES:
             for given, file in zip((a, b), files, strict=True):
                 (mesh := denser(shapecorr.load(given), size)).export(file)
-            costs = sorted(command("match", *files, "--strict", "-o", scratch) for _ in range(3))
+            costs = sorted(
+                isolated_command("match", *files, "--strict", "-o", scratch) for _ in range(3)
+            )
             yield "{:,} vertices each: {:.1f} s, {:.2f} GB".format(len(mesh.vertices), *costs[1])
 
 

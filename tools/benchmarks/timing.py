@@ -26,21 +26,19 @@ def seconds(*jobs: Callable[[], object], runs: int = 5) -> list[float]:
 
 
 def command(*arguments: object, **environment: str) -> Cost:
-    """Of `shapecorr` with these arguments, in a new process."""
+    """Of `shapecorr` with these arguments. The memory is right only in a small, new process."""
     words = [Path(sys.executable).with_name("shapecorr"), *map(str, arguments)]
-    # A process inherits its parent's peak memory, so a small one has to start it.
-    report = subprocess.check_output(
-        [sys.executable, __file__, *words], env=os.environ | environment
-    )
-    return Cost(*map(float, report.split()))
-
-
-def _run(words: list[str]) -> Cost:
     began = time.perf_counter()
-    subprocess.run(words, check=True, capture_output=True)
+    subprocess.run(words, env=os.environ | environment, check=True, capture_output=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9)
 
 
+def isolated_command(*arguments: object) -> Cost:
+    """`command` from such a process, because a child inherits its parent's peak memory."""
+    report = subprocess.check_output([sys.executable, __file__, *map(str, arguments)])
+    return Cost(*map(float, report.split()))
+
+
 if __name__ == "__main__":
-    print(*_run(sys.argv[1:]))
+    print(*command(*sys.argv[1:]))
