@@ -6,6 +6,7 @@ networks are tiny and trained on the tests' own creature. Beside each lies the m
 
 import argparse
 import shutil
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,6 +42,18 @@ def keep_model(collection: Path, arch: str, source: Path) -> None:
     found.save(model.with_suffix(".txt"))
 
 
+def keep_checkpoint(folder: Path) -> None:
+    """Of the first of three steps, with the network at its real size: a checkpoint names none."""
+
+    def interrupt(stage: str, done: float, remark: str) -> None:
+        if stage == "training" and done > 0.5:
+            raise KeyboardInterrupt
+
+    poses = shapes.write_poses(folder / "poses", 3, 3)
+    with suppress(KeyboardInterrupt):
+        shapecorr.train(poses, output=folder / "unfinished", steps=3, progress=interrupt)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.stored_samples", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
@@ -49,6 +62,7 @@ def main() -> None:
     mesh = shapes.write_ply(folder / "mesh.ply", *shapes.shuffled(shapes.creature(1, 3))[0])
     shapecorr.match(mesh, reference).save(folder / "map.npz")
     shapecorr.load_map(folder / "map.npz").save(folder / "map.txt")
+    keep_checkpoint(folder)
     with (
         TemporaryDirectory() as scratch,
         patch.multiple(vertex_lessons, VertexNet=SMALL_VERTEX_NET, choose_recipe=wide_recipe),
