@@ -11,7 +11,7 @@ from shapecorr.version import __version__ as __version__
 if TYPE_CHECKING:
     from shapecorr.correspondence import Correspondence, load_map
     from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
-    from shapecorr.formats.meshes import load
+    from shapecorr.formats.meshes.files import load
     from shapecorr.models.model import load_model
     from shapecorr.shape import Shape
     from shapecorr.workflows.cache import cache
@@ -62,7 +62,7 @@ _HOMES = {
     "evaluate": "workflows.evaluate",
     "graph": "workflows.graph",
     "info": "workflows.info",
-    "load": "formats.meshes",
+    "load": "formats.meshes.files",
     "load_map": "correspondence",
     "load_model": "models.model",
     "match": "workflows.match",

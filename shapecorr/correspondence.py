@@ -8,9 +8,9 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
-from shapecorr.formats.indices import read_indices, write_indices
 from shapecorr.formats.maps import check_map_suffix, read_map, write_map
 from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.tables.indices import read_indices, write_indices
 from shapecorr.shape import Shape
 
 

@@ -17,10 +17,10 @@ from shapecorr import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.cli import app
 from shapecorr.datasets.collection import open_collection
 from shapecorr.evaluation.ruler import Ruler
-from shapecorr.formats.indices import read_indices
-from shapecorr.geometry.cleaning import clean
+from shapecorr.formats.tables.indices import read_indices
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.ray_casting import UP_AXES, sights
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.models import vertex_patches
 from shapecorr.models.vertex_inputs import (
     as_inputs,

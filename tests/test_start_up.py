@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from shapecorr.formats.mesh_output import write_mesh
+from shapecorr.formats.meshes.writing import write_mesh
 from tests import shapes
 
 

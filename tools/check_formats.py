@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from shapecorr.errors import InputError
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
 
 
 def disagreement(path: Path, vertices: int, triangles: int) -> str | None:

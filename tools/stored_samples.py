@@ -17,7 +17,7 @@ from shapecorr.models import atlas
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.vertex_inputs import Recipe, choose_recipe
 from shapecorr.models.vertex_network import VertexNet
-from shapecorr.training import multiscale_lessons, vertex_lessons
+from shapecorr.training import multiscale_task, vertex_task
 from tests import shapes
 
 LABELS = 128
@@ -65,8 +65,8 @@ def main() -> None:
     keep_checkpoint(folder)
     with (
         TemporaryDirectory() as scratch,
-        patch.multiple(vertex_lessons, VertexNet=SMALL_VERTEX_NET, choose_recipe=wide_recipe),
-        patch.multiple(multiscale_lessons, MultiscaleNet=SMALL_MULTISCALE_NET, LABELS=LABELS),
+        patch.multiple(vertex_task, VertexNet=SMALL_VERTEX_NET, choose_recipe=wide_recipe),
+        patch.multiple(multiscale_task, MultiscaleNet=SMALL_MULTISCALE_NET, LABELS=LABELS),
         patch.object(atlas, "LABELS", LABELS),
     ):
         poses, views = shapes.write_poses(Path(scratch, "poses"), 5, 3), Path(scratch, "views")

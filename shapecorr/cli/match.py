@@ -74,7 +74,7 @@ def _match_one(
 ) -> bool:
     with reporting():
         from shapecorr.formats.maps import check_map_suffix, map_name
-        from shapecorr.formats.meshes import load
+        from shapecorr.formats.meshes.files import load
         from shapecorr.formats.output import check_output
 
         output = output or Path()

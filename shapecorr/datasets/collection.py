@@ -12,10 +12,10 @@ import numpy as np
 from shapecorr.arrays import IntArray
 from shapecorr.datasets.ground_truth import Annotated, read_annotated
 from shapecorr.errors import InputError
-from shapecorr.formats.depth_images import CAMERA_SUFFIX, DEPTH_SUFFIX
-from shapecorr.formats.indices import read_indices
-from shapecorr.formats.meshes import MESH_SUFFIXES
+from shapecorr.formats.meshes.depth_images import CAMERA_SUFFIX, DEPTH_SUFFIX
+from shapecorr.formats.meshes.files import MESH_SUFFIXES
 from shapecorr.formats.output import PathLike
+from shapecorr.formats.tables.indices import read_indices
 from shapecorr.geometry.triangles import edge_keys
 
 SPLIT_FOLDERS = (("shapes_train", "shapes_test"), ("train", "test"))

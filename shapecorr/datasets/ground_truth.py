@@ -7,8 +7,8 @@ import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError
-from shapecorr.formats.indices import read_indices
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
+from shapecorr.formats.tables.indices import read_indices
 from shapecorr.shape import Shape
 
 

@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.datasets import damage
 from shapecorr.datasets.deformation import bent, warped
-from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.pyramid import SIZES, Pyramid, pyramid
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import face_areas, halfedges, vertex_normals
 from shapecorr.shape import Shape
 

@@ -8,12 +8,12 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.evaluation.bridges import bridges
 from shapecorr.evaluation.straightening import Straightener
-from shapecorr.geometry.cleaning import SEAM_WIDTH
 from shapecorr.geometry.geodesics import distances_between, distances_from
 from shapecorr.geometry.graph import components, link
-from shapecorr.geometry.parts import CRUMB
+from shapecorr.geometry.repair.cleaning import SEAM_WIDTH
+from shapecorr.geometry.repair.parts import CRUMB
+from shapecorr.geometry.repair.welding import proper_faces, weld
 from shapecorr.geometry.triangles import face_areas, halfedges
-from shapecorr.geometry.welding import proper_faces, weld
 from shapecorr.shape import Shape
 
 DISTANCES = {

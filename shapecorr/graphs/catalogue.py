@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 
 from shapecorr.errors import InputError
-from shapecorr.formats.graph_tables import read_graph_tables
-from shapecorr.formats.planetoid import read_planetoid
+from shapecorr.formats.graph_data.graph_tables import read_graph_tables
+from shapecorr.formats.graph_data.planetoid import read_planetoid
 from shapecorr.graphs.images import grid_experiment, superpixel_experiment
 from shapecorr.graphs.node_experiment import NodeExperiment
 from shapecorr.graphs.node_features import standardized, word_shares

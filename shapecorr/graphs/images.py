@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from shapecorr.errors import InputError
-from shapecorr.formats.idx import DIGITS, read_mnist
+from shapecorr.formats.graph_data.idx import DIGITS, read_mnist
 from shapecorr.graphs.layout import Layout
 from shapecorr.graphs.neighbor_graphs import nearest_neighbor_graph, random_graph
 from shapecorr.graphs.signal_experiment import SignalExperiment

@@ -7,7 +7,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import nn
 
-from shapecorr.formats.labelled_graph import LabelledGraph
+from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
 from shapecorr.graphs.experiment import Outcome, accuracy
 from shapecorr.graphs.node_networks import DCNN, GCN, MoNet
 from shapecorr.graphs.schedule import Schedule

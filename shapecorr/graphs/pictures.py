@@ -7,7 +7,7 @@ from torch import Tensor
 
 from shapecorr.arrays import IntArray
 from shapecorr.core.graph import Graph
-from shapecorr.formats.labelled_graph import LabelledGraph
+from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
 from shapecorr.graphs.force_layout import force_layout
 from shapecorr.graphs.images import GRID_NEIGHBORS, pixel_positions
 from shapecorr.graphs.neighbor_graphs import nearest_neighbor_graph

@@ -12,7 +12,7 @@ from torch import nn
 from shapecorr.arrays import IntArray
 from shapecorr.core.graph import Graph
 from shapecorr.errors import InputError
-from shapecorr.formats.newsgroups import Post, read_newsgroups
+from shapecorr.formats.graph_data.newsgroups import Post, read_newsgroups
 from shapecorr.graphs.bag_of_words import Vocabulary, own_words, unit_rows
 from shapecorr.graphs.layout import Layout
 from shapecorr.graphs.neighbor_graphs import (

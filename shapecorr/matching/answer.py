@@ -11,8 +11,8 @@ from shapecorr.errors import ShapecorrWarning
 from shapecorr.matching.engine import Candidate
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.upsampling import carry
 from shapecorr.matching.verdict import confidence
-from shapecorr.matching.way_out import carry
 
 SET_ASIDE_GAP = 0.02  # confidence halves for a vertex this far off the working surface
 ODD_PIN = 0.6  # of the usual confidence at a pin

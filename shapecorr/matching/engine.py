@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refinement.drape import best_drape
-from shapecorr.matching.refinement.fit import FIRM, STIFF, SUPPLE, fit
-from shapecorr.matching.refinement.shells import best_shells
-from shapecorr.matching.refinement.warp import warp
+from shapecorr.matching.refiners.arap import FIRM, STIFF, SUPPLE, fit
+from shapecorr.matching.refiners.partial_shells import best_drape
+from shapecorr.matching.refiners.smooth_shells import best_shells
+from shapecorr.matching.refiners.warp import warp
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.starts.extremities import extremity_starts
 from shapecorr.matching.starts.network import NetworkStart
@@ -31,7 +31,7 @@ NEAR_RIGID = 0.018  # the residual of specimens that differ in shape but not in 
 ROUGHLY_RIGID = 0.03  # that of a specimen on the mirror image of its kind
 MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
 MIRROR_COST = 0.4  # in doubt; a left femur fits a mirrored right one better by more than this
-FEWEST_ON_RIM = 6  # samples
+FEWEST_ON_BOUNDARY = 6  # samples
 
 
 class Candidate(NamedTuple):
@@ -177,4 +177,4 @@ class Search:
 
 
 def _is_open(shape: Prepared) -> bool:
-    return bool(shape.rim.sum() >= FEWEST_ON_RIM)
+    return bool(shape.boundary.sum() >= FEWEST_ON_BOUNDARY)

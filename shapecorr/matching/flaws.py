@@ -11,7 +11,7 @@ from shapecorr.matching.quality import ANCHORS, local_stretch, relative_change
 from shapecorr.matching.sample_map import SampleMap
 
 TORN = 4.0  # beyond this stretch, neighbours are simply apart, as where fused limbs separate
-UNCOVERED_GAP, RIM_WIDTH = 2 * SPACING, 3 * SPACING
+UNCOVERED_GAP, BOUNDARY_WIDTH = 2 * SPACING, 3 * SPACING
 DETOUR_WEIGHT = 0.3
 
 
@@ -60,10 +60,12 @@ def _distortion(mapping: SampleMap) -> FloatArray:
     anchors = np.flatnonzero(mapping.shared[0])[:ANCHORS]
     before = source.distances[anchors]
     after = mapping.target.distances[forward[anchors]][:, forward]
-    # A path that passes a rim may be a detour round what is missing.
-    passes_rim = before > source.rim_distances[anchors, None] + source.rim_distances + 2 * SPACING
+    # A path that passes a boundary may be a detour round what is missing.
+    passes_boundary = (
+        before > source.boundary_distances[anchors, None] + source.boundary_distances + 2 * SPACING
+    )
     before = mapping.scale * before
-    weights = np.where(passes_rim & (before > after), DETOUR_WEIGHT, 1)
+    weights = np.where(passes_boundary & (before > after), DETOUR_WEIGHT, 1)
     return np.average(relative_change(before, after), axis=0, weights=weights)
 
 
@@ -72,6 +74,6 @@ def _omission(mapping: SampleMap) -> FloatArray:
     gaps = target.distances[np.unique(mapping.forward)].min(axis=0)
     omitted = gaps > UNCOVERED_GAP * max(1, mapping.scale)
     if mapping.source_lacks:
-        omitted &= mapping.scale * source.rim_distances[backward] > RIM_WIDTH
+        omitted &= mapping.scale * source.boundary_distances[backward] > BOUNDARY_WIDTH
     areas = np.bincount(backward, omitted * target.areas, len(source.areas))
     return areas / (mapping.scale**2 * source.areas.clip(1e-6))

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from shapecorr.arrays import BoolArray, ComplexArray, FloatArray, IntArray
-from shapecorr.geometry.cleaning import Cleaned
 from shapecorr.geometry.eigenbasis import Basis, eigenbasis
 from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import link, with_shortcuts
 from shapecorr.geometry.polar import gradient, log_maps
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
+from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.threads import in_threads
 from shapecorr.geometry.triangles import faces_on_edge, halfedges, unit_vectors
 
@@ -69,7 +69,7 @@ class Prepared:
         return eigenbasis(self.cleaned.surface, self.sampling, BASIS_SIZE)
 
     @cached_property
-    def slopes(self) -> sparse.csr_array:
+    def gradient(self) -> sparse.csr_array:
         """(n, n), takes a function to its gradient, as a complex number in each tangent plane."""
         slots = np.broadcast_to(np.arange(NEIGHBORS), self.neighbors.shape) + SAMPLES
         impulses = np.hstack([np.zeros((NEIGHBORS, SAMPLES)), np.eye(NEIGHBORS)])
@@ -81,10 +81,10 @@ class Prepared:
     @cached_property
     def directions(self) -> ComplexArray:
         """(COARSE, COARSE), at each coarse sample the gradient of the distance from each other."""
-        return self.slopes[:COARSE] @ self.distances[:, :COARSE]
+        return self.gradient[:COARSE] @ self.distances[:, :COARSE]
 
     @cached_property
-    def rim(self) -> BoolArray:
+    def boundary(self) -> BoolArray:
         """(n,), the samples on a boundary; in a cloud, those with an empty sector around them."""
         faces = self.cleaned.surface.faces
         if len(faces):
@@ -95,9 +95,9 @@ class Prepared:
         return gaps.max(axis=1) > 0.7 * np.pi
 
     @cached_property
-    def rim_distances(self) -> FloatArray:
+    def boundary_distances(self) -> FloatArray:
         """(n,), infinite on a closed shape."""
-        return self.distances[self.rim].min(axis=0, initial=np.inf)
+        return self.distances[self.boundary].min(axis=0, initial=np.inf)
 
     @cached_property
     def mirror_image(self) -> "Prepared":
@@ -121,7 +121,7 @@ class Prepared:
 
     def normals_after(self, moved: FloatArray) -> FloatArray:
         """(n, 3), the normals once the samples have moved to (n, 3)."""
-        tangents = self.slopes @ moved
+        tangents = self.gradient @ moved
         return unit_vectors(np.cross(tangents.real, tangents.imag))
 
     def rotations_after(self, moved: FloatArray, normals: FloatArray | None = None) -> FloatArray:

@@ -77,12 +77,12 @@ def confidence(mapping: SampleMap, doubt: float) -> FloatArray:
 
 def map_evidence(mapping: SampleMap, flaws: FloatArray, origin: Origin) -> FloatArray:
     partial = mapping.source_lacks or mapping.target_lacks
-    # Little holds a part in place where it is mostly rim, as on a scan from one side.
-    rim = partial * max(mapping.source.rim.mean(), mapping.target.rim.mean())
+    # Little holds a part in place where it is mostly boundary, as on a scan from one side.
+    boundary = partial * max(mapping.source.boundary.mean(), mapping.target.boundary.mean())
     smallness = -np.log(_share_covered(mapping))
     # Bent from a rigid alignment, a body may end back to front with few flaws.
     long_shot = origin == ("rigid", False)
-    facts = 10 * rim, smallness, partial, long_shot, origin.vouched, 1
+    facts = 10 * boundary, smallness, partial, long_shot, origin.vouched, 1
     return np.array([*np.log(flaws + FLOOR), *facts])
 
 

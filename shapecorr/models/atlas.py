@@ -11,9 +11,9 @@ from scipy.spatial import KDTree
 from scipy.special import softmax
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.cleaning import Cleaned
 from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import with_shortcuts
+from shapecorr.geometry.repair.cleaning import Cleaned
 
 LABELS = 1024
 SOFT_LABEL_WIDTH = 0.016  # of sqrt(area): half the spacing of the labels

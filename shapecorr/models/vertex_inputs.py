@@ -10,8 +10,8 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.datasets.cache import cached
 from shapecorr.errors import InputError
 from shapecorr.formats.tensors import Arrays
-from shapecorr.geometry.cleaning import Cleaned, clean
 from shapecorr.geometry.geodesics import Sampling
+from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.shot import CELLS, shot
 from shapecorr.geometry.surface import Surface
 from shapecorr.models.vertex_patches import heat_patches, pixel_patches, spread_polar_patches

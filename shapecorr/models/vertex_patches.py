@@ -6,9 +6,9 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.anisotropic import curvature_directions, edge_conductances
-from shapecorr.geometry.cleaning import Cleaned
 from shapecorr.geometry.heat_kernels import heat_kernels
 from shapecorr.geometry.polar import log_maps, polar_patches
+from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.surface import Surface
 from shapecorr.range_map import RangeMap
 

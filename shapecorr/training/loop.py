@@ -13,9 +13,9 @@ from shapecorr.errors import ShapecorrError
 from shapecorr.models.devices import fastest_precision
 from shapecorr.progress import Progress
 from shapecorr.training.checkpoint import Position, save_checkpoint
-from shapecorr.training.lessons import Lessons, Turn
 from shapecorr.training.muon import Muon
-from shapecorr.training.team import Team
+from shapecorr.training.process_group import ProcessGroup
+from shapecorr.training.task import Task, Turn
 
 CHECKPOINT_SECONDS = 30
 VALIDATIONS = 10
@@ -24,31 +24,31 @@ WARM_UP = 0.02  # of the schedule; the rate then falls in a straight line to not
 
 
 def run_schedule(
-    lessons: Lessons,
+    task: Task,
     position: Position,
     saved_state: dict[str, Tensor],
     checkpoint: Path,
     run: dict[str, Any],
-    team: Team,
+    group: ProcessGroup,
     progress: Progress,
 ) -> None:
     """Train from `position` to the end of its schedule, keeping it up to date."""
-    network, schedule = lessons.model.network, lessons.schedule
-    precision = fastest_precision(team.device)
+    network, schedule = task.model.network, task.schedule
+    precision = fastest_precision(group.device)
     optimizer = Muon(network, schedule.plain, schedule.decay, precision)
     state = network.state_dict() | optimizer.state
     for name, tensor in saved_state.items():
         state[name].copy_(tensor)
-    replica = team.replica(network)
+    replica = group.replica(network)
 
     # Reading the shapes has used some of a time budget: the schedule fits into what is left.
-    (seconds_before,) = team.mean(position.seconds)
+    (seconds_before,) = group.mean(position.seconds)
     began, done_before = time.monotonic(), position.done
     saved_at, validating, mean_loss, remark = began, 0.0, None, ""
     while position.done < 1:
-        own_loss = _learn(lessons, replica, position, team)
+        own_loss = _learn(task, replica, position, group)
         # One clock for all processes, so that they take the same rate and stop together.
-        loss, spent = team.mean(own_loss, time.monotonic() - began)
+        loss, spent = group.mean(own_loss, time.monotonic() - began)
         if not math.isfinite(loss):
             raise ShapecorrError(
                 "training diverged. Check the ground truth, or try another --seed."
@@ -66,11 +66,11 @@ def run_schedule(
             share = spent / max(60 * position.minutes - seconds_before, 1e-9)
             position.done = min(1.0, done_before + (1 - done_before) * share)
 
-        if not team.leads:
+        if not group.leads:
             continue
         due = int(previous * VALIDATIONS) < int(position.done * VALIDATIONS) < VALIDATIONS
         if due and validating <= VALIDATION_SHARE * spent:
-            error = lessons.validate()
+            error = task.validate()
             validating += time.monotonic() - began - spent
             remark = (
                 "" if error is None else f", validation error {error:.2f} at {position.done:.0%}"
@@ -82,13 +82,13 @@ def run_schedule(
             saved_at = time.monotonic()
 
 
-def _learn(lessons: Lessons, replica: nn.Module, position: Position, team: Team) -> float:
+def _learn(task: Task, replica: nn.Module, position: Position, group: ProcessGroup) -> float:
     """Add the gradient of this process's share of a batch, and return its loss."""
-    slots, total = team.share(range(position.batch)), 0.0
+    slots, total = group.share(range(position.batch)), 0.0
     for slot in slots:
         # Gradients are exchanged once, with the last shape.
         with getattr(replica, "no_sync", nullcontext)() if slot != slots[-1] else nullcontext():
-            loss = lessons.loss(replica, Turn(position.step, slot, position.batch))
-            (loss := loss * team.size / position.batch).backward()
+            loss = task.loss(replica, Turn(position.step, slot, position.batch))
+            (loss := loss * group.size / position.batch).backward()
         total += loss.item()
     return total

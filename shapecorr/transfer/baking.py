@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
-from shapecorr.formats.appearance import GRAY, Appearance, Layout, Material, Pixels, Wrap
+from shapecorr.formats.scenes.appearance import GRAY, Appearance, Layout, Material, Pixels, Wrap
 from shapecorr.progress import Progress
 from shapecorr.transfer.surface_map import Spots, SurfaceMap
 from shapecorr.transfer.texels import rasterize

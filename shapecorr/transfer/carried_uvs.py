@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
-from shapecorr.formats.appearance import Appearance, Layout, Material
+from shapecorr.formats.scenes.appearance import Appearance, Layout, Material
 from shapecorr.geometry.closest_points import closest_points_near
-from shapecorr.geometry.welding import distinct_rows
+from shapecorr.geometry.repair.welding import distinct_rows
 from shapecorr.transfer.surface_map import Spots, SurfaceMap
 
 SAME_UV = 1e-6

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapecorr.formats.appearance import Appearance, Layout, Material, Pixels
-from shapecorr.geometry.cleaning import normalized
+from shapecorr.formats.scenes.appearance import Appearance, Layout, Material, Pixels
+from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import vertex_areas
 from shapecorr.shape import Shape
 

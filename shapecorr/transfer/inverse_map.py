@@ -8,14 +8,16 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import Correspondence, of_vertex_map
-from shapecorr.geometry.cleaning import normalized
 from shapecorr.geometry.closest_points import closest_points_near
 from shapecorr.geometry.graph import link
+from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import halfedges, sum_by
 from shapecorr.shape import Shape
 from shapecorr.transfer.surface_map import Spots, seamless
 
-REACH = 0.05  # of the target's median radius: how far a part's rim is drawn out; 2 cm on a person
+REACH = (
+    0.05  # of the target's median radius: how far a part's boundary is drawn out; 2 cm on a person
+)
 OTHER_END = {"source": "target", "target": "source"}
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.appearance import Layout
-from shapecorr.geometry.welding import distinct_rows
+from shapecorr.formats.scenes.appearance import Layout
+from shapecorr.geometry.repair.welding import distinct_rows
 from shapecorr.transfer.texels import rasterize, uv_areas
 
 MOST_SHEETS = 64

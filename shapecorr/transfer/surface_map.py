@@ -7,9 +7,9 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import Correspondence, of_vertex_map
-from shapecorr.geometry.cleaning import SEAM_WIDTH, normalized
 from shapecorr.geometry.closest_points import SurfaceWalk, closest_points
-from shapecorr.geometry.welding import weld
+from shapecorr.geometry.repair.cleaning import SEAM_WIDTH, normalized
+from shapecorr.geometry.repair.welding import weld
 from shapecorr.shape import Shape
 
 
@@ -76,7 +76,7 @@ class SurfaceMap:
         heaviest = weights.argmax(axis=1)
         found = self._walk(goals, corners[np.arange(len(rows)), heaviest])
 
-        # A walk that ends on an edge may have met a hole, or the rim of a separate part.
+        # A walk that ends on an edge may have met a hole, or the boundary of a separate part.
         stuck = np.flatnonzero(found.weights.min(axis=1) < 1e-9)
         for turn in 1, 2:
             other = corners[stuck, (heaviest[stuck] + turn) % 3]

@@ -10,9 +10,9 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError
 from shapecorr.evaluation.tables import printable
-from shapecorr.geometry.cleaning import normalized
 from shapecorr.geometry.procrustes import Similarity, best_similarity
-from shapecorr.geometry.welding import distinct_rows
+from shapecorr.geometry.repair.cleaning import normalized
+from shapecorr.geometry.repair.welding import distinct_rows
 from shapecorr.shape import Shape
 from shapecorr.transfer.inverse_map import inverted
 from shapecorr.visualization.viewpoint import default_view

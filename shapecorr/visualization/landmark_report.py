@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.formats.spreadsheet import one_line
+from shapecorr.formats.tables.spreadsheet import one_line
 from shapecorr.shape import Shape
 from shapecorr.visualization.still import png_bytes, render, side_by_side
 

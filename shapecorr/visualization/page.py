@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.formats.pins import COLUMNS
+from shapecorr.formats.tables.pins import COLUMNS
 from shapecorr.visualization.exhibits import Exhibit
 from shapecorr.visualization.paints import CHECKS, NO_MATCH, RAMP, box_around
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.repair.welding import distinct_rows, grid_cells
 from shapecorr.geometry.triangles import area_vectors, vertex_areas
-from shapecorr.geometry.welding import distinct_rows, grid_cells
 
 UPRIGHT = 0.82  # the cosine of 35 degrees: a file's axis this near a principal axis was meant
 OPEN = 0.3  # the share of a surface's area that faces one way, net, when it has one good side

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from shapecorr.errors import InputError
-from shapecorr.formats.graph_tables import FILES
+from shapecorr.formats.graph_data.graph_tables import FILES
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.graphs.catalogue import DATASETS, open_experiment
 from shapecorr.graphs.experiment import Experiment, Outcome

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from shapecorr.formats.labelled_graph import LabelledGraph
-from shapecorr.formats.spreadsheet import as_text, csv_text
+from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
+from shapecorr.formats.tables.spreadsheet import as_text, csv_text
 from shapecorr.graphs.catalogue import DATASETS, GRID, SUPERPIXELS, superpixel_count
 from shapecorr.graphs.node_experiment import NodeExperiment
 from shapecorr.graphs.pictures import nodes_picture, on_grid, on_superpixels

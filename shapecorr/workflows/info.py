@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shapecorr.geometry.diagnosis import diagnose
+from shapecorr.geometry.repair.diagnosis import diagnose
 from shapecorr.workflows.inputs import ShapeLike, as_shape
 
 _NEAREST = "follow the nearest surface, or get -1 if they are far from it"

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
 from shapecorr.formats.output import PathLike
-from shapecorr.formats.pins import read_pins
+from shapecorr.formats.tables.pins import read_pins
 from shapecorr.shape import Shape
 
 MOST_PINS = 1000

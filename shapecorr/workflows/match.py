@@ -13,13 +13,13 @@ import numpy as np
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike
-from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.matching.answer import answer
 from shapecorr.matching.engine import STARTS, Search
 from shapecorr.matching.pins import Pins, place_pins
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refinement.filters import FILTERS
+from shapecorr.matching.refiners.filters import FILTERS
 from shapecorr.matching.starts.network import NetworkStart
 from shapecorr.models.people import PEOPLE_MODEL, people_model
 from shapecorr.workflows.inputs import PinsLike, ShapeLike, as_pins, as_shape

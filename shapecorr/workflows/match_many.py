@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from shapecorr.correspondence import load_map
 from shapecorr.datasets.collection import meshes_in
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.depth_images import Intrinsics
 from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
-from shapecorr.formats.meshes import MESH_SUFFIXES, load
+from shapecorr.formats.meshes.depth_images import Intrinsics
+from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.progress import Progress, silent
 from shapecorr.shape import Shape

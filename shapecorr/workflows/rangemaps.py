@@ -12,12 +12,12 @@ from shapecorr.arrays import IntArray
 from shapecorr.datasets.collection import open_collection
 from shapecorr.datasets.ground_truth import Annotated, true_pairs
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.depth_images import DEPTH_SUFFIX, write_depth_image
-from shapecorr.formats.indices import write_indices
-from shapecorr.formats.mesh_output import write_mesh
+from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX, write_depth_image
+from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.formats.output import PathLike, check_output, whole_file
-from shapecorr.geometry.cleaning import FEWEST_VERTICES, normalized
+from shapecorr.formats.tables.indices import write_indices
 from shapecorr.geometry.ray_casting import UP_AXES, Sight, require_open3d, sights
+from shapecorr.geometry.repair.cleaning import FEWEST_VERTICES, normalized
 from shapecorr.geometry.triangles import face_areas
 from shapecorr.progress import Progress, silent
 from shapecorr.range_map import RangeMap

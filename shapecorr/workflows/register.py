@@ -9,12 +9,12 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.mesh_output import check_mesh_suffix, write_mesh
-from shapecorr.formats.meshes import load
-from shapecorr.formats.obj_belongings import belongings_to_copy, copy_belongings
-from shapecorr.formats.obj_rewriting import MovableObj
+from shapecorr.formats.meshes.files import load
+from shapecorr.formats.meshes.obj_rewriting import MovableObj
+from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
 from shapecorr.formats.output import PathLike, check_output, write_whole
-from shapecorr.geometry.cleaning import Cleaned, clean
+from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
+from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape

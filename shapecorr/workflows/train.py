@@ -16,23 +16,23 @@ from shapecorr.datasets.collection import Collection, open_collection
 from shapecorr.datasets.ground_truth import true_pairs
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike, check_output
-from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import face_areas
 from shapecorr.models.devices import choose_device
 from shapecorr.models.model import save_model
 from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES
 from shapecorr.progress import Progress, silent
 from shapecorr.training.checkpoint import Position, checkpoint_path, load_checkpoint
-from shapecorr.training.lessons import Lessons
 from shapecorr.training.loop import run_schedule
-from shapecorr.training.multiscale_lessons import MultiscaleLessons
-from shapecorr.training.team import Team, joined_team
-from shapecorr.training.vertex_lessons import VertexLessons
+from shapecorr.training.multiscale_task import MultiscaleTask
+from shapecorr.training.process_group import ProcessGroup, joined_group
+from shapecorr.training.task import Task
+from shapecorr.training.vertex_task import VertexTask
 from shapecorr.workflows.options import check_choice, check_seed
 
-ARCHITECTURES: dict[str, Callable[[Collection, int, torch.device], Lessons]] = {
-    **{arch: partial(VertexLessons, arch) for arch in VERTEX_ARCHITECTURES},
-    "multiscale": MultiscaleLessons,
+ARCHITECTURES: dict[str, Callable[[Collection, int, torch.device], Task]] = {
+    **{arch: partial(VertexTask, arch) for arch in VERTEX_ARCHITECTURES},
+    "multiscale": MultiscaleTask,
 }
 
 
@@ -112,23 +112,23 @@ def train(
             f"{checkpoint}: holds an unfinished run. Add --resume, or delete it to start again."
         )
 
-    with joined_team(choose_device(device)) as team:
-        progress = progress if team.leads else silent
-        _check_shapes(collection, team, progress)
+    with joined_group(choose_device(device)) as group:
+        progress = progress if group.leads else silent
+        _check_shapes(collection, group, progress)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            lessons = ARCHITECTURES[arch](collection, seed, team.device)
-        position.batch = _batch(position.batch, lessons.schedule.batch, team)
+            task = ARCHITECTURES[arch](collection, seed, group.device)
+        position.batch = _batch(position.batch, task.schedule.batch, group)
         if position.minutes is None and position.steps is None:
-            position.steps = lessons.schedule.steps
-        lessons.prepare(team.share(collection.train + collection.validation), progress)
+            position.steps = task.schedule.steps
+        task.prepare(group.share(collection.train + collection.validation), progress)
         position.seconds += time.monotonic() - began
-        run_schedule(lessons, position, state, checkpoint, run, team, progress)
+        run_schedule(task, position, state, checkpoint, run, group, progress)
 
     error = None
-    if team.leads:
-        error = lessons.validate()
-        lessons.model.training = {
+    if group.leads:
+        error = task.validate()
+        task.model.training = {
             "steps": position.step,
             "batch": position.batch,
             "minutes": position.seconds / 60,
@@ -136,7 +136,7 @@ def train(
             "seed": seed,
             "shapes": len(collection.train),
         }
-        save_model(lessons.model, output)
+        save_model(task.model, output)
         checkpoint.unlink(missing_ok=True)
     splits = collection.train, collection.validation, collection.test
     return Trained(
@@ -150,9 +150,9 @@ def train(
     )
 
 
-def _check_shapes(collection: Collection, team: Team, progress: Progress) -> None:
+def _check_shapes(collection: Collection, group: ProcessGroup, progress: Progress) -> None:
     """Test shapes too, so that no bad file is found only after the long work."""
-    paths = team.share(collection.train + collection.validation + collection.test)
+    paths = group.share(collection.train + collection.validation + collection.test)
     for count, path in enumerate(paths, 1):
         annotated = collection.read(path)
         true_pairs(annotated, collection.reference)
@@ -161,10 +161,10 @@ def _check_shapes(collection: Collection, team: Team, progress: Progress) -> Non
         progress("checking shapes", count / len(paths), "")
 
 
-def _batch(wanted: int, usual: int, team: Team) -> int:
-    if 0 < wanted < team.size:
-        raise InputError(f"a batch of {wanted} cannot fill {team.size} processes. Raise it.")
-    return wanted or math.ceil(usual / team.size) * team.size
+def _batch(wanted: int, usual: int, group: ProcessGroup) -> int:
+    if 0 < wanted < group.size:
+        raise InputError(f"a batch of {wanted} cannot fill {group.size} processes. Raise it.")
+    return wanted or math.ceil(usual / group.size) * group.size
 
 
 def _identity(collection: Collection) -> str:

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.appearance import GRAY
-from shapecorr.formats.attributes import (
+from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.scenes.appearance import GRAY
+from shapecorr.formats.scenes.attributes import (
     ATTRIBUTE_SUFFIXES,
     Attributes,
     attribute_name,
@@ -22,8 +23,7 @@ from shapecorr.formats.attributes import (
     read_mesh_attributes,
     write_attributes,
 )
-from shapecorr.formats.output import PathLike, check_output
-from shapecorr.formats.vertex_tables import Named, read_vertex_table
+from shapecorr.formats.tables.vertex_tables import Named, read_vertex_table
 from shapecorr.shape import Shape
 from shapecorr.transfer.attributes import Stencils
 from shapecorr.workflows.backward_map import backward_map, map_facts

@@ -10,12 +10,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.appearance import Appearance, Layout
 from shapecorr.formats.output import PathLike, check_output
-from shapecorr.formats.textured import painted, read_layout, read_paints
-from shapecorr.formats.textured_glb import write_textured_glb
-from shapecorr.formats.textured_obj import obj_files, write_textured_obj
-from shapecorr.geometry.cleaning import normalized
+from shapecorr.formats.scenes.appearance import Appearance, Layout
+from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
+from shapecorr.formats.scenes.textured_glb import write_textured_glb
+from shapecorr.formats.scenes.textured_obj import obj_files, write_textured_obj
+from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import face_areas, vertex_normals
 from shapecorr.progress import Progress, silent
 from shapecorr.shape import Shape

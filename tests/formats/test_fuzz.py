@@ -14,13 +14,13 @@ import trimesh
 
 from shapecorr import InputError, Shape, load, load_map
 from shapecorr.correspondence import of_vertex_map
-from shapecorr.formats.attributes import read_mesh_attributes
-from shapecorr.formats.depth_images import write_depth_image
-from shapecorr.formats.indices import read_indices
 from shapecorr.formats.landmarks.files import read_landmarks
-from shapecorr.formats.pins import read_pins
-from shapecorr.formats.textured import painted, read_layout, read_paints
-from shapecorr.formats.vertex_tables import read_vertex_table
+from shapecorr.formats.meshes.depth_images import write_depth_image
+from shapecorr.formats.scenes.attributes import read_mesh_attributes
+from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
+from shapecorr.formats.tables.indices import read_indices
+from shapecorr.formats.tables.pins import read_pins
+from shapecorr.formats.tables.vertex_tables import read_vertex_table
 from shapecorr.range_map import Camera
 from tests import shapes, textures
 from tests.formats.test_gltf import DOCUMENT

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from shapecorr.errors import InputError
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
 
 POINTS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]])
 # Four positions, each followed by four bytes of something else, then indices.

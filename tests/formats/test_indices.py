@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shapecorr.errors import InputError
-from shapecorr.formats.indices import read_indices, write_indices
+from shapecorr.formats.tables.indices import read_indices, write_indices
 
 
 @pytest.fixture

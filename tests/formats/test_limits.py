@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from shapecorr import InputError, load
-from shapecorr.formats import gltf, limits
+from shapecorr.formats import limits
+from shapecorr.formats.scenes import gltf
 from tests.formats.test_gltf import DOCUMENT, POSITIONS
 
 PLY = (

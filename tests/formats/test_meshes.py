@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shapecorr.errors import InputError
-from shapecorr.formats.meshes import MESH_SUFFIXES, load
+from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 
 pytestmark = pytest.mark.filterwarnings("error")
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shapecorr.errors import InputError
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from shapecorr import InputError, ShapecorrWarning, load
-from shapecorr.formats.obj_belongings import belongings_to_copy, copy_belongings
-from shapecorr.formats.obj_rewriting import MovableObj
+from shapecorr.formats.meshes.obj_rewriting import MovableObj
+from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
 
 # Two quads that meet in a ridge along y. The second has its own copies of the ridge's vertices.
 ROOF = b"v -1 0 0\nv 0 0 1\nv 0 1 1\nv -1 1 0\nv 0 0 1\nv 1 0 0\nv 1 1 0\nv 0 1 1\n"

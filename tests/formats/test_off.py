@@ -1,7 +1,7 @@
 import pytest
 
 from shapecorr.errors import InputError
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
 
 
 @pytest.fixture

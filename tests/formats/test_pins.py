@@ -1,7 +1,7 @@
 import pytest
 
 from shapecorr.errors import InputError
-from shapecorr.formats.pins import read_pins
+from shapecorr.formats.tables.pins import read_pins
 
 PIN = [0.5, -1.5, 2, 1200, 0.25, 6]
 ROW = "0.5,-1.5,2,1200,0.25,6\n"

@@ -3,7 +3,7 @@ import struct
 import pytest
 
 from shapecorr.errors import InputError
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
 
 
 @pytest.fixture

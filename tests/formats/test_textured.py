@@ -9,9 +9,9 @@ import trimesh
 from PIL import Image
 
 from shapecorr import InputError, ShapecorrWarning, load
-from shapecorr.formats.appearance import Wrap
-from shapecorr.formats.attributes import gathered, read_mesh_attributes
-from shapecorr.formats.textured import painted, read_layout, read_paints
+from shapecorr.formats.scenes.appearance import Wrap
+from shapecorr.formats.scenes.attributes import gathered, read_mesh_attributes
+from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
 from shapecorr.transfer.baking import colors_at
 from shapecorr.transfer.surface_map import Spots
 

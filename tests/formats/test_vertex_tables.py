@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shapecorr import InputError, ShapecorrWarning
-from shapecorr.formats.vertex_tables import read_vertex_table
+from shapecorr.formats.tables.vertex_tables import read_vertex_table
 
 
 @pytest.fixture

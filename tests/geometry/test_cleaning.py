@@ -5,9 +5,9 @@ from scipy.spatial import KDTree
 
 from shapecorr.datasets.damage import scattered_points
 from shapecorr.errors import InputError
-from shapecorr.geometry.cleaning import CLOUD_POINTS, LONGEST_EDGE, clean
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.pyramid import SIZES
+from shapecorr.geometry.repair.cleaning import CLOUD_POINTS, LONGEST_EDGE, clean
 from shapecorr.geometry.triangles import face_areas, faces_on_edge, vertex_normals
 from shapecorr.shape import Shape
 from tests import shapes

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from shapecorr import ShapecorrError
-from shapecorr.formats import newsgroups
-from shapecorr.formats.graph_tables import read_graph_tables
-from shapecorr.formats.idx import read_mnist
-from shapecorr.formats.newsgroups import read_newsgroups
-from shapecorr.formats.planetoid import read_planetoid
+from shapecorr.formats.graph_data import newsgroups
+from shapecorr.formats.graph_data.graph_tables import read_graph_tables
+from shapecorr.formats.graph_data.idx import read_mnist
+from shapecorr.formats.graph_data.newsgroups import read_newsgroups
+from shapecorr.formats.graph_data.planetoid import read_planetoid
 from tests.graphs import samples
 
 KINDS = {

@@ -1,7 +1,7 @@
 import pytest
 
 from shapecorr import ShapecorrError
-from shapecorr.formats.graph_tables import read_graph_tables
+from shapecorr.formats.graph_data.graph_tables import read_graph_tables
 from tests.graphs.samples import TABLES, write_tables
 
 AS_SAVED = {

@@ -5,9 +5,9 @@ from scipy import optimize, sparse
 from scipy.spatial import KDTree
 
 from shapecorr.geometry.surface import Surface
-from shapecorr.matching.refinement.assignment import best_assignment
-from shapecorr.matching.refinement.filters import FILTERS, filtered, votes
-from shapecorr.matching.refinement.kernels import hop_kernels
+from shapecorr.matching.refiners.assignment import best_assignment
+from shapecorr.matching.refiners.filters import FILTERS, filtered, votes
+from shapecorr.matching.refiners.kernels import hop_kernels
 from tests import shapes
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 
-from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refinement.fit import FIRM, fit
+from shapecorr.matching.refiners.arap import FIRM, fit
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.shape import Shape
 from tests import shapes

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shapecorr import Shape
-from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.matching.flaws import Flaws, mean_flaws
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared

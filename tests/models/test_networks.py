@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from torch.testing import assert_close
 
 from shapecorr.errors import InputError
-from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.pyramid import SIZES, pyramid
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.models.atlas import LABELS, chart_reference
 from shapecorr.models.frozen import FrozenNet
 from shapecorr.models.model import load_model

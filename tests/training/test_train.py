@@ -8,9 +8,9 @@ from torch.testing import assert_close
 import shapecorr
 from shapecorr import InputError, load_model
 from shapecorr.models.vertex_inputs import as_inputs, stored_features
-from shapecorr.training import loop, multiscale_lessons
-from shapecorr.training.lessons import Turn
-from shapecorr.training.multiscale_lessons import MultiscaleLessons
+from shapecorr.training import loop, multiscale_task
+from shapecorr.training.multiscale_task import MultiscaleTask
+from shapecorr.training.task import Turn
 from shapecorr.workflows import train as workflow
 from tests import shapes
 
@@ -28,9 +28,9 @@ def clock(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(multiscale_lessons, "USES", 1)
-    monkeypatch.setattr(multiscale_lessons, "FIRST_WINDOW", 1)
-    monkeypatch.setattr(MultiscaleLessons, "schedule", MultiscaleLessons.schedule._replace(batch=1))
+    monkeypatch.setattr(multiscale_task, "USES", 1)
+    monkeypatch.setattr(multiscale_task, "FIRST_WINDOW", 1)
+    monkeypatch.setattr(MultiscaleTask, "schedule", MultiscaleTask.schedule._replace(batch=1))
 
 
 @pytest.fixture
@@ -78,16 +78,16 @@ def test_multiscale_learns_from_meshes_of_their_own_order(tmp_path):
     np.savetxt(tmp_path / "mirror.txt", np.arange(len(new_index)), "%d")
     collection = workflow.open_collection(tmp_path)
     torch.manual_seed(0)
-    lessons = MultiscaleLessons(collection, 0, torch.device("cpu"))
-    optimizer = loop.Muon(lessons.model.network, lessons.schedule.plain, 0, torch.float32)
-    lessons.held_out, losses = [lessons._variant(0)], []
-    untrained = lessons.validate()
+    task = MultiscaleTask(collection, 0, torch.device("cpu"))
+    optimizer = loop.Muon(task.model.network, task.schedule.plain, 0, torch.float32)
+    task.held_out, losses = [task._variant(0)], []
+    untrained = task.validate()
     for _ in range(12):
-        losses.append(lessons.loss(lessons.model.network, Turn(0, 0, 1)))
+        losses.append(task.loss(task.model.network, Turn(0, 0, 1)))
         losses[-1].backward()
-        optimizer.step(lessons.schedule.rate)
+        optimizer.step(task.schedule.rate)
     assert losses[-1] < losses[0] - 1
-    assert lessons.validate() < 0.8 * untrained
+    assert task.validate() < 0.8 * untrained
 
 
 @pytest.mark.parametrize("arch", ["monet", "multiscale"])
@@ -170,7 +170,7 @@ def test_resume_starts_a_new_run_but_leaves_a_finished_one(train):
 
 
 def test_a_diverged_run_writes_no_model(tmp_path, train, monkeypatch):
-    monkeypatch.setattr(workflow.VertexLessons, "loss", lambda *_: NAN_LOSS)
+    monkeypatch.setattr(workflow.VertexTask, "loss", lambda *_: NAN_LOSS)
     with pytest.raises(shapecorr.ShapecorrError, match="diverged"):
         train(steps=2)
     assert not (tmp_path / "model").exists()

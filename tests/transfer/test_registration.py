@@ -73,7 +73,7 @@ def test_a_mirrored_map_gives_the_mirror_image(plain_fit):
     assert gaps(result["positions"], plain_fit * [1, -1, 1]).max() < 0.01
 
 
-@pytest.mark.parametrize("reach", [0.2, np.inf], ids=["unmatched", "matched to the rim"])
+@pytest.mark.parametrize("reach", [0.2, np.inf], ids=["unmatched", "matched to the boundary"])
 def test_a_limb_that_the_scan_lacks_keeps_its_shape(reach):
     scan = shapes.creature(0, 14)
     scan = without(scan, scan.vertices[:, 2] > 1.8)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from shapecorr import ShapecorrWarning, load, transfer_texture
 from shapecorr.cli import app
-from shapecorr.formats.textured import read_layout
+from shapecorr.formats.scenes.textured import read_layout
 from tests import shapes
 from tests.textures import closest_map, color_errors, cube_map, paint, seen, waves, write_obj
 

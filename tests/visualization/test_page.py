@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import shapecorr
 from shapecorr.correspondence import of_vertex_map, placed
-from shapecorr.formats.pins import read_pins
+from shapecorr.formats.tables.pins import read_pins
 from tests import shapes
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")

@@ -14,8 +14,8 @@ import potpourri3d
 
 import shapecorr
 from shapecorr.arrays import FloatArray
-from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.polar import log_maps
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.shot import AZIMUTHS, ELEVATIONS, SHELLS, shot
 from shapecorr.geometry.surface import Surface
 from shapecorr.models.vertex_inputs import Recipe

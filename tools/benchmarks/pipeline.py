@@ -6,9 +6,9 @@ from functools import partial
 import torch
 
 import shapecorr
-from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refinement.filters import FILTERS, filtered
+from shapecorr.matching.refiners.filters import FILTERS, filtered
 from shapecorr.matching.starts.vertex_labels import LabelStart
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import descriptors, patches

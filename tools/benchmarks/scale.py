@@ -11,7 +11,7 @@ import numpy as np
 import trimesh
 
 import shapecorr
-from shapecorr.geometry.welding import distinct_rows
+from shapecorr.geometry.repair.welding import distinct_rows
 from shapecorr.workflows.batch.processes import THREAD_LIMITS
 from tools.benchmarks.timing import command, isolated_command, seconds
 

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import shapecorr
-from shapecorr.formats.mesh_output import write_mesh
+from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.visualization.landmark_report import COLORS
 from shapecorr.visualization.still import render, side_by_side
 from shapecorr.visualization.viewpoint import view_from

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 import shapecorr
-from shapecorr.formats.textured import read_layout
+from shapecorr.formats.scenes.textured import read_layout
 from shapecorr.visualization.still import Picture, render, side_by_side
 
 ASSETS = Path(__file__).parents[2] / "assets"

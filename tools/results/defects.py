@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull, KDTree
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.datasets import damage
 from shapecorr.datasets.ground_truth import Annotated
-from shapecorr.geometry.subdivision import split_long_edges
+from shapecorr.geometry.repair.subdivision import split_long_edges
 from shapecorr.geometry.triangles import face_areas, unit_vectors, vertex_normals
 from shapecorr.shape import Shape
 

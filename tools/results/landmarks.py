@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from shapecorr import load, transfer_landmarks
 from shapecorr.formats.landmarks.files import read_landmarks
-from shapecorr.formats.mesh_output import write_mesh
+from shapecorr.formats.meshes.writing import write_mesh
 
 TUNING = 4
 

@@ -8,7 +8,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import written
 from shapecorr.formats.landmarks.tps import tps_record
-from shapecorr.formats.spreadsheet import as_text, csv_text
+from shapecorr.formats.tables.spreadsheet import as_text, csv_text
 
 COLUMNS = ("specimen", "label", "x", "y", "z", "confidence", "mirrored", "reliable")
 

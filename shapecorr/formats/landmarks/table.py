@@ -20,7 +20,7 @@ from shapecorr.formats.landmarks.base import (
     written,
 )
 from shapecorr.formats.landmarks.spaces import named_space
-from shapecorr.formats.spreadsheet import as_text, csv_text, from_text, one_line
+from shapecorr.formats.tables.spreadsheet import as_text, csv_text, from_text, one_line
 
 SEPARATORS = ";\t,| "  # on a tie the first wins: with semicolons, commas are decimal marks
 AXES = {"lps": "LPS", "ras": "RAS", "xyz": ""}

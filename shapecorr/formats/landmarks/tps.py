@@ -17,7 +17,7 @@ from shapecorr.formats.landmarks.base import (
     position,
     written,
 )
-from shapecorr.formats.spreadsheet import one_line
+from shapecorr.formats.tables.spreadsheet import one_line
 
 _KEY = re.compile(r"(\w+)\s*=\s*(.*)")
 

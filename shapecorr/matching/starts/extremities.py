@@ -12,7 +12,7 @@ from shapecorr.matching.quality import roughness
 from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.starts.growth import Bearings, smoothed
 
-TIP_RADIUS, RIM_MARGIN = 0.12, 0.04
+TIP_RADIUS, BOUNDARY_MARGIN = 0.12, 0.04
 ASSIGNED, OFFERED = 6, 10  # tips of one shape, and of the other
 PROFILE_RADII = np.array([0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65])
 PROFILE_WEIGHT = 0.5
@@ -45,17 +45,17 @@ def extremity_starts(
     return distinct(sorted(maps, key=lambda m: roughness(m, pins)), count)
 
 
-def find_tips(shape: Prepared, scale: float = 1.0, off_rim: bool = False) -> Tips:
+def find_tips(shape: Prepared, scale: float = 1.0, off_boundary: bool = False) -> Tips:
     """The local maxima of mean geodesic distance; a shape with too few gets far-flung points."""
     remoteness = shape.distances @ shape.areas.astype(np.float32)
     peaks = np.flatnonzero(remoteness >= remoteness[shape.neighbors].max(axis=1))
     around = np.where(scale * shape.distances[peaks] < TIP_RADIUS, remoteness, 0).max(axis=1)
     peaks = peaks[remoteness[peaks] >= around]
-    if off_rim:  # where a limb was cut off, its stump is remote too
-        inside = scale * shape.rim_distances[peaks] > RIM_MARGIN
+    if off_boundary:  # where a limb was cut off, its stump is remote too
+        inside = scale * shape.boundary_distances[peaks] > BOUNDARY_MARGIN
         peaks = peaks[inside] if inside.any() else peaks
     samples = list(peaks[np.argsort(-remoteness[peaks])][:OFFERED])
-    while len(samples) < (2 if off_rim else 3):
+    while len(samples) < (2 if off_boundary else 3):
         samples.append(shape.distances[samples].min(axis=0).argmax())
     tips = np.array(samples)
     within = scale * shape.distances[tips, None] < PROFILE_RADII[:, None]

@@ -22,7 +22,7 @@ class Bearings(NamedTuple):
     @classmethod
     def of(cls, shape: Prepared, samples: IntArray) -> "Bearings":
         distances = shape.distances[samples].T
-        return cls(distances[:COARSE], shape.slopes[:COARSE] @ distances)
+        return cls(distances[:COARSE], shape.gradient[:COARSE] @ distances)
 
     def coordinates(self, chosen: IntArray, scale: float = 1.0) -> FloatArray:
         """Distances cannot tell left from right, but the turn from one direction to another can."""

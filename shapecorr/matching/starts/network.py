@@ -82,7 +82,7 @@ def map_by_places(
 
 def _lacks(shape: Prepared, covered: float) -> bool:
     """Whether a shape that covers this share of the other is partial, and not just misread."""
-    return covered < 1 - (LACKING_SHARE if shape.rim.any() else CLOSED_LACKING_SHARE)
+    return covered < 1 - (LACKING_SHARE if shape.boundary.any() else CLOSED_LACKING_SHARE)
 
 
 def _consensus(answers: FloatArray) -> FloatArray:

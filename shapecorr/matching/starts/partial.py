@@ -21,17 +21,19 @@ def partial_starts(part: Prepared, whole: Prepared, pins: Pins | None) -> list[S
     """Many distinct maps from a part into a whole. Only a refinement can tell them apart."""
     # A stump points to a tip that was cut off, but misleads if little of its limb remains.
     ranked = (
-        sorted(_grown(part, whole, off_rim), key=lambda rough: roughness(rough, pins))[:COMPARED]
-        for off_rim in (True, False)
+        sorted(_grown(part, whole, off_boundary), key=lambda rough: roughness(rough, pins))[
+            :COMPARED
+        ]
+        for off_boundary in (True, False)
     )
     return [rough for maps in ranked for rough in distinct(maps, KEPT, APART)]
 
 
-def _grown(part: Prepared, whole: Prepared, off_rim: bool) -> Iterator[SampleMap]:
+def _grown(part: Prepared, whole: Prepared, off_boundary: bool) -> Iterator[SampleMap]:
     theirs = find_tips(whole)
     there = Bearings.of(whole, theirs.samples)
     for scale in SCALES:
-        ours = find_tips(part, scale, off_rim)
+        ours = find_tips(part, scale, off_boundary)
         here = Bearings.of(part, ours.samples)
         for count in {len(ours.samples), max(2, len(ours.samples) - 1)}:
             for row in assignments(ours.leading(count), theirs)[:GROWN]:

@@ -9,11 +9,11 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.cleaning import Cleaned, clean
 from shapecorr.geometry.closest_points import closest_points_near
+from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refinement.filters import filtered
+from shapecorr.matching.refiners.filters import filtered
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import as_inputs, label_sampling, stored_features

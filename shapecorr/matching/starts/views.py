@@ -10,12 +10,12 @@ import torch
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
-from shapecorr.geometry.cleaning import clean
 from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import with_shortcuts
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refinement.consensus import agreed_beliefs
+from shapecorr.matching.refiners.consensus import agreed_beliefs
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.matching.starts.vertex_labels import Labelled, LabelStart, nearest_points

@@ -8,15 +8,15 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError
-from shapecorr.geometry.cleaning import Cleaned
-from shapecorr.geometry.parts import hidden_faces
+from shapecorr.geometry.repair.cleaning import Cleaned
+from shapecorr.geometry.repair.parts import hidden_faces
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import sum_by, total_by
 from shapecorr.transfer.registration.anchors import Anchors
 from shapecorr.transfer.registration.fit import STAGES, Fit, folded
 from shapecorr.transfer.registration.followers import carried
 from shapecorr.transfer.registration.membrane import Pose, turned
-from shapecorr.transfer.registration.scan import Scan, rim_points
+from shapecorr.transfer.registration.scan import Scan, boundary_points
 from shapecorr.transfer.registration.springs import Springs
 
 MIRROR = np.array([-1.0, 1.0, 1.0])
@@ -47,17 +47,17 @@ def deform(
             "start a fit from. Match them again, with pins."
         )
     target, goals = Scan(scan, size), goals / size
-    # A map has nowhere better than the rim of a hole, or the lips, for what lies beyond them.
-    sound = ~target.on_rim(goals) & ~_hidden(rest)
+    # A map has nowhere better than the boundary of a hole, or the lips, for what lies beyond them.
+    sound = ~target.on_boundary(goals) & ~_hidden(rest)
     mapped = Springs(goals, weights * sound if (weights * sound).any() else weights)
     pinned = flip * template.inward(pins[:, :3]), scan.inward(pins[:, 3:]) / size
 
-    pose = _fitted(rest, rim_points(rest), target, mapped, pinned)
+    pose = _fitted(rest, boundary_points(rest), target, mapped, pinned)
 
     vertices = carried(template, _reflected(pose, flip))
     feet = target.feet(pose.points, turned(pose.turns, rest.normals))
     gaps = np.linalg.norm(feet.points - pose.points, axis=1)
-    gaps[feet.on_rim | ((mapped.weights == 0) & (gaps > ON_SCAN))] = np.nan
+    gaps[feet.on_boundary | ((mapped.weights == 0) & (gaps > ON_SCAN))] = np.nan
     point = template.own_point if len(rest.faces) else template.point_of_vertex
     distances = np.where(point >= 0, gaps[point] * size * scan.scale, np.nan)
     fold_count = int(folded(rest, pose).sum())
@@ -70,19 +70,19 @@ def _reflected(pose: Pose, flip: FloatArray) -> Pose:
 
 def _fitted(
     rest: Surface,
-    rim: BoolArray,
+    boundary: BoolArray,
     scan: Scan,
     mapped: Springs,
     pinned: tuple[FloatArray, FloatArray],
 ) -> Pose:
-    fit = Fit(rest, rim, scan, mapped, Anchors.on(rest, *pinned))
+    fit = Fit(rest, boundary, scan, mapped, Anchors.on(rest, *pinned))
     if len(rest) <= MOST_POINTS:
         pose, stages = fit.settled(), STAGES
     else:
         samples, cell = sampling = rest.sample(COARSE_POINTS)
         coarse = rest.coarsened(sampling)
         at_samples = Springs(mapped.goals[samples], mapped.weights[samples])
-        pose = _fitted(coarse, np.bincount(cell, rim) > 0, scan, at_samples, pinned)
+        pose = _fitted(coarse, np.bincount(cell, boundary) > 0, scan, at_samples, pinned)
         points = pose.points[cell] + pose.carry(cell, rest.points - coarse.points[cell])
         pose, stages = Pose(points, pose.turns[cell], pose.scales[cell]), STAGES[-1:]
     for stage in stages:

@@ -44,9 +44,15 @@ class Fit:
     """One surface on its way to the scan. `mapped` is where the map takes its points."""
 
     def __init__(
-        self, rest: Surface, rim: BoolArray, scan: Scan, mapped: Springs, anchors: Anchors
+        self, rest: Surface, boundary: BoolArray, scan: Scan, mapped: Springs, anchors: Anchors
     ) -> None:
-        self.rest, self.rim, self.scan, self.mapped, self.anchors = rest, rim, scan, mapped, anchors
+        self.rest, self.boundary, self.scan, self.mapped, self.anchors = (
+            rest,
+            boundary,
+            scan,
+            mapped,
+            anchors,
+        )
         self.membrane = Membrane(rest)
         self.grip = np.ones(len(rest))
 
@@ -89,9 +95,9 @@ class Fit:
         springs = springs.joined(closest.times(stage.closest))
         if not stage.cover:
             return springs
-        over_scan = ~feet.on_rim & ((self.mapped.weights > 0) | (closest.weights > 0))
+        over_scan = ~feet.on_boundary & ((self.mapped.weights > 0) | (closest.weights > 0))
         areas = self.rest.areas * pose.scales**2 * over_scan
-        cover = to_cover(self.scan, pose.points, normals, areas, self.rim, stage.reach)
+        cover = to_cover(self.scan, pose.points, normals, areas, self.boundary, stage.reach)
         return springs.joined(cover.times(stage.cover))
 
     def _relaxed(

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
-from shapecorr.geometry.cleaning import SEAM_WIDTH, Cleaned
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.procrustes import nearest_rotations
+from shapecorr.geometry.repair.cleaning import SEAM_WIDTH, Cleaned
+from shapecorr.geometry.repair.welding import weld
 from shapecorr.geometry.triangles import halfedges, sum_by, total_by
-from shapecorr.geometry.welding import weld
 from shapecorr.transfer.registration.membrane import Pose, turned
 
 LEADERS = 12

@@ -59,7 +59,7 @@ class Membrane:
     def blur(self, width: float, weights: FloatArray) -> Solver:
         """Takes (n, d) values to their weighted means along the surface, about `width` around.
 
-        Where the weights are zero, it spans the gap from the values at its rim.
+        Where the weights are zero, it spans the gap from the values at its boundary.
         """
         solve = self.solver(width, sparse.diags_array(weights))
         return lambda values: solve(weights[:, None] * values)

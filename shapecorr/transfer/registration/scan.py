@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
-from shapecorr.geometry.cleaning import CLOUD_POINTS, Cleaned
 from shapecorr.geometry.closest_points import SurfaceWalk
-from shapecorr.geometry.point_cloud import NEIGHBORS, thinned
+from shapecorr.geometry.repair.cleaning import CLOUD_POINTS, Cleaned
+from shapecorr.geometry.repair.point_cloud import NEIGHBORS, thinned
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import faces_on_edge, halfedges, unit_vectors
 
@@ -18,7 +18,7 @@ ARRIVED = 0.005
 MOST_CLOUD_POINTS = 100_000
 THICKEST = 0.15  # the variance across a disc of points, over the least along it
 # The centroid of a disc's points is the middle, and of a half disc's 0.42 radii away from it.
-NEAR_RIM, PAST_RIM = 0.25, 0.55
+NEAR_BOUNDARY, PAST_BOUNDARY = 0.25, 0.55
 
 
 class Feet(NamedTuple):
@@ -26,7 +26,7 @@ class Feet(NamedTuple):
 
     points: FloatArray  # (q, 3)
     normals: FloatArray  # (q, 3); zero where a cloud is too sparse to have one
-    on_rim: BoolArray  # (q,), the point lies over a hole or past the scan's edge
+    on_boundary: BoolArray  # (q,), the point lies over a hole or past the scan's edge
 
 
 class Scan:
@@ -49,9 +49,9 @@ class Scan:
         sides = np.where(arrived, normals, self.normals[samples])
         return self._detail.feet(points, np.where(arrived, points, landed), sides)
 
-    def on_rim(self, points: FloatArray) -> BoolArray:
+    def on_boundary(self, points: FloatArray) -> BoolArray:
         """(q,), for points that lie on the scan."""
-        return self._detail.on_rim(points)
+        return self._detail.on_boundary(points)
 
 
 class _Mesh:
@@ -59,7 +59,7 @@ class _Mesh:
         self.points, self.normals = surface.points / size, surface.normals
         self.faces = surface.faces
         self.tree, self.walk = KDTree(self.points), SurfaceWalk(self.points, self.faces)
-        self.inner = ~rim_points(surface)
+        self.inner = ~boundary_points(surface)
 
     def feet(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Feet:
         nearest = self.tree.query(landed, 6)[1]
@@ -72,8 +72,8 @@ class _Mesh:
             (weights * self.inner[corners]).sum(axis=1) < 1e-6,
         )
 
-    def on_rim(self, points: FloatArray) -> BoolArray:
-        return self.feet(points, points, np.zeros_like(points)).on_rim
+    def on_boundary(self, points: FloatArray) -> BoolArray:
+        return self.feet(points, points, np.zeros_like(points)).on_boundary
 
 
 class _Cloud:
@@ -98,10 +98,12 @@ class _Cloud:
         normals = self.normals[nearest]
         normals *= np.where((normals * sides).sum(axis=1, keepdims=True) < 0, -1, 1)
         feet = _on_planes(points, self.points[nearest], normals)
-        return Feet(feet, normals * self.flat[nearest, None], self._lopsidedness(feet) > PAST_RIM)
+        return Feet(
+            feet, normals * self.flat[nearest, None], self._lopsidedness(feet) > PAST_BOUNDARY
+        )
 
-    def on_rim(self, points: FloatArray) -> BoolArray:
-        return self._lopsidedness(points) > NEAR_RIM
+    def on_boundary(self, points: FloatArray) -> BoolArray:
+        return self._lopsidedness(points) > NEAR_BOUNDARY
 
     def _lopsidedness(self, points: FloatArray) -> FloatArray:
         """(q,), how far to one side of each point its neighbours lie, in their radii."""
@@ -112,9 +114,9 @@ class _Cloud:
         return np.linalg.norm(centroids - points, axis=1) / gaps[:, -1]
 
 
-def rim_points(surface: Surface) -> BoolArray:
-    rim = halfedges(surface.faces)[faces_on_edge(surface.faces) == 1]
-    return np.bincount(rim.ravel(), minlength=len(surface)) > 0
+def boundary_points(surface: Surface) -> BoolArray:
+    boundary = halfedges(surface.faces)[faces_on_edge(surface.faces) == 1]
+    return np.bincount(boundary.ravel(), minlength=len(surface)) > 0
 
 
 def oriented(points: FloatArray, normals: FloatArray) -> FloatArray:

@@ -32,7 +32,7 @@ class Springs(NamedTuple):
 
 def to_feet(feet: Feet, normals: FloatArray) -> Springs:
     agreeing = (feet.normals * normals).sum(axis=1) > LEAST_AGREEMENT
-    return Springs(feet.points, (agreeing & ~feet.on_rim).astype(float))
+    return Springs(feet.points, (agreeing & ~feet.on_boundary).astype(float))
 
 
 def to_cover(
@@ -40,7 +40,7 @@ def to_cover(
     points: FloatArray,
     normals: FloatArray,
     areas: FloatArray,
-    rim: BoolArray,
+    boundary: BoolArray,
     reach: float,
 ) -> Springs:
     """Each sample of the scan pulls on the template's points near it, in shares.
@@ -51,8 +51,8 @@ def to_cover(
     count, tree = len(points), KDTree(oriented(points, normals))
     costs, near = tree.query(oriented(scan.points, scan.normals), min(CANDIDATES, count))
     affinity = areas[near] * np.exp((costs[:, :1] ** 2 - costs**2) / (2 * (reach / 3) ** 2))
-    # What is nearest to the template's own rim lies beyond it.
-    masses = scan.areas * ~rim[near[:, 0]]
+    # What is nearest to the template's own boundary lies beyond it.
+    masses = scan.areas * ~boundary[near[:, 0]]
     for _ in range(BALANCING_ROUNDS):
         shares = affinity * (masses / affinity.sum(axis=1).clip(1e-300))[:, None]
         received = total_by(near.ravel(), shares.ravel(), count).clip(1e-300)

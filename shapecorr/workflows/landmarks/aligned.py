@@ -9,7 +9,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.specimen import Specimen
 from shapecorr.formats.landmarks.tps import tps_record
-from shapecorr.formats.mesh_output import write_mesh
+from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.formats.output import write_whole
 from shapecorr.shape import Shape
 from shapecorr.transfer.mean_shape import alignment, mean_shape

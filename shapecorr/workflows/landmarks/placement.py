@@ -17,7 +17,7 @@ from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.specimen import Specimen, read_specimen, write_specimen
 from shapecorr.formats.maps import map_name
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
 from shapecorr.formats.output import write_whole
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Projector

@@ -13,9 +13,9 @@ from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, is_present
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import HALF_TURN, converted, mesh_space
-from shapecorr.formats.meshes import load
+from shapecorr.formats.meshes.files import load
 from shapecorr.formats.output import PathLike
-from shapecorr.geometry.cleaning import clean
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Anchors, Projector
 

@@ -1,0 +1,1 @@
+"""Vertices and faces, in the file's own order."""

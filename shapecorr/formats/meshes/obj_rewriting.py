@@ -1,0 +1,132 @@
+"""Move the vertices of an OBJ file. Only the numbers after `v` and `vn` change, byte for byte."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.meshes.obj import obj_text
+from shapecorr.formats.meshes.polygons import ranks, spans
+from shapecorr.formats.meshes.words import Words
+from shapecorr.shape import Shape
+
+_LINE_START = rb"(?:^(?:\xef\xbb\xbf)?|(?<=[\r\n]))[^\S\r\n]*"
+_GAP = rb"(?:[^\S\r\n]|\\[ \t]*(?:\r\n?|\n))++"  # a backslash continues the line
+_NUMBER = rb"(?:1\.#|[^\s\\#])++"  # a hash starts a comment, except in 1.#QNAN
+STILL_SHARED = 0.9  # the cosine within which one normal can serve several places
+
+
+class MovableObj:
+    """The file that `shape` was read from. All that can be wrong with it is found here."""
+
+    def __init__(self, path: Path, shape: Shape) -> None:
+        self.shape, self.data = shape, path.read_bytes()
+        try:
+            words = Words(obj_text(self.data))
+            self.normals = _normals(words)
+            self.sizes = words.row_sizes[words.rows_starting_with(b"f")] - 1
+            self.corner_normals = _corner_normals(words, self.sizes, len(self.normals))
+            for keyword, rows in (b"v", shape.vertices), (b"vn", self.normals):
+                if len(_statement(keyword).findall(self.data)) != len(rows):
+                    raise InputError("has control characters between numbers. Export it again.")
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+        # The fan of polygon (a, b, c, d, ...) is (a, b, c), (a, c, d), ...
+        self.first_triangles = np.cumsum(self.sizes - 2) - (self.sizes - 2)
+        rank = ranks(self.sizes)
+        triangles = np.repeat(self.first_triangles, self.sizes) + (rank - 2).clip(0)
+        self.corner_vertices = shape.faces[triangles, rank.clip(max=2)]
+        if (self.corner_normals < 0).all() and len(self.normals) == len(shape.vertices):
+            self.corner_normals = self.corner_vertices
+
+    def moved(self, vertices: FloatArray, *, mirrored: bool = False) -> bytes:
+        """The file with these (n, 3) vertices. Normals stay on their side of the surface."""
+        data = _replaced(self.data, b"v", b"%r", vertices)
+        if (self.corner_normals < 0).all():
+            return data
+        return _replaced(data, b"vn", b"%.6f", self._moved_normals(vertices, mirrored))
+
+    def _moved_normals(self, vertices: FloatArray, mirrored: bool) -> FloatArray:
+        """Corners that had one place and one normal still do: seams stay smooth, creases sharp."""
+        used = self.corner_normals >= 0
+        index = self.corner_normals[used]
+        places = self.shape.vertices[self.corner_vertices[used]]
+        group = _groups(np.nan_to_num(np.hstack([places, self.normals[index].round(3)])))
+        before, after = (self._polygon_vectors(v)[used] for v in (self.shape.vertices, vertices))
+        opposed = (_sums(group, before)[group] * self.normals[index]).sum(axis=1) < 0
+        wanted = _unit(_sums(group, after))[group] * np.where(opposed ^ mirrored, -1, 1)[:, None]
+
+        normals = _unit(_sums(index, wanted, len(self.normals)))
+        astray = wanted.any(axis=1) & ((normals[index] * wanted).sum(axis=1) < STILL_SHARED)
+        if astray.any():
+            warnings.warn(
+                f"{self.shape.name}: {len(np.unique(index[astray])):,} of its normals are shared "
+                "by faces that no longer point the same way. Recompute the fitted mesh's normals.",
+                ShapecorrWarning,
+                stacklevel=2,
+            )
+        return np.where(normals.any(axis=1, keepdims=True), normals, self.normals)
+
+    def _polygon_vectors(self, vertices: FloatArray) -> FloatArray:
+        """(corners, 3), the normal of each corner's polygon, scaled by twice its area."""
+        a, b, c = (vertices[corner] for corner in self.shape.faces.T)
+        vectors = np.nan_to_num(np.cross(b - a, c - a), posinf=0, neginf=0)
+        return np.repeat(np.add.reduceat(vectors, self.first_triangles), self.sizes, axis=0)
+
+
+def _normals(words: Words) -> FloatArray:
+    is_normal = words.rows_starting_with(b"vn")
+    starts = words.row_starts[is_normal]
+    words.require(words.row_sizes[is_normal] >= 4, starts, "a normal needs three coordinates")
+    return words.floats(starts[:, None] + np.arange(1, 4))
+
+
+def _corner_normals(words: Words, sizes: IntArray, count: int) -> IntArray:
+    """(corners,), from 0; -1 for a corner without one."""
+    if count == 0:
+        return np.full(sizes.sum(), -1)
+    is_face = words.rows_starting_with(b"f")
+    corners = spans(words.row_starts[is_face] + 1, sizes)
+    found = [re.fullmatch(rb"[^/]*/[^/]*/([-+]?\d{1,18})", words[c]) for c in corners.tolist()]
+    written = np.array([int(each[1]) if each else 0 for each in found], np.int64)
+    so_far = np.repeat(np.cumsum(words.rows_starting_with(b"vn"))[is_face], sizes)
+    index = np.where(written < 0, so_far + written, written - 1)
+    words.require(
+        (written == 0) | ((index >= 0) & (index < count)),
+        corners,
+        f"a face uses a normal that does not exist; they are numbered 1 to {count}",
+    )
+    return index
+
+
+def _statement(keyword: bytes) -> re.Pattern[bytes]:
+    """Its groups are what stands before each of three numbers."""
+    gaps = (b"(%s)" % _GAP + _NUMBER) * 2
+    return re.compile(b"(%s%s%s)" % (_LINE_START, keyword, _GAP) + _NUMBER + gaps, re.IGNORECASE)
+
+
+def _replaced(data: bytes, keyword: bytes, number: bytes, rows: FloatArray) -> bytes:
+    pieces = _statement(keyword).split(data)
+    numbers = [number % value for value in rows.ravel().tolist()]
+    for axis in range(3):
+        pieces[axis + 1 :: 4] = map(bytes.__add__, pieces[axis + 1 :: 4], numbers[axis::3])
+    return b"".join(pieces)
+
+
+def _groups(rows: FloatArray) -> IntArray:
+    order = np.lexsort(rows.T)
+    groups = np.zeros(len(rows), np.int64)
+    groups[order[1:]] = np.cumsum((rows[order[1:]] != rows[order[:-1]]).any(axis=1))
+    return groups
+
+
+def _sums(groups: IntArray, rows: FloatArray, count: int = 0) -> FloatArray:
+    return np.stack([np.bincount(groups, column, count) for column in rows.T], axis=1)
+
+
+def _unit(vectors: FloatArray) -> FloatArray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-300)

@@ -1,0 +1,1 @@
+"""What a file holds beside vertices and faces: parts, UVs, materials and attributes."""

@@ -1,0 +1,124 @@
+"""The UVs, base colours and vertex attributes of a glTF scene."""
+
+import base64
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shapecorr.arrays import FloatArray
+from shapecorr.formats.meshes.damage import damaged
+from shapecorr.formats.scenes.appearance import Layout, Paint, Wrap
+from shapecorr.formats.scenes.companions import find_companion
+from shapecorr.formats.scenes.gltf import Part, flatten
+from shapecorr.formats.scenes.gltf_document import WIDTHS, Document, Json, opened
+from shapecorr.formats.scenes.mtl import UNPAINTED
+
+ATTRIBUTE_NAMES = {"COLOR_0": "color", "JOINTS_0": "joints", "WEIGHTS_0": "weights"}
+
+
+def gltf_layout(data: bytes, folder: Path) -> Layout:
+    with opened(data, folder) as document:
+        parts = flatten(document)[1]
+        used = _materials_used(parts)
+        uvs = np.concatenate([_corner_uvs(document, part) for part in parts])
+        slots = [used[part.primitive.get("material")] for part in parts]
+        names = [str(_material(document, index).get("name", "")) for index in used]
+    counts = [len(part.triangles) for part in parts]
+    return Layout(uvs, np.repeat(slots, counts), names, np.zeros(len(uvs), bool))
+
+
+def gltf_paints(data: bytes, folder: Path) -> list[Paint]:
+    with opened(data, folder) as document:
+        used = _materials_used(flatten(document)[1])
+        return [UNPAINTED if index is None else _paint(document, index, folder) for index in used]
+
+
+def gltf_attributes(data: bytes, folder: Path) -> dict[str, NDArray[Any]]:
+    """Colours, skin joints and weights, and custom attributes, each (n, k)."""
+    found: dict[str, NDArray[Any]] = {}
+    with opened(data, folder) as document:
+        vertices, parts = flatten(document)
+        for part in parts:
+            for key, accessor in part.primitive["attributes"].items():
+                kind = document.entry("accessors", accessor)["type"]
+                if key.startswith(("COLOR_0", "JOINTS_", "WEIGHTS_", "_")) and kind in WIDTHS:
+                    values = _values(document, part, key, kind)
+                    if key == "COLOR_0" and kind == "VEC3":
+                        values = np.pad(values, [(0, 0), (0, 1)], constant_values=1)
+                    # A part that lacks the attribute is white, and bound to no joint.
+                    known = found.get(key)
+                    if known is None:
+                        known = np.full((len(vertices), values.shape[1]), key == "COLOR_0")
+                    found[key] = known.astype(np.result_type(known, values), copy=False)
+                    found[key][part.block.start : part.block.stop] = values
+    for kind in "JOINTS_", "WEIGHTS_":  # four influences to a set
+        if sets := sorted(key for key in found if key.startswith(kind)):
+            found[f"{kind}0"] = np.hstack([found.pop(key) for key in sets])
+    return {ATTRIBUTE_NAMES.get(key, key.lstrip("_").lower()): found[key] for key in found}
+
+
+def _materials_used(parts: list[Part]) -> dict[int | None, int]:
+    """The slot of each."""
+    indices = dict.fromkeys(part.primitive.get("material") for part in parts)
+    return {index: slot for slot, index in enumerate(indices)}
+
+
+def _material(document: Document, index: int | None) -> Json:
+    return {} if index is None else document.entry("materials", index)
+
+
+def _base_color(material: Json) -> tuple[Json, list[float]]:
+    """The reference to a texture, which may be empty, and the factor."""
+    older = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
+    model, prefix = (
+        (older, "diffuse") if older else (material.get("pbrMetallicRoughness", {}), "baseColor")
+    )
+    return model.get(f"{prefix}Texture", {}), model.get(f"{prefix}Factor", [1] * 4)
+
+
+def _values(document: Document, part: Part, key: str, kind: str) -> NDArray[Any]:
+    values = document.array(part.primitive["attributes"][key], kind)
+    if len(values) != len(part.block):
+        raise damaged(f"a primitive with {len(part.block)} vertices has {len(values)} of {key}")
+    return values
+
+
+def _corner_uvs(document: Document, part: Part) -> FloatArray:
+    reference = _base_color(_material(document, part.primitive.get("material")))[0]
+    transform = reference.get("extensions", {}).get("KHR_texture_transform", {})
+    key = f"TEXCOORD_{transform.get('texCoord', reference.get('texCoord', 0))}"
+    if key not in part.primitive["attributes"]:
+        return np.full((len(part.triangles), 3, 2), np.nan)
+    angle = transform.get("rotation", 0)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    uvs = (_values(document, part, key, "VEC2") * transform.get("scale", 1)) @ turn
+    uvs += transform.get("offset", 0)
+    return (uvs * [1, -1] + [0, 1])[part.triangles]  # glTF counts from the top
+
+
+def _paint(document: Document, index: int, folder: Path) -> Paint:
+    material = _material(document, index)
+    reference, factor = _base_color(material)
+    tint = tuple(np.array(factor, np.float64).reshape(4).tolist())
+    paint = Paint(tint=tint, opaque=material.get("alphaMode", "OPAQUE") == "OPAQUE")
+    if not reference:
+        return paint
+
+    texture = document.entry("textures", reference["index"])
+    sampler = document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
+    wrap = tuple(Wrap(sampler.get(axis, Wrap.REPEAT)) for axis in ("wrapS", "wrapT"))
+    holders = [texture, *texture.get("extensions", {}).values()]  # WebP comes as an extension
+    sources = [each["source"] for each in holders if "source" in each]
+    image = document.entry("images", sources[0])
+    return paint._replace(image=_image(document, image, folder), wrap=wrap)
+
+
+def _image(document: Document, image: Json, folder: Path) -> Path | bytes:
+    if "bufferView" in image:
+        return document.view(image["bufferView"])
+    if image["uri"].startswith("data:"):
+        return base64.b64decode(image["uri"].partition(",")[2])
+    return find_companion(unquote(image["uri"]), folder)

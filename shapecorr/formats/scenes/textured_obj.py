@@ -1,0 +1,96 @@
+"""Write a textured mesh as an OBJ file with its MTL and PNG files beside it."""
+
+import re
+import warnings
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.errors import ShapecorrWarning
+from shapecorr.formats.output import whole_file
+from shapecorr.formats.scenes.appearance import Appearance, Layout, Wrap
+from shapecorr.formats.scenes.images import encode_png
+from shapecorr.shape import Shape
+
+UV_STEPS = 10**7  # to the unit, as written
+
+
+def obj_files(path: Path, image_count: int) -> list[Path]:
+    """The OBJ, the MTL and the images. Many readers would cut their names at a space or hash."""
+    stem = re.sub(r"^-|[\s#\\]", "_", path.stem)
+    numbers = [f"_{number + 1}" for number in range(image_count)] if image_count != 1 else [""]
+    images = [path.with_name(f"{stem}{number}.png") for number in numbers]
+    return [path, path.with_name(f"{stem}.mtl"), *images]
+
+
+def write_textured_obj(path: Path, shape: Shape, normals: FloatArray, look: Appearance) -> None:
+    """Vertices and triangles keep their order. No file appears unless all were written."""
+    _warn_of_wrapping(path, look)
+    files = obj_files(path, len(look.images))
+    names = _material_names(look.layout.names)
+    uvs, corner_uvs = _shared_uvs(look.layout)
+    obj = (
+        f"mtllib {files[1].name}\n"
+        + _rows("v %r %r %r\n", shape.vertices)
+        + _rows("vt %.7f %.7f\n", uvs)
+        + _rows("vn %.4f %.4f %.4f\n", normals)
+        + _faces(shape.faces, corner_uvs, look.layout, names)
+    )
+    texts = [text.encode(errors="surrogateescape") for text in (obj, _mtl(look, names, files[2:]))]
+    with ExitStack() as stack:
+        for file, content in zip(files, [*texts, *map(encode_png, look.images)], strict=True):
+            stack.enter_context(whole_file(file)).write_bytes(content)
+
+
+def _warn_of_wrapping(path: Path, look: Appearance) -> None:
+    outside = (np.abs(look.layout.uvs - 0.5) > 0.501).any(axis=(1, 2))
+    if any(set(look.materials[s].wrap) != {Wrap.REPEAT} for s in set(look.layout.slots[outside])):
+        message = f"{path}: repeats a texture that should clamp or mirror. Write a .glb instead."
+        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+
+
+def _material_names(names: list[str]) -> list[str]:
+    """One word each, and no two alike."""
+    words = [re.sub(r"[^\w.-]+", "_", name) or "material" for name in names]
+    if len(set(words)) == len(words):
+        return words
+    return [f"{word}_{number}" for number, word in enumerate(words, start=1)]
+
+
+def _shared_uvs(layout: Layout) -> tuple[FloatArray, IntArray]:
+    """The distinct UVs, and (m, 3) which each corner has. Editors see islands by this sharing."""
+    steps = np.rint(np.nan_to_num(layout.uvs) * UV_STEPS)
+    distinct, index = np.unique(steps[..., 0] + 1j * steps[..., 1], return_inverse=True)
+    return np.column_stack([distinct.real, distinct.imag]) / UV_STEPS, index.reshape(-1, 3)
+
+
+def _rows(template: str, values: FloatArray) -> str:
+    return template * len(values) % tuple(values.ravel().tolist())
+
+
+def _faces(faces: IntArray, uvs: IntArray, layout: Layout, names: list[str]) -> str:
+    """A fan becomes its polygon again, unless a seam now runs through it."""
+    same_material = np.diff(layout.slots, prepend=-1) == 0
+    joined = layout.in_fan & same_material
+    joined[1:] &= (uvs[1:, :2] == uvs[:-1, ::2]).all(axis=1)
+
+    leads = np.full(faces.shape, "", object)
+    leads[:, 0] = "\nf"
+    switches = np.array([f"\nusemtl {name}\nf" for name in names], object)
+    leads[~same_material, 0] = switches[layout.slots[~same_material]]
+    written = np.column_stack([~joined, ~joined, np.ones(len(faces), bool)])
+    corners = np.dstack([leads, faces + 1, uvs + 1, faces + 1])[written]
+    return _rows("%s %d/%d/%d", corners).lstrip() + "\n"
+
+
+def _mtl(look: Appearance, names: list[str], images: list[Path]) -> str:
+    lines = []
+    for name, material in zip(names, look.materials, strict=True):
+        lines += [f"newmtl {name}", "illum 1"]
+        if material.plain:
+            lines += ["Kd {:.4f} {:.4f} {:.4f}".format(*material.pixels[0, 0] / 255), ""]
+        else:
+            lines += ["Kd 1 1 1", f"map_Kd {images[look.image_number(material)].name}", ""]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Rows and columns, as people and spreadsheets save them."""

@@ -1,0 +1,206 @@
+"""The way in: from a shape as the user gave it to one connected, outward surface of unit area."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.errors import InputError
+from shapecorr.geometry.graph import components, link
+from shapecorr.geometry.repair.parts import IN_A_SCAN, IN_A_VIEW, Debris, assemble, hidden_faces
+from shapecorr.geometry.repair.point_cloud import normals_and_edges, point_areas, thinned
+from shapecorr.geometry.repair.subdivision import split_long_edges
+from shapecorr.geometry.repair.welding import distinct_rows, proper_faces, weld
+from shapecorr.geometry.repair.winding import inward_faces
+from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.triangles import (
+    face_areas,
+    halfedges,
+    unit_vectors,
+    vertex_areas,
+)
+from shapecorr.range_map import RangeMap
+from shapecorr.shape import Shape
+
+# Lengths are shares of sqrt(area).
+SEAM_WIDTH = 1e-5  # text formats round coordinates to about this
+LONGEST_EDGE = 0.022
+FEWEST_WORKING_POINTS = 2_300  # edges that short leave at least this many on any mesh
+REACH = 0.08  # a vertex set aside this near the surface follows it; half a torso's depth
+FEWEST_VERTICES = 8
+FEWEST_CLOUD_POINTS = 100
+CLOUD_POINTS = range(2_500, 15_000)  # a cloud is filled in or thinned to about this many
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """A shape's surface, centred and of unit area, with all that is needed to go back."""
+
+    shape: Shape
+    surface: Surface
+    origin: FloatArray  # (3,), a surface point p lies at origin + scale * p in the shape's frame
+    scale: float  # sqrt(area), in the shape's units
+    own_point: IntArray  # (n,), the surface point that each vertex became, or -1
+    face_origin: IntArray  # for each face of the surface, the face of the shape that it lies in
+
+    @cached_property
+    def vertices(self) -> FloatArray:
+        """(n, 3), the shape's vertices in the surface's frame."""
+        return self.inward(self.shape.vertices)
+
+    @cached_property
+    def point_of_vertex(self) -> IntArray:
+        """(n,), each vertex's own point or else the nearest; -1 if it is not finite or far off."""
+        points = self.own_point.copy()
+        aside = np.flatnonzero((points < 0) & (np.abs(self.vertices) < 1e100).all(axis=1))
+        if len(aside):
+            tree = KDTree(self.surface.points)
+            gaps, nearest = tree.query(self.vertices[aside], distance_upper_bound=REACH)
+            points[aside] = np.where(np.isfinite(gaps), nearest, -1)
+        return points
+
+    def inward(self, positions: FloatArray) -> FloatArray:
+        return (positions - self.origin) / self.scale
+
+    def outward(self, points: FloatArray) -> FloatArray:
+        return self.origin + self.scale * points
+
+
+def clean(shape: Shape, *, split: bool = True) -> Cleaned:
+    """Weld seams, turn faces outward, set debris and hidden parts aside, and join what is left.
+
+    With `split`, long edges gain vertices, so that the surface can be sampled evenly.
+
+    Raises:
+        InputError: the shape has too few points or no extent.
+    """
+    vertices, usable, origin, radius = normalized(shape.vertices)
+    _require_points(shape, int(usable.sum()))
+    if len(shape.faces):
+        surface, scale, own_point, face_origin = _clean_mesh(shape, vertices, usable, split)
+    else:
+        surface, scale = _clean_cloud(shape, vertices[usable])
+        own_point, face_origin = np.full(len(vertices), -1), np.empty(0, np.int64)
+
+    center, size = surface.center, float(np.sqrt(surface.areas.sum()))
+    graph = surface.graph._replace(lengths=surface.graph.lengths / size)
+    points, areas = (surface.points - center) / size, surface.areas / size**2
+    surface = Surface(points, surface.normals, areas, graph, surface.faces)
+    scale *= radius
+    return Cleaned(shape, surface, origin + scale * center, scale * size, own_point, face_origin)
+
+
+def normalized(vertices: FloatArray) -> tuple[FloatArray, BoolArray, FloatArray, float]:
+    """Centre vertices at about unit radius, with zeros for any that are NaN or absurdly far off.
+
+    Returns the vertices, which of them are usable (n,), and the centre (3,) and radius they had.
+    """
+    finite = vertices[np.isfinite(vertices).all(axis=1)]
+    with np.errstate(over="ignore"):
+        # Medians, because one stray vertex can be anywhere.
+        origin = np.median(finite, axis=0) if len(finite) else np.zeros(3)
+        radii = np.abs(finite - origin).max(axis=1)
+        radius = float(np.median(radii[radii > 0])) if radii.any() else 1.0
+        vertices = (vertices - origin) / radius
+    usable = np.abs(vertices).max(axis=1) < 1e9
+    vertices[~usable] = 0
+    return vertices, usable, origin, radius
+
+
+def _clean_mesh(
+    shape: Shape, vertices: FloatArray, usable: BoolArray, split: bool
+) -> tuple[Surface, float, IntArray, IntArray]:
+    origin = np.flatnonzero(usable[shape.faces].all(axis=1))
+    origin = origin[proper_faces(shape.faces[origin])]
+    scale = _require_area(shape, face_areas(vertices, shape.faces[origin]).sum())
+    vertices = vertices / scale
+
+    leader = weld(vertices, shape.faces[origin], SEAM_WIDTH)
+    if (leader != np.arange(len(leader))).any():
+        origin = origin[proper_faces(leader[shape.faces[origin]])]
+    faces = leader[shape.faces[origin]]
+    _require_points(shape, int(np.count_nonzero(np.bincount(faces.ravel()))))
+    if split:
+        vertices, faces, parent = split_long_edges(vertices, faces, LONGEST_EDGE)
+        origin = origin[parent]
+
+    debris = IN_A_VIEW if isinstance(shape, RangeMap) else IN_A_SCAN
+    kept, links = _assemble_mesh(vertices, faces, debris)
+    faces, origin = faces[kept[faces[:, 0]]], origin[kept[faces[:, 0]]]
+    index = np.cumsum(kept) - 1
+    if len(links):
+        part = components(len(vertices), halfedges(faces))[kept]
+        shown = ~hidden_faces(vertices[kept], index[faces], part)
+        kept, links = _assemble_mesh(vertices, faces[shown], debris)
+        shown &= kept[faces].all(axis=1)
+        faces, origin, index = faces[shown], origin[shown], np.cumsum(kept) - 1
+
+    vertices, faces = vertices[kept], index[faces]
+    if split and len(vertices) < FEWEST_WORKING_POINTS:  # what was set aside held much of the area
+        longest = LONGEST_EDGE * np.sqrt(face_areas(vertices, faces).sum())
+        vertices, faces, parent = split_long_edges(vertices, faces, longest)
+        origin = origin[parent]
+    faces = np.where(inward_faces(vertices, faces)[:, None], faces[:, ::-1], faces)
+    own_point = np.where(kept, index, -1)[leader]
+    return Surface.of_mesh(vertices, faces, index[links]), scale, own_point, origin
+
+
+def _assemble_mesh(
+    vertices: FloatArray, faces: IntArray, debris: Debris
+) -> tuple[BoolArray, IntArray]:
+    return assemble(vertices, vertex_areas(vertices, faces), halfedges(faces), debris)
+
+
+def _clean_cloud(shape: Shape, points: FloatArray) -> tuple[Surface, float]:
+    points = points[np.sort(distinct_rows(points)[0])]
+    _require_points(shape, len(points))
+    spread = np.linalg.svd(points.clip(-100, 100) - np.median(points, axis=0), compute_uv=False)
+    _require_area(shape, spread[1] ** 2 / len(points))
+
+    points = thinned(points, CLOUD_POINTS.stop)
+    areas = point_areas(points)
+    scale = _require_area(shape, areas.sum())
+    points, areas = points / scale, areas / scale**2
+    normals, edges = normals_and_edges(points, areas)
+    kept, links = assemble(points, areas, edges)
+    edges = (np.cumsum(kept) - 1)[np.vstack([edges[kept[edges[:, 0]]], links])]
+    surface = Surface(points[kept], normals[kept], areas[kept], link(points[kept], edges))
+    while len(surface) < CLOUD_POINTS.start:
+        surface = _with_midpoints(surface)
+    return surface, scale
+
+
+def _with_midpoints(surface: Surface) -> Surface:
+    edges = surface.graph.edges
+    middle = len(surface) + np.arange(len(edges))
+    points = np.vstack([surface.points, surface.points[edges].mean(axis=1)])
+    normals = np.vstack([surface.normals, unit_vectors(surface.normals[edges].sum(axis=1))])
+    areas = np.concatenate([surface.areas, surface.areas[edges].mean(axis=1)])
+    halves = np.stack([edges.ravel(), np.repeat(middle, 2)], axis=1)
+    nearest = KDTree(np.hstack([points, normals * np.median(surface.graph.lengths)]))
+    around = nearest.query(nearest.data, 7)[1]
+    across = np.stack([np.repeat(np.arange(len(points)), 7), around.ravel()], axis=1)
+    graph = link(points, np.vstack([halves, across]))
+    return Surface(points, normals, areas * surface.areas.sum() / areas.sum(), graph)
+
+
+def _require_points(shape: Shape, count: int) -> None:
+    kind, fewest = (
+        ("mesh", FEWEST_VERTICES) if len(shape.faces) else ("point cloud", FEWEST_CLOUD_POINTS)
+    )
+    if count < fewest:
+        raise InputError(
+            f"{shape.name}: has too few points: {count} distinct and finite, where a {kind} "
+            f"needs {fewest}. Export the whole shape, at a higher resolution."
+        )
+
+
+def _require_area(shape: Shape, area: float) -> float:
+    if not area > 1e-10:
+        raise InputError(
+            f"{shape.name}: has no extent: its surface collapses to a point or a line. "
+            "Check the scale and precision that it was exported with."
+        )
+    return float(np.sqrt(area))

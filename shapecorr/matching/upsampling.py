@@ -1,0 +1,115 @@
+"""The way out: from a map between samples to a place on the target for each source vertex."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.closest_points import barycentric_coordinates, closest_points_near
+from shapecorr.geometry.repair.cleaning import Cleaned
+from shapecorr.matching.pins import Pins
+from shapecorr.matching.prepared import MIRROR, SPACING, Prepared
+from shapecorr.matching.sample_map import SampleMap
+
+BLEND_WIDTH = 0.7 * SPACING
+PIN_REACH = 2 * SPACING
+SAME_LIMB = 3 * SPACING  # the closest point is trusted this far, along the surface, from the sample
+BLOCK = 8192  # vertices
+
+
+class Places(NamedTuple):
+    """Points of a shape, in the terms of its file."""
+
+    vertices: IntArray  # (q,), the nearest
+    points: FloatArray  # (q, 3)
+    faces: IntArray  # (q,), -1 on a point cloud
+    barycentric: FloatArray  # (q, 3)
+
+
+def carry(mapping: SampleMap, vertices: IntArray, pins: Pins | None) -> Places:
+    """Where these vertices of the source, which lie on or near its surface, go on the target."""
+    source, target = mapping.source, mapping.target
+    motion = _Motion(mapping, pins)
+    positions = source.cleaned.vertices[vertices]
+    cells = source.sampling.cell[source.cleaned.point_of_vertex[vertices]]
+    blocks = (slice(first, first + BLOCK) for first in range(0, len(vertices), BLOCK))
+    goals = np.vstack([np.empty((0, 3)), *(motion(positions[b], cells[b]) for b in blocks)])
+    if target.mirrored:
+        goals *= MIRROR
+
+    surface, samples = target.cleaned.surface, mapping.forward[cells]
+    near = KDTree(surface.points).query(goals)[1]
+    strayed = (
+        target.distances[samples, target.sampling.cell[near]] > SAME_LIMB + motion.slack[cells]
+    )
+    near[strayed] = target.sampling.samples[samples[strayed]]
+    return (_on_mesh if len(surface.faces) else _on_cloud)(target.cleaned, goals, near)
+
+
+class _Motion:
+    """Each sample takes its surroundings along rigidly, and the pins make up what that misses."""
+
+    def __init__(self, mapping: SampleMap, pins: Pins | None) -> None:
+        assert mapping.moved is not None
+        self.source, self.pins = mapping.source, pins
+        normals = mapping.target.normals[mapping.forward]
+        linear = mapping.scale * self.source.rotations_after(mapping.moved, normals)
+        shifts = mapping.moved - np.einsum("nij,nj->ni", linear, self.source.points)
+        self.affine = np.dstack([linear, shifts])
+        self.slack = np.zeros(len(linear))  # how far off its sample a pin may take each cell
+        if pins is not None:
+            ends = self.source.inward(pins.source.positions), pins.source.samples
+            misses = mapping.target.inward(pins.target.positions) - self._blended(*ends)
+            self.pulls = np.linalg.lstsq(_nearness(self.source, pins, *ends), misses, 1e-6)[0]
+            detours = mapping.target.distances[mapping.forward[ends[1]], pins.target.samples]
+            around = self.source.distances[ends[1]] < PIN_REACH
+            self.slack = (around * detours[:, None]).max(axis=0)
+
+    def __call__(self, positions: FloatArray, cells: IntArray) -> FloatArray:
+        goals = self._blended(positions, cells)
+        if self.pins is not None:
+            goals += _nearness(self.source, self.pins, positions, cells) @ self.pulls
+        return goals
+
+    def _blended(self, positions: FloatArray, cells: IntArray) -> FloatArray:
+        around = self.source.neighbors[cells]
+        squared = ((positions[:, None] - self.source.points[around]) ** 2).sum(axis=2)
+        weights = np.exp((squared.min(axis=1, keepdims=True) - squared) / (2 * BLEND_WIDTH**2))
+        weights /= weights.sum(axis=1, keepdims=True)
+        affine = np.einsum("qk,qkij->qij", weights, self.affine[around])
+        return np.einsum("qij,qj->qi", affine[..., :3], positions) + affine[..., 3]
+
+
+def _nearness(shape: Prepared, pins: Pins, positions: FloatArray, cells: IntArray) -> FloatArray:
+    """(q, p). A pin on one limb must not move another that touches it."""
+    through_space = cdist(positions, shape.inward(pins.source.positions))
+    along_surface = shape.distances[cells[:, None], pins.source.samples] - 2 * SPACING
+    ranges = np.maximum(through_space, along_surface) / PIN_REACH
+    return np.exp(-(ranges**1.5))
+
+
+def _on_mesh(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
+    surface = target.surface
+    found, weights = closest_points_near(surface.points, surface.faces, goals, near)
+    points = np.einsum("qc,qci->qi", weights, surface.points[surface.faces[found]])
+    faces = target.face_origin[found]
+    corners = target.shape.faces[faces]
+    triangles = target.vertices[corners]
+    weights = barycentric_coordinates(triangles, points)
+    nearest = ((triangles - points[:, None]) ** 2).sum(axis=2).argmin(axis=1)
+    points = np.einsum("qc,qci->qi", weights, target.shape.vertices[corners])
+    return Places(corners[np.arange(len(faces)), nearest], points, faces, weights)
+
+
+def _on_cloud(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
+    """On a small disc in the tangent plane of the point `near`."""
+    surface = target.surface
+    normals, offsets = surface.normals[near], goals - surface.points[near]
+    offsets -= np.einsum("qi,qi->q", offsets, normals)[:, None] * normals
+    lengths = np.linalg.norm(offsets, axis=1, keepdims=True)
+    points = surface.points[near] + offsets / np.maximum(1, lengths / (SPACING / 2))
+    usable = np.flatnonzero(target.point_of_vertex >= 0)
+    vertices = usable[KDTree(target.vertices[usable]).query(points)[1]]
+    return Places(vertices, target.outward(points), np.full(len(near), -1), np.zeros_like(points))
