@@ -20,7 +20,11 @@ class Anchors(NamedTuple):
     weights: FloatArray  # (k, 3), barycentric
 
     def positions(self, mesh: Mesh) -> FloatArray:
-        return np.einsum("kc,kci->ki", self.weights, mesh.vertices[self.corners])
+        return self.interpolate(mesh.vertices)
+
+    def interpolate(self, values: FloatArray) -> FloatArray:
+        """(k, d), from (n, d) values at the mesh's vertices."""
+        return np.einsum("kc,kci->ki", self.weights, values[self.corners])
 
     def nearest_vertices(self, mesh: Mesh) -> IntArray:
         offsets = mesh.vertices[self.corners] - self.positions(mesh)[:, None]

@@ -69,16 +69,22 @@ SPREAD_EAGLE = Pose(
 RETREAT, RETREAT_STEPS = 0.04, 14
 
 
-def random_pose(figure: Figure, random: Generator) -> FloatArray:
+def random_pose(
+    figure: Figure,
+    random: Generator,
+    stances: Repertoire = STANCES,
+    gestures: Repertoire = GESTURES,
+) -> FloatArray:
     """(b, 3, 3) bone rotations under which limbs may touch, but not pass through each other."""
     contact = Contact(figure, random)
     # The stance outlives failed attempts, which would otherwise thin out the low ones.
-    stance = _choose(STANCES, random)
+    stance = _choose(stances, random)
     while True:
         for _ in range(4):
-            if (rotations := settle(figure, _draw(stance, random), contact)) is not None:
+            rotations = settle(figure, _draw(stance, gestures, random), contact)
+            if rotations is not None:
                 return rotations
-        stance = _choose(STANCES, random)
+        stance = _choose(stances, random)
 
 
 def settle(figure: Figure, pose: Pose, contact: Contact) -> FloatArray | None:
@@ -96,8 +102,8 @@ def settle(figure: Figure, pose: Pose, contact: Contact) -> FloatArray | None:
     return None
 
 
-def _draw(stance: FloatArray, random: Generator) -> Pose:
-    gestures, grips = ([_choose(table, random) for _ in "LR"] for table in (GESTURES, GRIPS))
+def _draw(stance: FloatArray, repertoire: Repertoire, random: Generator) -> Pose:
+    gestures, grips = ([_choose(table, random) for _ in "LR"] for table in (repertoire, GRIPS))
     if random.random() < SAME_GESTURE_SHARE:
         gestures[1], grips[1] = gestures[0], grips[0]
     wrists = random.triangular(WRIST_LOW, 0, WRIST_HIGH, (2, 3))

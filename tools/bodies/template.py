@@ -39,7 +39,7 @@ class Template:
         _, twins = KDTree(centers).query(vertices[faces].mean(axis=1))
         hidden = get_face_segmentation_mask(textured, CAVITIES).numpy()[twins]
 
-        self._sealing, self._faces = _seal(faces, hidden)
+        self._sealing, self._faces = seal(faces, hidden)
         self._weights = self._sealing @ sparse.csr_array(model.dense_vertex_bone_weights.numpy())
         self._model = model.float()
         self.local_changes: list[str] = model.local_change_labels
@@ -64,7 +64,7 @@ class Template:
         )
 
 
-def _seal(faces: IntArray, hidden: BoolArray) -> tuple[sparse.csr_array, IntArray]:
+def seal(faces: IntArray, hidden: BoolArray) -> tuple[sparse.csr_array, IntArray]:
     """Replace each patch of hidden faces by a fan around the mean of its rim.
 
     Returns the matrix that takes values on the old vertices to the new ones, and the new faces.
