@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import FloatArray
+from shapecorr.geometry.arap import ARAP
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.triangles import sum_by
 from shapecorr.matching.pins import Pins, with_pins
@@ -41,7 +42,7 @@ def fit(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
     guides = current.guides or (np.empty((SAMPLES, 0)),) * 2
     goal_space = np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]])
     source = _parted(source, guides[0])
-    membrane = _Membrane(source, current.scale)
+    solver = ARAP(source.samples, banded=True)
     moved = target.points[current.forward]
     turns = source.rotations_after(moved, target.normals[current.forward])
 
@@ -50,7 +51,10 @@ def fit(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
         goals = target.points[there]
         weights = 1 / (1 + ((goals - moved[here]) ** 2).sum(axis=1) / OUTLIER_GAP**2)
         weights[len(found[0]) :] = 1
-        moved = membrane.relaxed(turns, stiffness, here, goals, weights * SAMPLES / len(found[0]))
+        weights = weights * SAMPLES / len(found[0])
+        springs = sparse.diags_array(np.bincount(here, weights, SAMPLES) + 1e-9)
+        forces = sum_by(here, weights[:, None] * goals, SAMPLES)
+        moved = solver.positions(current.scale * turns, stiffness, springs, forces)
         turns = source.rotations_after(moved)
         if round_ >= len(rounds.settling) - 1:
             normals = np.einsum("nij,nj->ni", turns, source.normals)
@@ -66,40 +70,3 @@ def _parted(shape: Prepared, guides: FloatArray) -> Prepared:
     piece = components(SAMPLES, edges[~cut])
     cut &= (piece[edges] == np.bincount(piece).argmax()).all(axis=1)
     return shape.without_edges(cut) if cut.any() else shape
-
-
-class _Membrane:
-    """The source's edges, each of which wants to keep its shape under its ends' rotations."""
-
-    def __init__(self, shape: Prepared, scale: float) -> None:
-        self.tails, self.heads = shape.samples.graph.edges.T
-        self.edges = scale * (shape.points[self.heads] - shape.points[self.tails])
-        identity = sparse.eye_array(SAMPLES, format="csr")
-        self.differences = identity[self.heads] - identity[self.tails]
-        laplacian = (self.differences.T @ self.differences).tocsr()
-        # At this size, a band's Cholesky factor takes less than half the time of a sparse LU.
-        self.order = sparse.csgraph.reverse_cuthill_mckee(laplacian, symmetric_mode=True)
-        self.lower = sparse.tril(laplacian[self.order][:, self.order], format="coo")
-
-    def relaxed(
-        self,
-        turns: FloatArray,
-        stiffness: float,
-        samples: IntArray,
-        goals: FloatArray,
-        weights: FloatArray,
-    ) -> FloatArray:
-        """(n, 3), the positions that balance the edges against springs from samples to goals."""
-        both = turns.take(self.tails, axis=0) + turns.take(self.heads, axis=0)
-        wanted = np.einsum("eij,ej->ei", both, self.edges) / 2
-        forces = stiffness * (self.differences.T @ wanted)
-        forces += sum_by(samples, weights[:, None] * goals, SAMPLES)
-        depths = self.lower.row - self.lower.col
-        band = np.zeros((depths.max() + 1, SAMPLES), order="F")
-        band[depths, self.lower.col] = stiffness * self.lower.data
-        band[0] += np.bincount(samples, weights, SAMPLES)[self.order] + 1e-9
-        positions = np.empty((SAMPLES, 3))
-        positions[self.order] = linalg.solveh_banded(
-            band, forces[self.order], overwrite_ab=True, lower=True, check_finite=False
-        )
-        return positions

@@ -12,10 +12,10 @@ from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.repair.parts import hidden_faces
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import sum_by, total_by
-from shapecorr.transfer.registration.anchors import Anchors
-from shapecorr.transfer.registration.fit import STAGES, Fit, folded
-from shapecorr.transfer.registration.followers import carried
-from shapecorr.transfer.registration.membrane import Pose, turned
+from shapecorr.transfer.registration.hidden_parts import carried
+from shapecorr.transfer.registration.local_similarity import Pose, rotated
+from shapecorr.transfer.registration.nonrigid_icp import STAGES, NonrigidICP, folded
+from shapecorr.transfer.registration.pins import PinConstraints
 from shapecorr.transfer.registration.scan import Scan, boundary_points
 from shapecorr.transfer.registration.springs import Springs
 
@@ -55,9 +55,9 @@ def deform(
     pose = _fitted(rest, boundary_points(rest), target, mapped, pinned)
 
     vertices = carried(template, _reflected(pose, flip))
-    feet = target.feet(pose.points, turned(pose.turns, rest.normals))
-    gaps = np.linalg.norm(feet.points - pose.points, axis=1)
-    gaps[feet.on_boundary | ((mapped.weights == 0) & (gaps > ON_SCAN))] = np.nan
+    closest = target.project(pose.points, rotated(pose.rotations, rest.normals))
+    gaps = np.linalg.norm(closest.points - pose.points, axis=1)
+    gaps[closest.on_boundary | ((mapped.weights == 0) & (gaps > ON_SCAN))] = np.nan
     point = template.own_point if len(rest.faces) else template.point_of_vertex
     distances = np.where(point >= 0, gaps[point] * size * scan.scale, np.nan)
     fold_count = int(folded(rest, pose).sum())
@@ -65,7 +65,7 @@ def deform(
 
 
 def _reflected(pose: Pose, flip: FloatArray) -> Pose:
-    return Pose(flip * pose.points, flip[:, None] * pose.turns * flip, pose.scales)
+    return Pose(flip * pose.points, flip[:, None] * pose.rotations * flip, pose.scales)
 
 
 def _fitted(
@@ -75,7 +75,7 @@ def _fitted(
     mapped: Springs,
     pinned: tuple[FloatArray, FloatArray],
 ) -> Pose:
-    fit = Fit(rest, boundary, scan, mapped, Anchors.on(rest, *pinned))
+    fit = NonrigidICP(rest, boundary, scan, mapped, PinConstraints.on(rest, *pinned))
     if len(rest) <= MOST_POINTS:
         pose, stages = fit.settled(), STAGES
     else:
@@ -84,7 +84,7 @@ def _fitted(
         at_samples = Springs(mapped.goals[samples], mapped.weights[samples])
         pose = _fitted(coarse, np.bincount(cell, boundary) > 0, scan, at_samples, pinned)
         points = pose.points[cell] + pose.carry(cell, rest.points - coarse.points[cell])
-        pose, stages = Pose(points, pose.turns[cell], pose.scales[cell]), STAGES[-1:]
+        pose, stages = Pose(points, pose.rotations[cell], pose.scales[cell]), STAGES[-1:]
     for stage in stages:
         pose = fit.after(stage, pose)
     return pose

@@ -21,7 +21,7 @@ THICKEST = 0.15  # the variance across a disc of points, over the least along it
 NEAR_BOUNDARY, PAST_BOUNDARY = 0.25, 0.55
 
 
-class Feet(NamedTuple):
+class Projections(NamedTuple):
     """The places on the scan that lie under some points."""
 
     points: FloatArray  # (q, 3)
@@ -40,14 +40,14 @@ class Scan:
         self._samples = KDTree(oriented(self.points, self.normals))
         self._detail = _Mesh(surface, size) if len(surface.faces) else _Cloud(cleaned, size)
 
-    def feet(self, points: FloatArray, normals: FloatArray) -> Feet:
+    def project(self, points: FloatArray, normals: FloatArray) -> Projections:
         """On a nearby sheet that faces the same way, even where another sheet is nearer."""
         samples = self._samples.query(oriented(points, normals))[1]
         landed = _on_planes(points, self.points[samples], self.normals[samples])
         # The samples are too sparse to show a finger, so a point that has arrived goes by itself.
         arrived = self._detail.tree.query(points, [1], distance_upper_bound=ARRIVED)[0] < np.inf
         sides = np.where(arrived, normals, self.normals[samples])
-        return self._detail.feet(points, np.where(arrived, points, landed), sides)
+        return self._detail.project(points, np.where(arrived, points, landed), sides)
 
     def on_boundary(self, points: FloatArray) -> BoolArray:
         """(q,), for points that lie on the scan."""
@@ -61,19 +61,19 @@ class _Mesh:
         self.tree, self.walk = KDTree(self.points), SurfaceWalk(self.points, self.faces)
         self.inner = ~boundary_points(surface)
 
-    def feet(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Feet:
+    def project(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Projections:
         nearest = self.tree.query(landed, 6)[1]
         same_side = np.einsum("qki,qi->qk", self.normals[nearest], sides) >= 0
         faces, weights = self.walk(points, nearest[np.arange(len(points)), same_side.argmax(1)])
         corners = self.faces[faces]
-        return Feet(
+        return Projections(
             _blend(weights, self.points, corners),
             unit_vectors(_blend(weights, self.normals, corners)),
             (weights * self.inner[corners]).sum(axis=1) < 1e-6,
         )
 
     def on_boundary(self, points: FloatArray) -> BoolArray:
-        return self.feet(points, points, np.zeros_like(points)).on_boundary
+        return self.project(points, points, np.zeros_like(points)).on_boundary
 
 
 class _Cloud:
@@ -93,13 +93,13 @@ class _Cloud:
         thickness = variances[:, 0] / variances[:, 1].clip(1e-300)
         self.flat = thickness < max(THICKEST, 2 * np.median(thickness))
 
-    def feet(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Feet:
+    def project(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Projections:
         nearest = self.tree.query(landed)[1]
         normals = self.normals[nearest]
         normals *= np.where((normals * sides).sum(axis=1, keepdims=True) < 0, -1, 1)
-        feet = _on_planes(points, self.points[nearest], normals)
-        return Feet(
-            feet, normals * self.flat[nearest, None], self._lopsidedness(feet) > PAST_BOUNDARY
+        closest = _on_planes(points, self.points[nearest], normals)
+        return Projections(
+            closest, normals * self.flat[nearest, None], self._lopsidedness(closest) > PAST_BOUNDARY
         )
 
     def on_boundary(self, points: FloatArray) -> BoolArray:

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.geometry.triangles import sum_by, total_by
-from shapecorr.transfer.registration.scan import Feet, Scan, oriented
+from shapecorr.transfer.registration.scan import Projections, Scan, oriented
 
 LEAST_AGREEMENT = 0.3  # the cosine between two normals on one sheet
 CANDIDATES, BALANCING_ROUNDS = 8, 5
@@ -30,12 +30,12 @@ class Springs(NamedTuple):
         return Springs(self.goals + share[:, None] * (other.goals - self.goals), weights)
 
 
-def to_feet(feet: Feet, normals: FloatArray) -> Springs:
-    agreeing = (feet.normals * normals).sum(axis=1) > LEAST_AGREEMENT
-    return Springs(feet.points, (agreeing & ~feet.on_boundary).astype(float))
+def closest_point_springs(closest: Projections, normals: FloatArray) -> Springs:
+    agreeing = (closest.normals * normals).sum(axis=1) > LEAST_AGREEMENT
+    return Springs(closest.points, (agreeing & ~closest.on_boundary).astype(float))
 
 
-def to_cover(
+def coverage_springs(
     scan: Scan,
     points: FloatArray,
     normals: FloatArray,
@@ -45,7 +45,7 @@ def to_cover(
 ) -> Springs:
     """Each sample of the scan pulls on the template's points near it, in shares.
 
-    Closest points alone put two fingers on one and leave the next bare. Sinkhorn's balancing
+    Closest points alone put two fingers on one and leave the next bare. Sinkhorn's scaling
     gives each point about as much of the scan as it has area; a point with none takes no part.
     """
     count, tree = len(points), KDTree(oriented(points, normals))

@@ -9,20 +9,20 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.closest_points import closest_points
 from shapecorr.geometry.surface import Surface
-from shapecorr.transfer.registration.membrane import Pose
+from shapecorr.transfer.registration.local_similarity import Pose
 
 LEAST_REACH = 0.06
 REACH_PER_MISS = 5  # a pin that the map misses by d moves the surface for 5 d around it
 
 
-class Anchors(NamedTuple):
+class PinConstraints(NamedTuple):
     places: sparse.csr_array  # (p, n), the barycentric weights of each on the surface's points
     nearest: IntArray  # (p,), the point with the greatest weight
     positions: FloatArray  # (p, 3), at rest
     goals: FloatArray  # (p, 3)
 
     @classmethod
-    def on(cls, rest: Surface, positions: FloatArray, goals: FloatArray) -> "Anchors":
+    def on(cls, rest: Surface, positions: FloatArray, goals: FloatArray) -> "PinConstraints":
         if len(rest.faces):
             faces, weights = closest_points(rest.points, rest.faces, positions)
             corners = rest.faces[faces]
