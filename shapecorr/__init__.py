@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from shapecorr.correspondence import Correspondence, load_map
     from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
     from shapecorr.formats.meshes.files import load
+    from shapecorr.matching.matcher import Matcher
     from shapecorr.models.model import load_model
     from shapecorr.shape import Shape
     from shapecorr.workflows.cache import cache
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Correspondence",
     "InputError",
+    "Matcher",
     "Shape",
     "ShapecorrError",
     "ShapecorrWarning",
@@ -55,6 +57,7 @@ __all__ = [
 _HOMES = {
     "Correspondence": "correspondence",
     "InputError": "errors",
+    "Matcher": "matching.matcher",
     "Shape": "shape",
     "ShapecorrError": "errors",
     "ShapecorrWarning": "errors",

@@ -8,10 +8,10 @@ import numpy as np
 
 from shapecorr.correspondence import Correspondence, load_map, placed
 from shapecorr.errors import ShapecorrWarning
+from shapecorr.inputs import as_pins
 from shapecorr.shape import Shape
 from shapecorr.transfer.inverse_map import inverted
 from shapecorr.workflows.given_map import MapLike, MatchOptions, map_between, refuse_idle_pins
-from shapecorr.workflows.inputs import as_pins
 
 
 def backward_map(

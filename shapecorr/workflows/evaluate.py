@@ -14,12 +14,13 @@ from shapecorr.evaluation.ruler import CENTIMETERS_IN, DISTANCES, NORMALIZATIONS
 from shapecorr.evaluation.saved_maps import DIRECTIONS, FORWARD, SavedMaps
 from shapecorr.evaluation.scores import Scores
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR
-from shapecorr.evaluation.trials import Matcher, score_matcher, score_saved
+from shapecorr.evaluation.trials import score_matcher, score_saved
 from shapecorr.formats.output import PathLike, check_output
+from shapecorr.inputs import check_choice, check_seed
+from shapecorr.matching.matcher import Matcher
 from shapecorr.progress import Progress, silent
 from shapecorr.workflows.evaluation_figures import FIGURES, map_figures, weights_figures
 from shapecorr.workflows.evaluation_report import FILES, Evaluated, describe_protocol, write_report
-from shapecorr.workflows.options import check_choice, check_seed
 
 Value = TypeVar("Value")
 
@@ -86,7 +87,7 @@ def evaluate(
     contenders = [None, *models] if with_default or not (models or folders) else [*models]
     names = _distinct_names([*contenders, *folders])
     named_maps = dict(zip(names[len(contenders) :], saved, strict=True))
-    matchers = [_matcher(each, method, device, seed) for each in contenders]
+    matchers = [Matcher(model=each, method=method, device=device, seed=seed) for each in contenders]
 
     # Every file is read first, so that a bad one is found before the long work.
     benchmark = Benchmark(collection, pairs, measure)
@@ -168,12 +169,6 @@ def _distinct_names(paths: Sequence[Path | None]) -> list[str]:
         name = str(path) if path and shorts.count(name) > 1 else name
         names.append(f"{name} ({len(names) + 1})" if name in names else name)
     return names
-
-
-def _matcher(model: Path | None, method: str, device: str, seed: int) -> Matcher:
-    from shapecorr.workflows import match  # saved maps need not wait for torch
-
-    return match.Matcher(model=model, method=method, device=device, seed=seed)
 
 
 def _warn_of_failures(results: Sequence[Scores]) -> None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from shapecorr.correspondence import Correspondence, load_map, placed
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike
+from shapecorr.inputs import PinsLike
 from shapecorr.shape import Shape
-from shapecorr.workflows.inputs import PinsLike
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model

@@ -17,10 +17,10 @@ from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.graphs.catalogue import DATASETS, open_experiment
 from shapecorr.graphs.experiment import Experiment, Outcome
 from shapecorr.graphs.schedule import Schedule
+from shapecorr.inputs import check_choice, check_seed
 from shapecorr.models.devices import choose_device
 from shapecorr.progress import Progress, silent
 from shapecorr.workflows.graph_report import OUTPUTS, SUMMARY, Run, report_files
-from shapecorr.workflows.options import check_choice, check_seed
 
 MOST_RUNS = 1000
 

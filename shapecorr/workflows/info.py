@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from shapecorr.geometry.repair.diagnosis import diagnose
-from shapecorr.workflows.inputs import ShapeLike, as_shape
+from shapecorr.inputs import ShapeLike, as_shape
 
 _NEAREST = "follow the nearest surface, or get -1 if they are far from it"
 # For each kind of fault: its name for one, its name for several, and what `match` does.

@@ -19,10 +19,10 @@ from shapecorr.formats.tables.indices import write_indices
 from shapecorr.geometry.ray_casting import UP_AXES, Sight, require_open3d, sights
 from shapecorr.geometry.repair.cleaning import FEWEST_VERTICES, normalized
 from shapecorr.geometry.triangles import face_areas
+from shapecorr.inputs import check_choice
 from shapecorr.progress import Progress, silent
 from shapecorr.range_map import RangeMap
 from shapecorr.shape import Shape
-from shapecorr.workflows.options import check_choice
 
 SIDES, VIEWS = range(8, 4097), range(1, 361)
 

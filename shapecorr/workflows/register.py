@@ -15,13 +15,13 @@ from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
+from shapecorr.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
 from shapecorr.transfer.surface_map import closest_map
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
-from shapecorr.workflows.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.workflows.transfer_texture import has_texture, transfer_texture
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.

@@ -1,15 +1,13 @@
 """The same templates against one target after another, in whichever process is asked."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from shapecorr.correspondence import Correspondence
+from shapecorr.matching.matcher import Matcher
+from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.workflows.given_map import MatchOptions
-
-if TYPE_CHECKING:
-    from shapecorr.matching.prepared import Prepared
-    from shapecorr.workflows.match import Matcher
 
 
 class TemplateMatcher:
@@ -34,9 +32,7 @@ class TemplateMatcher:
             _ = self._ready
 
     @cached_property
-    def _ready(self) -> "tuple[Matcher, list[Prepared]]":
-        from shapecorr.workflows.match import Matcher  # saved maps need not wait for torch
-
+    def _ready(self) -> tuple[Matcher, list[Prepared]]:
         options: dict[str, Any] = {k: v for k, v in self.options.items() if k != "pins"}
         matcher = Matcher(**options)
         return matcher, [matcher.prepare(template) for template in self.templates]

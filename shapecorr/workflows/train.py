@@ -18,6 +18,7 @@ from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import face_areas
+from shapecorr.inputs import check_choice, check_seed
 from shapecorr.models.devices import choose_device
 from shapecorr.models.model import save_model
 from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES
@@ -28,7 +29,6 @@ from shapecorr.training.multiscale_task import MultiscaleTask
 from shapecorr.training.process_group import ProcessGroup, joined_group
 from shapecorr.training.task import Task
 from shapecorr.training.vertex_task import VertexTask
-from shapecorr.workflows.options import check_choice, check_seed
 
 ARCHITECTURES: dict[str, Callable[[Collection, int, torch.device], Task]] = {
     **{arch: partial(VertexTask, arch) for arch in VERTEX_ARCHITECTURES},

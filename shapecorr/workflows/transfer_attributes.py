@@ -24,11 +24,11 @@ from shapecorr.formats.scenes.attributes import (
     write_attributes,
 )
 from shapecorr.formats.tables.vertex_tables import Named, read_vertex_table
+from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.shape import Shape
 from shapecorr.transfer.attributes import Stencils
 from shapecorr.workflows.backward_map import backward_map, map_facts
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named
-from shapecorr.workflows.inputs import ShapeLike, as_shape
 
 LABEL_NAME = re.compile(r"(?i)label|class|seg|part|region|mask|(^|_)ids?$")
 JOINTS_NAME = re.compile(r"(?i)joint|bone|ind(ex|ices)")

@@ -17,6 +17,7 @@ from shapecorr.formats.scenes.textured_glb import write_textured_glb
 from shapecorr.formats.scenes.textured_obj import obj_files, write_textured_obj
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import face_areas, vertex_normals
+from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.progress import Progress, silent
 from shapecorr.shape import Shape
 from shapecorr.transfer.baking import bake
@@ -27,7 +28,6 @@ from shapecorr.transfer.surface_map import SurfaceMap, seamless
 from shapecorr.transfer.texels import uv_areas
 from shapecorr.workflows.backward_map import backward_map, map_facts
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named
-from shapecorr.workflows.inputs import ShapeLike, as_shape
 
 SIZES = range(16, 8192 + 1)
 DEFAULT_SIZES = 1024, 4096  # between these, a baked image is as large as the source's

@@ -9,14 +9,13 @@ import numpy as np
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.inputs import ShapeLike, as_pins, as_shape, check_choice
 from shapecorr.visualization.exhibits import exhibits
 from shapecorr.visualization.page import page
 from shapecorr.visualization.paints import PAINTS
 from shapecorr.visualization.pair_picture import pair_picture
 from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
-from shapecorr.workflows.inputs import ShapeLike, as_pins, as_shape
-from shapecorr.workflows.options import check_choice
 
 SUFFIXES = ".html", ".htm", ".png"
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from shapecorr import InputError, ShapecorrWarning, load_map, load_model, match, match_many
-from shapecorr.workflows.match import Matcher
+from shapecorr.matching.matcher import Matcher
 from shapecorr.workflows.settings import settings_key
 from tests import shapes
 

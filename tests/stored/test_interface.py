@@ -13,7 +13,7 @@ from shapecorr.cli import app
 
 
 def python_names():
-    for package in "shapecorr", "shapecorr.core", "shapecorr.visualization":
+    for package in "shapecorr", "shapecorr.core", "shapecorr.matching", "shapecorr.visualization":
         module = import_module(package)
         for name in module.__all__:
             thing = getattr(module, name)

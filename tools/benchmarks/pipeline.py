@@ -9,7 +9,7 @@ import shapecorr
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refiners.filters import FILTERS, filtered
-from shapecorr.matching.starts.vertex_labels import LabelStart
+from shapecorr.matching.starts.vertex_labels import VertexLabeller
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import descriptors, patches
 from shapecorr.models.vertex_patches import heat_patches
@@ -27,7 +27,7 @@ def main() -> None:
     if not isinstance(model, VertexModel):
         parser.error("the model is not a 'monet' model")
 
-    start = LabelStart(model, torch.device("cpu"))
+    start = VertexLabeller(model, torch.device("cpu"))
     a, b = (start.labelled(Prepared(clean(shapecorr.load(path)))) for path in arguments.shapes)
     ends, noisy = (a.mesh.surface, b.mesh.surface), start.composed(a, b)
     steps = {

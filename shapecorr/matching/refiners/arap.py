@@ -35,9 +35,9 @@ STIFF = Rounds((8, 8, 8), (8, 6.5, 5, 4, 3.5, 3, 2.5, 2))  # a part has no far s
 SUPPLE = Rounds((0.6, 0.6), (0.6, 0.4, 0.3, 0.2))  # after shells, whose proportions are right
 
 
-def fit(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
+def arap(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
     if rough.target_lacks and not rough.source_lacks:
-        return fit(rough.reversed(), rounds, pins and pins.reversed()).reversed()
+        return arap(rough.reversed(), rounds, pins and pins.reversed()).reversed()
     source, target, current = rough.source, rough.target, rough.completed()
     guides = current.guides or (np.empty((SAMPLES, 0)),) * 2
     goal_space = np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]])

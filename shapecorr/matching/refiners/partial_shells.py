@@ -1,5 +1,6 @@
-"""Lay a part over a whole: the shells refinement, one way, with no claim to cover the target."""
+"""Smooth Shells (Eisenberger et al. 2020) for a part: one way, with no claim to cover the whole."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,20 +18,20 @@ BOUNDARY_WIDTH = 0.04
 REACH = 0.1  # how far off the part a point of the whole still pulls on it
 
 
-class Draped(NamedTuple):
+class Laid(NamedTuple):
     mapping: SampleMap
     misfit: float  # in position, normal and curvature: it tells a right limb from a wrong one
 
 
-def best_drape(roughs: list[SampleMap], pins: Pins | None) -> SampleMap:
+def best_partial_shells(roughs: Sequence[SampleMap], pins: Pins | None) -> SampleMap:
     """Of maps whose source is a part of their target, the one that fits best once refined."""
     for schedule, kept in ((TRIAL, FINALISTS), (FINAL, 1)):
-        draped = sorted((drape(rough, schedule, pins) for rough in roughs), key=lambda d: d.misfit)
-        roughs = [each.mapping for each in draped[:kept]]
+        laid = [partial_shells(rough, schedule, pins) for rough in roughs]
+        roughs = [each.mapping for each in sorted(laid, key=lambda each: each.misfit)[:kept]]
     return roughs[0]
 
 
-def drape(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> Draped:
+def partial_shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> Laid:
     count, scale = schedule.samples, rough.scale
     part, whole = Shell(rough.source, count, scale), Shell(rough.target, min(4 * count, 1024))
     marks = pin_coordinates(rough.source, rough.target, pins, scale)
@@ -56,7 +57,7 @@ def drape(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> Draped:
         goals = plan @ offered[:, :3] / weights[:, None]
 
     mapping = replace(rough.rematched(x[: 4 * count], y), moved=None).rescaled()
-    return Draped(mapping, float(part.masses @ costs.min(axis=1).clip(0)) ** 0.5)
+    return Laid(mapping, float(part.masses @ costs.min(axis=1).clip(0)) ** 0.5)
 
 
 def _spread(costs: FloatArray, masses: FloatArray, room: FloatArray, blur: float) -> FloatArray:

@@ -1,10 +1,10 @@
-"""Deform each shape onto the other in a growing eigenbasis (after Eisenberger et al. 2020).
+"""Smooth Shells (after Eisenberger, Lähner and Cremers 2020): deform in a growing eigenbasis.
 
 Starting with few eigenfunctions, it pulls a very rough map into place. Between steps the map is a
 soft transport plan: unlike nearest neighbours, that can slide by less than a sample's spacing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -36,13 +36,13 @@ TRIAL = Schedule(512, 6, (12, 50), (0.05, 0.03))
 FINAL = Schedule(1024, 16, (12, BASIS_SIZE), (0.04, 0.02))
 
 
-def best_shells(roughs: list[SampleMap], pins: Pins | None) -> SampleMap:
+def best_smooth_shells(roughs: Sequence[SampleMap], pins: Pins | None) -> SampleMap:
     """Of maps between whole shapes, the least stretched after a short trial, refined."""
-    trials = [shells(rough, TRIAL, pins) for rough in roughs]
-    return shells(min(trials, key=lambda t: stretch(t) + pin_misses(t, pins)), FINAL, pins)
+    trials = [smooth_shells(rough, TRIAL, pins) for rough in roughs]
+    return smooth_shells(min(trials, key=lambda t: stretch(t) + pin_misses(t, pins)), FINAL, pins)
 
 
-def shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> SampleMap:
+def smooth_shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> SampleMap:
     count, rough = schedule.samples, rough.completed()
     a, b = Shell(rough.source, count), Shell(rough.target, count)
     forward, backward = b.signature[rough.forward[:count]], a.signature[rough.backward[:count]]

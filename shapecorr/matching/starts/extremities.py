@@ -1,5 +1,6 @@
 """Starts from matched extremities: the tips of limbs, heads and tails. Pose does not matter."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality import roughness
+from shapecorr.matching.refiners.recipes import coarse_to_fine
 from shapecorr.matching.sample_map import SampleMap, distinct
+from shapecorr.matching.stages import CLEARLY_GOOD, Hints, Proposal
 from shapecorr.matching.starts.growth import Bearings, smoothed
 
 TIP_RADIUS, BOUNDARY_MARGIN = 0.12, 0.04
@@ -17,6 +20,8 @@ ASSIGNED, OFFERED = 6, 10  # tips of one shape, and of the other
 PROFILE_RADII = np.array([0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65])
 PROFILE_WEIGHT = 0.5
 BEAM, GROWN, SMOOTHED = 400, 60, 40
+KEPT = 4
+CLEARLY_WHOLE = -4.5  # a cost; a smooth part can be stretched over its whole with few flaws
 
 
 class Tips(NamedTuple):
@@ -28,10 +33,16 @@ class Tips(NamedTuple):
         return Tips(self.samples[:count], self.distances[:count, :count], self.profiles[:count])
 
 
-def extremity_starts(
-    source: Prepared, target: Prepared, count: int, pins: Pins | None
-) -> list[SampleMap]:
-    """Up to `count` distinct maps between whole shapes, the least distorted first."""
+class ExtremityStart:
+    name = "extremities"
+
+    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+        enough = CLEARLY_WHOLE if source.is_open or target.is_open else CLEARLY_GOOD
+        yield Proposal(_maps(source, target, hints.pins), [coarse_to_fine], good_enough=enough)
+
+
+def _maps(source: Prepared, target: Prepared, pins: Pins | None) -> list[SampleMap]:
+    """Distinct maps between whole shapes, the least distorted first."""
     ours, theirs = find_tips(source), find_tips(target)
     here, there = Bearings.of(source, ours.samples), Bearings.of(target, theirs.samples)
     choices = [(np.arange(len(row)), row) for row in assignments(ours, theirs)]
@@ -42,7 +53,7 @@ def extremity_starts(
         for a, b in unique.values()
     ]
     maps = [smoothed(m) for m in sorted(maps, key=lambda m: roughness(m, pins))[:SMOOTHED]]
-    return distinct(sorted(maps, key=lambda m: roughness(m, pins)), count)
+    return distinct(sorted(maps, key=lambda m: roughness(m, pins)), KEPT)
 
 
 def find_tips(shape: Prepared, scale: float = 1.0, off_boundary: bool = False) -> Tips:

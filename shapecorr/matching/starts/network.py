@@ -1,8 +1,9 @@
-"""The start from a multiscale network: place both shapes on its reference, and match them there."""
+"""The start from a network: place both shapes on its reference, and match them there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,7 +14,9 @@ from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.quality import ANCHORS, relative_change
+from shapecorr.matching.refiners.recipes import polish
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.models.atlas import Atlas
 from shapecorr.models.multiscale_inputs import Inputs, describe
 
@@ -24,15 +27,40 @@ UNSEEN_GAP = 0.05  # a sample this far from all of the other shape's has no coun
 LACKING_SHARE, CLOSED_LACKING_SHARE = 0.04, 0.12
 
 
+class Labeller(Protocol):
+    """A trained network of any kind, which labels a shape with points of its reference."""
+
+    filter_name: str | None  # None if it takes no filter
+
+    def knows(self, shape: Prepared) -> bool: ...
+
+    def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal: ...
+
+
 class NetworkStart:
-    takes_filters = False
+    """Either for the shapes that the network knows, or as a last resort for all others."""
+
+    name = "network"
+
+    def __init__(self, labeller: Labeller, *, familiar: bool) -> None:
+        self.labeller, self.familiar = labeller, familiar
+
+    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+        if self.familiar == (self.labeller.knows(source) and self.labeller.knows(target)):
+            proposal = self.labeller.propose(source, target, hints)
+            yield replace(proposal, evidence={"familiar": self.familiar})
+
+
+class SampleLabeller:
+    filter_name: str | None = None
 
     def __init__(self, network: Callable[[Inputs], FloatArray], atlas: Atlas, seed: int) -> None:
         self.network, self.atlas, self.seed = network, atlas, seed
         self._places: WeakKeyDictionary[Prepared, FloatArray] = WeakKeyDictionary()
 
-    def __call__(self, source: Prepared, target: Prepared) -> SampleMap:
-        return map_by_places(source, target, self.places(source), self.places(target))
+    def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal:
+        rough = map_by_places(source, target, self.places(source), self.places(target))
+        return Proposal([rough], [polish])
 
     def knows(self, shape: Prepared) -> bool:
         return self.strangeness(shape) < FAMILIAR

@@ -1,19 +1,31 @@
 """Starts from the user's pins."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.pins import Pins, pinned_scale
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.refiners.recipes import coarse_to_fine
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.growth import Bearings, smoothed
 
 MOST = 24  # pins that are used; the refinement honours all
 UNEQUAL = 1.08  # pins that span more of one shape than of the other say that it is a part
 
 
-def pinned_starts(source: Prepared, target: Prepared, pins: Pins) -> list[SampleMap]:
+class PinStart:
+    name = "pins"
+
+    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+        for rough in _maps(source, target, hints.pins) if hints.pins else ():
+            yield Proposal([rough], [coarse_to_fine])
+
+
+def _maps(source: Prepared, target: Prepared, pins: Pins) -> list[SampleMap]:
     """A map between whole shapes, and a partial one if the pins suggest that."""
     chosen = np.unique(np.linspace(0, len(pins.source.samples) - 1, MOST).astype(np.int64))
     ours, theirs = pins.source.samples[chosen], pins.target.samples[chosen]

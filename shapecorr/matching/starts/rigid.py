@@ -1,5 +1,6 @@
 """Starts from rigid alignment: each way to pair the principal axes, through closest points."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +10,43 @@ from shapecorr.arrays import FloatArray
 from shapecorr.geometry.procrustes import best_similarity, nearest_rotations
 from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.refiners.recipes import coarse_to_fine, near_rigid
 from shapecorr.matching.sample_map import SampleMap, distinct
+from shapecorr.matching.stages import CLEARLY_GOOD, Hints, Proposal
 
 NORMAL_WEIGHT = 0.05
 TRIMMED = 0.9
 # Poses kept, samples that pull, samples that they may go to, and rounds.
 STAGES = ((24, 96, 512, 10), (6, 256, 2048, 8))
 MAPPED = 512
-COPY_GAP = 0.025  # a sample's spacing; two people in one pose differ by more on average
+NEAR_RIGID = 0.018  # the residual of specimens that differ in shape but not in pose
+MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
+# A symmetric body in the mirrored pose is no mirror image: the other starts must have their say.
+NEVER = -np.inf
+
+
+class RigidStart:
+    """For specimens that are nearly rigid copies, or mirror images, of each other."""
+
+    name = "rigid"
+
+    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+        plain, mirrored = (alignments(source, end, 1)[0] for end in (target, target.mirror_image))
+        rough, residual = mirrored if mirrored.residual < MIRROR_MARGIN * plain.residual else plain
+        if residual < NEAR_RIGID:
+            enough = NEVER if rough.target.mirrored else CLEARLY_GOOD
+            yield Proposal([rough], [near_rigid], evidence={"familiar": 1}, good_enough=enough)
+
+
+class BentStart:
+    """For similar poses. It is a long shot: a body may end back to front with few flaws."""
+
+    name = "rigid"
+
+    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+        maps = [each.rough for each in alignments(source, target, 3)]
+        # Any reliable map will do, since only longer shots are left.
+        yield Proposal(maps, [coarse_to_fine], evidence={"bent_from_rigid": 1}, good_enough=0)
 
 
 class Alignment(NamedTuple):
@@ -41,7 +71,7 @@ class _Poses(NamedTuple):
         return _Poses(self.rotations.mT, 1 / self.scales, shifts)
 
 
-def rigid_starts(source: Prepared, target: Prepared, count: int) -> list[Alignment]:
+def alignments(source: Prepared, target: Prepared, count: int) -> list[Alignment]:
     """Up to `count` distinct alignments, the closest first."""
     turns = Rotation.create_group("O").as_matrix()
     rotations = _principal_axes(target) @ turns @ _principal_axes(source).T
@@ -75,14 +105,6 @@ def part_residual(mapping: SampleMap) -> float:
         placed = np.hstack([pose(ours[:, :3]), ours[:, 3:] @ pose.rotation.T])
         goals = theirs[nearest(placed, theirs)]
     return float(_gaps((placed - goals)[:, :3], goals[:, 3:] / NORMAL_WEIGHT).mean())
-
-
-def is_a_copy(fitted: SampleMap) -> bool:
-    """Whether a fitted map hardly bends the source, as onto a remeshing of it."""
-    assert fitted.moved is not None
-    points = fitted.source.points
-    misses = best_similarity(points, fitted.moved)(points) - fitted.moved
-    return bool(np.quantile(np.linalg.norm(misses, axis=1), 0.99) < COPY_GAP)
 
 
 def _gaps(misses: FloatArray, normals: FloatArray) -> FloatArray:

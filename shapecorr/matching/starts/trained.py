@@ -1,36 +1,41 @@
-"""The start that suits a user's model. Only this path imports PyTorch."""
+"""The labeller that suits each kind of model. Only this path imports PyTorch."""
 
-from collections.abc import Callable
+import os
+from functools import cache
 
 import torch
 
-from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.starts.network import NetworkStart
-from shapecorr.matching.starts.vertex_labels import LabelStart
-from shapecorr.matching.starts.views import ViewStart
+from shapecorr.arrays import FloatArray
+from shapecorr.formats.output import PathLike
+from shapecorr.matching.matcher import Matcher
+from shapecorr.matching.starts.network import Labeller, SampleLabeller
+from shapecorr.matching.starts.vertex_labels import VertexLabeller
+from shapecorr.matching.starts.views import ViewLabeller
 from shapecorr.models.devices import choose_device
 from shapecorr.models.frozen import FrozenNet
-from shapecorr.models.model import Model, VertexModel
+from shapecorr.models.model import Model, SampleModel, load_model
 from shapecorr.models.multiscale_inputs import Inputs
 
 
-def model_start(
-    model: Model, device: str, seed: int, vertex_map: Callable[[Prepared, Prepared], IntArray]
-) -> NetworkStart | LabelStart:
-    """`vertex_map` is as in `ViewStart`."""
+def labeller_of(given: PathLike | Model, device: str, seed: int) -> Labeller:
+    model = load_model(given) if isinstance(given, str | os.PathLike) else given
     chosen = choose_device(device)
-    if isinstance(model, VertexModel):
-        if model.recipe.unit is None:
-            return LabelStart(model, chosen)
-        return ViewStart(model, chosen, vertex_map)
-    network = model.network.to(chosen)
-    if chosen.type == "cpu":
+    if isinstance(model, SampleModel):  # the one place that tells the kinds of model file apart
+        return _sample_labeller(model, chosen, seed)
+    if model.recipe.unit is None:
+        return VertexLabeller(model, chosen)
+    default = cache(lambda: Matcher(device=device, seed=seed))
+    return ViewLabeller(model, chosen, lambda *pair: default().match(*pair).vertex_map)
+
+
+def _sample_labeller(model: SampleModel, device: torch.device, seed: int) -> SampleLabeller:
+    network = model.network.to(device)
+    if device.type == "cpu":
         weights = {name: value.numpy() for name, value in network.state_dict().items()}
-        return NetworkStart(FrozenNet(weights), model.atlas, seed)
+        return SampleLabeller(FrozenNet(weights), model.atlas, seed)
 
     @torch.no_grad()
     def scores(inputs: Inputs) -> FloatArray:
         return network(inputs).cpu().numpy()
 
-    return NetworkStart(scores, model.atlas, seed)
+    return SampleLabeller(scores, model.atlas, seed)

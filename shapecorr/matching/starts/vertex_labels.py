@@ -13,12 +13,18 @@ from shapecorr.geometry.closest_points import closest_points_near
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.filters import filtered
+from shapecorr.matching.refiners.filters import FILTERS, filtered
+from shapecorr.matching.refiners.recipes import polish
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import as_inputs, label_sampling, stored_features
 
 NORMAL_WEIGHT = 0.01  # keeps limbs that touch apart
+OTHER_TRIANGULATION = (
+    "this model knows only the triangulation that it was trained on, and these shapes have "
+    "another. Match without a model, or train one with --arch multiscale."
+)
 
 
 class Labelled(NamedTuple):
@@ -27,8 +33,8 @@ class Labelled(NamedTuple):
     sureness: FloatArray  # (n,)
 
 
-class LabelStart:
-    takes_filters = True
+class VertexLabeller:
+    filter_name: str | None = FILTERS[0]
 
     def __init__(self, model: VertexModel, device: torch.device) -> None:
         self.network, self.recipe, self.device = model.network.to(device), model.recipe, device
@@ -39,7 +45,12 @@ class LabelStart:
         self._reference_edges = sparse.csr_array(rows, shape=(size, size))
         self._labelled: WeakKeyDictionary[Prepared, Labelled] = WeakKeyDictionary()
 
-    def __call__(self, source: Prepared, target: Prepared, filter_name: str | None) -> SampleMap:
+    def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal:
+        mapping = self._map(source, target, self.filter_name if hints.refine else None)
+        caveat = "" if self.knows(source) and self.knows(target) else OTHER_TRIANGULATION
+        return Proposal([mapping], [polish] if hints.pins else [], caveat=caveat)
+
+    def _map(self, source: Prepared, target: Prepared, filter_name: str | None) -> SampleMap:
         ours, theirs = self.labelled(source), self.labelled(target)
         point_map = self.composed(ours, theirs)
         if filter_name:

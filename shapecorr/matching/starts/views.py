@@ -16,9 +16,10 @@ from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refiners.consensus import agreed_beliefs
-from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.refiners.recipes import polish
+from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.network import map_by_places
-from shapecorr.matching.starts.vertex_labels import Labelled, LabelStart, nearest_points
+from shapecorr.matching.starts.vertex_labels import Labelled, VertexLabeller, nearest_points
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import as_inputs, stored_features
 from shapecorr.range_map import RangeMap
@@ -28,10 +29,10 @@ NORMAL_WEIGHT = 0.02
 NEAR_BEST = 0.08
 
 
-class ViewStart(LabelStart):
+class ViewLabeller(VertexLabeller):
     """`vertex_map` matches a whole shape to the reference, which the network cannot."""
 
-    takes_filters = False
+    filter_name = None
 
     def __init__(
         self,
@@ -51,21 +52,23 @@ class ViewStart(LabelStart):
     def knows(self, shape: Prepared) -> bool:
         return True
 
-    def __call__(self, source: Prepared, target: Prepared, filter_name: str | None) -> SampleMap:
+    def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal:
         """In place of any filter, a view's labels are made to agree with each other."""
         if not (_is_view(source) or _is_view(target)):
             raise InputError(
                 f"{source.cleaned.shape.name} and {target.cleaned.shape.name}: neither is a range "
                 "map, which this model was trained on. Give a depth image, or drop --model."
             )
-        if filter_name:
-            return map_by_places(source, target, self.places(source), self.places(target))
-        return replace(
-            super().__call__(source, target, None),
+        if hints.refine:
+            rough = map_by_places(source, target, self.places(source), self.places(target))
+            return Proposal([rough], [polish])
+        raw = replace(
+            self._map(source, target, None),
             scale=self._size(source) / self._size(target),
             source_lacks=_is_view(source),
             target_lacks=_is_view(target),
         )
+        return Proposal([raw])
 
     def places(self, shape: Prepared) -> FloatArray:
         """(n, 6), the position and normal of each sample's twin on the reference."""

@@ -1,6 +1,8 @@
-"""Shapes and pins, in each form that callers may hold them."""
+"""Shapes, pins and options, in each form that callers may hold them."""
 
 import os
+from collections.abc import Collection
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,3 +69,13 @@ def as_pins(given: PinsLike) -> PinRows:
     if len(rows) > MOST_PINS:
         raise InputError(f"{name}: holds {len(rows):,} pins. Keep at most {MOST_PINS:,}.")
     return PinRows(rows.reshape(-1, 6), str(name))
+
+
+def check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{option} '{value}' is unknown. Choose from: {', '.join(choices)}.")
+
+
+def check_seed(seed: int) -> None:
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**63):
+        raise InputError(f"seed must be a whole number from 0, not {seed!r}.")

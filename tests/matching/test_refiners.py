@@ -2,7 +2,7 @@ import numpy as np
 
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.arap import FIRM, fit
+from shapecorr.matching.refiners.arap import FIRM, arap
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.shape import Shape
 from tests import shapes
@@ -16,5 +16,5 @@ def test_ends_that_grew_together_are_fitted_apart():
     x, y, z = tube.points.T
     unrolled = np.column_stack([np.arctan2(y, x) / tube.cleaned.scale, z, 0 * z])
 
-    fitted = fit(map_by_places(tube, sheet, unrolled, sheet.points), FIRM, None)
+    fitted = arap(map_by_places(tube, sheet, unrolled, sheet.points), FIRM, None)
     assert np.quantile(np.linalg.norm(fitted.moved - unrolled, axis=1), 0.99) < 0.04

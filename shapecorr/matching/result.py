@@ -2,28 +2,36 @@
 
 import warnings
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence, of_vertex_map, placed
 from shapecorr.errors import ShapecorrWarning
-from shapecorr.matching.engine import Candidate
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Assessment, Proposal, Verdict
 from shapecorr.matching.upsampling import carry
-from shapecorr.matching.verdict import confidence
 
 SET_ASIDE_GAP = 0.02  # confidence halves for a vertex this far off the working surface
 ODD_PIN = 0.6  # of the usual confidence at a pin
 PARTIAL = {(True, True): "both", (True, False): "source", (False, True): "target"}
 
 
-def answer(winner: Candidate, pins: Pins | None) -> Correspondence:
-    mapping, verdict = winner.mapping, winner.verdict
+class Candidate(NamedTuple):
+    start: str
+    proposal: Proposal
+    mapping: SampleMap
+    assessment: Assessment
+
+
+def as_correspondence(winner: Candidate, verdict: Verdict, pins: Pins | None) -> Correspondence:
+    mapping, assessment = winner.mapping, winner.assessment
     source, target = mapping.source.cleaned.shape, mapping.target.cleaned.shape
-    at_samples = confidence(mapping, verdict.doubt)
-    if pins is not None and verdict.reliable:
+    at_samples = verdict.confidence(mapping, assessment.risk)
+    caveat = "" if assessment.reliable else winner.proposal.caveat
+    if pins is not None and assessment.reliable:
         _warn_of_odd_pins(at_samples[pins.source.samples])
     if mapping.vertex_map is None or pins is not None:
         result = _carried(mapping, pins)
@@ -32,8 +40,8 @@ def answer(winner: Candidate, pins: Pins | None) -> Correspondence:
     return replace(
         result,
         confidence=_at_vertices(mapping, at_samples, result.vertex_map >= 0),
-        reliable=bool(verdict.reliable),
-        reason=verdict.reason,
+        reliable=assessment.reliable,
+        reason=caveat or assessment.reason,
         mirrored=mapping.target.mirrored,
         partial=PARTIAL.get((mapping.source_lacks, mapping.target_lacks), ""),
         method=winner.start,

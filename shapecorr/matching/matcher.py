@@ -1,0 +1,138 @@
+"""Try starts in turn, refine what each proposes, and keep the map that the verdict likes best."""
+
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapecorr.correspondence import Correspondence
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.output import PathLike
+from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.geometry.threads import in_threads, one_blas_thread
+from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape
+from shapecorr.matching.pins import place_pins
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.result import Candidate, as_correspondence
+from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Detail, Hints, Start, Verdict
+from shapecorr.matching.starts.defaults import WITH_A_MODEL, default_starts
+from shapecorr.matching.verdict import LogisticVerdict
+
+if TYPE_CHECKING:
+    from shapecorr.models.model import Model
+
+MUCH_SET_ASIDE = 0.03  # of the vertices
+
+
+class Matcher:
+    """The pipeline behind `match`. It prepares a shape once for many pairs, and takes your stages.
+
+    Args:
+        model, method, refine, device, seed: as in `match`.
+        starts: in the order to try them, in place of `matching.default_starts()`.
+        detail: stages that improve the winning map, in order.
+        verdict: chooses among the refined maps, and says whether to trust the winner.
+    """
+
+    def __init__(
+        self,
+        *,
+        model: "PathLike | Model | None" = None,
+        method: str = "auto",
+        refine: bool | str = True,
+        device: str = "auto",
+        seed: int = 0,
+        starts: Sequence[Start] | None = None,
+        detail: Sequence[Detail] = (),
+        verdict: Verdict | None = None,
+    ) -> None:
+        filter_name = refine if isinstance(refine, str) else None
+        if starts is None:
+            starts = default_starts(model=model, filter_name=filter_name, device=device, seed=seed)
+        elif model is not None or filter_name:
+            raise InputError("a model or filter is part of a start. Give it to default_starts.")
+        self.method, self.refine, self.detail = method, bool(refine), detail
+        self.starts = _named(
+            starts, WITH_A_MODEL if model is not None and method == "auto" else method
+        )
+        self.verdict = verdict or LogisticVerdict.load()
+
+    @one_blas_thread()
+    def prepare(self, shape: ShapeLike) -> Prepared:
+        """Clean and sample a shape. The result keeps what each match computes about it."""
+        shape = as_shape(shape, "shape")
+        prepared = Prepared(clean(shape))
+        if broken := np.count_nonzero(~np.isfinite(shape.vertices).all(axis=1)):
+            message = f"{shape.name}: NaN or infinite vertices are not matched ({broken:,})."
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        aside = np.count_nonzero(prepared.cleaned.point_of_vertex < 0) - broken
+        if aside > MUCH_SET_ASIDE * len(shape.vertices):
+            message = (
+                f"{shape.name}: {aside:,} vertices are hidden or lie apart from the rest, and are "
+                "not matched. Save a loose part as a file of its own to match it."
+            )
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        return prepared
+
+    def match(
+        self,
+        source: Prepared | ShapeLike,
+        target: Prepared | ShapeLike,
+        *,
+        pins: PinsLike = None,
+        refine: bool | None = None,
+    ) -> Correspondence:
+        """As `shapecorr.match`, also of prepared shapes. `refine` overrules the matcher's."""
+        given, ends = as_pins(pins), self._pair(source, target)
+        with one_blas_thread():
+            hints = Hints(
+                pins=place_pins(*given, *ends) if len(given.rows) else None,
+                refine=self.refine if refine is None else refine,
+            )
+            if not (found := self.candidates(*ends, hints)):
+                raise InputError(
+                    f"method '{self.method}' has nothing to start from. Use 'auto', or give it "
+                    "what it needs, such as pins that lie apart or a shape with a boundary."
+                )
+            best = min(found, key=lambda each: each.assessment.cost)
+            result = as_correspondence(best, self.verdict, hints.pins)
+            for stage in self.detail:
+                result = stage(result, best.mapping, hints)
+        return result
+
+    def candidates(self, source: Prepared, target: Prepared, hints: Hints) -> list[Candidate]:
+        """The starts' maps, refined and assessed. Only method "all" goes on after a good one."""
+        found: list[Candidate] = []
+        for start in self.starts:
+            for proposal in start(source, target, hints):
+                for mapping in map(SampleMap.completed, proposal.refined(hints)):
+                    assessment = self.verdict(mapping, proposal.evidence, hints)
+                    found.append(Candidate(start.name, proposal, mapping, assessment))
+                good = (each.assessment.cost < proposal.good_enough for each in found)
+                if self.method != "all" and any(good):
+                    return found
+        return found
+
+    def _pair(self, *ends: Prepared | ShapeLike) -> tuple[Prepared, Prepared]:
+        source, target = (
+            end if isinstance(end, Prepared) else as_shape(end, name)
+            for end, name in zip(ends, ("the source", "the target"), strict=True)
+        )
+        source, target = in_threads(
+            lambda end: end if isinstance(end, Prepared) else self.prepare(end), (source, target)
+        )
+        return source, target
+
+
+def _named(starts: Sequence[Start], method: str) -> list[Start]:
+    known = dict.fromkeys(start.name.lower() for start in starts)
+    names = [name.strip().lower() for name in str(method).split(",")]
+    if method in ("auto", "all"):
+        return list(starts)
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(
+            f"method '{unknown[0]}' is unknown. Choose auto, all, or some of: {', '.join(known)}."
+        )
+    return [start for start in starts if start.name.lower() in names]

@@ -1,0 +1,46 @@
+"""The refiners that starts name: each is a few algorithms, in an order that suits its maps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.matching.refiners.arap import FIRM, STIFF, SUPPLE, arap
+from shapecorr.matching.refiners.partial_shells import best_partial_shells
+from shapecorr.matching.refiners.smooth_shells import best_smooth_shells
+from shapecorr.matching.refiners.warp import warp
+from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Hints
+
+COPY_GAP = 0.025  # a sample's spacing; two people in one pose differ by more on average
+
+
+def coarse_to_fine(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
+    """For very rough maps: Smooth Shells picks the best and pulls it into place, then ARAP."""
+    pins = hints.pins
+    if maps[0].target_lacks:
+        best = best_partial_shells([each.reversed() for each in maps], hints.reversed().pins)
+        return [arap(best.reversed(), FIRM, pins)]
+    if maps[0].source_lacks:
+        return [arap(best_partial_shells(maps, pins), FIRM, pins)]
+    return [arap(best_smooth_shells(maps, pins), SUPPLE, pins)]
+
+
+def polish(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
+    """For maps that are noisy but in place: ARAP, then a warp if one shape remeshes the other."""
+    if maps[0].source_lacks or maps[0].target_lacks:
+        return [arap(each, STIFF, hints.pins) for each in maps]
+    fitted = (arap(each, FIRM, hints.pins) for each in maps)
+    return [warp(each, hints.pins) if _hardly_bends(each) else each for each in fitted]
+
+
+def near_rigid(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
+    """For specimens that differ in shape but not in pose: a smooth warp of space."""
+    return [warp(each, hints.pins) for each in maps]
+
+
+def _hardly_bends(fitted: SampleMap) -> bool:
+    assert fitted.moved is not None
+    points = fitted.source.points
+    misses = best_similarity(points, fitted.moved)(points) - fitted.moved
+    return bool(np.quantile(np.linalg.norm(misses, axis=1), 0.99) < COPY_GAP)

@@ -1,0 +1,90 @@
+"""The four kinds of stage that a `Matcher` is made of, and what passes between them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import Correspondence
+from shapecorr.matching.pins import Pins
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.sample_map import SampleMap
+
+CLEARLY_GOOD = -1.0  # a cost that ends the search
+
+Evidence = Mapping[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """What the user has said about one pair. Every stage may read it."""
+
+    pins: Pins | None = None
+    refine: bool = True
+
+    def reversed(self) -> "Hints":
+        """For a map from the target to the source."""
+        return Hints(pins=self.pins and self.pins.reversed(), refine=self.refine)
+
+
+class Refiner(Protocol):
+    def __call__(self, maps: Sequence[SampleMap], hints: Hints, /) -> Sequence[SampleMap]:
+        """Finer versions of rival maps, or of only the best of them."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Rough maps of one kind, all whole or all partial on the same side, the likeliest first.
+
+    Attributes:
+        refiners: those that suit them, in order. Each map that comes out is a candidate.
+        evidence: numbers that the verdict weighs by name. What is left out counts as zero.
+        good_enough: the search ends after this proposal if its best cost so far is lower.
+        caveat: the reason to give, in place of the verdict's, if the map wins and is unreliable.
+    """
+
+    maps: Sequence[SampleMap]
+    refiners: Sequence[Refiner] = ()
+    evidence: Evidence = field(default_factory=dict, kw_only=True)
+    good_enough: float = field(default=CLEARLY_GOOD, kw_only=True)
+    caveat: str = field(default="", kw_only=True)
+
+    def refined(self, hints: Hints) -> Sequence[SampleMap]:
+        if not hints.refine:
+            return self.maps[:1]
+        maps = self.maps
+        for refiner in self.refiners:
+            maps = refiner(maps, hints)
+        return maps
+
+
+class Start(Protocol):
+    name: str  # in `method`, and in the result; starts may share one
+
+    def __call__(self, source: Prepared, target: Prepared, hints: Hints, /) -> Iterator[Proposal]:
+        """Nothing, if the shapes do not suit it. It is not resumed once a map is good enough."""
+
+
+class Detail(Protocol):
+    def __call__(
+        self, result: Correspondence, mapping: SampleMap, hints: Hints, /
+    ) -> Correspondence:
+        """Improve the winner, now on the files' own vertices, below the spacing of its samples."""
+
+
+class Assessment(NamedTuple):
+    risk: float  # the log odds that the map is wrong
+    reason: str
+    cost: float  # the candidate with the lowest wins
+
+    @property
+    def reliable(self) -> bool:
+        return bool(self.risk < 0)
+
+
+class Verdict(Protocol):
+    def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints, /) -> Assessment:
+        """Of a refined map, with the evidence that its start gave."""
+
+    def confidence(self, mapping: SampleMap, risk: float, /) -> FloatArray:
+        """(n,), from 0 to 1 at each sample of the source."""
