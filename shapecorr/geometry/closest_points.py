@@ -1,4 +1,6 @@
-"""The point of a mesh that is closest to a query."""
+"""The point of a mesh that is closest to a query: anywhere, or by a walk from a given start."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -7,7 +9,45 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.threads import in_parallel
 
-STARTS = 8
+
+class SurfacePoints(NamedTuple):
+    faces: IntArray  # (q,), -1 for none
+    weights: FloatArray  # (q, 3), barycentric
+
+    def interpolate(self, values: FloatArray, faces: IntArray | None = None) -> FloatArray:
+        """(q, d), from (n, d) values at the vertices of `faces`, or (m, 3, d) at their corners."""
+        corners = values[self.faces if faces is None else faces[self.faces]]
+        return np.einsum("qc,qci->qi", self.weights, corners)
+
+    def nearest_corners(self, faces: IntArray) -> IntArray:
+        return faces[self.faces, self.weights.argmax(axis=1)]
+
+
+class AABBTree:
+    """Exact closest points, by a hierarchy of bounding boxes (Ericson 2005, chapter 6).
+
+    A face with a corner that is not finite is left out, and such a query finds none.
+    """
+
+    def __init__(self, vertices: FloatArray, faces: IntArray) -> None:
+        self._mesh = np.array(vertices, order="C"), np.array(faces, order="C")
+        usable = np.flatnonzero((np.abs(vertices) < 1e100).all(axis=1)[faces].all(axis=1))
+        order = KDTree(vertices[faces[usable]].mean(axis=1), balanced_tree=False).indices
+        # As in a heap, the children of box i are 2i and 2i + 1. The last boxes hold one face each.
+        self._leaves, count = usable[order], len(order)
+        self._boxes = boxes = np.empty((2 * count, 2, 3))
+        triangles = vertices[faces[self._leaves]]
+        boxes[count:, 0], boxes[count:, 1] = triangles.min(axis=1), triangles.max(axis=1)
+        while count > 1:
+            parents, count = np.arange((count + 1) // 2, count), (count + 1) // 2
+            boxes[parents, 0] = np.minimum(boxes[2 * parents, 0], boxes[2 * parents + 1, 0])
+            boxes[parents, 1] = np.maximum(boxes[2 * parents, 1], boxes[2 * parents + 1, 1])
+
+    def __call__(self, queries: FloatArray) -> SurfacePoints:
+        found = SurfacePoints(np.full(len(queries), -1), np.zeros((len(queries), 3)))
+        tree = *self._mesh, self._boxes, self._leaves
+        in_parallel(_descend, len(queries), *tree, np.array(queries, float, order="C"), *found)
+        return found
 
 
 class SurfaceWalk:
@@ -20,47 +60,71 @@ class SurfaceWalk:
         self._offsets = np.concatenate([[0], np.cumsum(counts)])
         self._around = np.argsort(corners, kind="stable") // 3
 
-    def __call__(self, queries: FloatArray, near: IntArray) -> tuple[IntArray, FloatArray]:
+    def __call__(self, queries: FloatArray, near: IntArray) -> SurfacePoints:
         found, weights = np.full(len(queries), -1), np.zeros((len(queries), 3))
         asked = np.array(queries, order="C"), near.astype(np.int64)
         in_parallel(
             _walk, len(queries), *self._mesh, *asked, self._offsets, self._around, found, weights
         )
-        return found, weights
+        return SurfacePoints(found, weights)
 
 
 def closest_points_near(
     vertices: FloatArray, faces: IntArray, queries: FloatArray, near: IntArray
-) -> tuple[IntArray, FloatArray]:
+) -> SurfacePoints:
     """Walk over the mesh from the vertices `near` (q,) for as long as that comes closer.
 
-    Starting on the right limb, the walk stays on it even where another limb is closer. Returns
-    faces (q,), -1 for a start that is in no face, and barycentric coordinates (q, 3).
+    Starting on the right limb, the walk stays on it even where another limb is closer. A start
+    that is in no face finds none.
     """
     return SurfaceWalk(vertices, faces)(queries, near)
-
-
-def closest_points(
-    vertices: FloatArray, faces: IntArray, queries: FloatArray
-) -> tuple[IntArray, FloatArray]:
-    """The best that walks from several nearest vertices find, as in `closest_points_near`."""
-    used = np.flatnonzero(np.bincount(faces.ravel()))
-    used = used[np.abs(vertices[used]).max(axis=1) < 1e100]
-    near = used[KDTree(vertices[used]).query(queries, range(1, min(STARTS, len(used)) + 1))[1]]
-    queries = np.repeat(queries, near.shape[1], axis=0)
-    found, weights = closest_points_near(vertices, faces, queries, near.ravel())
-    gaps = np.linalg.norm(
-        np.einsum("qc,qci->qi", weights, vertices[faces[found]]) - queries, axis=1
-    )
-    gaps = np.nan_to_num(gaps, nan=np.inf).reshape(near.shape)
-    best = near.shape[1] * np.arange(len(near)) + gaps.argmin(axis=1)
-    return found[best], weights[best]
 
 
 def barycentric_coordinates(triangles: FloatArray, points: FloatArray) -> FloatArray:
     """(q, 3), of the point of each of (q, 3, 3) triangles that is closest to each of `points`."""
     vertices, faces = triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3)
     return closest_points_near(vertices, faces, points, faces[:, 0])[1]
+
+
+@compiled
+def _descend(
+    start: int,
+    stop: int,
+    vertices: FloatArray,
+    faces: IntArray,
+    boxes: FloatArray,
+    leaves: IntArray,
+    queries: FloatArray,
+    found: IntArray,
+    weights: FloatArray,
+) -> None:
+    stack = np.empty(64, np.int64)
+    for query in range(start, stop):
+        nearest, stack[0], depth = np.inf, 1, min(len(leaves), 1)
+        while depth:
+            depth -= 1
+            box = stack[depth]
+            if not _to_box(boxes[box], queries[query]) < nearest:
+                continue
+            if box < len(leaves):
+                left, right = boxes[2 * box], boxes[2 * box + 1]
+                nearer = 2 * box + (_to_box(right, queries[query]) < _to_box(left, queries[query]))
+                stack[depth], stack[depth + 1], depth = nearer ^ 1, nearer, depth + 2
+                continue
+            face = leaves[box - len(leaves)]
+            squared, v, w = _on_face(vertices, faces, face, queries, query)
+            if squared < nearest:
+                nearest, found[query] = squared, face
+                weights[query, 0], weights[query, 1], weights[query, 2] = max(1 - v - w, 0.0), v, w
+
+
+@compiled
+def _to_box(box: FloatArray, point: FloatArray) -> float:
+    """The squared distance."""
+    squared = 0.0
+    for axis in range(3):
+        squared += max(box[0, axis] - point[axis], point[axis] - box[1, axis], 0.0) ** 2
+    return squared
 
 
 @compiled
@@ -84,7 +148,7 @@ def _walk(
             searched = face
             for corner in faces[searched]:
                 for slot in range(offsets[corner], offsets[corner + 1]):
-                    squared, v, w = _on_triangle(vertices, faces, around[slot], queries, query)
+                    squared, v, w = _on_face(vertices, faces, around[slot], queries, query)
                     if squared < nearest:
                         nearest, face = squared, around[slot]
                         weights[query, 0] = max(1 - v - w, 0.0)
@@ -93,10 +157,9 @@ def _walk(
 
 
 @compiled
-def _on_triangle(
+def _on_face(
     vertices: FloatArray, faces: IntArray, face: int, queries: FloatArray, query: int
 ) -> tuple[float, float, float]:
-    """The squared distance to a + v (b - a) + w (c - a), the closest point, with v and w."""
     bb = bc = cc = pb = pc = pp = 0.0
     for axis in range(3):
         a = vertices[faces[face, 0], axis]
@@ -104,7 +167,15 @@ def _on_triangle(
         p = queries[query, axis] - a
         bb, bc, cc = bb + b * b, bc + b * c, cc + c * c
         pb, pc, pp = pb + p * b, pc + p * c, pp + p * p
+    return closest_on_triangle(bb, bc, cc, pb, pc, pp)
 
+
+@compiled
+def closest_on_triangle(
+    bb: float, bc: float, cc: float, pb: float, pc: float, pp: float
+) -> tuple[float, float, float]:
+    """The squared distance from p to v b + w c, the closest point of the triangle 0, b, c, with v
+    and w. The arguments are dot products, so the dimension is free."""
     on_ab, on_ac = _share(pb, bb), _share(pc, cc)
     on_bc = _share(pc - pb + bb - bc, bb + cc - 2 * bc)
     determinant = bb * cc - bc * bc

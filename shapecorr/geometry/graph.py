@@ -21,6 +21,12 @@ class Graph(NamedTuple):
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
     @property
+    def matrix(self) -> sparse.csr_array:
+        """(n, n), the lengths, as `scipy.sparse.csgraph` takes them."""
+        size = len(self.offsets) - 1
+        return sparse.csr_array((self.lengths, self.heads, self.offsets), shape=(size, size))
+
+    @property
     def edges(self) -> IntArray:
         """(e / 2, 2), every edge once."""
         tails = self.tails

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
 
 
 def halfedges(faces: IntArray) -> IntArray:
@@ -20,6 +20,11 @@ def faces_on_edge(faces: IntArray) -> IntArray:
     """(3m,), how many faces share each halfedge's edge: 1 on a boundary, over 2 if non-manifold."""
     _, edge, counts = np.unique(edge_keys(faces), return_inverse=True, return_counts=True)
     return counts[edge]
+
+
+def boundary_vertices(faces: IntArray, count: int) -> BoolArray:
+    """(count,), those on an edge that has only one face."""
+    return np.bincount(halfedges(faces)[faces_on_edge(faces) == 1].ravel(), minlength=count) > 0
 
 
 def area_vectors(vertices: FloatArray, faces: IntArray) -> FloatArray:

@@ -7,8 +7,9 @@ from scipy.ndimage import distance_transform_edt
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.formats.scenes.appearance import GRAY, Appearance, Layout, Material, Pixels, Wrap
+from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.progress import Progress
-from shapecorr.transfer.surface_map import Spots, SurfaceMap
+from shapecorr.transfer.surface_map import SurfaceMap
 from shapecorr.transfer.texels import rasterize
 
 BLOCK = 1 << 20  # texels
@@ -29,12 +30,12 @@ def bake(
     materials = []
     count = sheets.max() + 1
     for sheet in range(count):
-        indices, spots, *_ = rasterize(layout.uvs, np.flatnonzero(sheets == sheet), size)
+        indices, places, *_ = rasterize(layout.uvs, np.flatnonzero(sheets == sheet), size)
         pixels, used = np.zeros((size**2, 4), np.uint8), np.zeros(size**2, bool)
         for start in range(0, len(indices), BLOCK):
             progress("baking", (sheet + start / len(indices)) / count, "")
             block = slice(start, start + BLOCK)
-            found = onto_source(Spots(spots.faces[block], spots.weights[block]))
+            found = onto_source(SurfacePoints(places.faces[block], places.weights[block]))
             pixels[indices[block]] = colors_at(look, found)
         used[indices] = True
         materials.append(Material(_padded(pixels.reshape(size, size, 4), used.reshape(size, size))))
@@ -46,11 +47,11 @@ def bake(
     return Appearance(replace(layout, slots=slots, names=names), baked)
 
 
-def colors_at(look: Appearance, spots: Spots) -> Pixels:
+def colors_at(look: Appearance, places: SurfacePoints) -> Pixels:
     """(q, 4), grey where a spot is on no face, or on one that lacks the UVs that it needs."""
-    colors = np.tile(np.array(GRAY, np.uint8), (len(spots.faces), 1))
-    uvs = spots.blend(look.layout.uvs)
-    slots = np.where(spots.faces >= 0, look.layout.slots[spots.faces], -1)
+    colors = np.tile(np.array(GRAY, np.uint8), (len(places.faces), 1))
+    uvs = places.interpolate(look.layout.uvs)
+    slots = np.where(places.faces >= 0, look.layout.slots[places.faces], -1)
     for slot, material in enumerate(look.materials):
         rows = np.flatnonzero(slots == slot)
         if material.plain:

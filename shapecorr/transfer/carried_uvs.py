@@ -6,9 +6,9 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.formats.scenes.appearance import Appearance, Layout, Material
-from shapecorr.geometry.closest_points import closest_points_near
+from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.repair.welding import distinct_rows
-from shapecorr.transfer.surface_map import Spots, SurfaceMap
+from shapecorr.transfer.surface_map import SurfaceMap
 
 SAME_UV = 1e-6
 SHRINK, MOST_SHRINKS = 0.8, 12
@@ -25,7 +25,7 @@ def carry_uvs(
     place over the source cut open along its seams, so a corner beyond a seam stops at it.
     """
     faces, mapping = onto_source.start.faces, onto_source.mapping
-    centers = onto_source(Spots(np.arange(len(faces)), np.full((len(faces), 3), 1 / 3)))
+    centers = onto_source(SurfacePoints(np.arange(len(faces)), np.full((len(faces), 3), 1 / 3)))
     source_uvs = np.nan_to_num(look.layout.uvs)
     first, cut_faces = _cut(onto_source.end_faces, source_uvs, look.layout.slots)
     vertices = onto_source.end.vertices[onto_source.end.faces.ravel()[first]]
@@ -33,11 +33,11 @@ def carry_uvs(
     landed = mapping.faces[faces] >= 0
     goals = np.where(landed[..., None], mapping.points[faces], onto_source.points(centers)[:, None])
     near = centers.nearest_corners(cut_faces)
-    ends = Spots(*closest_points_near(vertices, cut_faces, goals.reshape(-1, 3), near.repeat(3)))
-    uvs = ends.blend(source_uvs).reshape(-1, 3, 2)
+    ends = closest_points_near(vertices, cut_faces, goals.reshape(-1, 3), near.repeat(3))
+    uvs = ends.interpolate(source_uvs).reshape(-1, 3, 2)
 
     # A corner that arrived takes the very UV of its vertex, which keeps islands in one piece.
-    own = Spots(mapping.faces, mapping.barycentric).blend(source_uvs)[faces]
+    own = SurfacePoints(mapping.faces, mapping.barycentric).interpolate(source_uvs)[faces]
     arrived = np.abs(uvs - own).max(axis=2) < SAME_UV
     uvs[arrived] = own[arrived]
     misses = np.linalg.norm(onto_source.points(ends).reshape(-1, 3, 3) - goals, axis=2)
@@ -47,7 +47,7 @@ def carry_uvs(
     beside_seam = np.flatnonzero(np.isin(faces, faces[crossed]).any(axis=1))
     islands = np.pad(source_uvs.reshape(-1, 2)[first], [(0, 0), (0, 1)]), cut_faces
     uvs[beside_seam] = _drawn_in(
-        uvs[beside_seam], centers.blend(source_uvs)[beside_seam], near[beside_seam], *islands
+        uvs[beside_seam], centers.interpolate(source_uvs)[beside_seam], near[beside_seam], *islands
     )
 
     plain = np.array([material.plain for material in look.materials])[look.layout.slots]
@@ -77,8 +77,8 @@ def _drawn_in(
         probes = (1 - PROBES) * uvs[rows] + PROBES * np.roll(uvs[rows], -1, axis=1)
         goals = np.pad(probes.reshape(-1, 2), [(0, 0), (0, 1)])
         starts = np.tile(near[rows].repeat(3), len(PROBES))
-        found, weights = closest_points_near(flat, faces, goals, starts)
-        gaps = np.linalg.norm(np.einsum("qc,qcd->qd", weights, flat[faces[found]]) - goals, axis=1)
+        found = closest_points_near(flat, faces, goals, starts)
+        gaps = np.linalg.norm(found.interpolate(flat, faces) - goals, axis=1)
         astray = (gaps > ON_ISLAND).reshape(len(PROBES), -1, 3).any(axis=0)
         pulls = (1 - SHRINK) * (astray | np.roll(astray, 1, axis=1))
         uvs[rows] += pulls[..., None] * (centers[rows, None] - uvs[rows])

@@ -8,12 +8,12 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import Correspondence, of_vertex_map
-from shapecorr.geometry.closest_points import closest_points_near
+from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import halfedges, sum_by
 from shapecorr.shape import Shape
-from shapecorr.transfer.surface_map import Spots, seamless
+from shapecorr.transfer.surface_map import seamless
 
 REACH = (
     0.05  # of the target's median radius: how far a part's boundary is drawn out; 2 cm on a person
@@ -76,9 +76,8 @@ def _nearest_landed(
         seeds, first = np.unique(hit[order], return_index=True)
 
         graph = link(normalized(target.vertices)[0], halfedges(leader[target.faces]))
-        lengths = sparse.csr_array((graph.lengths, graph.heads, graph.offsets), (len(leader),) * 2)
         seed = sparse.csgraph.dijkstra(
-            lengths, indices=seeds, min_only=True, return_predecessors=True
+            graph.matrix, indices=seeds, min_only=True, return_predecessors=True
         )[2][leader[rows]]
         nearest[seed >= 0] = landed[order[first]][np.searchsorted(seeds, seed[seed >= 0])]
     if (loose := nearest < 0).any():
@@ -89,12 +88,12 @@ def _nearest_landed(
 
 def _covering(
     laid: FloatArray, landed: BoolArray, source: Shape, goals: FloatArray, near: IntArray
-) -> Spots:
+) -> SurfacePoints:
     """The closest points of the laid-out source, on those of its faces that landed whole."""
     leader = seamless(source) if len(source.faces) else np.arange(len(laid))
     whole = np.flatnonzero(landed[leader[source.faces]].all(axis=1))
     found, weights = closest_points_near(laid, leader[source.faces[whole]], goals, leader[near])
-    return Spots(np.append(whole, -1)[found], weights)
+    return SurfacePoints(np.append(whole, -1)[found], weights)
 
 
 def _spacing(points: FloatArray) -> float:

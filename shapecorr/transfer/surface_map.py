@@ -1,30 +1,15 @@
 """A map of vertices, extended to every point of the triangles between them."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import Correspondence, of_vertex_map
-from shapecorr.geometry.closest_points import SurfaceWalk, closest_points
+from shapecorr.geometry.closest_points import AABBTree, SurfacePoints, SurfaceWalk
 from shapecorr.geometry.repair.cleaning import SEAM_WIDTH, normalized
 from shapecorr.geometry.repair.welding import weld
 from shapecorr.shape import Shape
-
-
-class Spots(NamedTuple):
-    """Points on a mesh."""
-
-    faces: IntArray  # (q,), -1 for none
-    weights: FloatArray  # (q, 3), barycentric
-
-    def blend(self, at_corners: FloatArray) -> FloatArray:
-        """(q, d), from (m, 3, d) values at each face's corners."""
-        return np.einsum("qc,qcd->qd", self.weights, at_corners[self.faces])
-
-    def nearest_corners(self, faces: IntArray) -> IntArray:
-        return faces[self.faces, self.weights.argmax(axis=1)]
 
 
 def seamless(shape: Shape) -> IntArray:
@@ -34,18 +19,12 @@ def seamless(shape: Shape) -> IntArray:
 
 def closest_map(start: Shape, end: Shape, matched: BoolArray) -> Correspondence:
     """Of a shape whose `matched` (n,) vertices lie on the mesh `end`."""
-    count = len(matched)
-    faces, weights = np.full(count, -1), np.zeros((count, 3))
-    faces[matched], weights[matched] = closest_points(
-        end.vertices, seamless(end)[end.faces], start.vertices[matched]
-    )
-    spots = Spots(faces, weights)
-    points = np.einsum("qc,qcd->qd", weights, end.vertices[end.faces[faces]])
+    places = AABBTree(end.vertices, end.faces)(np.where(matched[:, None], start.vertices, np.nan))
     return replace(
-        of_vertex_map(np.where(matched, spots.nearest_corners(end.faces), -1)),
-        points=np.where(matched[:, None], points, np.nan),
-        faces=faces,
-        barycentric=weights,
+        of_vertex_map(np.where(matched, places.nearest_corners(end.faces), -1)),
+        points=np.where(matched[:, None], places.interpolate(end.vertices, end.faces), np.nan),
+        faces=places.faces,
+        barycentric=places.weights,
         source_fingerprint=start.fingerprint,
         target_fingerprint=end.fingerprint,
     )
@@ -60,15 +39,15 @@ class SurfaceMap:
         self._over_end = SurfaceWalk(end.vertices, self.end_faces)
         self._landed = mapping.faces >= 0
         self._points = np.where(self._landed[:, None], mapping.points, 0)
-        self._near = Spots(mapping.faces, mapping.barycentric).nearest_corners(self.end_faces)
+        self._near = self.end_faces[mapping.faces, mapping.barycentric.argmax(axis=1)]
 
-    def __call__(self, spots: Spots) -> Spots:
+    def __call__(self, places: SurfacePoints) -> SurfacePoints:
         """Blend the corners' places in space, and walk over `end` to below that point.
 
         Blending their UVs instead would smear wherever a seam runs between them.
         """
-        corners = self.start.faces[spots.faces]
-        weights = spots.weights * self._landed[corners]
+        corners = self.start.faces[places.faces]
+        weights = places.weights * self._landed[corners]
         shares = weights.sum(axis=1, keepdims=True)
         rows = np.flatnonzero(shares >= 0.5)
         corners, weights = corners[rows], weights[rows] / shares[rows]
@@ -82,22 +61,21 @@ class SurfaceMap:
             other = corners[stuck, (heaviest[stuck] + turn) % 3]
             again = stuck[self._landed[other]]
             second = self._walk(goals[again], other[self._landed[other]])
-            first = Spots(found.faces[again], found.weights[again])
+            first = SurfacePoints(found.faces[again], found.weights[again])
             closer = self._gaps(second, goals[again]) < self._gaps(first, goals[again])
             found.faces[again[closer]] = second.faces[closer]
             found.weights[again[closer]] = second.weights[closer]
 
-        result = Spots(np.full(len(shares), -1), np.zeros_like(spots.weights))
+        result = SurfacePoints(np.full(len(shares), -1), np.zeros_like(places.weights))
         result.faces[rows], result.weights[rows] = found
         return result
 
-    def points(self, spots: Spots) -> FloatArray:
-        """(q, 3), the positions of spots on `end`."""
-        corners = self.end.vertices[self.end.faces[spots.faces]]
-        return np.einsum("qc,qcd->qd", spots.weights, corners)
+    def points(self, places: SurfacePoints) -> FloatArray:
+        """(q, 3), the positions of places on `end`."""
+        return places.interpolate(self.end.vertices, self.end.faces)
 
-    def _walk(self, goals: FloatArray, vertices: IntArray) -> Spots:
-        return Spots(*self._over_end(goals, self._near[vertices]))
+    def _walk(self, goals: FloatArray, vertices: IntArray) -> SurfacePoints:
+        return self._over_end(goals, self._near[vertices])
 
-    def _gaps(self, spots: Spots, goals: FloatArray) -> FloatArray:
-        return np.linalg.norm(self.points(spots) - goals, axis=1)
+    def _gaps(self, places: SurfacePoints, goals: FloatArray) -> FloatArray:
+        return np.linalg.norm(self.points(places) - goals, axis=1)

@@ -12,8 +12,8 @@ from shapecorr import InputError, ShapecorrWarning, load
 from shapecorr.formats.scenes.appearance import Wrap
 from shapecorr.formats.scenes.attributes import gathered, read_mesh_attributes
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
+from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.transfer.baking import colors_at
-from shapecorr.transfer.surface_map import Spots
 
 PIXELS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]], np.uint8)
 UVS = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75]]
@@ -41,7 +41,7 @@ def read_obj(faces="usemtl m\n" + FACE, library="newmtl m\nmap_Kd Textures/My sk
 
 
 def at_corners(look, face=0):
-    return colors_at(look, Spots(np.full(3, face), np.eye(3)))[:, :3].tolist()
+    return colors_at(look, SurfacePoints(np.full(3, face), np.eye(3)))[:, :3].tolist()
 
 
 @pytest.mark.parametrize(

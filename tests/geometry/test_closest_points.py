@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from shapecorr.geometry.closest_points import barycentric_coordinates, closest_points_near
+from shapecorr.geometry.closest_points import AABBTree, barycentric_coordinates, closest_points_near
 from tests import shapes
 
 
@@ -38,6 +38,21 @@ def test_the_walk_ends_where_a_search_of_every_face_does():
     every = np.tile(vertices[faces], (100, 1, 1)), np.repeat(queries, len(faces), axis=0)
     brute = gaps(every[0], barycentric_coordinates(*every), every[1]).reshape(100, -1).min(axis=1)
     assert_allclose(gaps(vertices[faces[found]], weights, queries), brute, atol=1e-7)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 7, 64, 100])
+def test_the_tree_finds_what_a_search_of_every_face_does(count):
+    random = np.random.default_rng(count)
+    triangles = random.normal(size=(count, 1, 3)) + random.normal(size=(count, 3, 3)) ** 3 / 9
+    vertices = np.vstack([[[np.nan] * 3] * 3, *triangles])
+    faces, queries = np.arange(len(vertices)).reshape(-1, 3), random.normal(size=(50, 3))
+    tree = AABBTree(vertices, faces)
+    found = np.linalg.norm(tree(queries).interpolate(vertices, faces) - queries, axis=1)
+
+    every = np.tile(triangles, (50, 1, 1)), np.repeat(queries, count, axis=0)
+    brute = gaps(every[0], barycentric_coordinates(*every), every[1]).reshape(50, -1).min(axis=1)
+    assert_allclose(found, brute, atol=1e-7)
+    assert tree(np.array([[0, np.nan, 0]])).faces.tolist() == [-1]
 
 
 def test_the_walk_stays_on_the_sheet_that_it_starts_on():

@@ -14,7 +14,7 @@ import numpy as np
 
 import shapecorr
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.closest_points import closest_points
+from shapecorr.geometry.closest_points import AABBTree
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.shape import Shape
 
@@ -32,9 +32,9 @@ COLUMNS = (
 
 def closest(scan: Shape, points: FloatArray) -> tuple[FloatArray, IntArray]:
     """The distance to the scan (q,), and its nearest triangle (q,)."""
-    faces, weights = closest_points(scan.vertices, scan.faces, points)
-    feet = np.einsum("qc,qci->qi", weights, scan.vertices[scan.faces[faces]])
-    return np.linalg.norm(feet - points, axis=1), faces
+    found = AABBTree(scan.vertices, scan.faces)(points)
+    gaps = found.interpolate(scan.vertices, scan.faces) - points
+    return np.linalg.norm(gaps, axis=1), found.faces
 
 
 def opposed(vertices: FloatArray, faces: IntArray, normals: FloatArray) -> float:

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.graph import components
-from shapecorr.geometry.triangles import faces_on_edge, halfedges
+from shapecorr.geometry.triangles import boundary_vertices
 
 
 def weld(vertices: FloatArray, faces: IntArray, tolerance: float) -> IntArray:
@@ -14,7 +14,7 @@ def weld(vertices: FloatArray, faces: IntArray, tolerance: float) -> IntArray:
     Only boundary vertices merge, so two limbs that merely touch stay apart.
     """
     leader = np.arange(len(vertices))
-    on_seam = np.flatnonzero(np.bincount(halfedges(faces)[faces_on_edge(faces) == 1].ravel()))
+    on_seam = np.flatnonzero(boundary_vertices(faces, len(vertices)))
     if len(on_seam):
         # Exact copies first: a search would pair each of them with all the others.
         distinct, copy_of = distinct_rows(vertices[on_seam])

@@ -11,12 +11,12 @@ from shapecorr.errors import InputError
 from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.repair.parts import hidden_faces
 from shapecorr.geometry.surface import Surface
-from shapecorr.geometry.triangles import sum_by, total_by
+from shapecorr.geometry.triangles import boundary_vertices, sum_by, total_by
 from shapecorr.transfer.registration.hidden_parts import carried
 from shapecorr.transfer.registration.local_similarity import Pose, rotated
 from shapecorr.transfer.registration.nonrigid_icp import STAGES, NonrigidICP, folded
 from shapecorr.transfer.registration.pins import PinConstraints
-from shapecorr.transfer.registration.scan import Scan, boundary_points
+from shapecorr.transfer.registration.scan import Scan
 from shapecorr.transfer.registration.springs import Springs
 
 MIRROR = np.array([-1.0, 1.0, 1.0])
@@ -52,7 +52,7 @@ def deform(
     mapped = Springs(goals, weights * sound if (weights * sound).any() else weights)
     pinned = flip * template.inward(pins[:, :3]), scan.inward(pins[:, 3:]) / size
 
-    pose = _fitted(rest, boundary_points(rest), target, mapped, pinned)
+    pose = _fitted(rest, boundary_vertices(rest.faces, len(rest)), target, mapped, pinned)
 
     vertices = carried(template, _reflected(pose, flip))
     closest = target.project(pose.points, rotated(pose.rotations, rest.normals))

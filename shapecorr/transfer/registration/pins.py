@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.closest_points import closest_points
+from shapecorr.geometry.closest_points import AABBTree
 from shapecorr.geometry.surface import Surface
 from shapecorr.transfer.registration.local_similarity import Pose
 
@@ -23,8 +23,8 @@ class PinConstraints(NamedTuple):
 
     @classmethod
     def on(cls, rest: Surface, positions: FloatArray, goals: FloatArray) -> "PinConstraints":
-        if len(rest.faces):
-            faces, weights = closest_points(rest.points, rest.faces, positions)
+        if len(rest.faces) and len(positions):
+            faces, weights = AABBTree(rest.points, rest.faces)(positions)
             corners = rest.faces[faces]
         else:
             corners = KDTree(rest.points).query(positions, [1])[1]
@@ -46,8 +46,7 @@ class PinConstraints(NamedTuple):
         misses = self.goals_on_surface(rest, pose) - self.places @ pose.points
         if len(misses) == 0:
             return np.zeros_like(pose.points)
-        offsets, heads, lengths = rest.graph
-        graph = sparse.csr_array((lengths, heads, offsets))
+        graph = rest.graph.matrix
         reaches = LEAST_REACH + REACH_PER_MISS * np.linalg.norm(misses, axis=1)
         bumps = []
         for point, reach in zip(self.nearest, reaches, strict=True):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.geometry.closest_points import SurfaceWalk
 from shapecorr.geometry.repair.cleaning import CLOUD_POINTS, Cleaned
 from shapecorr.geometry.repair.point_cloud import NEIGHBORS, thinned
 from shapecorr.geometry.surface import Surface
-from shapecorr.geometry.triangles import faces_on_edge, halfedges, unit_vectors
+from shapecorr.geometry.triangles import boundary_vertices, unit_vectors
 
 SAMPLES = 12_000
 NORMAL_WEIGHT = 0.02  # a point of the scan that faces the other way counts as twice this far off
@@ -59,17 +59,16 @@ class _Mesh:
         self.points, self.normals = surface.points / size, surface.normals
         self.faces = surface.faces
         self.tree, self.walk = KDTree(self.points), SurfaceWalk(self.points, self.faces)
-        self.inner = ~boundary_points(surface)
+        self.inner = 1.0 - boundary_vertices(self.faces, len(surface))
 
     def project(self, points: FloatArray, landed: FloatArray, sides: FloatArray) -> Projections:
         nearest = self.tree.query(landed, 6)[1]
         same_side = np.einsum("qki,qi->qk", self.normals[nearest], sides) >= 0
-        faces, weights = self.walk(points, nearest[np.arange(len(points)), same_side.argmax(1)])
-        corners = self.faces[faces]
+        found = self.walk(points, nearest[np.arange(len(points)), same_side.argmax(axis=1)])
         return Projections(
-            _blend(weights, self.points, corners),
-            unit_vectors(_blend(weights, self.normals, corners)),
-            (weights * self.inner[corners]).sum(axis=1) < 1e-6,
+            found.interpolate(self.points, self.faces),
+            unit_vectors(found.interpolate(self.normals, self.faces)),
+            found.interpolate(self.inner[:, None], self.faces)[:, 0] < 1e-6,
         )
 
     def on_boundary(self, points: FloatArray) -> BoolArray:
@@ -114,18 +113,9 @@ class _Cloud:
         return np.linalg.norm(centroids - points, axis=1) / gaps[:, -1]
 
 
-def boundary_points(surface: Surface) -> BoolArray:
-    boundary = halfedges(surface.faces)[faces_on_edge(surface.faces) == 1]
-    return np.bincount(boundary.ravel(), minlength=len(surface)) > 0
-
-
 def oriented(points: FloatArray, normals: FloatArray) -> FloatArray:
     return np.hstack([points, NORMAL_WEIGHT * normals])
 
 
 def _on_planes(points: FloatArray, origins: FloatArray, normals: FloatArray) -> FloatArray:
     return points - ((points - origins) * normals).sum(axis=1, keepdims=True) * normals
-
-
-def _blend(weights: FloatArray, values: FloatArray, corners: IntArray) -> FloatArray:
-    return np.einsum("qc,qci->qi", weights, values[corners])
