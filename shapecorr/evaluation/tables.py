@@ -1,11 +1,10 @@
 """Scores as CSV, Markdown and LaTeX. Names come from users' files, and stay text in each."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
 
 from shapecorr.evaluation.scores import CURVE_ERRORS, THRESHOLDS, Scores, within
+from shapecorr.formats.tables.spreadsheet import as_text, csv_text
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -88,15 +87,12 @@ def _cells(results: Sequence[Scores]) -> list[list[str]]:
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
-    return text.getvalue()
+    return csv_text([*map(_csv_cell, row)] for row in rows)
 
 
 def _csv_cell(value: object) -> str:
     if isinstance(value, str):
-        # A spreadsheet runs a cell that starts like a formula, even a quoted one.
-        return "'" * value.lstrip().startswith(tuple("=+-@")) + printable(value)
+        return as_text(printable(value))
     if isinstance(value, float):
         return f"{value:.6g}"
     return "" if value is None else str(value).lower()

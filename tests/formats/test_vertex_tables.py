@@ -55,7 +55,7 @@ def test_missing_values_stay_missing(read):
     [
         ("0,5\n1,25\n", "could be two numbers"),
         ("a,b\n1.5,2\n3\n", "line 3.*has 1 cells"),
-        ("a,b\n1,arm\n2,3\n", "line 2.*'arm'.*labels as numbers"),
+        ("a,b\n1,arm\n2,3\n", "line 2.*'arm' where a number belongs"),
         ('a,b\n"1,234",2.5\n', "line 2.*thousands"),
         ("arm\nleg\n", "no rows of numbers"),
     ],

@@ -65,7 +65,7 @@ def test_a_row_may_be_longer_than_the_longest_cell(tmp_path):
         ("features", "h,1", "line 9 has 2 filled cells"),
         ("features", "h,1,nan", "line 9 holds 'nan'"),
         ("features", 'h,1,"1,234"', "line 9 holds '1,234'"),
-        ("features", 'h,1,"0,5"', "line 9 mixes decimal marks"),
+        ("features", 'h,1,"0,5"', "line 9 holds '0,5', and line 2 '1.5'. Use one decimal mark"),
         ("features", "Total,3,2", "its last row, 'Total', is no node"),
         ("labels", "a,right,train", "line 6 gives node 'a' a second label"),
         ("labels", "c,left,soon", "line 6 has split 'soon'"),

@@ -2,6 +2,9 @@
 
 import unicodedata
 from array import array
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +12,14 @@ from scipy.sparse import csr_array
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
+from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
-from shapecorr.formats.tables.named_columns import Numbers, Row, Table, looks_numeric, read_table
+from shapecorr.formats.tables.rows import OPENING_ROWS, Row, Table, is_number
 from shapecorr.formats.tables.spreadsheet import from_text
 
 FILES = "features.csv", "edges.csv", "labels.csv"
-MOST_CLASSES = 1000
+MOST_MIB, MOST_CLASSES = 256, 1000
+LARGEST_NUMBER = 1e30  # sums of them must still fit a float32
 
 NODE = "node", "id", "nodeid", "name"
 SOURCE, TARGET, WEIGHT = ("source", "from", "src"), ("target", "to", "dst"), ("weight",)
@@ -32,6 +37,41 @@ NO_LABEL = "", "?", "na", "n/a", "#n/a", "nan", "null"
 TOTALS = "total", "totals", "sum"
 
 
+class _Sheet(Table):
+    """`wanted` has the names that each column may go by. Without a header they stand in order."""
+
+    def __init__(self, text: str, wanted: list[Collection[str]], required: int) -> None:
+        super().__init__(text)
+        self.header: Row | None = None
+        self.columns: list[int | None] = list(range(len(wanted)))
+        for row in islice(self, OPENING_ROWS):
+            names = row.names
+            found = [next((c for c, n in enumerate(names) if n in w), None) for w in wanted]
+            if None not in found[:required] and row.width > 1:
+                self.header, self.columns = row._replace(cells=row.headings), found
+                break
+
+    def rows(self) -> Iterator[Row]:
+        """Those below the header, or without one below any title. A node may be called #1."""
+        line, headings = self.header or (0, [])
+        rows = (row for row in self if row.line > line and row.cells != headings)
+        rows = (row for row in rows if row.cells[0][:2].strip() not in ("#", "%"))
+        return dropwhile(lambda row: self.header is None and row.width < 2, rows)
+
+    def amount(self, row: Row, column: int | None) -> float:
+        if abs(value := self.number(row, column)) <= LARGEST_NUMBER:
+            return value
+        raise row.error(f"holds {row.at(column)[:30]!r}. Write a number under 1e30.")
+
+
+@contextmanager
+def _opened(path: Path, wanted: list[Collection[str]], required: int) -> Iterator[_Sheet]:
+    check_readable(path, "CSV")
+    text = read_text(path, MOST_MIB)
+    with naming(path):
+        yield _Sheet(text, wanted, required)
+
+
 class _Nodes:
     """Letter case matters only where it tells two nodes apart."""
 
@@ -41,87 +81,85 @@ class _Nodes:
         for name, number in numbers.items():
             self.folded[_folded(name)] = None if _folded(name) in self.folded else number
 
-    def find(self, table: Table, row: Row, column: int | None, header: str) -> int:
+    def find(self, table: _Sheet, row: Row, column: int | None, header: str) -> int:
         name = from_text(row.at(column))
         if (number := self.exact.get(name, self.folded.get(_folded(name)))) is None:
             remedy = "Correct the name, or give that node a row there."
             if table.header is None:
                 remedy += f" A header must name its columns {header}."
-            raise table.error(row, f"names node {name[:60]!r}, which {FILES[0]} lacks", remedy)
+            raise row.error(f"names node {name[:60]!r}, which {FILES[0]} lacks. {remedy}")
         return number
 
 
 def read_graph_tables(folder: Path) -> LabelledGraph:
-    numbers, features = _read_features(folder / FILES[0])
+    with _opened(folder / FILES[0], [NODE], required=1) as table:
+        numbers, features = _read_features(table)
     nodes = _Nodes(numbers)
-    edges, weights = _read_edges(folder / FILES[1], nodes)
+    with _opened(folder / FILES[1], [SOURCE, TARGET, WEIGHT], required=2) as table:
+        edges, weights = _read_edges(table, nodes)
     last = next(reversed(numbers))
     if _folded(last) in TOTALS and numbers[last] not in edges:
         raise InputError(f"{folder / FILES[0]}: its last row, {last!r}, is no node. Remove it.")
-    classes, labels, splits = _read_labels(folder / FILES[2], nodes)
+    with _opened(folder / FILES[2], [NODE, LABEL, SPLIT], required=2) as table:
+        classes, labels, splits = _read_labels(table, nodes)
     return LabelledGraph(list(numbers), classes, edges, weights, features, labels, *splits)
 
 
-def _read_features(path: Path) -> tuple[dict[str, int], csr_array]:
-    table = read_table(path, [NODE], required=1)
-    if table.header is None:
-        table = _with_any_header(table)
-    name_column, cells = table.columns[0], Numbers(table)
+def _read_features(table: _Sheet) -> tuple[dict[str, int], csr_array]:
+    table.header, name_column = table.header or _any_header(table), table.columns[0]
     numbers: dict[str, int] = {}
     columns: list[int] = []
     if table.header is not None:  # a column without a name is pandas's index, or padding
         columns = [c for c, name in enumerate(table.header.cells) if name and c != name_column]
     values, places, starts = array("f"), array("i"), array("i", [0])
-    width = len(table.header.cells) if table.header else 0
+    width = table.header.width if table.header else 0
     for row in table.rows():
         if not width:
-            width, columns = len(row.cells), list(range(1, len(row.cells)))
+            width, columns = row.width, list(range(1, row.width))
         name = from_text(row.at(name_column))
-        if len(row.cells) != width:
-            cause = f"has {len(row.cells)} filled cells, where {width} are expected"
-            raise table.error(row, cause, "Give each node a name and a number in every column.")
+        if row.width != width:
+            cause = f"has {row.width} filled cells, where {width} are expected."
+            raise row.error(f"{cause} Give each node a name and a number in every column.")
         if not name or name in numbers:
             cause = f"lists node {name[:60]!r} again" if name else "names no node"
-            raise table.error(row, cause, "Give each node one row, with its name first.")
+            raise row.error(f"{cause}. Give each node one row, with its name first.")
         numbers[name] = len(numbers)
         for place, column in enumerate(columns):
-            if row.cells[column] != "0" and (value := cells.at(row, column)):
+            if row.cells[column] != "0" and (value := table.amount(row, column)):
                 values.append(value)
                 places.append(place)
         starts.append(len(values))
     if not numbers or not columns:
-        raise InputError(f"{path}: holds no features. Write each node's name, then its numbers.")
+        raise InputError("holds no features. Write each node's name, then its numbers.")
     return numbers, csr_array((values, places, starts), shape=(len(numbers), len(columns)))
 
 
-def _with_any_header(table: Table) -> Table:
+def _any_header(table: _Sheet) -> Row | None:
     """Whatever it calls the nodes, a header is the last row of words before the numbers."""
     header = None
     for row in table.rows():
-        counting = [str(number) for number in range(len(row.cells) - 1)]
-        numbered_by_pandas = not row.cells[0] and row.cells[1:] == counting
-        if not numbered_by_pandas and any(map(looks_numeric, row.cells[1:])):
+        counting = [str(number) for number in range(row.width - 1)]
+        numbered_by_pandas = not row.cells[0] and row.cells[1 : row.width] == counting
+        if not numbered_by_pandas and any(map(is_number, row.cells[1:])):
             break
-        header = row if len(row.cells) > 1 else header
-    return Table(table.path, table.text, table.separator, header, [0])
+        header = row if row.width > 1 else header
+    return header
 
 
-def _read_edges(path: Path, nodes: _Nodes) -> tuple[IntArray, FloatArray]:
-    table = read_table(path, [SOURCE, TARGET, WEIGHT], required=2)
+def _read_edges(table: _Sheet, nodes: _Nodes) -> tuple[IntArray, FloatArray]:
     *ends, weight_column = table.columns
-    edges, weights, cells = array("q"), array("d"), Numbers(table)
+    edges, weights = array("q"), array("d")
     for row in table.rows():
         edges.extend(nodes.find(table, row, end, "source and target") for end in ends)
-        weights.append(cells.at(row, weight_column) if row.at(weight_column) else 1)
+        weights.append(table.amount(row, weight_column) if row.at(weight_column) else 1)
         if weights[-1] < 0:
-            raise table.error(row, "has a negative weight", "Weights start at 0.")
+            raise row.error("has a negative weight. Weights start at 0.")
     if not edges and table.header is None:
-        raise InputError(f"{path}: holds no edges. Write each as a row source,target.")
+        raise InputError("holds no edges. Write each as a row source,target.")
     return np.array(edges, np.int64).reshape(-1, 2), np.array(weights)
 
 
-def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], IntArray, list[IntArray]]:
-    table = read_table(path, [NODE, LABEL, SPLIT], required=2)
+def _read_labels(table: _Sheet, nodes: _Nodes) -> tuple[list[str], IntArray, list[IntArray]]:
     node_column, label_column, split_column = table.columns
     spellings: dict[str, str] = {}
     given: dict[int, tuple[str, str]] = {}
@@ -131,19 +169,19 @@ def _read_labels(path: Path, nodes: _Nodes) -> tuple[list[str], IntArray, list[I
         if _folded(label) in NO_LABEL:
             continue
         if split.lower() not in SPLITS:
-            raise table.error(row, f"has split {split[:30]!r}", "Write train, validation or test.")
+            raise row.error(f"has split {split[:30]!r}. Write train, validation or test.")
         spellings.setdefault(_folded(label), label)
         entry = _folded(label), SPLITS[split.lower()]
         if given.setdefault(node, entry) != entry:
             cause = f"gives node {row.at(node_column)[:60]!r} a second label or split"
-            raise table.error(row, cause, "Keep one of them.")
+            raise row.error(f"{cause}. Keep one of them.")
     if len(spellings) > MOST_CLASSES:
         raise InputError(
-            f"{path}: has {len(spellings):,} different labels, and the limit is {MOST_CLASSES:,}. "
+            f"has {len(spellings):,} different labels, and the limit is {MOST_CLASSES:,}. "
             "Labels are classes, not measurements."
         )
     if len({label for label, split in given.values() if split == "train"}) < 2:
-        raise InputError(f"{path}: has fewer than two classes to train on. Label more nodes.")
+        raise InputError("has fewer than two classes to train on. Label more nodes.")
 
     numbers = {label: number for number, label in enumerate(sorted(spellings))}
     labels = np.full(len(nodes.exact), -1)

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from shapecorr.errors import InputError
-from shapecorr.formats.access import check_readable
+from shapecorr.formats.access import check_readable, read_text
 from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
-from shapecorr.formats.text import read_text
 
 VALIDATION_NODES = 500  # they follow the training nodes
 LARGEST_FILE = 64 << 20  # PubMed's largest takes 8 MB

@@ -1,6 +1,5 @@
 """What all landmark formats share."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +10,9 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.errors import InputError
-from shapecorr.formats.text import MISSING
+from shapecorr.formats.tables.rows import is_blank, is_number, number
 
 NOWHERE = [np.nan] * 3
-_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_BLANK = re.compile(rf"({MISSING})?")
 
 
 class Placed(NamedTuple):
@@ -45,19 +42,6 @@ class LandmarkFile(ABC):
 
 def is_present(points: FloatArray) -> BoolArray:
     return np.all(np.isfinite(points), axis=1)
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
-
-
-def is_blank(cell: str) -> bool:
-    """Empty, or a word such as NA that stands for no number."""
-    return bool(_BLANK.fullmatch(cell))
-
-
-def number(cell: str) -> float:
-    return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
 
 
 def position(cells: Sequence[str], where: str) -> list[float]:

@@ -4,18 +4,17 @@ import json
 from pathlib import Path
 
 from shapecorr.errors import InputError
-from shapecorr.formats.access import check_readable
+from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.landmarks.base import LandmarkFile, is_present
 from shapecorr.formats.landmarks.markups import read_markups
 from shapecorr.formats.landmarks.picked_points import read_picked_points
 from shapecorr.formats.landmarks.table import read_fcsv, read_table
 from shapecorr.formats.landmarks.tps import read_tps
 from shapecorr.formats.landmarks.wrap import read_wrap
-from shapecorr.formats.text import read_text
 from shapecorr.shape import Shape
 
 LANDMARK_SUFFIXES = (".mrk.json", ".fcsv", ".csv", ".tsv", ".txt", ".tps", ".pp", ".json")
-LARGEST_FILE = 50 << 20  # some 100,000 landmarks in the wordiest format
+MOST_MIB = 50  # some 100,000 landmarks in the wordiest format
 
 
 def landmark_suffix(path: Path) -> str:
@@ -36,21 +35,15 @@ def read_landmarks(path: Path, shape: Shape) -> LandmarkFile:
             f"{path}: has no landmark suffix ({', '.join(LANDMARK_SUFFIXES)}). "
             "Name the template, then its landmarks, then the specimens."
         )
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path}: is over the 50 MiB limit for landmarks. Check the path.")
-    text = read_text(path)
-    try:
+    text = read_text(path, MOST_MIB)
+    with naming(path):
         landmarks = _read(text, path, shape)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if not (landmarks.labels and is_present(landmarks.points).any()):
         raise InputError(f"{path}: holds no landmark with a position. Check that it is the file.")
     return landmarks
 
 
 def _read(text: str, path: Path, shape: Shape) -> LandmarkFile:
-    if "\0" in text:
-        raise InputError("is not UTF-8 text. Save it again as UTF-8.")
     match landmark_suffix(path).lower():
         case ".mrk.json" | ".json":
             return _read_json(text, path, shape)

@@ -6,25 +6,17 @@ from xml.etree import ElementTree
 import numpy as np
 
 from shapecorr.errors import InputError
-from shapecorr.formats.landmarks.base import (
-    NOWHERE,
-    LandmarkFile,
-    Placed,
-    is_present,
-    position,
-    written,
-)
+from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, Placed, position, written
 
 
 @dataclass(frozen=True, eq=False)
 class PickedPoints(LandmarkFile):
     def text_for(self, placed: Placed) -> str:
         root = ElementTree.Element("PickedPoints")
-        for label, point, present in zip(
-            self.labels, placed.points, is_present(placed.points), strict=True
-        ):
+        for label, point in zip(self.labels, placed.points, strict=True):
             place = dict(zip("xyz", written(point, "0"), strict=True))
-            ElementTree.SubElement(root, "point", place, active=str(int(present)), name=label)
+            active = str(int(np.isfinite(point).all()))
+            ElementTree.SubElement(root, "point", place, active=active, name=label)
         ElementTree.indent(root, " ")
         return f"<!DOCTYPE PickedPoints>\n{ElementTree.tostring(root, 'unicode')}\n"
 

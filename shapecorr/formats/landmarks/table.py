@@ -1,7 +1,5 @@
 """Landmarks as rows: CSV as people and spreadsheets save it, and 3D Slicer's tables and .fcsv."""
 
-import csv
-import io
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,20 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.errors import InputError
-from shapecorr.formats.landmarks.base import (
-    NOWHERE,
-    LandmarkFile,
-    Placed,
-    is_blank,
-    is_number,
-    is_present,
-    position,
-    written,
-)
+from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, Placed, position, written
 from shapecorr.formats.landmarks.spaces import named_space
+from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text, from_text, one_line
 
-SEPARATORS = ";\t,| "  # on a tie the first wins: with semicolons, commas are decimal marks
 AXES = {"lps": "LPS", "ras": "RAS", "xyz": ""}
 LABEL_NAMES = ("label", "name", "landmark", "point", "id")
 # Other columns may be true of the template alone, and are not copied.
@@ -33,14 +22,6 @@ FCSV_STATUS = 14  # newer files add, beyond their header, this column and one mo
 FCSV_DEFINED = "2"
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    def at(self, column: int | None) -> str:
-        return self.cells[column] if column is not None and column < len(self.cells) else ""
-
-
 class _Columns(NamedTuple):
     width: int
     axes: list[int]
@@ -48,12 +29,13 @@ class _Columns(NamedTuple):
     space: str = ""
     defined: int | None = None
     copied: tuple[int, ...] = ()
+    undefined: tuple[str, ...] = ("0", "0.0", "false", "no")
 
 
 @dataclass(frozen=True, eq=False)
-class Table(LandmarkFile):
-    header: _Row | None
-    rows: list[_Row]
+class LandmarkTable(LandmarkFile):
+    header: Row | None
+    rows: list[Row]
     columns: _Columns
     separator: str
     decimal_mark: str
@@ -64,15 +46,13 @@ class Table(LandmarkFile):
             c for c in range(columns.width) if c in (columns.label, *columns.axes, *columns.copied)
         ]
         table = [[as_text(self.header.at(column)) for column in kept]] if self.header else []
-        for row, point, present in zip(
-            self.rows, placed.points, is_present(placed.points), strict=True
-        ):
+        for row, point in zip(self.rows, placed.points, strict=True):
             cells = {column: as_text(row.at(column)) for column in kept}
             values = written(point, "NA" if columns.defined is None else "0")
             for column, value in zip(columns.axes, values, strict=True):
                 cells[column] = value.replace(".", self.decimal_mark)
             if columns.defined is not None:
-                cells[columns.defined] = str(int(present))
+                cells[columns.defined] = str(int(np.isfinite(point).all()))
             table.append([cells[column] for column in kept])
         return csv_text(table, self.separator)
 
@@ -83,7 +63,7 @@ class Fcsv(LandmarkFile):
     has_status: bool
 
     def text_for(self, placed: Placed) -> str:
-        present = is_present(placed.points)
+        present = np.isfinite(placed.points).all(axis=1)
         rows = []
         for index, point in enumerate(placed.points):
             row = [f"vtkMRMLMarkupsFiducialNode_{index}", *written(point, "0"), *"0001110"]
@@ -97,67 +77,47 @@ class Fcsv(LandmarkFile):
         )
 
 
-def read_table(text: str) -> Table:
-    separator, rows = _split(text)
-    first = next((i for i, row in enumerate(rows) if _named_columns(row.cells)), None)
-    header = None if first is None else rows[first]
-    if first is not None:
-        if any(map(_has_position, rows[:first])):
-            raise InputError(f"line {rows[first].line}: the header follows landmarks. Move it up.")
-        rows = rows[first + 1 :]
+def read_table(text: str) -> LandmarkTable:
+    table = Table(text)
+    rows = _rows(table)
+    header, columns = next(((row, c) for row in rows if (c := _named_columns(row))), (None, None))
+    if header and any(_has_position(row) for row in rows if row.line < header.line):
+        raise header.error("is the header, but follows landmarks. Move it up.")
+    rows = [row for row in rows if row.line > (header.line if header else 0)]
     rows = [row for row in rows if not _is_comment(row)]
-    columns = header and _named_columns(header.cells)
+    header = header and header._replace(cells=header.headings)
     if columns is None:
         rows = _without_title(rows)
         columns = _unnamed_columns(rows)
-
     if columns.label is None and rows:
         _refuse_empty_rows(text, (header or rows[0]).line, rows[-1].line)
 
-    undefined = ("0", "0.0", "false", "no")
-    points = [
-        NOWHERE if row.at(columns.defined).lower() in undefined else _position(row, columns)
-        for row in rows
-    ]
     labels = [row.at(columns.label) for row in rows]
-    mark = _decimal_mark(rows, columns)
-    return Table(labels, np.array(points), columns.space, header, rows, columns, separator, mark)
+    points = np.array([_position(table, row, columns) for row in rows])
+    style = table.separator, table.decimal_mark
+    return LandmarkTable(labels, points, columns.space, header, rows, columns, *style)
 
 
 def read_fcsv(text: str) -> Fcsv:
     declared = re.search(r'(?im)^[ "]*#\s*CoordinateSystem\s*=\s*(\w+)', text)
     listed = re.search(r'(?im)^[ "]*#\s*columns\s*=(.*)', text)
     names = re.findall(r"\w+", (listed[1] if listed else FCSV_COLUMNS).lower())
-    if (columns := _named_columns(names)) is None:
+    if (columns := _named_columns(Row(0, names))) is None:
         raise InputError("its '# columns' line lacks x, y and z. Save it again from 3D Slicer.")
-    columns = columns._replace(width=len(names) + 2)
-    rows = [row for row in _split(text)[1] if not row.cells[0].startswith("#")]
-    points = [
-        _position(row, columns) if row.at(FCSV_STATUS) not in ("0", "1", "3") else NOWHERE
-        for row in rows
-    ]
+    columns = columns._replace(width=len(names) + 2, defined=FCSV_STATUS, undefined=tuple("013"))
+    table = Table(text)
+    rows = [row for row in _rows(table) if not row.cells[0].startswith("#")]
     return Fcsv(
         [row.at(columns.label) for row in rows],
-        np.array(points),
+        np.array([_position(table, row, columns) for row in rows]),
         named_space(declared[1] if declared else "LPS"),
         [row.at(names.index("desc") if "desc" in names else None) for row in rows],
         any(row.at(FCSV_STATUS) for row in rows),
     )
 
 
-def _split(text: str) -> tuple[str, list[_Row]]:
-    """By the separator that finds the most positions. Empty rows are left out."""
-    splits = [(separator, _rows(text, separator)) for separator in SEPARATORS if separator in text]
-    return max(splits, key=lambda split: sum(map(_has_position, split[1])), default=(",", []))
-
-
-def _rows(text: str, separator: str) -> list[_Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [_Row(reader.line_num, [from_text(cell.strip()) for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}. Check its quotes.") from None
-    return [row for row in rows if any(row.cells)]
+def _rows(table: Table) -> list[Row]:
+    return [Row(line, [*map(from_text, cells)]) for line, cells in table]
 
 
 def _refuse_empty_rows(text: str, first: int, last: int) -> None:
@@ -170,18 +130,18 @@ def _refuse_empty_rows(text: str, first: int, last: int) -> None:
             )
 
 
-def _has_position(row: _Row) -> bool:
-    return sum(map(is_number, row.cells)) >= 3
+def _has_position(row: Row) -> bool:
+    return sum(bool(is_number(cell)) for cell in row.cells) >= 3
 
 
-def _is_comment(row: _Row) -> bool:
+def _is_comment(row: Row) -> bool:
     """A label may be #1, and a spreadsheet's #N/A is no comment either."""
     has_values = _has_position(row) or any(cell and is_blank(cell) for cell in row.cells)
-    return row.cells[0].startswith("#") and not has_values
+    return row.is_comment and not has_values
 
 
-def _named_columns(header: list[str]) -> _Columns | None:
-    names = [re.sub(r"[(\[].*|[ _.][cmu]?m$|[^a-z]", "", cell.lower()) for cell in header]
+def _named_columns(header: Row) -> _Columns | None:
+    names = [re.sub("[^a-z]", "", name) for name in header.names]
     letters = next((letters for letters in AXES if set(letters) <= set(names)), None)
     if letters is None:
         return None
@@ -196,21 +156,20 @@ def _named_columns(header: list[str]) -> _Columns | None:
     return _Columns(len(names), axes, next(iter(labels), None), AXES[letters], defined, copied)
 
 
-def _without_title(rows: list[_Row]) -> list[_Row]:
+def _without_title(rows: list[Row]) -> list[Row]:
     for index, row in enumerate(rows):
-        if sum(is_number(cell) or is_blank(cell) for cell in row.cells if cell) >= 2:
+        if sum(bool(is_number(cell) or is_blank(cell)) for cell in row.cells if cell) >= 2:
             return rows[index:]
         if len(row.cells) >= 3 and all(map(is_blank, row.cells[1:])):
-            raise InputError(
-                f"line {row.line} ({row.cells[0][:40]!r}) may be a title or a missing landmark. "
+            raise row.error(
+                f"({row.cells[0][:40]!r}) may be a title or a missing landmark. "
                 "Put the header label,x,y,z above the first landmark."
             )
     return []
 
 
-def _unnamed_columns(rows: list[_Row]) -> _Columns:
-    widths = (max(i for i, cell in enumerate(row.cells, 1) if cell) for row in rows)
-    match max(widths, default=3):
+def _unnamed_columns(rows: list[Row]) -> _Columns:
+    match max((row.width for row in rows), default=3):
         case 3:
             return _Columns(3, [0, 1, 2])
         case 4:
@@ -222,20 +181,14 @@ def _unnamed_columns(rows: list[_Row]) -> _Columns:
             )
 
 
-def _position(row: _Row, columns: _Columns) -> list[float]:
-    if any(row.cells[columns.width :]) or len(row.cells) <= max(columns.axes):
-        raise InputError(
-            f"line {row.line} ({' '.join(row.cells)[:60]!r}) does not have the columns of the "
-            "others. Quote labels that hold the separator, and with decimal commas use semicolons."
+def _position(table: Table, row: Row, columns: _Columns) -> list[float]:
+    if row.at(columns.defined).lower() in columns.undefined:
+        return NOWHERE
+    if row.width > columns.width or len(row.cells) <= max(columns.axes):
+        raise row.error(
+            f"({' '.join(row.cells)[:60]!r}) does not have the columns of the others. "
+            "Quote labels that hold the separator, and with decimal commas use semicolons."
         )
-    return position([row.cells[column] for column in columns.axes], f"line {row.line}")
-
-
-def _decimal_mark(rows: list[_Row], columns: _Columns) -> str:
-    lines = {m: row.line for row in rows for c in columns.axes for m in ".," if m in row.at(c)}
-    if len(lines) > 1:
-        raise InputError(
-            f"line {lines[',']} has a comma in a number and line {lines['.']} a point. "
-            "Use one decimal mark, and no thousands separator."
-        )
-    return next(iter(lines), ".")
+    if position([row.cells[column] for column in columns.axes], f"line {row.line}") is NOWHERE:
+        return NOWHERE
+    return [table.number(row, column) for column in columns.axes]

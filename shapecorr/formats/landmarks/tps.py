@@ -9,14 +9,8 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
-from shapecorr.formats.landmarks.base import (
-    LandmarkFile,
-    Placed,
-    is_number,
-    number,
-    position,
-    written,
-)
+from shapecorr.formats.landmarks.base import LandmarkFile, Placed, position, written
+from shapecorr.formats.tables.rows import is_number, number
 from shapecorr.formats.tables.spreadsheet import one_line
 
 _KEY = re.compile(r"(\w+)\s*=\s*(.*)")

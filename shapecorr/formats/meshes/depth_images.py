@@ -11,9 +11,8 @@ import numpy as np
 from PIL import Image
 
 from shapecorr.errors import InputError
-from shapecorr.formats.access import check_readable
+from shapecorr.formats.access import check_readable, read_text
 from shapecorr.formats.output import PathLike, write_whole
-from shapecorr.formats.text import read_text
 from shapecorr.range_map import Camera, RangeMap
 
 DEPTH_SUFFIX, CAMERA_SUFFIX = ".png", ".camera.json"

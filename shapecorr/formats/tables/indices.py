@@ -6,10 +6,10 @@ import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError
+from shapecorr.formats.access import read_text
 from shapecorr.formats.output import PathLike, write_whole
-from shapecorr.formats.text import MISSING, read_text
+from shapecorr.formats.tables.rows import COMMENT, MISSING, number
 
-_COMMENT = re.compile(rf"(?=[#%])(?!{MISSING}).*")
 # A missing value ends the heading too: to pass over it would shift every row.
 _FIRST_ROW = re.compile(rf"^[ \t]*([-+]?\d[-+.\deE \t]*|{MISSING}[ \t]*)$", re.MULTILINE)
 _TWO_ON_A_LINE = re.compile(r"\S[ \t]+\S")
@@ -18,7 +18,7 @@ _PLAIN = str.maketrans(",;\"'\N{NO-BREAK SPACE}\N{MINUS SIGN}", "     -")
 
 def read_indices(path: PathLike) -> IntArray:
     """Whole numbers, one a line or all on one line, below any title, header or comments."""
-    text = _COMMENT.sub("", read_text(path)).translate(_PLAIN)
+    text = re.sub(f"{COMMENT.pattern}.*", "", read_text(path)).translate(_PLAIN)
     first = _FIRST_ROW.search(text)
     if first is None:
         raise InputError(f"{path}: holds no vertex numbers. Write one number on each line.")
@@ -30,7 +30,7 @@ def read_indices(path: PathLike) -> IntArray:
 
     if "\n" in body and (crowded := _TWO_ON_A_LINE.search(body)):
         raise fault(crowded.start(), "has several columns. Write one vertex number on each line.")
-    numbers = np.fromiter(map(_number, body.split()), np.float64)
+    numbers = np.fromiter(map(number, body.split()), np.float64)
     whole = (np.abs(numbers) < 2**31) & (numbers == np.floor(numbers))
     if not whole.all():
         word = list(re.finditer(r"\S+", body))[whole.argmin()]
@@ -41,10 +41,3 @@ def read_indices(path: PathLike) -> IntArray:
 
 def write_indices(path: PathLike, indices: IntArray) -> None:
     write_whole(path, "".join(f"{index}\n" for index in indices.tolist()))
-
-
-def _number(word: str) -> float:
-    try:
-        return float(word)
-    except ValueError:
-        return np.nan
