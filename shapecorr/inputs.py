@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
+from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import load
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.pins import read_pins
@@ -31,12 +32,12 @@ ShapeLike = Any
 PinsLike = PathLike | ArrayLike | PinRows | None
 
 
-def as_shape(given: ShapeLike, name: str) -> Shape:
+def as_shape(given: ShapeLike, name: str, intrinsics: Intrinsics = None) -> Shape:
     """`name` is what messages call a shape that has no file."""
     if isinstance(given, Shape):
         return given
     if isinstance(given, str | os.PathLike):
-        return load(given)
+        return load(given, intrinsics=intrinsics)
     if isinstance(given, tuple | list) and len(given) == 2:
         return Shape(given[0], given[1], name=name)
     if isinstance(given, np.ndarray):

@@ -15,6 +15,7 @@ KINDS = {
 }
 
 
+@options.matching()
 def attributes(
     source: Annotated[Path, Argument(help="A mesh or point cloud with values at its vertices.")],
     target: Annotated[Path, Argument(help="The shape to put them on.")],
@@ -37,12 +38,8 @@ def attributes(
         Option(help="An attribute to interpolate although it holds whole numbers; repeatable."),
     ] = None,
     saved_map: options.SavedMap = None,
-    model: options.ModelFile = None,
-    method: options.Method = "auto",
-    refine: options.Refine = True,
-    pins: options.Pins = None,
-    device: options.Device = "auto",
-    seed: options.Seed = 0,
+    *,
+    matching: options.Matching,
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
@@ -58,12 +55,7 @@ def attributes(
             labels=labels or (),
             blend=blend or (),
             map=saved_map,
-            model=model,
-            method=method,
-            refine=refine,
-            pins=pins,
-            device=device,
-            seed=seed,
+            **matching,
         )
     del facts["values"]
     lines = [f"Wrote {facts['output']}: {facts['matched']:,} of {facts['vertices']:,} vertices."]

@@ -9,6 +9,7 @@ from shapecorr.cli.console import reporting, show
 RESULTS = Path("results")
 
 
+@options.matching("model", "pins", "intrinsics")
 def evaluate(
     folder: Annotated[Path, Argument(help="Meshes in one vertex order, or with ground truth.")],
     output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = RESULTS,
@@ -56,9 +57,8 @@ def evaluate(
     figures: Annotated[
         bool, Option(help="Draw a few maps and their errors, and the weighting functions.")
     ] = True,
-    method: options.Method = "auto",
-    device: options.Device = "auto",
-    seed: options.Seed = 0,
+    *,
+    matching: options.Matching,
     as_json: options.Json = False,
 ) -> None:
     """Score models or saved maps against a collection's ground truth."""
@@ -82,10 +82,8 @@ def evaluate(
             test=test or (),
             shapes=shapes or (),
             figures=figures,
-            method=method,
-            device=device,
-            seed=seed,
             progress=progress,
+            **matching,
         )
 
     facts = {"output": output, "protocol": evaluated.protocol, "results": evaluated.results}

@@ -8,6 +8,7 @@ from shapecorr.cli import options
 from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, warn
 
 
+@options.matching()
 def landmarks(
     template: Annotated[
         Path, Argument(help="A mesh; or a folder of them, to take the median of their estimates.")
@@ -33,12 +34,8 @@ def landmarks(
         Path | None,
         Option("--map", help="A map, or a folder of maps, from 'match', in place of matching."),
     ] = None,
-    model: options.ModelFile = None,
-    method: options.Method = "auto",
-    refine: options.Refine = True,
-    pins: options.Pins = None,
-    device: options.Device = "auto",
-    seed: options.Seed = 0,
+    *,
+    matching: options.Matching,
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
@@ -56,12 +53,7 @@ def landmarks(
             scheduler=scheduler,
             map=saved_map,
             progress=progress,
-            model=model,
-            method=method,
-            refine=refine,
-            pins=pins,
-            device=device,
-            seed=seed,
+            **matching,
         )
     rows = result["specimens"]
     for row in rows:

@@ -9,6 +9,7 @@ from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, war
 from shapecorr.errors import InputError
 
 
+@options.matching()
 def match(
     source: Annotated[Path, Argument(help="A mesh, cloud or depth PNG. The map starts here.")],
     targets: Annotated[list[Path], Argument(help="One shape, several, or a folder of them.")],
@@ -21,71 +22,38 @@ def match(
             "Default: SOURCE__TARGET.npz, or the folder 'maps'.",
         ),
     ] = None,
-    model: options.ModelFile = None,
-    method: options.Method = "auto",
-    refine: options.Refine = True,
-    filter_name: Annotated[
-        str | None,
-        Option(
-            "--filter",
-            help="Refines a monet, gcnn or acnn map: bayesian (default) or product-manifold.",
-        ),
-    ] = None,
-    pins: options.Pins = None,
-    intrinsics: Annotated[
-        str | None,
-        Option(
-            help="The camera of depth images: a JSON file, or fx,fy,cx,cy[,depth scale]. "
-            "Default: STEM.camera.json beside each."
-        ),
-    ] = None,
+    *,
+    matching: options.Matching,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
-    device: options.Device = "auto",
-    seed: options.Seed = 0,
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
     """Find each vertex of SOURCE on one target or many."""
-    settings: dict[str, Any] = {
-        "model": model,
-        "method": method,
-        "refine": refine and (filter_name or True),
-        "device": device,
-        "seed": seed,
-    }
     if len(targets) == 1 and not targets[0].is_dir() and not scheduler:
-        reliable = _match_one(source, targets[0], output, pins, intrinsics, settings, as_json)
+        reliable = _match_one(source, targets[0], output, matching, as_json)
     else:
-        settings |= {"intrinsics": intrinsics, "workers": workers, "scheduler": scheduler}
-        reliable = _match_several(source, targets, output or Path("maps"), pins, settings, as_json)
+        settings = matching | {"workers": workers, "scheduler": scheduler}
+        reliable = _match_several(source, targets, output or Path("maps"), settings, as_json)
     if strict and not reliable:
         raise typer.Exit(UNRELIABLE)
 
 
 def _match_one(
-    source: Path,
-    target: Path,
-    output: Path | None,
-    pins: Path | None,
-    intrinsics: str | None,
-    settings: dict[str, Any],
-    as_json: bool,
+    source: Path, target: Path, output: Path | None, matching: options.Matching, as_json: bool
 ) -> bool:
     with reporting():
         from shapecorr.formats.maps import check_map_suffix, map_name
-        from shapecorr.formats.meshes.files import load
         from shapecorr.formats.output import check_output
+        from shapecorr.workflows.given_map import files_named
+        from shapecorr.workflows.match import match
 
         output = output or Path()
         if output.is_dir() or not output.suffix:
             output = output / map_name(source, target)
         check_map_suffix(output)
-        check_output(output, filter(None, (source, target, pins, settings["model"])))
-        shapes = [load(path, intrinsics=intrinsics) for path in (source, target)]
-        from shapecorr.workflows.match import match
-
-        result = match(*shapes, pins=pins, **settings)
+        check_output(output, files_named(source, target, *matching.values()))
+        result = match(source, target, **matching)
         result.save(output)
     if not result.reliable:
         warn(f"the map is unreliable: {result.reason}")
@@ -95,15 +63,10 @@ def _match_one(
 
 
 def _match_several(
-    source: Path,
-    targets: list[Path],
-    output: Path,
-    pins: Path | None,
-    settings: dict[str, Any],
-    as_json: bool,
+    source: Path, targets: list[Path], output: Path, settings: dict[str, Any], as_json: bool
 ) -> bool:
     with reporting("Run the same command to go on.") as progress:
-        if pins:
+        if pins := settings.pop("pins"):
             raise InputError(f"{pins}: pins belong to one pair of shapes. Name a single target.")
         from shapecorr.workflows.match_many import match_many
 

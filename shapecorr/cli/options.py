@@ -1,25 +1,20 @@
 """Options that several commands take."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
+
+Command = Callable[..., None]
+Matching = dict[str, Any]  # keyword arguments for a workflow
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Device = Annotated[str, Option(help="Where networks run: auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int, Option(help="The same input and seed give the same result.")]
 
-ModelFile = Annotated[
-    Path | None,
-    Option("--model", help="A model from 'train'. Used alone, unless --method says otherwise."),
-]
-Method = Annotated[
-    str, Option(help="Starts to try: auto, all, or some of network,rigid,pins,extremities,partial.")
-]
-Refine = Annotated[bool, Option(help="Refine the rough map.")]
-Pins = Annotated[
-    Path | None, Option(help="CSV rows ax,ay,az,bx,by,bz: point pairs that the map must honour.")
-]
 Workers = Annotated[
     int | None, Option(help="Processes that share the targets. Default: one a core, up to 8.")
 ]
@@ -46,3 +41,60 @@ OnlyShapes = Annotated[
 SavedMap = Annotated[
     Path | None, Option("--map", help="A map that 'match' wrote, in place of matching again.")
 ]
+
+
+def _matching(
+    model: Annotated[
+        Path | None,
+        Option(help="A model from 'train'. Used alone, unless --method says otherwise."),
+    ] = None,
+    method: Annotated[
+        str, Option(help="Starts to try: auto, all, or their names, such as network,rigid.")
+    ] = "auto",
+    refine: Annotated[bool, Option(help="Refine the rough map.")] = True,
+    refiner: Annotated[
+        str | None,
+        Option(
+            "--filter",
+            help="Refines a monet, gcnn or acnn map: bayesian (default) or product-manifold.",
+        ),
+    ] = None,
+    pins: Annotated[
+        Path | None,
+        Option(help="CSV rows ax,ay,az,bx,by,bz: point pairs that the map must honour."),
+    ] = None,
+    intrinsics: Annotated[
+        str | None,
+        Option(
+            help="The camera of depth images: a JSON file, or fx,fy,cx,cy[,depth scale]. "
+            "Default: STEM.camera.json beside each."
+        ),
+    ] = None,
+    device: Device = "auto",
+    seed: Seed = 0,
+) -> None:
+    """The options of every command that makes a match."""
+
+
+def matching(*left_out: str) -> Callable[[Command], Command]:
+    """Put the matching options in place of a command's parameter `matching`, which gets them."""
+    shared = [p for p in inspect.signature(_matching).parameters.values() if p.name not in left_out]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def expanded(**given: Any) -> None:
+            chosen = {each.name: given.pop(each.name) for each in shared}
+            refiner = chosen.pop("refiner")
+            chosen["refine"] = chosen["refine"] and (refiner or True)
+            command(matching=chosen, **given)
+
+        parameters = [
+            each.replace(kind=each.KEYWORD_ONLY)
+            for own in inspect.signature(command).parameters.values()
+            for each in (shared if own.name == "matching" else [own])
+        ]
+        expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        expanded.__annotations__ = {each.name: each.annotation for each in parameters}
+        return expanded
+
+    return decorate

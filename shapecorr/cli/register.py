@@ -8,6 +8,7 @@ from shapecorr.cli import options
 from shapecorr.cli.console import UNRELIABLE, reporting, show
 
 
+@options.matching()
 def register(
     template: Annotated[Path, Argument(help="The mesh to deform.")],
     scan: Annotated[Path, Argument(help="The mesh or point cloud to lay it on.")],
@@ -24,12 +25,8 @@ def register(
         bool, Option("--texture", help="Also write FITTED_textured.obj, with the scan's texture.")
     ] = False,
     saved_map: options.SavedMap = None,
-    model: options.ModelFile = None,
-    method: options.Method = "auto",
-    refine: options.Refine = True,
-    pins: options.Pins = None,
-    device: options.Device = "auto",
-    seed: options.Seed = 0,
+    *,
+    matching: options.Matching,
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
@@ -44,12 +41,7 @@ def register(
             output=output or f"{scan.stem}_fitted{suffix}",
             texture=texture,
             map=saved_map,
-            model=model,
-            method=method,
-            refine=refine,
-            pins=pins,
-            device=device,
-            seed=seed,
+            **matching,
         )
     del facts["positions"], facts["distances"]
     show({"template": template, "scan": scan} | facts, _described(facts), as_json)

@@ -13,6 +13,7 @@ MODES = {
 }
 
 
+@options.matching()
 def texture(
     source: Annotated[Path, Argument(help="The textured mesh: OBJ, GLB, glTF or PLY.")],
     target: Annotated[Path, Argument(help="The mesh to put the texture on.")],
@@ -31,12 +32,8 @@ def texture(
         bool, Option("--replace-uvs", help="Carry the source's UVs even if the target has its own.")
     ] = False,
     saved_map: options.SavedMap = None,
-    model: options.ModelFile = None,
-    method: options.Method = "auto",
-    refine: options.Refine = True,
-    pins: options.Pins = None,
-    device: options.Device = "auto",
-    seed: options.Seed = 0,
+    *,
+    matching: options.Matching,
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
@@ -53,12 +50,7 @@ def texture(
             replace_uvs=replace_uvs,
             map=saved_map,
             progress=progress,
-            model=model,
-            method=method,
-            refine=refine,
-            pins=pins,
-            device=device,
-            seed=seed,
+            **matching,
         )
     what = "A checker pattern" if facts["checker"] else "The texture"
     text = f"Wrote {', '.join(map(str, facts['files']))}.\n{what} {MODES[facts['mode']]}."

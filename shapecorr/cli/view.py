@@ -8,6 +8,7 @@ from shapecorr.cli import options
 from shapecorr.cli.console import UNRELIABLE, reporting, show
 
 
+@options.matching()
 def view(
     source: Annotated[Path, Argument(help="A mesh or point cloud. The map starts here.")],
     target: Annotated[Path, Argument(help="The shape that it is matched to.")],
@@ -20,12 +21,8 @@ def view(
         Option(help="What a picture shows, and a page at first: colors, checker or confidence."),
     ] = "colors",
     saved_map: options.SavedMap = None,
-    model: options.ModelFile = None,
-    method: options.Method = "auto",
-    refine: options.Refine = True,
-    pins: options.Pins = None,
-    device: options.Device = "auto",
-    seed: options.Seed = 0,
+    *,
+    matching: options.Matching,
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
@@ -39,12 +36,7 @@ def view(
             output=output,
             paint=paint,
             map=saved_map,
-            model=model,
-            method=method,
-            refine=refine,
-            pins=pins,
-            device=device,
-            seed=seed,
+            **matching,
         )
     show({"source": source, "target": target} | facts, f"Wrote {facts['output']}", as_json)
     if strict and facts["method"] and not facts["reliable"]:

@@ -11,7 +11,8 @@ from shapecorr.errors import ShapecorrWarning
 from shapecorr.inputs import as_pins
 from shapecorr.shape import Shape
 from shapecorr.transfer.inverse_map import inverted
-from shapecorr.workflows.given_map import MapLike, MatchOptions, map_between, refuse_idle_pins
+from shapecorr.workflows.given_map import MapLike, map_between, refuse_idle_pins
+from shapecorr.workflows.options import MatchOptions
 
 
 def backward_map(

@@ -18,6 +18,7 @@ from shapecorr.evaluation.trials import score_matcher, score_saved
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.inputs import check_choice, check_seed
 from shapecorr.matching.matcher import Matcher
+from shapecorr.matching.refiners.filters import FILTERS
 from shapecorr.progress import Progress, silent
 from shapecorr.workflows.evaluation_figures import FIGURES, map_figures, weights_figures
 from shapecorr.workflows.evaluation_report import FILES, Evaluated, describe_protocol, write_report
@@ -45,6 +46,7 @@ def evaluate(
     shapes: Sequence[str] = (),
     figures: bool = True,
     method: str = "auto",
+    refine: bool | str = True,
     device: str = "auto",
     seed: int = 0,
     progress: Progress = silent,
@@ -65,7 +67,8 @@ def evaluate(
         unit: of the meshes' coordinates: "m", "cm" or "mm".
         reference, test, shapes: as in `train`.
         figures: also draw a few maps and their errors, and the models' weighting functions.
-        method, device, seed: as in `match`. The seed also draws the pairs and the disguises.
+        method, refine, device, seed: as in `match`; a filter goes to the models alone. The seed
+            also draws the pairs and the disguises.
         progress: called with a stage, the share of it that is done, and a remark.
     """
     check_seed(seed)
@@ -87,7 +90,13 @@ def evaluate(
     contenders = [None, *models] if with_default or not (models or folders) else [*models]
     names = _distinct_names([*contenders, *folders])
     named_maps = dict(zip(names[len(contenders) :], saved, strict=True))
-    matchers = [Matcher(model=each, method=method, device=device, seed=seed) for each in contenders]
+    plain = True if models and refine in FILTERS else refine
+    matchers = [
+        Matcher(
+            model=each, method=method, refine=refine if each else plain, device=device, seed=seed
+        )
+        for each in contenders
+    ]
 
     # Every file is read first, so that a bad one is found before the long work.
     benchmark = Benchmark(collection, pairs, measure)
@@ -99,7 +108,7 @@ def evaluate(
     ]
     results = []
     for name, contender, matcher in zip(names, contenders, matchers, strict=False):
-        stages = (True, False) if contender else (True,)
+        stages = (True, False) if contender and refine else (bool(refine),)
         results += score_matcher(name, matcher, stages, benchmark, seed, progress)
     results += scored
     _warn_of_failures(results)

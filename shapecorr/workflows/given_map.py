@@ -2,29 +2,17 @@
 
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import Unpack
 
 from shapecorr.correspondence import Correspondence, load_map, placed
 from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX
 from shapecorr.formats.output import PathLike
-from shapecorr.inputs import PinsLike
 from shapecorr.shape import Shape
-
-if TYPE_CHECKING:
-    from shapecorr.models.model import Model
+from shapecorr.workflows.match import match
+from shapecorr.workflows.options import MatchOptions
 
 MapLike = PathLike | Correspondence
-
-
-class MatchOptions(TypedDict, total=False):
-    """As in `match`."""
-
-    model: "PathLike | Model | None"
-    method: str
-    refine: bool | str
-    pins: PinsLike
-    device: str
-    seed: int
 
 
 def map_between(
@@ -32,8 +20,6 @@ def map_between(
 ) -> Correspondence:
     """Warns if it is unreliable, and refuses a map that was made for other shapes."""
     if given is None:
-        from shapecorr.workflows.match import match  # a saved map need not wait for torch
-
         mapping = match(source, target, **options)
     elif isinstance(given, Correspondence):
         mapping = placed(given, source, target, "the map")
@@ -48,6 +34,11 @@ def map_between(
 def refuse_idle_pins(given: MapLike | None, options: MatchOptions) -> None:
     if given is not None and options.get("pins") is not None:
         raise InputError("pins cannot change a saved map. Drop --map, to match again with them.")
+
+
+def mesh_file_of(given: object) -> Path | None:
+    """The file that may hold more than the shape, such as colours. A depth image holds no more."""
+    return next((path for path in files_named(given) if path.suffix.lower() != DEPTH_SUFFIX), None)
 
 
 def files_named(*arguments: object) -> list[Path]:

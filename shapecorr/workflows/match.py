@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from shapecorr.correspondence import Correspondence
+from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike
-from shapecorr.inputs import PinsLike, ShapeLike
+from shapecorr.inputs import PinsLike, ShapeLike, as_shape
 from shapecorr.matching.matcher import Matcher
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ def match(
     method: str = "auto",
     refine: bool | str = True,
     pins: PinsLike = None,
+    intrinsics: Intrinsics = None,
     device: str = "auto",
     seed: int = 0,
 ) -> Correspondence:
@@ -32,6 +34,7 @@ def match(
         refine: whether to refine the rough map. For a MoNet, GCNN or ACNN of whole meshes it may
             also name the filter: "bayesian", the default, or "product-manifold".
         pins: a CSV file or (p, 6) array of rows ax, ay, az, bx, by, bz, which the map must honour.
+        intrinsics: the camera of depth images, as in `load`.
         device: where the network runs: "auto", "cpu", "cuda" or "cuda:N". For the shipped model,
             "auto" is the processor, which is done before a GPU has started.
         seed: the same input and seed give the same map.
@@ -39,5 +42,6 @@ def match(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
+    shapes = as_shape(source, "the source", intrinsics), as_shape(target, "the target", intrinsics)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
-    return matcher.match(source, target, pins=pins)
+    return matcher.match(*shapes, pins=pins)

@@ -18,8 +18,7 @@ from shapecorr.formats.output import PathLike, check_output
 from shapecorr.progress import Progress, silent
 from shapecorr.shape import Shape
 from shapecorr.workflows.batch import Batch
-from shapecorr.workflows.given_map import MatchOptions
-from shapecorr.workflows.settings import settings_key
+from shapecorr.workflows.options import MatchOptions, settings_key
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
 if TYPE_CHECKING:
@@ -64,10 +63,12 @@ def match_many(
             "method 'pins' needs pins, which belong to one pair. Name a single target."
         )
     folder = check_output(output, folder=True)
-    options = MatchOptions(model=model, method=method, refine=refine, device=device, seed=seed)
+    options = MatchOptions(
+        model=model, method=method, refine=refine, intrinsics=intrinsics, device=device, seed=seed
+    )
     matcher = TemplateMatcher([load(template, intrinsics=intrinsics)], options)
     matcher.check(elsewhere=bool(scheduler))
-    task = _MapMaker(matcher, folder, intrinsics, settings_key(options))
+    task = _MapMaker(matcher, folder, settings_key(options))
     outcomes = batch.run(task, paths, "matching", progress)
     return [
         {"target": path, "error": error and str(error)} | (result or {})
@@ -79,11 +80,10 @@ def match_many(
 class _MapMaker:
     matcher: TemplateMatcher
     folder: Path
-    intrinsics: Intrinsics
     settings: str
 
     def __call__(self, path: Path) -> dict[str, Any]:
-        target = load(path, intrinsics=self.intrinsics)
+        target = self.matcher.load(path)
         output = self.folder / map_name(self.matcher.templates[0].name, path)
         if kept := self._kept(output, target):
             return {"output": output, "resumed": True} | kept

@@ -21,7 +21,8 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
 from shapecorr.transfer.surface_map import closest_map
-from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
+from shapecorr.workflows.given_map import MapLike, files_named, map_between
+from shapecorr.workflows.options import MatchOptions, check_options
 from shapecorr.workflows.transfer_texture import has_texture, transfer_texture
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
@@ -58,11 +59,13 @@ def register(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
+    check_options(options)
+    camera = options.get("intrinsics")
     inputs = files_named(template, scan, map, *options.values())
     if output is not None:
         check_mesh_suffix(output)
         output = check_output(output, inputs)
-    shape, target = as_shape(template, "the template"), as_shape(scan, "the scan")
+    shape, target = as_shape(template, "the template", camera), as_shape(scan, "the scan", camera)
     if texture:
         if output is None or not (len(shape.faces) and len(target.faces)):
             raise InputError("a texture needs an output, and faces on both shapes.")

@@ -1,13 +1,15 @@
 """The same templates against one target after another, in whichever process is asked."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from shapecorr.correspondence import Correspondence
+from shapecorr.formats.meshes.files import load
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
-from shapecorr.workflows.given_map import MatchOptions
+from shapecorr.workflows.options import MatchOptions
 
 
 class TemplateMatcher:
@@ -24,6 +26,9 @@ class TemplateMatcher:
         prepared, pins = matcher.prepare(target), self.options.get("pins")
         return [matcher.match(source, prepared, pins=pins) for source in sources]
 
+    def load(self, path: Path) -> Shape:
+        return load(path, intrinsics=self.options.get("intrinsics"))
+
     def check(self, elsewhere: bool) -> None:
         """A bad template or option is one message, not one for each target."""
         if elsewhere:  # whose workers may have a device that this machine lacks
@@ -33,6 +38,8 @@ class TemplateMatcher:
 
     @cached_property
     def _ready(self) -> tuple[Matcher, list[Prepared]]:
-        options: dict[str, Any] = {k: v for k, v in self.options.items() if k != "pins"}
+        options: dict[str, Any] = {
+            k: v for k, v in self.options.items() if k not in ("pins", "intrinsics")
+        }
         matcher = Matcher(**options)
         return matcher, [matcher.prepare(template) for template in self.templates]

@@ -28,7 +28,8 @@ from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.shape import Shape
 from shapecorr.transfer.attributes import Stencils
 from shapecorr.workflows.backward_map import backward_map, map_facts
-from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named
+from shapecorr.workflows.given_map import MapLike, files_named, mesh_file_of
+from shapecorr.workflows.options import MatchOptions, check_options
 
 LABEL_NAME = re.compile(r"(?i)label|class|seg|part|region|mask|(^|_)ids?$")
 JOINTS_NAME = re.compile(r"(?i)joint|bone|ind(ex|ices)")
@@ -67,6 +68,8 @@ def transfer_attributes(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
+    check_options(options)
+    camera = options.get("intrinsics")
     data = [data] if isinstance(data, str | os.PathLike) else data
     if output is not None:
         if Path(output).suffix.lower() not in ATTRIBUTE_SUFFIXES:
@@ -74,8 +77,10 @@ def transfer_attributes(
                 f"{output}: attributes go in a .ply or .npz. Use one of these suffixes."
             )
         tables = () if isinstance(data, Mapping) else data
-        output = check_output(output, files_named(source, target, map, *tables, *options.values()))
-    a, b = as_shape(source, "the source"), as_shape(target, "the target")
+        output = check_output(
+            output, files_named, mesh_file_of(source, target, map, *tables, *options.values())
+        )
+    a, b = as_shape(source, "the source", camera), as_shape(target, "the target", camera)
     attributes = _attributes(source, a, data)
     kinds = _kinds(attributes, _chosen(labels, attributes), _chosen(blend, attributes))
 
@@ -95,8 +100,8 @@ def _attributes(
     source: ShapeLike, shape: Shape, data: Sequence[PathLike] | Mapping[str, ArrayLike]
 ) -> Attributes:
     origins: list[tuple[str, Named]] = []
-    if isinstance(source, str | os.PathLike):
-        origins.append((shape.name, read_mesh_attributes(Path(source), len(shape.vertices))))
+    if path := mesh_file_of(source):
+        origins.append((shape.name, read_mesh_attributes(path, len(shape.vertices))))
     if isinstance(data, Mapping):
         origins.append(("data", [(str(name), np.asarray(each)) for name, each in data.items()]))
     else:

@@ -12,12 +12,13 @@ from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.progress import Progress, silent
 from shapecorr.visualization.landmark_report import Card, landmark_picture, report_page
 from shapecorr.workflows.batch import Batch
-from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, refuse_idle_pins
+from shapecorr.workflows.given_map import MapLike, files_named, refuse_idle_pins
 from shapecorr.workflows.landmarks.aligned import aligned_paths, write_aligned
 from shapecorr.workflows.landmarks.placement import Placement
 from shapecorr.workflows.landmarks.report import Row, card, summary, worst_first
 from shapecorr.workflows.landmarks.templates import read_templates
 from shapecorr.workflows.match_many import target_files
+from shapecorr.workflows.options import MatchOptions, check_options
 
 COMBINED = ("all.tps", "all.csv", "report.html")
 
@@ -59,9 +60,10 @@ def transfer_landmarks(
     Raises:
         InputError: a template, its landmarks, an option, the output or the only target is unusable.
     """
+    check_options(options)
     batch = Batch(workers, scheduler)
     folder = check_output(output, folder=True)
-    templates = read_templates(target_files(template, []), landmarks)
+    templates = read_templates(target_files(template, []), landmarks, options.get("intrinsics"))
     paths = target_files(targets, [each.path for each in templates])
     dense = dense or (folder / "aligned" / "mean.ply").exists()  # or it would go stale
     placement = Placement(templates, folder, map, options, dense)
@@ -126,7 +128,7 @@ def _check(placement: Placement, targets: list[Path]) -> None:
         outputs.append(path)
     if placement.dense:
         outputs += aligned_paths(placement.folder, targets)
-    inputs = [*targets, *files_named(given, options.get("pins"), options.get("model"))]
+    inputs = [*targets, *files_named(given, *options.values())]
     inputs += [path for each in templates for path in (each.path, each.landmark_path)]
     # Comparing every output with every input would grow as the square of the collection.
     by_identity = {_identity(path): path for path in inputs if path.exists()}

@@ -1,6 +1,5 @@
 """One shape's texture on another."""
 
-import os
 import warnings
 from contextlib import suppress
 from numbers import Integral
@@ -10,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.scenes.appearance import Appearance, Layout
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
@@ -27,7 +27,8 @@ from shapecorr.transfer.sheets import sheets_of
 from shapecorr.transfer.surface_map import SurfaceMap, seamless
 from shapecorr.transfer.texels import uv_areas
 from shapecorr.workflows.backward_map import backward_map, map_facts
-from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named
+from shapecorr.workflows.given_map import MapLike, files_named, mesh_file_of
+from shapecorr.workflows.options import MatchOptions, check_options
 
 SIZES = range(16, 8192 + 1)
 DEFAULT_SIZES = 1024, 4096  # between these, a baked image is as large as the source's
@@ -68,9 +69,11 @@ def transfer_texture(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
+    check_options(options)
+    camera = options.get("intrinsics")
     if not (size is None or (isinstance(size, Integral) and size in SIZES)):
         raise InputError(f"size must be a whole number from {SIZES[0]} to {SIZES[-1]}, not {size}.")
-    a, b = _as_mesh(source, "the source"), _as_mesh(target, "the target")
+    a, b = _as_mesh(source, "the source", camera), _as_mesh(target, "the target", camera)
     path = Path(output or f"{Path(b.name).stem}_textured.obj")
     if path.suffix.lower() not in (".obj", ".glb"):
         raise InputError(f"{path}: a textured mesh is an .obj or .glb. Use one of these suffixes.")
@@ -121,8 +124,8 @@ def has_texture(given: ShapeLike, shape: Shape) -> bool:
     return _own_look(given, _layout(given, shape)) is not None
 
 
-def _as_mesh(given: ShapeLike, name: str) -> Shape:
-    shape = as_shape(given, name)
+def _as_mesh(given: ShapeLike, name: str, intrinsics: Intrinsics) -> Shape:
+    shape = as_shape(given, name, intrinsics)
     vertices, usable, _, _ = normalized(shape.vertices)
     if not face_areas(vertices, shape.faces[usable[shape.faces].all(axis=1)]).any():
         raise InputError(
@@ -133,26 +136,26 @@ def _as_mesh(given: ShapeLike, name: str) -> Shape:
 
 
 def _layout(given: ShapeLike, shape: Shape) -> Layout:
-    if isinstance(given, str | os.PathLike):
-        return read_layout(Path(given), len(shape.faces))
+    if path := mesh_file_of(given):
+        return read_layout(path, len(shape.faces))
     return Layout.bare(len(shape.faces))
 
 
 def _own_look(given: ShapeLike, layout: Layout) -> Appearance | None:
     """None for a shape that is all one colour."""
-    if not isinstance(given, str | os.PathLike):
+    if not (path := mesh_file_of(given)):
         return None
-    paints, _ = read_paints(Path(given), layout)
+    paints, _ = read_paints(path, layout)
     if len(set(paints)) == 1 and paints[0].image is None:
         return None
-    return painted(Path(given), layout, paints)
+    return painted(path, layout, paints)
 
 
 def _companions(given: ShapeLike, layout: Layout) -> list[Path]:
     """The files that a mesh refers to, which are not to be replaced even if they go unused."""
-    if isinstance(given, str | os.PathLike):
+    if path := mesh_file_of(given):
         with suppress(InputError), warnings.catch_warnings(action="ignore"):
-            return read_paints(Path(given), layout)[1]
+            return read_paints(path, layout)[1]
     return []
 
 

@@ -15,7 +15,8 @@ from shapecorr.visualization.page import page
 from shapecorr.visualization.paints import PAINTS
 from shapecorr.visualization.pair_picture import pair_picture
 from shapecorr.visualization.still import png_bytes
-from shapecorr.workflows.given_map import MapLike, MatchOptions, files_named, map_between
+from shapecorr.workflows.given_map import MapLike, files_named, map_between
+from shapecorr.workflows.options import MatchOptions, check_options
 
 SUFFIXES = ".html", ".htm", ".png"
 
@@ -44,14 +45,14 @@ def view(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
+    check_options(options)
+    camera = options.get("intrinsics")
     check_choice("paint", paint, PAINTS)
-    shapes = as_shape(source, "source"), as_shape(target, "target")
+    shapes = as_shape(source, "source", camera), as_shape(target, "target", camera)
     output = Path(output or "__".join(Path(shape.name).stem for shape in shapes) + ".html")
     if output.suffix.lower() not in SUFFIXES:
         raise InputError(f"{output}: name a .html file for a page, or a .png file for a picture.")
-    check_output(
-        output, files_named(source, target, map, options.get("pins"), options.get("model"))
-    )
+    check_output(output, files_named(source, target, map, *options.values()))
     pins = as_pins(options.get("pins")).rows
 
     mapping = map_between(*shapes, map, **options)

@@ -6,7 +6,7 @@ import pytest
 
 from shapecorr import InputError, ShapecorrWarning, load_map, load_model, match, match_many
 from shapecorr.matching.matcher import Matcher
-from shapecorr.workflows.settings import settings_key
+from shapecorr.workflows.options import settings_key
 from tests import shapes
 
 QUICK = {"method": "rigid", "refine": False}

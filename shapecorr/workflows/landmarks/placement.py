@@ -17,7 +17,6 @@ from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.specimen import Specimen, read_specimen, write_specimen
 from shapecorr.formats.maps import map_name
-from shapecorr.formats.meshes.files import load
 from shapecorr.formats.output import write_whole
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Projector
@@ -25,9 +24,9 @@ from shapecorr.transfer.landmarks import carry_landmarks, consensus
 from shapecorr.transfer.mean_shape import alignment, is_mirrored
 from shapecorr.visualization.landmark_report import landmark_picture
 from shapecorr.visualization.viewpoint import default_view
-from shapecorr.workflows.given_map import MapLike, MatchOptions
+from shapecorr.workflows.given_map import MapLike
 from shapecorr.workflows.landmarks.templates import Template, points_like
-from shapecorr.workflows.settings import digest, settings_key
+from shapecorr.workflows.options import MatchOptions, digest, settings_key
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
 RECORDS = ".shapecorr"  # the folder, inside the output, that lets a run go on
@@ -68,13 +67,16 @@ class Placement:
         if record is None or not self.landmark_path(target).exists():
             return False
         try:
-            same = self._key(target, load(target)) in (record.key, _unpinned(record.key))
+            same = self._key(target, self.matcher.load(target)) in (
+                record.key,
+                _unpinned(record.key),
+            )
             return same and (len(record.dense) > 0 or not self.dense)
         except InputError:
             return False
 
     def __call__(self, target: Path) -> None:
-        shape, path = load(target), self.landmark_path(target)
+        shape, path = self.matcher.load(target), self.landmark_path(target)
         key, earlier = self._key(target, shape), read_specimen(self.record_path(target))
         corrected = path.exists() and (earlier is None or path.read_bytes() != earlier.written)
         if earlier is not None and PINNED in earlier.key and PINNED not in key:
@@ -98,7 +100,7 @@ class Placement:
         check_readable(path, "landmark")
         if path.read_bytes() == record.written:
             return record, False
-        shape = load(target)
+        shape = self.matcher.load(target)
         file = read_landmarks(path, shape)
         points = points_like(self.templates[0], file, path)
         points = converted(points, file.space, mesh_space(target))

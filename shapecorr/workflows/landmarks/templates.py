@@ -13,6 +13,7 @@ from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, is_present
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import HALF_TURN, converted, mesh_space
+from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import load
 from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import clean
@@ -37,10 +38,12 @@ class Template:
     anchors: Anchors  # in the order of the first template's landmarks
 
 
-def read_templates(meshes: list[Path], landmarks: PathLike | Sequence[PathLike]) -> list[Template]:
+def read_templates(
+    meshes: list[Path], landmarks: PathLike | Sequence[PathLike], intrinsics: Intrinsics = None
+) -> list[Template]:
     templates: list[Template] = []
     for path, landmark_path in _pairs(meshes, landmarks):
-        shape = load(path)
+        shape = load(path, intrinsics=intrinsics)
         file = read_landmarks(landmark_path, shape)
         points = points_like(templates[0], file, landmark_path) if templates else file.points
         points = converted(points, file.space, mesh_space(path))

@@ -1,15 +1,39 @@
-"""Digests that tell whether an earlier run had the same input, so that its result can be kept."""
+"""The options of every workflow that makes a match, and digests that tell runs apart."""
 
 import hashlib
 import os
 import pickle
 from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
 
 from shapecorr.formats.access import check_readable
+from shapecorr.formats.meshes.depth_images import Intrinsics
+from shapecorr.formats.output import PathLike
+from shapecorr.inputs import PinsLike
 from shapecorr.version import __version__
-from shapecorr.workflows.given_map import MatchOptions
+
+if TYPE_CHECKING:
+    from shapecorr.models.model import Model
 
 DEFAULTS = {"model": None, "method": "auto", "refine": True, "seed": 0}
+
+
+class MatchOptions(TypedDict, total=False):
+    """As in `match`."""
+
+    model: "PathLike | Model | None"
+    method: str
+    refine: bool | str
+    pins: PinsLike
+    intrinsics: Intrinsics
+    device: str
+    seed: int
+
+
+def check_options(options: MatchOptions) -> None:
+    """Beside a saved map no match is made, which would otherwise let a misspelling pass."""
+    if unknown := options.keys() - MatchOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
 
 
 def settings_key(options: MatchOptions) -> str:
