@@ -77,9 +77,7 @@ def transfer_attributes(
                 f"{output}: attributes go in a .ply or .npz. Use one of these suffixes."
             )
         tables = () if isinstance(data, Mapping) else data
-        output = check_output(
-            output, files_named, mesh_file_of(source, target, map, *tables, *options.values())
-        )
+        output = check_output(output, files_named(source, target, map, *tables, *options.values()))
     a, b = as_shape(source, "the source", camera), as_shape(target, "the target", camera)
     attributes = _attributes(source, a, data)
     kinds = _kinds(attributes, _chosen(labels, attributes), _chosen(blend, attributes))
