@@ -46,18 +46,20 @@ def plain_fit():
     return register(TEMPLATE, SCAN, map=known_map(TRUTH, SCAN.vertices))["positions"]
 
 
-def test_a_noisy_map_with_outliers_becomes_a_close_fit_with_few_folds():
+def test_a_noisy_map_with_outliers_becomes_a_close_fit_without_folds():
     mapping = known_map(TRUTH, SCAN.vertices, noise=0.1)
     mapping.vertex_map[::25] = 0
     result = register(TEMPLATE, SCAN, map=mapping)
     fitted, distances = result["positions"], distances_to(SCAN, result["positions"])
-    assert gaps(fitted, TRUTH).mean() < 0.5 * gaps(SCAN.vertices[mapping.vertex_map], TRUTH).mean()
-    assert distances.mean() < 0.015
+    assert gaps(fitted, TRUTH).mean() < 0.4 * gaps(SCAN.vertices[mapping.vertex_map], TRUTH).mean()
+    assert distances.mean() < 0.002
     assert result["mean_distance"] == pytest.approx(distances.mean(), rel=0.1)
-    ours, true = (trimesh.Trimesh(v, TEMPLATE.faces).face_normals for v in (fitted, TRUTH))
-    assert np.mean((ours * true).sum(axis=1) < 0) < 0.005
-    assert result["folded"] < 0.005 * len(true)
-    assert result["on_scan"] > 0.98 * len(TRUTH)
+    ours, true, rest = (trimesh.Trimesh(v, TEMPLATE.faces) for v in (fitted, TRUTH, TEMPLATE[0]))
+    # In the crease of a joint the true pose crushes a triangle, whose normal then says nothing.
+    crushed = true.area_faces < 0.2 * rest.area_faces
+    assert crushed.sum() < 5
+    assert (ours.face_normals * true.face_normals).sum(axis=1)[~crushed].min() > 0
+    assert (result["folded"], result["on_scan"]) == (0, len(TRUTH))
 
 
 def test_frames_and_units_do_not_matter(plain_fit):
@@ -92,7 +94,7 @@ def test_a_hole_is_spanned_with_the_template_s_own_curve(cloud):
     mapping = known_map(template.vertices, scan.vertices)
     result = register(template, 2 * scan.vertices if cloud else (2 * scan[0], scan[1]), map=mapping)
     # A flat lid would lie 0.4 inside the sphere.
-    assert np.abs(np.linalg.norm(result["positions"], axis=1) - 2).max() < (0.12 if cloud else 0.06)
+    assert np.abs(np.linalg.norm(result["positions"], axis=1) - 2).max() < 0.06
     assert np.isnan(result["distances"][template.vertices[:, 2] > 0.9]).all()
 
 
@@ -133,11 +135,14 @@ def test_an_eyeball_stays_round_and_in_its_place(depth):
     head, ball, scan = shapes.icosphere(8), shapes.icosphere(3), shapes.icosphere(12)
     eye = 0.2 * ball.vertices + [depth, 0, 0]
     template = shapes.joined(head, (eye, ball.faces))
-    longer = shapes.moved((scan.vertices * [1, 1.2, 1], scan.faces), scale=2)
-    fitted = register(template, longer, map=known_map(template.vertices, scan.vertices))
-    found = fitted["positions"][len(head.vertices) :]
-    assert gaps(best_similarity(eye, found)(eye), found).max() < 1e-9
-    assert gaps(found, shapes.moved((eye, None), scale=2).vertices).max() < 0.17
+    mapping, found = known_map(template.vertices, scan.vertices), {}
+    for stretch in 1, 1.2:
+        longer = shapes.moved((scan.vertices * [1, stretch, 1], scan.faces), scale=2)
+        found[stretch] = register(template, longer, map=mapping)["positions"][len(head.vertices) :]
+        assert gaps(best_similarity(eye, found[stretch])(eye), found[stretch]).max() < 1e-9
+    assert gaps(found[1], shapes.moved((eye, None), scale=2).vertices).max() < 0.1
+    # The eye grows with the skin above it, by about 14%, and its back lies up to 1.2 beneath that.
+    assert gaps(found[1.2], shapes.moved((eye, None), scale=2).vertices).max() < 0.17
 
 
 def test_the_inside_of_a_mouth_is_not_pulled_onto_the_face():

@@ -14,7 +14,7 @@ from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import boundary_vertices, sum_by, total_by
 from shapecorr.transfer.registration.hidden_parts import carried
 from shapecorr.transfer.registration.local_similarity import Pose, rotated
-from shapecorr.transfer.registration.nonrigid_icp import STAGES, NonrigidICP, folded
+from shapecorr.transfer.registration.nonrigid_icp import SETTLING, STAGES, NonrigidICP, folded
 from shapecorr.transfer.registration.pins import PinConstraints
 from shapecorr.transfer.registration.scan import Scan
 from shapecorr.transfer.registration.springs import Springs
@@ -25,6 +25,7 @@ SIZE_SAMPLES = 300
 # A denser template goes through the stiff stages as an even sample of its points.
 MOST_POINTS, COARSE_POINTS = 20_000, 8_000
 ON_SCAN = 0.005
+TORN = 2 * SETTLING.reach  # the gap at which the fit's own springs to the map let go
 
 
 class Deformation(NamedTuple):
@@ -46,7 +47,7 @@ def deform(
             f"{template.shape.name}: the map takes it to too few places on {scan.shape.name} to "
             "start a fit from. Match them again, with pins."
         )
-    target, goals = Scan(scan, size), goals / size
+    target, goals = Scan(scan, size), _without_outliers(rest, goals / size, weights > 0)
     # A map has nowhere better than the boundary of a hole, or the lips, for what lies beyond them.
     sound = ~target.on_boundary(goals) & ~_hidden(rest)
     mapped = Springs(goals, weights * sound if (weights * sound).any() else weights)
@@ -111,6 +112,20 @@ def _relative_size(rest: Surface, goals: FloatArray, matched: BoolArray) -> floa
     spans, ends = KDTree(rest.points[chosen]).query(rest.points[chosen], [1, 2, 3, 4])
     images = np.linalg.norm(goals[chosen[ends[:, 1:]]] - goals[chosen, None], axis=2)
     return float(np.median(images / spans[:, 1:].clip(1e-12)))
+
+
+def _without_outliers(rest: Surface, goals: FloatArray, matched: BoolArray) -> FloatArray:
+    """A point that the map tears from most of its neighbours goes to the mean of their goals.
+
+    The fit starts by least squares, where a few such points would drag a whole thin limb away.
+    """
+    tails, heads = rest.graph.tails, rest.graph.heads
+    torn = np.linalg.norm(goals[tails] - goals[heads], axis=1) > 2 * rest.graph.lengths + TORN
+    outlier = total_by(tails, np.where(torn, 1.0, -1.0) * matched[heads], len(rest)) > 0
+    tails, heads = (ends[(matched & ~outlier)[heads]] for ends in (tails, heads))
+    counts = np.bincount(tails, minlength=len(rest))[:, None]
+    means = sum_by(tails, goals[heads], len(rest)) / counts.clip(1)
+    return np.where(outlier[:, None] & (counts > 0), means, goals)
 
 
 def _hidden(rest: Surface) -> BoolArray:

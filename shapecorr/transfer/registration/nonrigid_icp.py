@@ -95,6 +95,8 @@ class NonrigidICP:
             return springs
         normals = rotated(pose.rotations, self.rest.normals)
         closest = self.scan.project(pose.points, normals)
+        # Where the map says there is no surface, springs to a hole's edge would flatten its lid.
+        closest.on_boundary[closest.maybe_on_boundary & (self.mapped.weights == 0)] = True
         reaches = np.where(self.mapped.weights > 0, stage.reach, UNMAPPED_REACH)
         pulls = closest_point_springs(closest, normals).within(reaches, pose.points)
         springs = springs.joined(pulls.times(stage.closest))

@@ -18,7 +18,7 @@ ARRIVED = 0.005
 MOST_CLOUD_POINTS = 100_000
 THICKEST = 0.15  # the variance across a disc of points, over the least along it
 # The centroid of a disc's points is the middle, and of a half disc's 0.42 radii away from it.
-NEAR_BOUNDARY, PAST_BOUNDARY = 0.25, 0.55
+NEAR_BOUNDARY, AT_BOUNDARY, PAST_BOUNDARY = 0.25, 0.45, 0.55
 
 
 class Projections(NamedTuple):
@@ -27,6 +27,7 @@ class Projections(NamedTuple):
     points: FloatArray  # (q, 3)
     normals: FloatArray  # (q, 3); zero where a cloud is too sparse to have one
     on_boundary: BoolArray  # (q,), the point lies over a hole or past the scan's edge
+    maybe_on_boundary: BoolArray  # (q,), with no allowance for the unevenness of a cloud
 
 
 class Scan:
@@ -65,11 +66,9 @@ class _Mesh:
         nearest = self.tree.query(landed, 6)[1]
         same_side = np.einsum("qki,qi->qk", self.normals[nearest], sides) >= 0
         found = self.walk(points, nearest[np.arange(len(points)), same_side.argmax(axis=1)])
-        return Projections(
-            found.interpolate(self.points, self.faces),
-            unit_vectors(found.interpolate(self.normals, self.faces)),
-            found.interpolate(self.inner[:, None], self.faces)[:, 0] < 1e-6,
-        )
+        normals = unit_vectors(found.interpolate(self.normals, self.faces))
+        outside = found.interpolate(self.inner[:, None], self.faces)[:, 0] < 1e-6
+        return Projections(found.interpolate(self.points, self.faces), normals, outside, outside)
 
     def on_boundary(self, points: FloatArray) -> BoolArray:
         return self.project(points, points, np.zeros_like(points)).on_boundary
@@ -97,9 +96,8 @@ class _Cloud:
         normals = self.normals[nearest]
         normals *= np.where((normals * sides).sum(axis=1, keepdims=True) < 0, -1, 1)
         closest = _on_planes(points, self.points[nearest], normals)
-        return Projections(
-            closest, normals * self.flat[nearest, None], self._lopsidedness(closest) > PAST_BOUNDARY
-        )
+        normals, lopsided = normals * self.flat[nearest, None], self._lopsidedness(closest)
+        return Projections(closest, normals, lopsided > PAST_BOUNDARY, lopsided > AT_BOUNDARY)
 
     def on_boundary(self, points: FloatArray) -> BoolArray:
         return self._lopsidedness(points) > NEAR_BOUNDARY
