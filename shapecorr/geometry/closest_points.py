@@ -30,23 +30,22 @@ class AABBTree:
     """
 
     def __init__(self, vertices: FloatArray, faces: IntArray) -> None:
-        self._mesh = np.array(vertices, order="C"), np.array(faces, order="C")
         usable = np.flatnonzero((np.abs(vertices) < 1e100).all(axis=1)[faces].all(axis=1))
         order = KDTree(vertices[faces[usable]].mean(axis=1), balanced_tree=False).indices
         # As in a heap, the children of box i are 2i and 2i + 1. The last boxes hold one face each.
-        self._leaves, count = usable[order], len(order)
-        self._boxes = boxes = np.empty((2 * count, 2, 3))
-        triangles = vertices[faces[self._leaves]]
+        leaves, count = usable[order], len(order)
+        boxes = np.empty((2 * count, 2, 3))
+        triangles = vertices[faces[leaves]]
         boxes[count:, 0], boxes[count:, 1] = triangles.min(axis=1), triangles.max(axis=1)
         while count > 1:
             parents, count = np.arange((count + 1) // 2, count), (count + 1) // 2
             boxes[parents, 0] = np.minimum(boxes[2 * parents, 0], boxes[2 * parents + 1, 0])
             boxes[parents, 1] = np.maximum(boxes[2 * parents, 1], boxes[2 * parents + 1, 1])
+        self._tree = np.array(vertices, order="C"), np.array(faces, order="C"), boxes, leaves
 
     def __call__(self, queries: FloatArray) -> SurfacePoints:
         found = SurfacePoints(np.full(len(queries), -1), np.zeros((len(queries), 3)))
-        tree = *self._mesh, self._boxes, self._leaves
-        in_parallel(_descend, len(queries), *tree, np.array(queries, float, order="C"), *found)
+        in_parallel(_descend, len(queries), self._tree, np.array(queries, float, order="C"), found)
         return found
 
 
@@ -56,17 +55,14 @@ class SurfaceWalk:
     def __init__(self, vertices: FloatArray, faces: IntArray) -> None:
         corners = faces.ravel()
         counts = np.bincount(corners, minlength=len(vertices))
-        self._mesh = np.array(vertices, order="C"), np.array(faces, order="C")
-        self._offsets = np.concatenate([[0], np.cumsum(counts)])
-        self._around = np.argsort(corners, kind="stable") // 3
+        around = np.concatenate([[0], np.cumsum(counts)]), np.argsort(corners, kind="stable") // 3
+        self._mesh = np.array(vertices, order="C"), np.array(faces, order="C"), *around
 
     def __call__(self, queries: FloatArray, near: IntArray) -> SurfacePoints:
-        found, weights = np.full(len(queries), -1), np.zeros((len(queries), 3))
+        found = SurfacePoints(np.full(len(queries), -1), np.zeros((len(queries), 3)))
         asked = np.array(queries, order="C"), near.astype(np.int64)
-        in_parallel(
-            _walk, len(queries), *self._mesh, *asked, self._offsets, self._around, found, weights
-        )
-        return SurfacePoints(found, weights)
+        in_parallel(_walk, len(queries), self._mesh, *asked, found)
+        return found
 
 
 def closest_points_near(
@@ -87,17 +83,8 @@ def barycentric_coordinates(triangles: FloatArray, points: FloatArray) -> FloatA
 
 
 @compiled
-def _descend(
-    start: int,
-    stop: int,
-    vertices: FloatArray,
-    faces: IntArray,
-    boxes: FloatArray,
-    leaves: IntArray,
-    queries: FloatArray,
-    found: IntArray,
-    weights: FloatArray,
-) -> None:
+def _descend(start: int, stop: int, tree: tuple, queries: FloatArray, out: SurfacePoints) -> None:
+    (vertices, faces, boxes, leaves), (found, weights) = tree, out
     stack = np.empty(64, np.int64)
     for query in range(start, stop):
         nearest, stack[0], depth = np.inf, 1, min(len(leaves), 1)
@@ -129,17 +116,9 @@ def _to_box(box: FloatArray, point: FloatArray) -> float:
 
 @compiled
 def _walk(
-    start: int,
-    stop: int,
-    vertices: FloatArray,
-    faces: IntArray,
-    queries: FloatArray,
-    near: IntArray,
-    offsets: IntArray,
-    around: IntArray,
-    found: IntArray,
-    weights: FloatArray,
+    start: int, stop: int, mesh: tuple, queries: FloatArray, near: IntArray, out: SurfacePoints
 ) -> None:
+    (vertices, faces, offsets, around), (found, weights) = mesh, out
     for query in range(start, stop):
         if offsets[near[query]] == offsets[near[query] + 1]:
             continue

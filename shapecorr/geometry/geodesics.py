@@ -1,9 +1,14 @@
-"""Shortest paths along the edges of a graph."""
+"""Shortest paths along the edges of a graph.
+
+SciPy's Dijkstra serves where one search is enough. The loops here are for thousands of searches,
+which they run 14 to 21 times as fast, as `tools/benchmarks/shortest_paths.py` measures.
+"""
 
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
@@ -47,6 +52,12 @@ def distances_between(
     pairs = np.stack([starts, ends], axis=1).astype(np.int64)
     in_parallel(_distances_between, len(pairs), graph, points, pairs, distances)
     return distances
+
+
+def nearest_source(graph: Graph, sources: IntArray) -> IntArray:
+    """(n,), the position in the sorted `sources` of each point's nearest; -1 if none is joined."""
+    nearest = dijkstra(graph.matrix, indices=sources, min_only=True, return_predecessors=True)[2]
+    return np.where(nearest >= 0, np.searchsorted(sources, nearest), -1)
 
 
 def farthest_points(graph: Graph, first: int, count: int) -> Sampling:

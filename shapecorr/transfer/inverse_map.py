@@ -3,21 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import Correspondence, of_vertex_map
 from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
+from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import halfedges, sum_by
 from shapecorr.shape import Shape
 from shapecorr.transfer.surface_map import seamless
 
-REACH = (
-    0.05  # of the target's median radius: how far a part's boundary is drawn out; 2 cm on a person
-)
+REACH = 0.05  # of the target's median radius, by which a part's boundary is drawn out
 OTHER_END = {"source": "target", "target": "source"}
 
 
@@ -76,10 +74,8 @@ def _nearest_landed(
         seeds, first = np.unique(hit[order], return_index=True)
 
         graph = link(normalized(target.vertices)[0], halfedges(leader[target.faces]))
-        seed = sparse.csgraph.dijkstra(
-            graph.matrix, indices=seeds, min_only=True, return_predecessors=True
-        )[2][leader[rows]]
-        nearest[seed >= 0] = landed[order[first]][np.searchsorted(seeds, seed[seed >= 0])]
+        seed = nearest_source(graph, seeds)[leader[rows]]
+        nearest = np.where(seed >= 0, landed[order[first]][seed], -1)
     if (loose := nearest < 0).any():
         tree = KDTree(mapping.points[landed])
         nearest[loose] = landed[tree.query(target.vertices[rows[loose]])[1]]

@@ -5,8 +5,7 @@ from scipy import optimize, sparse
 from scipy.spatial import KDTree
 
 from shapecorr.geometry.surface import Surface
-from shapecorr.matching.refiners.assignment import best_assignment
-from shapecorr.matching.refiners.filters import FILTERS, filtered, votes
+from shapecorr.matching.refiners.filters import FILTERS, best_assignment, filtered, votes
 from shapecorr.matching.refiners.kernels import hop_kernels
 from tests import shapes
 

@@ -15,7 +15,6 @@ from scipy.spatial.distance import cdist
 
 from shapecorr.arrays import IntArray
 from shapecorr.geometry.surface import Surface
-from shapecorr.matching.refiners.assignment import best_assignment
 from shapecorr.matching.refiners.kernels import geodesic_kernels, hop_kernels
 
 FILTERS = ("bayesian", "product-manifold")
@@ -52,6 +51,16 @@ def votes(
     """(n, m), K_X P K_Y^T for the matrix P of a map in which -1 casts no vote."""
     voters = np.flatnonzero(noisy >= 0)
     return source_kernel[:, voters] @ target_kernel.T.tocsr()[noisy[voters]]
+
+
+def best_assignment(scores: sparse.csr_array) -> IntArray:
+    """(n,), the column of each row that makes the total highest; -1 is unmatched, and scores 0."""
+    (rows, columns), ceiling = scores.shape, 1.0 + scores.max()  # a cost of 0 would be no entry
+    costs = scores.astype(np.float64)
+    costs.data = ceiling - costs.data
+    costs = sparse.hstack([costs, ceiling * sparse.eye_array(rows, format="csr")], format="csr")
+    chosen = sparse.csgraph.min_weight_full_bipartite_matching(costs)[1]
+    return np.where(chosen < columns, chosen, -1)
 
 
 def _favorites(scores: sparse.csr_array, otherwise: IntArray) -> IntArray:

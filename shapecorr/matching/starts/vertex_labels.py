@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
-from scipy import sparse
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.closest_points import closest_points_near
+from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
@@ -40,9 +40,6 @@ class VertexLabeller:
         self.network, self.recipe, self.device = model.network.to(device), model.recipe, device
         self.reference = clean(model.reference, split=False)
         self.label_sampling = label_sampling(self.reference.surface, self.recipe)
-        graph = self.reference.surface.graph
-        rows, size = (graph.lengths, graph.heads, graph.offsets), len(graph.offsets) - 1
-        self._reference_edges = sparse.csr_array(rows, shape=(size, size))
         self._labelled: WeakKeyDictionary[Prepared, Labelled] = WeakKeyDictionary()
 
     def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal:
@@ -71,7 +68,7 @@ class VertexLabeller:
 
     def knows(self, shape: Prepared) -> bool:
         """Whether the shape may have the triangulation that the network has learned."""
-        return len(self.labelled(shape).labels) == self._reference_edges.shape[0]
+        return len(self.labelled(shape).labels) == len(self.reference.surface)
 
     def labelled(self, shape: Prepared) -> Labelled:
         if shape not in self._labelled:
@@ -89,10 +86,8 @@ class VertexLabeller:
         # Where several points claim one label the surest has it, so vertex order never decides.
         by_sureness = np.argsort(-target.sureness)
         claimed, first = np.unique(target.labels[by_sureness], return_index=True)
-        nearest = sparse.csgraph.dijkstra(
-            self._reference_edges, indices=claimed, min_only=True, return_predecessors=True
-        )[2]
-        return by_sureness[first][np.searchsorted(claimed, nearest[source.labels])]
+        nearest = nearest_source(self.reference.surface.graph, claimed)
+        return by_sureness[first][nearest[source.labels]]
 
 
 def nearest_points(shape: Prepared, mesh: Cleaned) -> IntArray:

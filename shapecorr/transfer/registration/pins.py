@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.closest_points import AABBTree
 from shapecorr.geometry.surface import Surface
+from shapecorr.shape import Shape
+from shapecorr.transfer.anchors import Projector
 from shapecorr.transfer.registration.local_similarity import Pose
 
 LEAST_REACH = 0.06
@@ -23,14 +23,11 @@ class PinConstraints(NamedTuple):
 
     @classmethod
     def on(cls, rest: Surface, positions: FloatArray, goals: FloatArray) -> "PinConstraints":
-        if len(rest.faces) and len(positions):
-            faces, weights = AABBTree(rest.points, rest.faces)(positions)
-            corners = rest.faces[faces]
-        else:
-            corners = KDTree(rest.points).query(positions, [1])[1]
-            weights = np.ones(corners.shape)
+        corners, weights = np.zeros((0, 3), np.int64), np.zeros((0, 3))
+        if len(positions):
+            _, _, corners, weights = Projector(Shape(rest.points, rest.faces))(positions)
         rows = np.arange(len(positions))
-        entries = weights.ravel(), (np.repeat(rows, weights.shape[1]), corners.ravel())
+        entries = weights.ravel(), (np.repeat(rows, 3), corners.ravel())
         places = sparse.csr_array(entries, shape=(len(rows), len(rest)))
         return cls(places, corners[rows, weights.argmax(axis=1)], positions, goals)
 
