@@ -8,6 +8,8 @@ from pathlib import Path
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
 
+LFS_POINTER = b"version https://git-lfs"  # what a clone without Git LFS holds in place of a file
+
 
 @contextmanager
 def naming(path: PathLike) -> Iterator[None]:
@@ -28,6 +30,22 @@ def check_readable(path: PathLike, kind: str) -> None:
         if not Path(path).is_file():
             raise InputError(f"no such {kind} file. Check the path.")
         Path(path).open("rb").close()
+
+
+@contextmanager
+def downloaded(path: PathLike) -> Iterator[None]:
+    """For a published data set, whose archives and pickles fail in any number of ways."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{path}: is damaged ({error}). Download it again.") from None
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
 
 
 def read_text(path: PathLike, most_mib: int = 1024) -> str:

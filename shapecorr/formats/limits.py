@@ -19,10 +19,10 @@ def check_counts(vertices: int, triangles: int) -> None:
             )
 
 
-def limited_bytes(path: Path) -> bytes:
+def limited_size(path: Path) -> int:
     if (size := path.stat().st_size) > LARGEST_MESH_FILE:
         raise InputError(
             f"takes {size / 2**30:.1f} GiB, and the limit is {LARGEST_MESH_FILE >> 30} GiB. "
             "Decimate it, or export it as binary PLY."
         )
-    return path.read_bytes()
+    return size

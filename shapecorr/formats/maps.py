@@ -1,21 +1,18 @@
 """Maps as .npz files: plain arrays, with no pickles."""
 
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
-from shapecorr.formats.limits import MOST_VERTICES
-from shapecorr.formats.output import PathLike, whole_file
+from shapecorr.formats.npz import read_npz, write_npz
+from shapecorr.formats.output import PathLike
 
 FORMAT_VERSION = 1
 MAP_SUFFIXES = (".txt", ".npz")
-MOST_BYTES = 80 * MOST_VERTICES  # once unpacked
 # Each entry's kind of number, and its shape beyond the number of source vertices.
 ARRAYS = {
     "vertex_map": ("i", ()),
@@ -38,8 +35,7 @@ def map_name(source: PathLike, target: PathLike) -> str:
 
 
 def write_map(path: PathLike, entries: Mapping[str, Any]) -> None:
-    with whole_file(path) as partial, partial.open("wb") as file:
-        np.savez(file, format_version=FORMAT_VERSION, **entries)
+    write_npz(path, {"format_version": FORMAT_VERSION, **entries})
 
 
 def stored_settings(path: PathLike) -> str:
@@ -52,29 +48,21 @@ def read_map(path: PathLike) -> dict[str, Any]:
     check_readable(path, "map")
     damaged = InputError(f"{path}: is damaged, or is not a shapecorr map. Match the shapes again.")
     try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-            if stored.zip is None or sum(e.file_size for e in stored.zip.filelist) > MOST_BYTES:
-                raise damaged
-            # Checksums first: a garbled array header fails in too many ways to list.
-            if stored.zip.testzip():
-                raise damaged
-            if (version := int(stored["format_version"])) > FORMAT_VERSION:
-                raise InputError(
-                    f"{path}: has format version {version}, and this release reads up to "
-                    f"{FORMAT_VERSION}. Upgrade shapecorr."
-                )
-            entries: dict[str, Any] = {name: stored[name] for name in ARRAYS}
-            entries |= {name: bool(stored[name]) for name in FLAGS}
-            entries |= {name: str(stored[name]) for name in TEXTS}
+        stored = read_npz(path) or {}
+        if (version := int(stored["format_version"])) > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: has format version {version}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade shapecorr."
+            )
+        entries: dict[str, Any] = {name: stored[name] for name in ARRAYS}
+        entries |= {name: bool(stored[name]) for name in FLAGS}
+        entries |= {name: str(stored[name]) for name in TEXTS}
         count = len(entries["vertex_map"])
         for name, (kind, shape) in ARRAYS.items():
             if entries[name].dtype.kind != kind or entries[name].shape != (count, *shape):
                 raise damaged
         if min(entries["vertex_map"].min(), entries["faces"].min()) < -1:
             raise damaged
-    except (
-        BadZipFile, EOFError, KeyError, MemoryError, OSError, RuntimeError, TypeError, ValueError,
-        zlib.error,
-    ):  # fmt: skip
+    except (KeyError, TypeError, ValueError):
         raise damaged from None
     return entries

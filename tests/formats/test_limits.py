@@ -7,7 +7,7 @@ import pytest
 
 from shapecorr import InputError, load
 from shapecorr.formats import limits
-from shapecorr.formats.scenes import gltf
+from shapecorr.formats.scenes import gltf_scene
 from tests.formats.test_gltf import DOCUMENT, POSITIONS
 
 PLY = (
@@ -54,7 +54,10 @@ def test_a_claim_of_billions_is_refused_within_4_gb(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "limit", "value", "message"),
-    [(limits, "MOST_VERTICES", 11, "claims 12 vertices"), (gltf, "MOST_SCENE_PARTS", 2, "2 parts")],
+    [
+        (limits, "MOST_VERTICES", 11, "claims 12 vertices"),
+        (gltf_scene, "MOST_SCENE_PARTS", 2, "2 parts"),
+    ],
 )
 def test_each_use_of_a_mesh_counts(tmp_path, monkeypatch, module, limit, value, message):
     thrice = DOCUMENT | {"scenes": [{"nodes": [0, 1, 2]}], "nodes": [{"mesh": 0}] * 3}

@@ -89,11 +89,11 @@ def test_unusable_paths_are_explained(tmp_path):
 
 
 def test_an_unreadable_file_is_explained(tmp_path, monkeypatch):
-    def refuse(path):
+    def refuse(path, mode):
         raise PermissionError(13, "Permission denied")
 
     (tmp_path / "mesh.ply").touch()
-    monkeypatch.setattr(Path, "read_bytes", refuse)
+    monkeypatch.setattr(Path, "open", refuse)
     with pytest.raises(InputError, match="Permission denied"):
         load(tmp_path / "mesh.ply")
 

@@ -3,14 +3,13 @@
 import gzip
 import math
 import struct
-import zlib
 from pathlib import Path
 
 import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError
-from shapecorr.formats.access import check_readable
+from shapecorr.formats.access import check_readable, downloaded, require
 
 MOST_VALUES = 256 << 20  # MNIST has 47 million
 UNSIGNED_BYTES = 8
@@ -33,17 +32,10 @@ def read_mnist(folder: Path, split: str) -> tuple[IntArray, IntArray]:
 
 def read_idx(path: Path, dimensions: int) -> IntArray:
     check_readable(path, "MNIST")
-    try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            magic, *shape = struct.unpack(f">{1 + dimensions}I", file.read(4 + 4 * dimensions))
-            if magic != UNSIGNED_BYTES << 8 | dimensions:
-                raise ValueError("it has another header")
-            if math.prod(shape) > MOST_VALUES:
-                raise ValueError(f"its header declares over {MOST_VALUES >> 20} MiB")
-            # Reading past the values is what makes gzip compare its checksum.
-            content = file.read(math.prod(shape) + 1)
-            if len(content) != math.prod(shape):
-                raise ValueError("its length differs from what its header declares")
-    except (OSError, EOFError, ValueError, struct.error, zlib.error) as error:
-        raise InputError(f"{path}: is damaged ({error}). Download it again.") from None
+    with downloaded(path), gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        magic, *shape = struct.unpack(f">{1 + dimensions}I", file.read(4 + 4 * dimensions))
+        require(magic == UNSIGNED_BYTES << 8 | dimensions, "it has another header")
+        require(math.prod(shape) <= MOST_VALUES, f"it declares over {MOST_VALUES >> 20} MiB")
+        content = file.read(math.prod(shape) + 1)  # going past the end makes gzip check its sum
+        require(len(content) == math.prod(shape), "its length differs from what it declares")
     return np.frombuffer(content, np.uint8).reshape(shape).copy()

@@ -3,13 +3,11 @@
 import gzip
 import io
 import tarfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from shapecorr.errors import InputError
-from shapecorr.formats.access import check_readable
+from shapecorr.formats.access import check_readable, downloaded, require
 
 ARCHIVE = "20news-bydate.tar.gz"
 SPLITS = "20news-bydate-train", "20news-bydate-test"
@@ -28,17 +26,14 @@ def read_newsgroups(folder: Path) -> tuple[list[Post], list[Post]]:
     unpacked = all((folder / split).is_dir() for split in SPLITS)
     source = folder if unpacked else folder / ARCHIVE
     posts: dict[str, list[Post]] = {split: [] for split in SPLITS}
-    try:
+    with downloaded(source):
         files = _in_folders(source) if unpacked else _in_archive(source)
         for count, (path, content) in enumerate(files):
-            if count == MOST_POSTS:
-                raise ValueError(f"it holds over {MOST_POSTS:,} files")
+            require(count < MOST_POSTS, f"it holds over {MOST_POSTS:,} files")
             if len(path) >= 3 and path[-3] in posts and not path[-1].startswith("."):
                 posts[path[-3]].append(Post(path[-2], path[-1], content.decode("latin-1")))
-        if missing := [split for split in SPLITS if not posts[split]]:
-            raise ValueError(f"it has no posts in {missing[0]}")
-    except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error) as error:
-        raise InputError(f"{source}: is damaged ({error}). Download it again.") from None
+        for split in SPLITS:
+            require(posts[split], f"it has no posts in {split}")
     return sorted(posts[SPLITS[0]]), sorted(posts[SPLITS[1]])
 
 
@@ -62,5 +57,4 @@ def _in_archive(path: Path) -> Iterator[tuple[tuple[str, ...], bytes]]:
 
 
 def _check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise ValueError(f"it holds over {MOST_BYTES >> 20} MiB")
+    require(size <= MOST_BYTES, f"it holds over {MOST_BYTES >> 20} MiB")

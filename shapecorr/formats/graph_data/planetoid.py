@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from shapecorr.errors import InputError
-from shapecorr.formats.access import check_readable, read_text
+from shapecorr.formats.access import check_readable, downloaded, read_text, require
 from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
 
 VALIDATION_NODES = 500  # they follow the training nodes
@@ -29,10 +28,12 @@ def read_planetoid(folder: Path, name: str) -> LabelledGraph:
         part: folder / f"ind.{name}.{part}"
         for part in ("graph", "allx", "ally", "y", "tx", "ty", "test.index")
     }
+    for path in files.values():
+        check_readable(path, "Planetoid")
     with _unpickled(files["graph"]) as neighbors:
         size = len(neighbors)
         # Nodes may share one list, so a small file can claim any number.
-        _require(sum(map(len, neighbors.values())) <= MOST_EDGES, f"over {MOST_EDGES:,} edges")
+        require(sum(map(len, neighbors.values())) <= MOST_EDGES, f"over {MOST_EDGES:,} edges")
         pairs = [(node, other) for node, others in neighbors.items() for other in others]
         edges = np.array(pairs, np.int64).reshape(-1, 2)
         if len(unknown := edges[(edges < 0) | (edges >= size)]):
@@ -40,26 +41,26 @@ def read_planetoid(folder: Path, name: str) -> LabelledGraph:
     with _unpickled(files["allx"]) as stored:
         known = _matrix(stored)
         count, width = known.shape
-        _require(count <= size, f"it has more rows than {files['graph'].name} has nodes")
-        _require(0 < size * width <= MOST_FEATURES, f"no features, or over {MOST_FEATURES:,}")
+        require(count <= size, f"it has more rows than {files['graph'].name} has nodes")
+        require(0 < size * width <= MOST_FEATURES, f"no features, or over {MOST_FEATURES:,}")
     with _unpickled(files["ally"]) as stored:
         one_hot = _array(stored)
-        _require(one_hot.ndim == 2 and len(one_hot) == count, "its size differs from allx's")
+        require(one_hot.ndim == 2 and len(one_hot) == count, "its size differs from allx's")
         known_labels = one_hot.argmax(axis=1)
     with _unpickled(files["y"]) as stored:
         training = len(_array(stored))
-        _require(0 < training <= count, "it has no rows, or more than allx")
+        require(0 < training <= count, "it has no rows, or more than allx")
     with _unpickled(files["tx"]) as stored:
         tested = _matrix(stored)
-        _require(tested.shape[1] == width, "its columns differ from allx's")
+        require(tested.shape[1] == width, "its columns differ from allx's")
     with _unpickled(files["ty"]) as stored:
         test_one_hot = _array(stored)
         expected = tested.shape[0], one_hot.shape[1]
-        _require(test_one_hot.shape == expected, "its size differs from tx's and ally's")
-    with _damage_named(files["test.index"]):
+        require(test_one_hot.shape == expected, "its size differs from tx's and ally's")
+    with downloaded(files["test.index"]):
         test = np.array(read_text(files["test.index"]).split(), np.int64)
-        _require(len(test) == len(set(test)) == tested.shape[0], "it has not a node for each of tx")
-        _require(((count <= test) & (test < size)).all(), "it names a node that is not a test node")
+        require(len(test) == len(set(test)) == tested.shape[0], "it has not a node for each of tx")
+        require(((count <= test) & (test < size)).all(), "it names a node that is not a test node")
 
     # Some of CiteSeer's nodes are in neither file, and keep no features and no label.
     placed = np.concatenate([np.arange(count), test])
@@ -107,36 +108,25 @@ class _DataUnpickler(pickle.Unpickler):
 
 @contextmanager
 def _unpickled(path: Path) -> Iterator[Any]:
-    with _damage_named(path):
+    with downloaded(path):
+        require(path.stat().st_size <= LARGEST_FILE, f"it is over {LARGEST_FILE >> 20} MiB")
         content = path.read_bytes()
         # The unpickler would make room for any length or object number before it checked it.
         for operation, argument, _ in pickletools.genops(content):
             if operation.name.endswith("PUT"):
-                _require(int(argument or 0) < len(content), "it numbers more objects than it has")
+                require(int(argument or 0) < len(content), "it numbers more objects than it has")
         yield _DataUnpickler(io.BytesIO(content), encoding="latin-1").load()
-
-
-@contextmanager
-def _damage_named(path: Path) -> Iterator[None]:
-    check_readable(path, "Planetoid")
-    try:
-        _require(path.stat().st_size <= LARGEST_FILE, f"it is over {LARGEST_FILE >> 20} MiB")
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # unpickling fails in any number of ways
-        raise InputError(f"{path}: is damaged ({error}). Download it again.") from None
 
 
 def _array(record: _Record) -> NDArray[Any]:
     _, shape, stored_type, column_major, content = record.state
     dtype = np.dtype(stored_type.state[1] + stored_type.arguments[0])
-    _require(dtype.kind in "biuf", "it holds something other than numbers")
+    require(dtype.kind in "biuf", "it holds something other than numbers")
     values = np.frombuffer(
         content.encode("latin-1") if isinstance(content, str) else content, dtype
     )
-    _require(math.prod(shape) == len(values), "an array's length differs from its shape")
-    _require(np.isfinite(values).all(), "a number is not finite")
+    require(math.prod(shape) == len(values), "an array's length differs from its shape")
+    require(np.isfinite(values).all(), "a number is not finite")
     return values.reshape(shape, order="F" if column_major else "C")
 
 
@@ -145,8 +135,3 @@ def _matrix(record: _Record) -> csr_array:
     matrix = csr_array(parts, shape=record.state["_shape"], dtype=np.float32, copy=True)
     matrix.check_format(full_check=True)
     return matrix
-
-
-def _require(holds: bool | np.bool_, otherwise: str) -> None:
-    if not holds:
-        raise ValueError(otherwise)

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.formats.output import whole_file
+from shapecorr.formats.npz import read_npz, write_npz
 
 BYTES = ("written", "picture")  # NumPy's own byte strings lose trailing zeros
 
@@ -34,18 +33,13 @@ def write_specimen(path: Path, specimen: Specimen) -> None:
     entries = {each.name: getattr(specimen, each.name) for each in fields(specimen)}
     for name in BYTES:
         entries[name] = np.frombuffer(entries[name], np.uint8)
-    with whole_file(path) as partial, partial.open("wb") as file:
-        np.savez(file, **entries)
+    write_npz(path, entries)
 
 
 def read_specimen(path: Path) -> Specimen | None:
     """None if there is no such record, or it is damaged."""
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-            if stored.zip is None or stored.zip.testzip():
-                return None
-            arrays = {each.name: stored[each.name] for each in fields(Specimen)}
-    except (BadZipFile, EOFError, KeyError, OSError, ValueError):
+    arrays = read_npz(path) or {}
+    if arrays.keys() != {each.name for each in fields(Specimen)}:
         return None
     entries: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}
     entries.update((name, arrays[name].tobytes()) for name in BYTES)

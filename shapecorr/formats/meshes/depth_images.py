@@ -11,12 +11,13 @@ import numpy as np
 from PIL import Image
 
 from shapecorr.errors import InputError
-from shapecorr.formats.access import check_readable, read_text
+from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.output import PathLike, write_whole
+from shapecorr.formats.scenes.images import open_image
 from shapecorr.range_map import Camera, RangeMap
 
 DEPTH_SUFFIX, CAMERA_SUFFIX = ".png", ".camera.json"
-MOST_DEPTH_PIXELS = 4096**2
+LONGEST_SIDE = 4096
 
 # A JSON file, or fx, fy, cx, cy and perhaps the depth scale, as numbers or as text with commas.
 Intrinsics = PathLike | Sequence[float] | None
@@ -47,21 +48,14 @@ def write_depth_image(path: Path, image: np.ndarray, camera: Camera) -> None:
 
 def _pixels(path: PathLike) -> np.ndarray:
     check_readable(path, "depth image")
-    too_large = InputError(f"{path}: has over 4096 x 4096 pixels. Scale it down.")
-    try:
-        with Image.open(path, formats=["PNG"]) as image:
-            if image.mode not in ("I;16", "I"):
-                raise InputError(
-                    f"{path}: is a picture, not a 16-bit depth image. "
-                    "Export the sensor's raw depth, with 0 for the background."
-                )
-            if image.width * image.height > MOST_DEPTH_PIXELS:
-                raise too_large
-            return np.array(image)
-    except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, SyntaxError, ValueError):
-        raise InputError(f"{path}: is damaged, or is no PNG. Export it again.") from None
+    with naming(path):
+        image = open_image(Path(path).read_bytes(), "the image", ("PNG",), LONGEST_SIDE)
+        if image.mode not in ("I;16", "I"):
+            raise InputError(
+                "is a picture, not a 16-bit depth image. "
+                "Export the sensor's raw depth, with 0 for the background."
+            )
+    return np.array(image)
 
 
 def _camera_beside(path: Path) -> Path:

@@ -7,19 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
-from shapecorr.formats.limits import limited_bytes
-from shapecorr.formats.meshes.damage import LFS_POINTER
+from shapecorr.formats.access import naming
+from shapecorr.formats.meshes.base import MeshFile
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX, Intrinsics, read_depth_image
-from shapecorr.formats.meshes.obj import read_obj
-from shapecorr.formats.meshes.off import read_off
-from shapecorr.formats.meshes.ply import read_ply
-from shapecorr.formats.meshes.stl import read_stl
-from shapecorr.formats.scenes.gltf import read_gltf
+from shapecorr.formats.meshes.obj import ObjFile
+from shapecorr.formats.meshes.off import OffFile
+from shapecorr.formats.meshes.ply import PlyFile
+from shapecorr.formats.meshes.stl import StlFile
+from shapecorr.formats.scenes.gltf import GltfFile
 from shapecorr.shape import Shape
 
-MESH_SUFFIXES = (".ply", ".obj", ".off", ".stl", ".glb", ".gltf")
+MESH_FORMATS: dict[str, type[MeshFile]] = {
+    ".ply": PlyFile,
+    ".obj": ObjFile,
+    ".off": OffFile,
+    ".stl": StlFile,
+    ".glb": GltfFile,
+    ".gltf": GltfFile,
+}
+MESH_SUFFIXES = tuple(MESH_FORMATS)
 
 
 def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shape:
@@ -36,55 +43,24 @@ def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shap
     """
     if Path(path).suffix.lower() == DEPTH_SUFFIX:
         return read_depth_image(path, intrinsics)
-    with mesh_file(path) as data:
-        vertices, faces = _read(Path(path), data)
+    with mesh_file(path) as file:
+        vertices, faces = file.geometry()
     with np.errstate(invalid="ignore", over="ignore"):
         return Shape(vertices, faces, name=os.fspath(path))
 
 
 @contextmanager
-def mesh_file(path: str | os.PathLike[str]) -> Iterator[bytes]:
-    """Give the file's bytes, and put its name in front of any InputError from the block."""
+def mesh_file(given: str | os.PathLike[str]) -> Iterator[MeshFile]:
+    """Open a file by its suffix, and put its name in front of any InputError from the block."""
     # NaN and infinite coordinates are kept, and are no reason for numpy to warn.
-    with np.errstate(invalid="ignore", over="ignore"):
-        try:
-            yield _contents(Path(path))
-        except InputError as error:
-            raise InputError(f"{os.fspath(path)}: {error}") from None
-
-
-def _read(path: Path, data: bytes) -> tuple[FloatArray, IntArray]:
-    match path.suffix.lower():
-        case ".ply":
-            return read_ply(data)
-        case ".obj":
-            return read_obj(data)
-        case ".off":
-            return read_off(data)
-        case ".stl":
-            return read_stl(data)
-        case _:
-            return read_gltf(data, path.parent)
-
-
-def _contents(path: Path) -> bytes:
-    try:
+    with naming(given), np.errstate(invalid="ignore", over="ignore"):
+        if not (path := Path(given)).exists():
+            raise InputError("no such file. Check the path.")
         if path.is_dir():
             raise InputError("is a folder. Name one mesh file inside it.")
-        if path.exists() and path.suffix.lower() not in MESH_SUFFIXES:
+        if path.suffix.lower() not in MESH_FORMATS:
             raise InputError(
                 f"has no mesh suffix ({', '.join(MESH_SUFFIXES)}). "
                 "Rename it if it is in one of these formats, or export it as one."
             )
-        data = limited_bytes(path)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise InputError("no such file. Check the path.") from None
-    except OSError as error:
-        raise InputError(
-            f"cannot be read ({error.strerror}). Check the path and its permissions."
-        ) from None
-    if not data or data.isspace():
-        raise InputError("is empty. Copy, download or export it again.")
-    if data.startswith(LFS_POINTER):
-        raise InputError("is a Git LFS pointer, not the mesh itself. Run 'git lfs pull' to get it.")
-    return data
+        yield MESH_FORMATS[path.suffix.lower()](path)

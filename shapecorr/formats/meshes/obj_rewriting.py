@@ -8,9 +8,8 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.meshes.obj import obj_text
-from shapecorr.formats.meshes.polygons import ranks, spans
-from shapecorr.formats.meshes.words import Words
+from shapecorr.formats.access import naming
+from shapecorr.formats.meshes.obj import ObjFile
 from shapecorr.shape import Shape
 
 _LINE_START = rb"(?:^(?:\xef\xbb\xbf)?|(?<=[\r\n]))[^\S\r\n]*"
@@ -23,23 +22,16 @@ class MovableObj:
     """The file that `shape` was read from. All that can be wrong with it is found here."""
 
     def __init__(self, path: Path, shape: Shape) -> None:
-        self.shape, self.data = shape, path.read_bytes()
-        try:
-            words = Words(obj_text(self.data))
-            self.normals = _normals(words)
-            self.sizes = words.row_sizes[words.rows_starting_with(b"f")] - 1
-            self.corner_normals = _corner_normals(words, self.sizes, len(self.normals))
+        with naming(path):
+            file = ObjFile(path)
+            self.shape, self.data, self.sizes = shape, file.read(), file.sizes
+            self.normals, self.corner_normals = file.indexed(b"vn")
+            self.corner_vertices = file.indexed(b"v")[1]
             for keyword, rows in (b"v", shape.vertices), (b"vn", self.normals):
                 if len(_statement(keyword).findall(self.data)) != len(rows):
                     raise InputError("has control characters between numbers. Export it again.")
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
-        # The fan of polygon (a, b, c, d, ...) is (a, b, c), (a, c, d), ...
         self.first_triangles = np.cumsum(self.sizes - 2) - (self.sizes - 2)
-        rank = ranks(self.sizes)
-        triangles = np.repeat(self.first_triangles, self.sizes) + (rank - 2).clip(0)
-        self.corner_vertices = shape.faces[triangles, rank.clip(max=2)]
         if (self.corner_normals < 0).all() and len(self.normals) == len(shape.vertices):
             self.corner_normals = self.corner_vertices
 
@@ -76,31 +68,6 @@ class MovableObj:
         a, b, c = (vertices[corner] for corner in self.shape.faces.T)
         vectors = np.nan_to_num(np.cross(b - a, c - a), posinf=0, neginf=0)
         return np.repeat(np.add.reduceat(vectors, self.first_triangles), self.sizes, axis=0)
-
-
-def _normals(words: Words) -> FloatArray:
-    is_normal = words.rows_starting_with(b"vn")
-    starts = words.row_starts[is_normal]
-    words.require(words.row_sizes[is_normal] >= 4, starts, "a normal needs three coordinates")
-    return words.floats(starts[:, None] + np.arange(1, 4))
-
-
-def _corner_normals(words: Words, sizes: IntArray, count: int) -> IntArray:
-    """(corners,), from 0; -1 for a corner without one."""
-    if count == 0:
-        return np.full(sizes.sum(), -1)
-    is_face = words.rows_starting_with(b"f")
-    corners = spans(words.row_starts[is_face] + 1, sizes)
-    found = [re.fullmatch(rb"[^/]*/[^/]*/([-+]?\d{1,18})", words[c]) for c in corners.tolist()]
-    written = np.array([int(each[1]) if each else 0 for each in found], np.int64)
-    so_far = np.repeat(np.cumsum(words.rows_starting_with(b"vn"))[is_face], sizes)
-    index = np.where(written < 0, so_far + written, written - 1)
-    words.require(
-        (written == 0) | ((index >= 0) & (index < count)),
-        corners,
-        f"a face uses a normal that does not exist; they are numbered 1 to {count}",
-    )
-    return index
 
 
 def _statement(keyword: bytes) -> re.Pattern[bytes]:

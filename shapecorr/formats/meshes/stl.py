@@ -1,4 +1,8 @@
-"""STL, as text or binary. Each facet has three vertices of its own."""
+"""STL, as text or binary. Each facet has three vertices of its own.
+
+Our own, because of a file with several solids trimesh merges the vertices and numpy-stl reads only
+the first, and both are slower on text. See tools/check_formats.py.
+"""
 
 import re
 
@@ -6,20 +10,20 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.formats.limits import check_counts
-from shapecorr.formats.meshes.damage import damaged, mislabeled, truncated
+from shapecorr.formats.meshes.base import MeshFile, damaged, mislabeled, truncated
 from shapecorr.formats.meshes.words import Words, plain_text
 
 HEADER_BYTES = 84  # 80 of free text, then the number of facets
 FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 
 
-def read_stl(data: bytes) -> tuple[FloatArray, IntArray]:
-    """The (3m, 3) vertices and (m, 3) triangles of an STL file."""
-    # Many binary headers start with "solid" too. But a count below 2**24 holds a zero byte, as
-    # do the facets' attributes, and text never does.
-    is_binary = b"\0" in data[HEADER_BYTES - 4 : HEADER_BYTES + FACET.itemsize]
-    vertices = _read_binary(data) if is_binary else _read_text(plain_text(data))
-    return vertices, np.arange(len(vertices)).reshape(-1, 3)
+class StlFile(MeshFile):
+    def geometry(self) -> tuple[FloatArray, IntArray]:
+        # Many binary headers start with "solid" too. But a count below 2**24 holds a zero byte, as
+        # do the facets' attributes, and text never does.
+        is_binary = b"\0" in self.head[HEADER_BYTES - 4 : HEADER_BYTES + FACET.itemsize]
+        vertices = _read_binary(self.read()) if is_binary else _read_text(plain_text(self.read()))
+        return vertices, np.arange(len(vertices)).reshape(-1, 3)
 
 
 def _read_binary(data: bytes) -> FloatArray:
@@ -53,4 +57,4 @@ def _read_text(text: bytes) -> FloatArray:
     words.require(facet_of_vertex >= 0, starts[is_vertex], "a vertex lies outside any facet")
     corner_counts = np.bincount(facet_of_vertex, minlength=is_facet.sum())
     words.require(corner_counts == 3, starts[is_facet], "a facet needs three vertices")
-    return words.floats(starts[is_vertex, None] + np.arange(1, 4))
+    return words.columns(is_vertex, 1, 3)

@@ -22,6 +22,15 @@ def plain_text(data: bytes) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
+def as_name(text: bytes) -> str:
+    """Bytes that are not UTF-8 are kept, so that a file with that name is still found."""
+    return text.decode(errors="surrogateescape").strip()
+
+
+def lines_of(pattern: str, rows: FloatArray | IntArray) -> str:
+    return pattern * len(rows) % tuple(rows.ravel().tolist())
+
+
 class Words:
     """Words separated by white space, numbered through the whole text and grouped into rows.
 
@@ -80,9 +89,22 @@ class Words:
             values = np.array([self._float(word) for word in flat.tolist()])
         return values.reshape(words.shape)
 
-    def integers(self, words: IntArray, *, until: bytes = b" ") -> IntArray:
-        """The values of the given (k,) words, each read up to its first `until`."""
-        position = self._starts[words]
+    def columns(
+        self, rows: BoolArray | slice, first: int, count: int, cause: str = ""
+    ) -> FloatArray:
+        """(r, count) numbers from word `first` of these rows. `cause` is for a row too short."""
+        starts = self.row_starts[rows]
+        self.require(self.row_sizes[rows] >= first + count, starts, cause)
+        return self.floats(starts[:, None] + np.arange(first, first + count))
+
+    def integers(self, words: IntArray, *, slashes: int = 0) -> IntArray:
+        """The values of the given (k,) words, or of what follows so many slashes; else 0."""
+        position, absent = self._starts[words], np.zeros(len(words), bool)
+        if slashes:
+            found = np.r_[np.flatnonzero(self._bytes == ord("/")), [len(self._text)] * slashes]
+            ends = self._ends[words]
+            position = np.minimum(found[np.searchsorted(found, position) + slashes - 1] + 1, ends)
+            absent = (position == ends) | (self._bytes[position] == ord("/"))
         negative = self._bytes[position] == ord("-")
         position += negative | (self._bytes[position] == ord("+"))
         first_digit = position.copy()
@@ -98,7 +120,7 @@ class Words:
         np.negative(values, out=values, where=negative)
 
         after = self._bytes[position]
-        unusual = (position == first_digit) | ((after > ord(" ")) & (after != ord(until)))
+        unusual = ((position == first_digit) | (after > ord(" ")) & (after != ord("/"))) & ~absent
         # numpy.savetxt and MATLAB write indices as 3.000000e+00.
         reals = self.floats(words[unusual])
         whole = (reals == np.floor(reals)) & (np.abs(reals) < 10**LONGEST_INTEGER)

@@ -6,12 +6,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.formats.meshes.polygons import ranks, split_into_fans
 
 Pixels = NDArray[np.uint8]  # (height, width, 4): sRGB and opacity, top row first
 GRAY = 160, 160, 160, 255  # of whatever has no colour, or no match
+UV_STEPS = 10**7  # to the unit, as written
+
+
+def to_linear(srgb: ArrayLike) -> FloatArray:
+    value = np.clip(srgb, 0.0, 1.0)
+    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: FloatArray) -> FloatArray:
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 class Wrap(IntEnum):
@@ -36,6 +47,19 @@ class Layout:
         uvs = np.full((count, 3, 2), np.nan)
         return cls(uvs, np.zeros(count, np.int64), [""], np.zeros(count, bool))
 
+    @classmethod
+    def of_polygons(
+        cls, sizes: IntArray, corner_uvs: FloatArray, slots: IntArray, names: list[str]
+    ) -> "Layout":
+        counts, fans = np.maximum(sizes - 2, 0), split_into_fans(np.arange(sizes.sum()), sizes)
+        return cls(corner_uvs[fans], np.repeat(slots, counts), names, ranks(counts) > 0)
+
+    def shared_uvs(self) -> tuple[FloatArray, IntArray]:
+        """The distinct UVs, and (m, 3) which each corner has. Editors see islands by this."""
+        steps = np.rint(np.nan_to_num(self.uvs) * UV_STEPS)
+        distinct, index = np.unique(steps[..., 0] + 1j * steps[..., 1], return_inverse=True)
+        return np.column_stack([distinct.real, distinct.imag]) / UV_STEPS, index.reshape(-1, 3)
+
     @property
     def unwrapped(self) -> BoolArray:
         """(m,), the triangles that have UVs."""
@@ -51,6 +75,9 @@ class Paint(NamedTuple):
     opaque: bool = False  # whatever the image's fourth channel holds
     scale: tuple[float, ...] = (1, 1)  # the image is read at scale * uv + offset
     offset: tuple[float, ...] = (0, 0)
+
+
+UNPAINTED = Paint(tint=(*to_linear(np.divide(GRAY[:3], 255)).tolist(), 1))
 
 
 class Material(NamedTuple):

@@ -7,47 +7,28 @@ In a file with columns, `red`, `green`, `blue` and `alpha` make up the array `co
 import re
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.errors import InputError
+from shapecorr.formats.meshes.base import COLOR, Attributes
 from shapecorr.formats.meshes.files import mesh_file
-from shapecorr.formats.meshes.off import KEYWORD
-from shapecorr.formats.meshes.ply import COORDINATES, TYPE_CODES
-from shapecorr.formats.meshes.words import Words, plain_text
-from shapecorr.formats.output import whole_file, write_whole
-from shapecorr.formats.scenes.gltf_appearance import gltf_attributes
-from shapecorr.formats.scenes.obj_appearance import obj_colors
-from shapecorr.formats.scenes.ply_appearance import NORMALS, ply_properties
+from shapecorr.formats.meshes.ply import COORDINATES, NORMALS, TYPE_NAMES, PlyFile
+from shapecorr.formats.npz import write_npz
+from shapecorr.formats.output import write_whole
 from shapecorr.formats.tables.vertex_tables import Named
 from shapecorr.shape import Shape
 
-Attributes = dict[str, NDArray[Any]]
-
-COLOR = "color"
 CHANNELS = "red", "green", "blue", "alpha"
 CHANNEL_SPELLINGS = CHANNELS, tuple("rgba"), tuple(f"diffuse_{name}" for name in CHANNELS)
 ATTRIBUTE_SUFFIXES = ".ply", ".npz"
-PLY_TYPES = "char", "uchar", "short", "ushort", "int", "uint", "float", "double"
 
 
 def read_mesh_attributes(path: Path, vertex_count: int) -> Named:
     """Of a file that `load` has accepted."""
-    with mesh_file(path) as data:
-        match path.suffix.lower():
-            case ".ply":
-                return list(ply_properties(data).items())
-            case ".glb" | ".gltf":
-                return list(gltf_attributes(data, path.parent).items())
-            case ".obj":
-                colors = obj_colors(data)
-            case ".off":
-                colors = _off_colors(data, vertex_count)
-            case _:
-                colors = None
-    return [] if colors is None else [(COLOR, colors)]
+    with mesh_file(path) as file:
+        return list(file.attributes().items())
 
 
 def gathered(named: Named, origin: str) -> Attributes:
@@ -89,26 +70,8 @@ def is_color(name: str, values: NDArray[Any]) -> bool:
 def write_attributes(path: Path, shape: Shape, attributes: Attributes) -> None:
     if path.suffix.lower() == ".ply":
         write_whole(path, _ply(shape, attributes))
-        return
-    # numpy.savez would take an array called "file" for its own argument.
-    with whole_file(path) as partial, ZipFile(partial, "w") as archive:
-        for name, values in attributes.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, values)
-
-
-def _off_colors(data: bytes, vertex_count: int) -> NDArray[Any] | None:
-    text = plain_text(data)
-    keyword = KEYWORD.match(text)
-    assert keyword is not None
-    prefix = keyword[0].rpartition(b"\n")[2].upper()
-    words = Words(text[keyword.end() :], first_line=1 + keyword[0].count(b"\n"))
-    rows = slice(1, 1 + vertex_count)
-    first = 6 if b"N" in prefix else 3
-    end = min(first + 4, words.row_sizes[rows].min() - 2 * (b"ST" in prefix))
-    if b"C" not in prefix or end < first + 3:
-        return None
-    return words.floats(words.row_starts[rows, None] + np.arange(first, end))
+    else:
+        write_npz(path, attributes)
 
 
 def _as_bytes(colors: NDArray[Any]) -> NDArray[np.uint8]:
@@ -120,33 +83,19 @@ def _as_bytes(colors: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def _ply(shape: Shape, attributes: Attributes) -> bytes:
-    columns: Named = list(zip(COORDINATES, shape.vertices.T, strict=True))
+    columns: Named = []
     for name, values in attributes.items():
         rows = _storable(values).reshape(len(values), -1).T
         names = [name] if values.ndim == 1 else [f"{name}_{place}" for place in range(len(rows))]
         columns += zip(CHANNELS if is_color(name, values) else names, rows, strict=False)
     if len({name for name, _ in columns}) < len(columns):
         raise InputError("two attributes would share a PLY column. Rename one, or write an .npz.")
-
-    type_name = {np.dtype(TYPE_CODES[name]): name for name in PLY_TYPES}
-    header = [
-        "ply",
-        "format binary_little_endian 1.0",
-        f"element vertex {len(shape.vertices)}",
-        *(f"property {type_name[column.dtype]} {name}" for name, column in columns),
-        f"element face {len(shape.faces)}",
-        "property list uchar int vertex_indices",
-        "end_header\n",
-    ]
-    vertices = np.rec.fromarrays([each.astype(each.dtype.newbyteorder("<")) for _, each in columns])
-    faces = np.zeros(len(shape.faces), [("size", "u1"), ("corners", "<i4", 3)])
-    faces["size"], faces["corners"] = 3, shape.faces
-    return "\n".join(header).encode() + vertices.tobytes() + faces.tobytes()
+    return PlyFile.encode(shape.vertices, shape.faces, dict(columns))
 
 
 def _storable(values: NDArray[Any]) -> NDArray[Any]:
     """In one of PLY's own types."""
-    if any(values.dtype == TYPE_CODES[name] for name in PLY_TYPES):
+    if values.dtype.char in TYPE_NAMES:
         return values
     fits = values.dtype.kind in "biu" and np.array_equal(values, values.astype(np.int32))
     return values.astype(np.int32 if fits else np.float64)

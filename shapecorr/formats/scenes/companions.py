@@ -1,8 +1,12 @@
-"""Find a file that a mesh names: a material library or an image. Nothing is ever fetched."""
+"""Find a file that a mesh names: a buffer, material library or image. Nothing is ever fetched."""
 
 import os
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
+
+from shapecorr.errors import InputError
+from shapecorr.formats.access import LFS_POINTER
+from shapecorr.formats.limits import limited_size
 
 # Where exporters and asset sites put images, when the name in the mesh no longer holds.
 IMAGE_FOLDERS = "", "textures", "../textures"
@@ -29,6 +33,22 @@ def find_companion(name: str, folder: Path) -> Path:
             if (found := _in_any_case(folder, route)).is_file():
                 return found
     return folder / (last if absolute else name)
+
+
+def read_companion(path: Path, kind: str, otherwise: str = "pass --checker") -> bytes:
+    what = f"its {kind} {path}"
+    try:
+        if not os.path.isfile(path):  # noqa: PTH113
+            raise InputError(f"{what} is missing. Put it there, or {otherwise}.")
+        limited_size(path)
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"{what} cannot be read ({error.strerror}). Check its permissions."
+        ) from None
+    if data.startswith(LFS_POINTER):
+        raise InputError(f"{what} is a Git LFS pointer. Run 'git lfs pull' to get it.")
+    return data
 
 
 def _in_any_case(path: Path, route: str) -> Path:

@@ -1,143 +1,124 @@
-"""glTF 2 and GLB: a scene flattened into one mesh, in world coordinates."""
+"""glTF 2 and GLB: the default scene as one mesh, with its UVs, base colours and attributes.
 
-from collections.abc import Iterator
+Our own, because trimesh drops skins, morph targets and animations, and takes as long to import as
+a match takes. See tools/check_formats.py.
+"""
+
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.errors import InputError
-from shapecorr.formats.limits import MOST_SCENE_PARTS, check_counts
-from shapecorr.formats.meshes.damage import damaged
-from shapecorr.formats.meshes.polygons import split_into_fans
-from shapecorr.formats.scenes.gltf_document import Document, Json, opened
+from shapecorr.formats.meshes.base import COLOR, Attributes, MeshFile, damaged
+from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint, Wrap
+from shapecorr.formats.scenes.gltf_document import WIDTHS, Document, Json, schema_errors
+from shapecorr.formats.scenes.gltf_scene import Part, flatten
 
-POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
-
-
-class Part(NamedTuple):
-    """One use of a primitive."""
-
-    primitive: Json
-    block: range  # its vertices among those of the scene
-    triangles: IntArray  # (k, 3), counted from the start of the block
+ATTRIBUTE_NAMES = {"COLOR_0": COLOR, "JOINTS_0": "joints", "WEIGHTS_0": "weights"}
 
 
-def read_gltf(data: bytes, folder: Path) -> tuple[FloatArray, IntArray]:
-    """The (n, 3) vertices and (m, 3) triangles of the default scene of a file in `folder`."""
-    with opened(data, folder) as document:
-        vertices, parts = flatten(document)
-    return vertices, np.concatenate([part.block.start + part.triangles for part in parts])
+class GltfFile(MeshFile):
+    @schema_errors()
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.document = Document(self)
+        self.vertices, self.parts = flatten(self.document)
+
+    def geometry(self) -> tuple[FloatArray, IntArray]:
+        return self.vertices, np.concatenate([p.block.start + p.triangles for p in self.parts])
+
+    @schema_errors()
+    def layout(self) -> Layout:
+        used = self._materials()
+        uvs = np.concatenate([_corner_uvs(self.document, part) for part in self.parts])
+        slots = [used[part.primitive.get("material")] for part in self.parts]
+        names = [str(_material(self.document, index).get("name", "")) for index in used]
+        counts = [len(part.triangles) for part in self.parts]
+        return Layout(uvs, np.repeat(slots, counts), names, np.zeros(len(uvs), bool))
+
+    @schema_errors()
+    def paints(self, names: list[str]) -> list[Paint]:
+        return [UNPAINTED if i is None else _paint(self.document, i) for i in self._materials()]
+
+    @schema_errors()
+    def attributes(self) -> Attributes:
+        """Colours, skin joints and weights, and custom attributes, each (n, k)."""
+        found: Attributes = {}
+        for part in self.parts:
+            for key, accessor in part.primitive["attributes"].items():
+                kind = self.document.entry("accessors", accessor)["type"]
+                if key.startswith(("COLOR_0", "JOINTS_", "WEIGHTS_", "_")) and kind in WIDTHS:
+                    values = _values(self.document, part, key, kind)
+                    if key == "COLOR_0" and kind == "VEC3":
+                        values = np.pad(values, [(0, 0), (0, 1)], constant_values=1)
+                    # A part that lacks the attribute is white, and bound to no joint.
+                    if (known := found.get(key)) is None:
+                        known = np.full((len(self.vertices), values.shape[1]), key == "COLOR_0")
+                    found[key] = known.astype(np.result_type(known, values), copy=False)
+                    found[key][part.block.start : part.block.stop] = values
+        for kind in "JOINTS_", "WEIGHTS_":  # four influences to a set
+            if sets := sorted(key for key in found if key.startswith(kind)):
+                found[f"{kind}0"] = np.hstack([found.pop(key) for key in sets])
+        return {ATTRIBUTE_NAMES.get(key, key.lstrip("_").lower()): found[key] for key in found}
+
+    def _materials(self) -> dict[int | None, int]:
+        """The slot of each that is used."""
+        indices = dict.fromkeys(part.primitive.get("material") for part in self.parts)
+        return {index: slot for slot, index in enumerate(indices)}
 
 
-def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
-    """Nodes come depth first, each before its children, and primitives in the file's order."""
-    vertices: list[FloatArray] = []
-    parts: list[Part] = []
-    total, placed = 0, list(_placed_meshes(document))
-    _check_size(document, [mesh["primitives"] for mesh, _ in placed])
-    for mesh, transform in placed:
-        linear, translation = transform[:3, :3], transform[:3, 3]
-        mirrored = np.linalg.det(linear) < 0
-        # Primitives that differ only in material often share one list of positions.
-        blocks: dict[int, range] = {}
-        for primitive in mesh["primitives"]:
-            accessor = primitive["attributes"].get("POSITION")
-            if accessor is None:
-                continue
-            if accessor not in blocks:
-                points = document.array(accessor, "VEC3").astype(np.float64)
-                # Even the identity would spread one NaN coordinate over its whole row.
-                moved = points if (linear == np.eye(3)).all() else points @ linear.T
-                vertices.append(moved + translation)
-                blocks[accessor] = range(total, total + len(points))
-                total += len(points)
-            block = blocks[accessor]
-            triangles = _triangles(document, primitive, len(block))
-            parts.append(Part(primitive, block, triangles[:, [0, 2, 1]] if mirrored else triangles))
-    if not vertices:
-        raise InputError("holds no mesh in its scene. Export it again with the mesh selected.")
-    return np.concatenate(vertices), parts
+def _material(document: Document, index: int | None) -> Json:
+    return {} if index is None else document.entry("materials", index)
 
 
-def _check_size(document: Document, meshes: list[list[Json]]) -> None:
-    """A small file can place a large mesh any number of times."""
-    if sum(map(len, meshes)) > MOST_SCENE_PARTS:
-        raise InputError(f"has over {MOST_SCENE_PARTS:,} parts. Join them, and export it again.")
-
-    def rows(accessor: int | None) -> int:
-        return 0 if accessor is None else max(0, document.entry("accessors", accessor)["count"])
-
-    vertices = triangles = 0
-    for primitives in meshes:
-        positions = [primitive["attributes"].get("POSITION") for primitive in primitives]
-        vertices += sum(map(rows, set(positions)))
-        for primitive, position in zip(primitives, positions, strict=True):
-            corners, mode = rows(primitive.get("indices", position)), primitive.get("mode")
-            triangles += corners if mode in (TRIANGLE_STRIP, TRIANGLE_FAN) else corners // 3
-    check_counts(vertices, triangles)
+def _base_color(material: Json) -> tuple[Json, list[float]]:
+    """The reference to a texture, which may be empty, and the factor."""
+    older = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
+    model, prefix = (
+        (older, "diffuse") if older else (material.get("pbrMetallicRoughness", {}), "baseColor")
+    )
+    return model.get(f"{prefix}Texture", {}), model.get(f"{prefix}Factor", [1] * 4)
 
 
-def _placed_meshes(document: Document) -> Iterator[tuple[Json, FloatArray]]:
-    """Each use of a mesh, with its (4, 4) transform to world coordinates."""
-    nodes = document.json.get("nodes", [])
-    if not nodes:
-        yield from ((mesh, np.eye(4)) for mesh in document.json.get("meshes", []))
-        return
-    if document.json.get("scenes"):
-        roots = document.entry("scenes", document.json.get("scene", 0)).get("nodes", [])
-    else:
-        children = {child for node in nodes for child in node.get("children", [])}
-        roots = [index for index in range(len(nodes)) if index not in children]
-
-    pending = [(index, np.eye(4)) for index in reversed(roots)]
-    visited = set()
-    while pending:
-        index, parent = pending.pop()
-        if index in visited:
-            raise damaged(f"node {index} has two parents or is its own ancestor")
-        visited.add(index)
-        node = document.entry("nodes", index)
-        if "EXT_mesh_gpu_instancing" in node.get("extensions", {}):
-            raise InputError("uses GPU instancing, which is not read. Export it again without.")
-        transform = parent @ _local_transform(node)
-        if "mesh" in node:
-            yield document.entry("meshes", node["mesh"]), transform
-        pending += [(child, transform) for child in reversed(node.get("children", []))]
+def _values(document: Document, part: Part, key: str, kind: str) -> NDArray[Any]:
+    values = document.array(part.primitive["attributes"][key], kind)
+    if len(values) != len(part.block):
+        raise damaged(f"a primitive with {len(part.block)} vertices has {len(values)} of {key}")
+    return values
 
 
-def _local_transform(node: Json) -> FloatArray:
-    if "matrix" in node:
-        return np.array(node["matrix"], np.float64).reshape(4, 4).T  # stored by columns
-    x, y, z, w = node.get("rotation", (0, 0, 0, 1))
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]], np.float64)
-    rotation = np.eye(3) + 2 / (x * x + y * y + z * z + w * w) * (w * cross + cross @ cross)
-    transform = np.eye(4)
-    transform[:3, :3] = rotation * node.get("scale", 1)
-    transform[:3, 3] = node.get("translation", 0)
-    return transform
+def _corner_uvs(document: Document, part: Part) -> FloatArray:
+    reference = _base_color(_material(document, part.primitive.get("material")))[0]
+    transform = reference.get("extensions", {}).get("KHR_texture_transform", {})
+    key = f"TEXCOORD_{transform.get('texCoord', reference.get('texCoord', 0))}"
+    if key not in part.primitive["attributes"]:
+        return np.full((len(part.triangles), 3, 2), np.nan)
+    angle = transform.get("rotation", 0)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    uvs = (_values(document, part, key, "VEC2") * transform.get("scale", 1)) @ turn
+    uvs += transform.get("offset", 0)
+    return (uvs * [1, -1] + [0, 1])[part.triangles]  # glTF counts from the top
 
 
-def _triangles(document: Document, primitive: Json, vertex_count: int) -> IntArray:
-    if "indices" in primitive:
-        corners = document.array(primitive["indices"], "SCALAR").ravel().astype(np.int64)
-    else:
-        corners = np.arange(vertex_count)
-    # Once primitives are joined, a stray index would land on another primitive's vertex.
-    stray = corners[(corners < 0) | (corners >= vertex_count)]
-    if len(stray):
-        raise damaged(f"a primitive with {vertex_count} vertices uses vertex {stray[0]}")
+def _paint(document: Document, index: int) -> Paint:
+    material = _material(document, index)
+    reference, factor = _base_color(material)
+    tint = tuple(np.array(factor, np.float64).reshape(4).tolist())
+    paint = Paint(tint=tint, opaque=material.get("alphaMode", "OPAQUE") == "OPAQUE")
+    if not reference:
+        return paint
 
-    mode = primitive.get("mode", TRIANGLES)
-    if mode in (POINTS, LINES, LINE_LOOP, LINE_STRIP):
-        return np.empty((0, 3), np.int64)
-    if mode == TRIANGLES and len(corners) % 3 == 0:
-        return corners.reshape(-1, 3)
-    if mode == TRIANGLE_FAN:
-        return split_into_fans(corners, np.array([len(corners)]))
-    if mode == TRIANGLE_STRIP:
-        first = np.arange(len(corners) - 2)
-        odd = first % 2  # every other triangle of a strip is wound backwards
-        return corners[np.column_stack([first, first + 1 + odd, first + 2 - odd])]
-    raise damaged(f"a primitive of mode {mode} with {len(corners)} corners is not whole triangles")
+    texture = document.entry("textures", reference["index"])
+    sampler = document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
+    wrap = tuple(Wrap(sampler.get(axis, Wrap.REPEAT)) for axis in ("wrapS", "wrapT"))
+    holders = [texture, *texture.get("extensions", {}).values()]  # WebP comes as an extension
+    sources = [each["source"] for each in holders if "source" in each]
+    image = document.entry("images", sources[0])
+    source = (
+        document.view(image["bufferView"])
+        if "bufferView" in image
+        else document.resource(image["uri"])
+    )
+    return paint._replace(image=source, wrap=wrap)

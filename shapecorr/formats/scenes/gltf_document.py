@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.errors import InputError
-from shapecorr.formats.limits import limited_bytes
-from shapecorr.formats.meshes.damage import LFS_POINTER, damaged, mislabeled, truncated
+from shapecorr.formats.meshes.base import MeshFile, damaged, mislabeled, truncated
+from shapecorr.formats.scenes.companions import find_companion, read_companion
 
 Json = dict[str, Any]
 
@@ -28,10 +28,10 @@ COMPRESSIONS = {
 
 
 @contextmanager
-def opened(data: bytes, folder: Path) -> Iterator["Document"]:
+def schema_errors() -> Iterator[None]:
     """Any JSON value can stand where the schema wants another; this spares a check on each one."""
     try:
-        yield Document(data, folder)
+        yield
     except RecursionError:
         raise damaged("its JSON is nested too deeply") from None
     except (ArithmeticError, AttributeError, LookupError, TypeError) as error:
@@ -41,10 +41,12 @@ def opened(data: bytes, folder: Path) -> Iterator["Document"]:
 
 
 class Document:
-    """A .gltf or .glb file. A buffer in another file is read from `folder` when first needed."""
+    """A .gltf or .glb file. A buffer is read when it is first needed."""
 
-    def __init__(self, data: bytes, folder: Path) -> None:
-        text, self._embedded = _split_glb(data) if data.startswith(b"glTF") else (data, b"")
+    def __init__(self, file: MeshFile) -> None:
+        self._file = file
+        self._chunks = _glb_chunks(file) if file.head.startswith(b"glTF") else {b"JSON": (0, -1)}
+        text = self._chunk(b"JSON")
         try:
             self.json: Json = json.loads(text.decode("utf-8-sig", errors="replace").rstrip("\0"))
         except json.JSONDecodeError as error:
@@ -61,7 +63,6 @@ class Document:
                     f"uses {COMPRESSIONS[extension]} compression, which is not read. "
                     "Export it again with compression turned off."
                 )
-        self._folder = folder
         self._buffers: dict[int, bytes] = {}
 
     def entry(self, kind: str, index: int) -> Json:
@@ -94,6 +95,15 @@ class Document:
         start = view.get("byteOffset", 0)
         return self._buffer(view["buffer"])[start : start + view["byteLength"]]
 
+    def resource(self, uri: str) -> Path | bytes:
+        """The bytes of a data URI, or a local file. Nothing is ever fetched."""
+        if uri.startswith("data:"):
+            return base64.b64decode(uri.partition(",")[2])
+        return find_companion(unquote(uri), self._file.path.parent)
+
+    def _chunk(self, kind: bytes) -> bytes:
+        return self._file.read(*self._chunks.get(kind, (0, 0)))
+
     def _rows(self, source: Json, component: int, count: int, width: int) -> NDArray[Any]:
         if "bufferView" not in source:
             raise InputError(
@@ -117,51 +127,30 @@ class Document:
     def _buffer(self, index: int) -> bytes:
         if index not in self._buffers:
             uri = self.entry("buffers", index).get("uri")
-            self._buffers[index] = self._embedded if uri is None else _read_uri(uri, self._folder)
+            source = self._chunk(b"BIN\0") if uri is None else self.resource(uri)
+            if isinstance(source, Path):
+                source = read_companion(source, "buffer", "export a single .glb")
+            self._buffers[index] = source
         return self._buffers[index]
 
 
-def _split_glb(data: bytes) -> tuple[bytes, bytes]:
-    """The JSON chunk and the binary chunk."""
-    if len(data) < 20:
+def _glb_chunks(file: MeshFile) -> dict[bytes, tuple[int, int]]:
+    """The start and length of the JSON, and of the binary chunk that may follow it."""
+    if file.size < 20:
         raise truncated("it ends inside its header")
-    version, size = struct.unpack_from("<II", data, 4)
+    version, size = struct.unpack_from("<II", file.head, 4)
     _require_version_2(str(version))
-    if len(data) < size:
-        raise truncated(f"its header announces {size} bytes, but it has {len(data)}")
-    chunks: dict[bytes, bytes] = {}
-    position = 12
-    while position + 8 <= size:
-        length, kind = struct.unpack_from("<I4s", data, position)
-        position += 8 + length
-        chunks.setdefault(kind, data[position - length : position])
-    return chunks.get(b"JSON", b""), chunks.get(b"BIN\0", b"")
+    if file.size < size:
+        raise truncated(f"its header announces {size} bytes, but it has {file.size}")
+    chunks, position = {}, 12
+    for _ in range(2):
+        if position + 8 <= size:
+            length, kind = struct.unpack("<I4s", file.read(position, 8))
+            chunks[kind] = position + 8, length
+            position += 8 + length
+    return chunks
 
 
 def _require_version_2(version: str) -> None:
     if version.partition(".")[0] != "2":
         raise InputError(f"is glTF {version}, but only version 2 is read. Export it as glTF 2.0.")
-
-
-def _read_uri(uri: str, folder: Path) -> bytes:
-    """The bytes of a data URI or a local file. Nothing is ever fetched."""
-    if uri.startswith("data:"):
-        return base64.b64decode(uri.partition(",")[2])
-    location = unquote(uri).replace("\\", "/")
-    # Windows would take //host/share to the network.
-    if urlsplit(location).scheme or location.startswith("//"):
-        raise InputError(
-            f"keeps its geometry at {uri}, and only local files are read. Put that file beside "
-            "this one and set the buffer's 'uri' to its name, or export a single .glb."
-        )
-    path = folder / location
-    remedy = "Copy it along with this file, or export a single .glb."
-    try:
-        if not path.is_file():
-            raise InputError(f"keeps its geometry in {path}, which is missing. {remedy}")
-        data = limited_bytes(path)
-    except OSError as error:
-        raise InputError(f"cannot read its buffer {path} ({error.strerror}). {remedy}") from None
-    if data.startswith(LFS_POINTER):
-        raise InputError(f"its buffer {path} is a Git LFS pointer. Run 'git lfs pull' to get it.")
-    return data

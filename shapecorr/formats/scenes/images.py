@@ -1,19 +1,18 @@
-"""Texture images, and the sRGB curve that their bytes follow."""
+"""Texture images."""
 
 import io
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 from PIL import Image
 
-from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
-from shapecorr.formats.scenes.appearance import Paint, Pixels
+from shapecorr.formats.scenes.appearance import Paint, Pixels, to_linear, to_srgb
+from shapecorr.formats.scenes.companions import read_companion
 
 # Named, because Pillow would hand an EPS file to an interpreter.
 IMAGE_FORMATS = "PNG", "JPEG", "WEBP", "BMP", "TIFF", "GIF", "DDS", "TGA"
-MOST_PIXELS = 16384**2
+LONGEST_SIDE = 16384
 PNG_EFFORT = 3  # of 9; more takes several times as long to save a few percent
 
 
@@ -41,38 +40,28 @@ def translucent(pixels: Pixels) -> bool:
     return bool(pixels[..., 3].min() < 255)
 
 
-def to_linear(srgb: ArrayLike) -> FloatArray:
-    value = np.clip(srgb, 0.0, 1.0)
-    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
-
-
-def to_srgb(linear: FloatArray) -> FloatArray:
-    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-
-
-def _decode(source: Path | bytes) -> Pixels:
-    what = "an embedded texture" if isinstance(source, bytes) else f"its texture {source}"
+def open_image(data: bytes, what: str, formats: tuple[str, ...], side: int) -> Image.Image:
+    """With at most `side` squared pixels."""
     # Pillow's own limit would refuse the 16K images that photogrammetry makes.
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
-        file = io.BytesIO(source) if isinstance(source, bytes) else source
-        with Image.open(file, formats=IMAGE_FORMATS) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise InputError(
-                    f"{what} has {image.width} x {image.height} pixels. "
-                    "Scale it down to 16384 x 16384 or less."
-                )
-            if image.mode.startswith("I;16"):  # converting would clip it to white
-                high_bytes = (np.asarray(image) >> 8).astype(np.uint8)
-                return np.array(Image.fromarray(high_bytes).convert("RGBA"))
-            return np.array(image.convert("RGBA"))
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"{what} is missing. Put it there, or pass --checker.") from None
-    except PermissionError:
-        raise InputError(f"{what} cannot be read. Check its permissions.") from None
+        image = Image.open(io.BytesIO(data), formats=formats)
+        if image.width * image.height > side**2:
+            raise InputError(f"{what} has over {side} x {side} pixels. Scale it down.")
+        image.load()
+        return image
     except (OSError, SyntaxError, ValueError):
         raise InputError(
-            f"{what} is damaged, or is none of {', '.join(IMAGE_FORMATS)}. Save it again as PNG."
+            f"{what} is damaged, or is not in {'/'.join(formats)} format. Save it again as PNG."
         ) from None
     finally:
         Image.MAX_IMAGE_PIXELS = limit
+
+
+def _decode(source: Path | bytes) -> Pixels:
+    data = source if isinstance(source, bytes) else read_companion(source, "texture")
+    what = "an embedded texture" if isinstance(source, bytes) else f"its texture {source}"
+    image = open_image(data, what, IMAGE_FORMATS, LONGEST_SIDE)
+    if image.mode.startswith("I;16"):  # converting would clip it to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.array(image.convert("RGBA"))

@@ -2,27 +2,24 @@
 
 import filecmp
 import os
-import re
 import shutil
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.formats.access import check_readable
+from shapecorr.formats.meshes.files import mesh_file
 from shapecorr.formats.output import check_output, whole_file
-from shapecorr.formats.scenes.companions import find_companion
-from shapecorr.formats.scenes.mtl import uncommented
-from shapecorr.formats.scenes.obj_appearance import obj_libraries
-
-_IMAGE_STATEMENT = re.compile(r"(?im)^[ \t]*(?:map_\w+|bump|disp|decal|norm|refl)[ \t]+(.+)")
-LONGEST_NAME = 16  # words
+from shapecorr.formats.scenes.mtl import images_of
 
 
 def belongings_to_copy(obj: Path, folder: Path) -> dict[Path, Path]:
     """Each file that `folder` lacks, by its place there. Warns of those that cannot be copied."""
+    with mesh_file(obj) as mesh:
+        libraries = mesh.libraries()
+        images = [image for each in libraries if each.is_file() for image in images_of(each)]
     copies = {}
-    for file in _named_files(obj):
+    for file in dict.fromkeys(libraries + images):
         route = Path(os.path.relpath(file, obj.parent))
         copy = Path(os.path.normpath(folder / route))
         if not os.path.isfile(file):  # noqa: PTH113, as Path's can raise
@@ -42,22 +39,6 @@ def copy_belongings(copies: dict[Path, Path]) -> None:
     for copy, file in copies.items():
         with whole_file(copy) as partial:
             shutil.copyfile(file, partial)
-
-
-def _named_files(obj: Path) -> list[Path]:
-    libraries = obj_libraries(obj.read_bytes(), obj.parent)
-    images = [image for each in libraries if each.is_file() for image in _images(each)]
-    return list(dict.fromkeys(libraries + images))
-
-
-def _images(library: Path) -> Iterator[Path]:
-    """Options come before a name, which may hold spaces: take the longest ending that exists."""
-    check_readable(library, "material")
-    for statement in _IMAGE_STATEMENT.findall(library.read_text("utf-8-sig", "surrogateescape")):
-        if words := uncommented(statement).split()[-LONGEST_NAME:]:
-            endings = (" ".join(words[first:]) for first in range(len(words)))
-            paths = [find_companion(name, library.parent) for name in endings]
-            yield next(filter(os.path.isfile, paths), paths[-1])
 
 
 def _warn(message: str) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import FloatArray
 from shapecorr.formats.output import write_whole
-from shapecorr.formats.scenes.appearance import Appearance, Material
+from shapecorr.formats.scenes.appearance import Appearance, Material, to_linear
 from shapecorr.formats.scenes.gltf_document import COMPONENT_TYPES, WIDTHS, Json
-from shapecorr.formats.scenes.images import encode_png, to_linear, translucent
+from shapecorr.formats.scenes.images import encode_png, translucent
 from shapecorr.shape import Shape
 
 VERTEX_DATA, INDEX_DATA = 34962, 34963
@@ -29,14 +29,16 @@ def write_textured_glb(path: Path, shape: Shape, normals: FloatArray, look: Appe
     file = _Builder()
     for pixels in look.images:
         file.add("images", {"bufferView": file.view(encode_png(pixels)), "mimeType": "image/png"})
-    primitives = []
+    primitives, (uvs, corner_uvs) = [], look.layout.shared_uvs()
     for slot, (name, material) in enumerate(zip(look.layout.names, look.materials, strict=True)):
         if (own := finite & (look.layout.slots == slot)).any():
-            vertices, uvs, corners = _split_at_seams(shape.faces[own], look.layout.uvs[own])
+            pairs = shape.faces[own] * len(uvs) + corner_uvs[own]
+            distinct, corners = np.unique(pairs, return_inverse=True)
+            vertices, which_uv = np.divmod(distinct, len(uvs))
             arrays = {
                 "POSITION": shape.vertices[vertices] - center,
                 "NORMAL": normals[vertices],
-                "TEXCOORD_0": uvs * [1, -1] + [0, 1],  # glTF counts from the top
+                "TEXCOORD_0": uvs[which_uv] * [1, -1] + [0, 1],  # glTF counts from the top
             }
             attributes = {key: file.accessor(each.astype("<f4")) for key, each in arrays.items()}
             indices = file.accessor(corners.astype("<u4").reshape(-1, 1))
@@ -46,15 +48,6 @@ def write_textured_glb(path: Path, shape: Shape, normals: FloatArray, look: Appe
     node = file.add("nodes", {"mesh": mesh, "translation": center.tolist()})
     file.add("scenes", {"nodes": [node]})
     write_whole(path, file.glb())
-
-
-def _split_at_seams(faces: IntArray, uvs: FloatArray) -> tuple[IntArray, FloatArray, IntArray]:
-    """The vertex and UV of each distinct corner, and which of those every corner is."""
-    rounded = np.nan_to_num(uvs).astype(np.float32)
-    distinct, uv_index = np.unique(rounded[..., 0] + 1j * rounded[..., 1], return_inverse=True)
-    keys, corners = np.unique(faces * len(distinct) + uv_index, return_inverse=True)
-    vertices, uv_index = np.divmod(keys, len(distinct))
-    return vertices, np.column_stack([distinct.real, distinct.imag])[uv_index], corners
 
 
 def _material(file: "_Builder", name: str, material: Material, look: Appearance) -> Json:

@@ -9,12 +9,11 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import ShapecorrWarning
+from shapecorr.formats.meshes.words import lines_of
 from shapecorr.formats.output import whole_file
 from shapecorr.formats.scenes.appearance import Appearance, Layout, Wrap
 from shapecorr.formats.scenes.images import encode_png
 from shapecorr.shape import Shape
-
-UV_STEPS = 10**7  # to the unit, as written
 
 
 def obj_files(path: Path, image_count: int) -> list[Path]:
@@ -30,12 +29,12 @@ def write_textured_obj(path: Path, shape: Shape, normals: FloatArray, look: Appe
     _warn_of_wrapping(path, look)
     files = obj_files(path, len(look.images))
     names = _material_names(look.layout.names)
-    uvs, corner_uvs = _shared_uvs(look.layout)
+    uvs, corner_uvs = look.layout.shared_uvs()
     obj = (
         f"mtllib {files[1].name}\n"
-        + _rows("v %r %r %r\n", shape.vertices)
-        + _rows("vt %.7f %.7f\n", uvs)
-        + _rows("vn %.4f %.4f %.4f\n", normals)
+        + lines_of("v %r %r %r\n", shape.vertices)
+        + lines_of("vt %.7f %.7f\n", uvs)
+        + lines_of("vn %.4f %.4f %.4f\n", normals)
         + _faces(shape.faces, corner_uvs, look.layout, names)
     )
     texts = [text.encode(errors="surrogateescape") for text in (obj, _mtl(look, names, files[2:]))]
@@ -59,17 +58,6 @@ def _material_names(names: list[str]) -> list[str]:
     return [f"{word}_{number}" for number, word in enumerate(words, start=1)]
 
 
-def _shared_uvs(layout: Layout) -> tuple[FloatArray, IntArray]:
-    """The distinct UVs, and (m, 3) which each corner has. Editors see islands by this sharing."""
-    steps = np.rint(np.nan_to_num(layout.uvs) * UV_STEPS)
-    distinct, index = np.unique(steps[..., 0] + 1j * steps[..., 1], return_inverse=True)
-    return np.column_stack([distinct.real, distinct.imag]) / UV_STEPS, index.reshape(-1, 3)
-
-
-def _rows(template: str, values: FloatArray) -> str:
-    return template * len(values) % tuple(values.ravel().tolist())
-
-
 def _faces(faces: IntArray, uvs: IntArray, layout: Layout, names: list[str]) -> str:
     """A fan becomes its polygon again, unless a seam now runs through it."""
     same_material = np.diff(layout.slots, prepend=-1) == 0
@@ -82,7 +70,7 @@ def _faces(faces: IntArray, uvs: IntArray, layout: Layout, names: list[str]) -> 
     leads[~same_material, 0] = switches[layout.slots[~same_material]]
     written = np.column_stack([~joined, ~joined, np.ones(len(faces), bool)])
     corners = np.dstack([leads, faces + 1, uvs + 1, faces + 1])[written]
-    return _rows("%s %d/%d/%d", corners).lstrip() + "\n"
+    return lines_of("%s %d/%d/%d", corners).lstrip() + "\n"
 
 
 def _mtl(look: Appearance, names: list[str], images: list[Path]) -> str:

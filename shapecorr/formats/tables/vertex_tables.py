@@ -3,12 +3,9 @@
 import re
 import unicodedata
 import warnings
-import zlib
 from array import array
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +13,7 @@ from numpy.typing import NDArray
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import check_readable, naming, read_text
+from shapecorr.formats.npz import read_npz
 from shapecorr.formats.tables.rows import MISSING, Row, Table, is_blank, is_number
 
 Named = list[tuple[str, NDArray[Any]]]
@@ -29,24 +27,13 @@ def read_vertex_table(path: Path) -> Named:
     """Arrays, or columns. Those that the file does not name are called after it."""
     check_readable(path, "data")
     if path.suffix.lower() in (".npy", ".npz"):
-        return _read_numpy(path)
+        if (arrays := read_npz(path)) is None:
+            cause = "is damaged, or holds Python objects"
+            raise InputError(f"{path}: {cause}. Save plain arrays with numpy.save.")
+        return list(arrays.items())
     text = unicodedata.normalize("NFKC", read_text(path))
     with naming(path):
         return _read_rows(Table(text), path)
-
-
-def _read_numpy(path: Path) -> Named:
-    try:
-        with path.open("rb") as file:
-            stored = np.load(file, allow_pickle=False)
-            return [(path.stem, stored)] if isinstance(stored, np.ndarray) else list(stored.items())
-    except (
-        BadZipFile, EOFError, MemoryError, OSError, RuntimeError, SyntaxError, TokenError,
-        ValueError, zlib.error,
-    ):  # fmt: skip
-        raise InputError(
-            f"{path}: is damaged, or holds Python objects. Save plain arrays with numpy.save."
-        ) from None
 
 
 def _read_rows(table: Table, path: Path) -> Named:

@@ -1,0 +1,74 @@
+"""What all mesh formats share: the questions that a file answers, and its ways to fail."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.errors import InputError
+from shapecorr.formats.access import LFS_POINTER
+from shapecorr.formats.limits import limited_size
+from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint
+
+Attributes = dict[str, NDArray[Any]]  # each with a row for every vertex
+
+COLOR = "color"
+NO_FACES = np.empty((0, 3), np.int64)
+HEAD_BYTES = 1 << 20
+
+
+class MeshFile(ABC):
+    """One file. All but `geometry` may take for granted that `geometry` finds nothing wrong."""
+
+    # From vertices and faces, for a format that keeps their order and every digit.
+    encode: Callable[..., bytes] | None = None
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.size = path, limited_size(path)
+        self.head = self.read(count=HEAD_BYTES)
+        if not self.head.strip():
+            raise InputError("is empty. Copy, download or export it again.")
+        if self.head.startswith(LFS_POINTER):
+            raise InputError("is a Git LFS pointer, not the mesh. Run 'git lfs pull' to get it.")
+
+    def read(self, start: int = 0, count: int = -1) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(min(count, self.size))
+
+    @abstractmethod
+    def geometry(self) -> tuple[FloatArray, IntArray]:
+        """The (n, 3) vertices in the file's order, and the (m, 3) triangles."""
+
+    def attributes(self) -> Attributes:
+        return {}
+
+    def layout(self) -> Layout | None:
+        return None
+
+    def paints(self, names: list[str]) -> list[Paint]:
+        """One for each of the layout's `names`."""
+        return [UNPAINTED]
+
+    def libraries(self) -> list[Path]:
+        """The other files that describe the paints."""
+        return []
+
+
+def truncated(evidence: str) -> InputError:
+    return InputError(f"is cut short: {evidence}. Copy, download or export it again.")
+
+
+def damaged(evidence: str) -> InputError:
+    return InputError(f"is damaged: {evidence}. Export it again.")
+
+
+def mislabeled(format_name: str, evidence: str) -> InputError:
+    return InputError(
+        f"is not in {format_name} format: {evidence}. "
+        "Give it the suffix of its real format, or export it again."
+    )
