@@ -63,7 +63,7 @@ class Fcsv(LandmarkFile):
     has_status: bool
 
     def text_for(self, placed: Placed) -> str:
-        present = np.isfinite(placed.points).all(axis=1)
+        present = np.all(np.isfinite(placed.points), axis=1)
         rows = []
         for index, point in enumerate(placed.points):
             row = [f"vtkMRMLMarkupsFiducialNode_{index}", *written(point, "0"), *"0001110"]
