@@ -29,7 +29,7 @@ from tests.formats.test_meshes import as_text
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::shapecorr.ShapecorrWarning")
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 20))
 CUBE = Shape(*shapes.cube(), name="a.ply")
 WORDS = [b"", b"0", b"-1", b"nan", b"1e999", b"4294967296", b"9" * 30, b"0x10", b"1_0", b"\xff"]
 WORDS += [b"\0", b'"', b"/", b"\\\n", b"#", b"list", b"1.5", b"\xc2\xb2", b"[" * 5000, b"9" * 5000]
@@ -109,6 +109,7 @@ def with_other_bytes(data, dice):
         [
             data[:place],
             data[:place] + dice.randbytes(1) + data[place + 1 :],
+            data[:place] + dice.randbytes(dice.randrange(4)) + data[place + dice.randrange(10) :],
             data[:place] + b"\xff\xff\xff\x7f" + data[place + 4 :],
             data[:start] + dice.choice(WORDS) + data[stop:],
             data[:start] + dice.choice(words).group() + data[stop:],

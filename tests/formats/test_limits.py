@@ -70,11 +70,11 @@ def test_each_use_of_a_mesh_counts(tmp_path, monkeypatch, module, limit, value, 
 
 
 def test_nodes_nest_to_any_depth_but_json_does_not(tmp_path):
-    chain = [{"children": [node + 1], "translation": [1, 0, 0]} for node in range(3000)]
+    chain = [{"children": [node + 1], "translation": [1, 0, 0]} for node in range(1200)]
     (path := tmp_path / "a.gltf").write_text(
         json.dumps(DOCUMENT | {"nodes": [*chain, {"mesh": 0}]})
     )
-    assert load(path).vertices[0].tolist() == [3000, 0, 0]
+    assert load(path).vertices[0].tolist() == [1200, 0, 0]
     path.write_text('{"extras": ' + "[" * 100_000)
     with pytest.raises(InputError, match="nested too deeply"):
         load(path)

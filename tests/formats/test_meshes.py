@@ -1,17 +1,13 @@
-import contextlib
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 
 pytestmark = pytest.mark.filterwarnings("error")
-seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 # The last three are a duplicate, a NaN and an unreferenced vertex.
 VERTICES = [[0, 0, 0], [1.5, 0, 0], [1, 1, -2e-3], [0, 0, 0], [np.nan, 1, 2], [9, 9, 9]]
@@ -99,27 +95,15 @@ def test_an_unreadable_file_is_explained(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("suffix", TEXT_SUFFIXES)
-@seeded
-@given(data=st.data())
-def test_any_polygon_mesh_survives_a_round_trip(tmp_path_factory, suffix, data):
-    vertices = data.draw(st.lists(st.tuples(*[st.floats()] * 3), min_size=1, max_size=12))
-    corners = st.lists(st.integers(0, len(vertices) - 1), min_size=3, max_size=6)
-    polygons = data.draw(st.lists(corners, max_size=4))
-    path = tmp_path_factory.getbasetemp() / f"round_trip{suffix}"
-    path.write_bytes(as_text(suffix, vertices, polygons))
-    shape = load(path)
-    np.testing.assert_array_equal(shape.vertices, vertices)
-    fans = [[p[0], p[i], p[i + 1]] for p in polygons for i in range(1, len(p) - 1)]
-    assert shape.faces.tolist() == fans
-
-
-@pytest.mark.parametrize("suffix", TEXT_SUFFIXES)
-@seeded
-@given(place=st.integers(0, 250), lost=st.integers(0, 9), noise=st.binary(max_size=3))
-def test_damage_raises_nothing_but_input_errors(tmp_path_factory, suffix, place, lost, noise):
-    text = as_text(suffix)
-    place %= len(text)
-    path = tmp_path_factory.getbasetemp() / f"damaged{suffix}"
-    path.write_bytes(text[:place] + noise + text[place + lost :])
-    with contextlib.suppress(InputError):
-        load(path)
+def test_any_polygon_mesh_survives_a_round_trip(tmp_path, suffix):
+    dice, path = np.random.default_rng(0), tmp_path / f"mesh{suffix}"
+    extremes = [[np.inf, -np.inf, np.nan], [5e-324, -0.0, np.finfo(float).max]]
+    for count in range(12):
+        vertices = [*extremes, *np.frombuffer(dice.bytes(24 * count)).reshape(-1, 3).tolist()]
+        sizes = dice.integers(3, 7, count % 5)
+        polygons = [dice.integers(len(vertices), size=size).tolist() for size in sizes]
+        path.write_bytes(as_text(suffix, vertices, polygons))
+        shape = load(path)
+        np.testing.assert_array_equal(shape.vertices, vertices)
+        fans = [[p[0], p[i], p[i + 1]] for p in polygons for i in range(1, len(p) - 1)]
+        assert shape.faces.tolist() == fans

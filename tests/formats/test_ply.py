@@ -1,3 +1,4 @@
+import os
 import struct
 
 import pytest
@@ -89,8 +90,10 @@ def test_an_index_past_the_last_vertex_is_refused(read, encoding):
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-def test_no_cut_goes_unnoticed(read, encoding):
+def test_no_cut_goes_unnoticed(tmp_path, encoding):
     data = crowded(encoding, [[0, 1, 2, 3], [4, 2, 1]])
-    for length in range(data.index(b"\nend_header"), len(data)):
+    (path := tmp_path / "mesh.ply").write_bytes(data)
+    for length in reversed(range(data.index(b"\nend_header"), len(data))):
+        os.truncate(path, length)
         with pytest.raises(InputError):
-            read(data[:length])
+            load(path)
