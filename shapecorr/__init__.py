@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from shapecorr.workflows.evaluate import evaluate
     from shapecorr.workflows.graph import graph
     from shapecorr.workflows.info import info
-    from shapecorr.workflows.match import match
+    from shapecorr.workflows.match import judge, match
     from shapecorr.workflows.match_many import match_many
     from shapecorr.workflows.rangemaps import rangemaps
     from shapecorr.workflows.register import register
@@ -40,6 +40,7 @@ __all__ = [
     "evaluate",
     "graph",
     "info",
+    "judge",
     "load",
     "load_map",
     "load_model",
@@ -65,6 +66,7 @@ _HOMES = {
     "evaluate": "workflows.evaluate",
     "graph": "workflows.graph",
     "info": "workflows.info",
+    "judge": "workflows.match",
     "load": "formats.meshes.files",
     "load_map": "correspondence",
     "load_model": "models.model",

@@ -13,6 +13,8 @@ from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.tables.indices import read_indices, write_indices
 from shapecorr.shape import Shape
 
+GIVEN = "given"  # the method of a map that was judged here, but made elsewhere
+
 
 @dataclass(frozen=True, eq=False)
 class Correspondence:

@@ -9,7 +9,7 @@ from shapecorr.cli.console import reporting, show
 RESULTS = Path("results")
 
 
-@options.matching("model", "pins", "intrinsics")
+@options.matching("model", "pins", "initial", "intrinsics")
 def evaluate(
     folder: Annotated[Path, Argument(help="Meshes in one vertex order, or with ground truth.")],
     output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = RESULTS,

@@ -39,6 +39,36 @@ def match(
         raise typer.Exit(UNRELIABLE)
 
 
+def judge(
+    source: Annotated[Path, Argument(help="A mesh, cloud or depth PNG. The map starts here.")],
+    target: Annotated[Path, Argument(help="The shape that it leads to.")],
+    map: Annotated[Path, Argument(help="MAP.npz, or MAP.txt with a target vertex a line, from 0.")],
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", help="Also write the map, with its confidence, to this .npz."),
+    ] = None,
+    intrinsics: options.Intrinsics = None,
+    strict: options.Strict = False,
+    as_json: options.Json = False,
+) -> None:
+    """Say whether a map from SOURCE to TARGET can be trusted. It may come from any program."""
+    with reporting():
+        from shapecorr.formats.output import check_output
+        from shapecorr.workflows.match import judge
+
+        if output:
+            if output.suffix.lower() != ".npz":
+                raise InputError(f"{output}: only a .npz file holds a verdict. Use that suffix.")
+            check_output(output, [source, target, map])
+        result = judge(source, target, map, intrinsics=intrinsics)
+        if output:
+            result.save(output)
+    facts = {"source": source, "target": target, "map": map, "output": output} | result.summary()
+    show(facts, f"{map}: {_described(facts)}" + f"\nWrote {output}." * bool(output), as_json)
+    if strict and not result.reliable:
+        raise typer.Exit(UNRELIABLE)
+
+
 def _match_one(
     source: Path, target: Path, output: Path | None, matching: options.Matching, as_json: bool
 ) -> bool:
@@ -66,8 +96,9 @@ def _match_several(
     source: Path, targets: list[Path], output: Path, settings: dict[str, Any], as_json: bool
 ) -> bool:
     with reporting("Run the same command to go on.") as progress:
-        if pins := settings.pop("pins"):
-            raise InputError(f"{pins}: pins belong to one pair of shapes. Name a single target.")
+        for name, what in ("pins", "pins belong"), ("initial", "an initial map belongs"):
+            if path := settings.pop(name):
+                raise InputError(f"{path}: {what} to one pair of shapes. Name a single target.")
         from shapecorr.workflows.match_many import match_many
 
         items = match_many(source, targets, output=output, progress=progress, **settings)
@@ -93,9 +124,9 @@ def _described(facts: dict[str, Any]) -> str:
         "target": "The target shows only part of the source.",
         "both": "Each shape lacks parts of the other.",
     }
+    origin = "" if facts["method"] == "given" else f", from the {facts['method']} start"
     sentences = [
-        f"{facts['matched']:,} of {facts['vertices']:,} vertices matched, "
-        f"from the {facts['method']} start.",
+        f"{facts['matched']:,} of {facts['vertices']:,} vertices matched{origin}.",
         f"{'Reliable' if facts['reliable'] else 'UNRELIABLE'}: {facts['reason']}",
         partial.get(facts["partial"], ""),
         "The target was matched as a mirror image." if facts["mirrored"] else "",

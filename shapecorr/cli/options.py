@@ -15,6 +15,13 @@ Json = Annotated[bool, Option("--json", help="Print the result as one JSON objec
 Device = Annotated[str, Option(help="Where networks run: auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int, Option(help="The same input and seed give the same result.")]
 
+Intrinsics = Annotated[
+    str | None,
+    Option(
+        help="The camera of depth images: a JSON file, or fx,fy,cx,cy[,depth scale]. "
+        "Default: STEM.camera.json beside each."
+    ),
+]
 Workers = Annotated[
     int | None, Option(help="Processes that share the targets. Default: one a core, up to 8.")
 ]
@@ -39,7 +46,7 @@ OnlyShapes = Annotated[
     Option("--shapes", help="A pattern that names the only shapes to use; repeatable."),
 ]
 SavedMap = Annotated[
-    Path | None, Option("--map", help="A map that 'match' wrote, in place of matching again.")
+    Path | None, Option("--map", help="A map to use as it is, in place of matching.")
 ]
 
 
@@ -56,20 +63,19 @@ def _matching(
         str | None,
         Option(
             "--filter",
-            help="Refines a monet, gcnn or acnn map: bayesian (default) or product-manifold.",
+            "--refiner",
+            help="Refine by zoomout; or a monet, gcnn or acnn map by the filter bayesian (default) "
+            "or product-manifold.",
         ),
     ] = None,
     pins: Annotated[
         Path | None,
         Option(help="CSV rows ax,ay,az,bx,by,bz: point pairs that the map must honour."),
     ] = None,
-    intrinsics: Annotated[
-        str | None,
-        Option(
-            help="The camera of depth images: a JSON file, or fx,fy,cx,cy[,depth scale]. "
-            "Default: STEM.camera.json beside each."
-        ),
+    initial: Annotated[
+        Path | None, Option(metavar="MAP", help="A map to refine, in place of searching for one.")
     ] = None,
+    intrinsics: Intrinsics = None,
     device: Device = "auto",
     seed: Seed = 0,
 ) -> None:

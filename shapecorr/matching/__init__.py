@@ -2,13 +2,16 @@
 
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refiners.recipes import coarse_to_fine, polish
+from shapecorr.matching.refiners.zoomout import zoomout
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Detail, Hints, Proposal, Refiner, Start, Verdict
 from shapecorr.matching.starts.defaults import default_starts
+from shapecorr.matching.starts.features import FeatureStart
 
 __all__ = [
     "Assessment",
     "Detail",
+    "FeatureStart",
     "Hints",
     "Prepared",
     "Proposal",
@@ -19,4 +22,5 @@ __all__ = [
     "coarse_to_fine",
     "default_starts",
     "polish",
+    "zoomout",
 ]

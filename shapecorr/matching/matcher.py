@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,12 +12,15 @@ from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
-from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape
+from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
+from shapecorr.matching.given import MapLike, as_map, on_samples
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.result import Candidate, as_correspondence
+from shapecorr.matching.refiners.filters import FILTERS
+from shapecorr.matching.refiners.zoomout import zoomout
+from shapecorr.matching.result import Candidate, as_correspondence, judged
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Detail, Hints, Start, Verdict
+from shapecorr.matching.stages import Detail, Hints, Refiner, Start, Verdict
 from shapecorr.matching.starts.defaults import WITH_A_MODEL, default_starts
 from shapecorr.matching.verdict import LogisticVerdict
 
@@ -24,13 +28,15 @@ if TYPE_CHECKING:
     from shapecorr.models.model import Model
 
 MUCH_SET_ASIDE = 0.03  # of the vertices
+REFINERS = {"zoomout": zoomout}
 
 
 class Matcher:
     """The pipeline behind `match`. It prepares a shape once for many pairs, and takes your stages.
 
     Args:
-        model, method, refine, device, seed: as in `match`.
+        model, method, device, seed: as in `match`.
+        refine: as in `match`, or a refiner to use in place of those that the starts name.
         starts: in the order to try them, in place of `matching.default_starts()`.
         detail: stages that improve the winning map, in order.
         verdict: chooses among the refined maps, and says whether to trust the winner.
@@ -41,14 +47,18 @@ class Matcher:
         *,
         model: "PathLike | Model | None" = None,
         method: str = "auto",
-        refine: bool | str = True,
+        refine: bool | str | Refiner = True,
         device: str = "auto",
         seed: int = 0,
         starts: Sequence[Start] | None = None,
         detail: Sequence[Detail] = (),
         verdict: Verdict | None = None,
     ) -> None:
-        filter_name = refine if isinstance(refine, str) else None
+        filter_name = None
+        if isinstance(refine, str):
+            check_choice("filter", refine, [*FILTERS, *REFINERS])
+            filter_name, refine = refine if refine in FILTERS else None, REFINERS.get(refine, True)
+        self.refiners = [refine] if callable(refine) else None
         if starts is None:
             starts = default_starts(model=model, filter_name=filter_name, device=device, seed=seed)
         elif model is not None or filter_name:
@@ -82,6 +92,7 @@ class Matcher:
         target: Prepared | ShapeLike,
         *,
         pins: PinsLike = None,
+        initial: MapLike | None = None,
         refine: bool | None = None,
     ) -> Correspondence:
         """As `shapecorr.match`, also of prepared shapes. `refine` overrules the matcher's."""
@@ -89,6 +100,7 @@ class Matcher:
         with one_blas_thread():
             hints = Hints(
                 pins=place_pins(*given, *ends) if len(given.rows) else None,
+                initial=None if initial is None else on_samples(initial, *ends),
                 refine=self.refine if refine is None else refine,
             )
             if not (found := self.candidates(*ends, hints)):
@@ -102,12 +114,23 @@ class Matcher:
                 result = stage(result, best.mapping, hints)
         return result
 
+    def judge(
+        self, source: Prepared | ShapeLike, target: Prepared | ShapeLike, map: MapLike
+    ) -> Correspondence:
+        """As `shapecorr.judge`, also of prepared shapes."""
+        source, target = self._pair(source, target)
+        with one_blas_thread():
+            mapping = on_samples(map, source, target).completed()
+            given = as_map(map, source.cleaned.shape, target.cleaned.shape)
+            return judged(given, mapping, self.verdict)
+
     def candidates(self, source: Prepared, target: Prepared, hints: Hints) -> list[Candidate]:
         """The starts' maps, refined and assessed. Only method "all" goes on after a good one."""
         found: list[Candidate] = []
         for start in self.starts:
             for proposal in start(source, target, hints):
-                for mapping in map(SampleMap.completed, proposal.refined(hints)):
+                chosen = replace(proposal, refiners=self.refiners or proposal.refiners)
+                for mapping in map(SampleMap.completed, chosen.refined(hints)):
                     assessment = self.verdict(mapping, proposal.evidence, hints)
                     found.append(Candidate(start.name, proposal, mapping, assessment))
                 good = (each.assessment.cost < proposal.good_enough for each in found)

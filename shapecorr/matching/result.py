@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray
-from shapecorr.correspondence import Correspondence, of_vertex_map, placed
+from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map, placed
 from shapecorr.errors import ShapecorrWarning
+from shapecorr.matching.given import usable
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Assessment, Proposal, Verdict
+from shapecorr.matching.stages import Assessment, Hints, Proposal, Verdict
 from shapecorr.matching.upsampling import carry
 
 SET_ASIDE_GAP = 0.02  # confidence halves for a vertex this far off the working surface
+STRAY_GAP = 0.1  # and for one that lands this far from the samples around it
 ODD_PIN = 0.6  # of the usual confidence at a pin
 PARTIAL = {(True, True): "both", (True, False): "source", (False, True): "target"}
 
@@ -30,23 +32,47 @@ def as_correspondence(winner: Candidate, verdict: Verdict, pins: Pins | None) ->
     mapping, assessment = winner.mapping, winner.assessment
     source, target = mapping.source.cleaned.shape, mapping.target.cleaned.shape
     at_samples = verdict.confidence(mapping, assessment.risk)
-    caveat = "" if assessment.reliable else winner.proposal.caveat
     if pins is not None and assessment.reliable:
         _warn_of_odd_pins(at_samples[pins.source.samples])
     if mapping.vertex_map is None or pins is not None:
         result = _carried(mapping, pins)
     else:
         result = placed(of_vertex_map(mapping.vertex_map), source, target, "the map")
+    if winner.proposal.caveat and not assessment.reliable:
+        assessment = assessment._replace(reason=winner.proposal.caveat)
+    return _with_verdict(replace(result, method=winner.start), mapping, assessment, at_samples)
+
+
+def judged(given: Correspondence, mapping: SampleMap, verdict: Verdict) -> Correspondence:
+    """The user's own map, with the verdict on what it does to the samples."""
+    assessment = verdict(mapping, {}, Hints())
+    at_samples = verdict.confidence(mapping, assessment.risk)
+    result = _with_verdict(
+        replace(given, method=given.method or GIVEN), mapping, assessment, at_samples
+    )
+    # The samples cannot see a vertex between them that goes its own way.
+    source, target = mapping.source, mapping.target
+    cells = source.sampling.cell[source.cleaned.point_of_vertex]
+    images = target.sampling.cell[target.cleaned.point_of_vertex[given.vertex_map]]
+    around = mapping.forward[source.neighbors[cells]]
+    strays = np.median(target.distances[around, images[:, None]], axis=1) / max(1, mapping.scale)
+    return replace(result, confidence=result.confidence / (1 + (strays / STRAY_GAP) ** 6))
+
+
+def _with_verdict(
+    result: Correspondence, mapping: SampleMap, assessment: Assessment, at_samples: FloatArray
+) -> Correspondence:
     return replace(
         result,
-        confidence=_at_vertices(mapping, at_samples, result.vertex_map >= 0),
+        confidence=_at_vertices(
+            mapping, at_samples, usable(result, mapping.source, mapping.target)
+        ),
         reliable=assessment.reliable,
-        reason=caveat or assessment.reason,
+        reason=assessment.reason,
         mirrored=mapping.target.mirrored,
         partial=PARTIAL.get((mapping.source_lacks, mapping.target_lacks), ""),
-        method=winner.start,
-        source_fingerprint=source.fingerprint,
-        target_fingerprint=target.fingerprint,
+        source_fingerprint=mapping.source.cleaned.shape.fingerprint,
+        target_fingerprint=mapping.target.cleaned.shape.fingerprint,
     )
 
 

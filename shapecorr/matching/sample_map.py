@@ -27,6 +27,13 @@ class SampleMap:
     guides: tuple[FloatArray, FloatArray] | None = None  # coordinates that both shapes share
     vertex_map: IntArray | None = None  # between the files' own vertices, if the start gave one
 
+    @classmethod
+    def nearest(
+        cls, source: Prepared, target: Prepared, ours: FloatArray, theirs: FloatArray
+    ) -> "SampleMap":
+        """Between whole shapes, by nearest neighbours in (n, d) features of their samples."""
+        return cls(source, target, *nearest_both_ways(ours, theirs))
+
     @property
     def pairs(self) -> tuple[IntArray, IntArray]:
         """Samples of the source and of the target, from each direction that can be trusted."""

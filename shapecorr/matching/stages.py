@@ -1,7 +1,7 @@
 """The four kinds of stage that a `Matcher` is made of, and what passes between them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from shapecorr.arrays import FloatArray
@@ -20,11 +20,13 @@ class Hints:
     """What the user has said about one pair. Every stage may read it."""
 
     pins: Pins | None = None
+    initial: SampleMap | None = None
     refine: bool = True
 
     def reversed(self) -> "Hints":
         """For a map from the target to the source."""
-        return Hints(pins=self.pins and self.pins.reversed(), refine=self.refine)
+        pins, initial = self.pins and self.pins.reversed(), self.initial and self.initial.reversed()
+        return replace(self, pins=pins, initial=initial)
 
 
 class Refiner(Protocol):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
-from shapecorr.correspondence import Correspondence, of_vertex_map
+from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map
 from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.graph import link
@@ -35,7 +35,7 @@ def inverted(mapping: Correspondence, source: Shape, target: Shape) -> Correspon
         corners[faces >= 0] = source.faces[faces[faces >= 0]]
         blend = np.where(faces[:, None] >= 0, weights, 1 / 3)
         # Between whole shapes, what the source fails to cover is a flaw, and is filled in.
-        whole = bool(mapping.method) and mapping.partial not in ("source", "both")
+        whole = mapping.method not in ("", GIVEN) and mapping.partial not in ("source", "both")
         gaps = np.linalg.norm(np.einsum("qc,qcd->qd", blend, laid[corners]) - goals, axis=1)
         kept = whole | (gaps <= REACH * radius + _spacing(laid[landed]))
 

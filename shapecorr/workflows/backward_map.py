@@ -6,12 +6,13 @@ from typing import Unpack
 
 import numpy as np
 
-from shapecorr.correspondence import Correspondence, load_map, placed
+from shapecorr.correspondence import Correspondence, placed
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.inputs import as_pins
+from shapecorr.matching.given import MapLike, map_name, read_given
 from shapecorr.shape import Shape
 from shapecorr.transfer.inverse_map import inverted
-from shapecorr.workflows.given_map import MapLike, map_between, refuse_idle_pins
+from shapecorr.workflows.given_map import map_between, refuse_idle_pins
 from shapecorr.workflows.options import MatchOptions
 
 
@@ -22,19 +23,26 @@ def backward_map(
     refuse_idle_pins(given, options)
     if given is None:
         options["pins"] = as_pins(options.get("pins")).reversed()
+        if (initial := options.get("initial")) is not None:
+            initial, backward = _either_way(initial, source, target)
+            options["initial"] = initial if backward else inverted(initial, source, target)
         return map_between(target, source, None, **options)
 
-    mapping, name = (
-        (given, "the map") if isinstance(given, Correspondence) else (load_map(given), str(given))
-    )
+    mapping, backward = _either_way(given, source, target)
+    if backward:
+        return map_between(target, source, mapping)
+    return inverted(map_between(source, target, mapping), source, target)
+
+
+def _either_way(given: MapLike, source: Shape, target: Shape) -> tuple[Correspondence, bool]:
+    mapping, name = read_given(given), map_name(given)
     if _runs_backward(mapping, source, target, name):
-        return map_between(target, source, placed(mapping, target, source, name))
-    forward = map_between(source, target, placed(mapping, source, target, name))
-    return inverted(forward, source, target)
+        return placed(mapping, target, source, name), True
+    return placed(mapping, source, target, name), False
 
 
 def map_facts(mapping: Correspondence) -> dict[str, object]:
-    """A text map has no verdict."""
+    """A map that could not be judged has no verdict."""
     return {
         "vertices": len(mapping.vertex_map),
         "matched": int((mapping.vertex_map >= 0).sum()),

@@ -1,18 +1,21 @@
 """The map that a workflow puts to work: one that the user has, or else a new one."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
-from shapecorr.correspondence import Correspondence, load_map, placed
+from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX
-from shapecorr.formats.output import PathLike
+from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.geometry.threads import in_threads
+from shapecorr.matching.given import MapLike, as_map
+from shapecorr.matching.matcher import Matcher
+from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.workflows.match import match
 from shapecorr.workflows.options import MatchOptions
-
-MapLike = PathLike | Correspondence
 
 
 def map_between(
@@ -21,13 +24,20 @@ def map_between(
     """Warns if it is unreliable, and refuses a map that was made for other shapes."""
     if given is None:
         mapping = match(source, target, **options)
-    elif isinstance(given, Correspondence):
-        mapping = placed(given, source, target, "the map")
     else:
-        mapping = placed(load_map(given), source, target, str(given))
-    has_verdict = bool(mapping.method)
-    if has_verdict and not mapping.reliable:
+        mapping = saved_map(given, source, target)
+    if mapping.method and not mapping.reliable:
         warnings.warn(f"the map is unreliable: {mapping.reason}", ShapecorrWarning, stacklevel=3)
+    return mapping
+
+
+def saved_map(given: MapLike, source: Shape, target: Shape) -> Correspondence:
+    """One that has no verdict is judged, unless there is too little of it or of a shape."""
+    mapping = as_map(given, source, target)
+    if not mapping.method:
+        with suppress(InputError):
+            ends = in_threads(lambda shape: Prepared(clean(shape)), (source, target))
+            return Matcher(starts=()).judge(ends[0], ends[1], mapping)
     return mapping
 
 

@@ -6,6 +6,7 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike
 from shapecorr.inputs import PinsLike, ShapeLike, as_shape
+from shapecorr.matching.given import MapLike
 from shapecorr.matching.matcher import Matcher
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ def match(
     method: str = "auto",
     refine: bool | str = True,
     pins: PinsLike = None,
+    initial: MapLike | None = None,
     intrinsics: Intrinsics = None,
     device: str = "auto",
     seed: int = 0,
@@ -31,9 +33,12 @@ def match(
         model: a file from `train`, or a loaded one, in place of the shipped model for people.
         method: "auto" tries starts until one is clearly good, or with `model` that alone; "all"
             tries each; or name some, with commas: network, rigid, pins, extremities, partial.
-        refine: whether to refine the rough map. For a MoNet, GCNN or ACNN of whole meshes it may
-            also name the filter: "bayesian", the default, or "product-manifold".
+        refine: whether to refine the rough map; or "zoomout", to do so by that method. For a
+            MoNet, GCNN or ACNN of whole meshes it may also name the filter: "bayesian", the
+            default, or "product-manifold".
         pins: a CSV file or (p, 6) array of rows ax, ay, az, bx, by, bz, which the map must honour.
+        initial: a map to refine, in place of searching for one: a file, a `Correspondence`, or (n,)
+            vertices of the target with -1 for none. With method "all" it competes with the starts.
         intrinsics: the camera of depth images, as in `load`.
         device: where the network runs: "auto", "cpu", "cuda" or "cuda:N". For the shipped model,
             "auto" is the processor, which is done before a GPU has started.
@@ -44,4 +49,21 @@ def match(
     """
     shapes = as_shape(source, "the source", intrinsics), as_shape(target, "the target", intrinsics)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
-    return matcher.match(*shapes, pins=pins)
+    return matcher.match(*shapes, pins=pins, initial=initial)
+
+
+def judge(
+    source: ShapeLike, target: ShapeLike, map: MapLike, *, intrinsics: Intrinsics = None
+) -> Correspondence:
+    """Give any map from `source` to `target`, unchanged, a confidence and a verdict.
+
+    Args:
+        source, target, intrinsics: as in `match`.
+        map: a file, a `Correspondence`, or (n,) vertices of the target with -1 for none. A map
+            that swaps left and right is unreliable, unless it says that it is `mirrored`.
+
+    Raises:
+        InputError: a file or shape cannot be used, or the map is not one between these shapes.
+    """
+    shapes = as_shape(source, "the source", intrinsics), as_shape(target, "the target", intrinsics)
+    return Matcher(starts=()).judge(*shapes, map)

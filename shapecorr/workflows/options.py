@@ -6,10 +6,12 @@ import pickle
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
+from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike
 from shapecorr.inputs import PinsLike
+from shapecorr.matching.given import MapLike
 from shapecorr.version import __version__
 
 if TYPE_CHECKING:
@@ -25,19 +27,22 @@ class MatchOptions(TypedDict, total=False):
     method: str
     refine: bool | str
     pins: PinsLike
+    initial: MapLike | None
     intrinsics: Intrinsics
     device: str
     seed: int
 
 
-def check_options(options: MatchOptions) -> None:
+def check_options(options: MatchOptions, saved_map: MapLike | None) -> None:
     """Beside a saved map no match is made, which would otherwise let a misspelling pass."""
     if unknown := options.keys() - MatchOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    if saved_map is not None and options.get("initial") is not None:
+        raise InputError("--map uses a map as it is, and --initial refines one. Drop one of them.")
 
 
 def settings_key(options: MatchOptions) -> str:
-    """Of all that decides a map, but for the shapes and the pins."""
+    """Of all that decides a map, but for the shapes and what belongs to one pair."""
     settings = DEFAULTS | options
     choices = (settings[name] for name in ("method", "refine", "seed"))
     model = settings["model"]

@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import GIVEN
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.meshes.files import load
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
@@ -16,12 +18,13 @@ from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.inputs import ShapeLike, as_pins, as_shape
+from shapecorr.matching.given import MapLike
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
 from shapecorr.transfer.surface_map import closest_map
-from shapecorr.workflows.given_map import MapLike, files_named, map_between
+from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
 from shapecorr.workflows.transfer_texture import has_texture, transfer_texture
 
@@ -59,7 +62,7 @@ def register(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
-    check_options(options)
+    check_options(options, map)
     camera = options.get("intrinsics")
     inputs = files_named(template, scan, map, *options.values())
     if output is not None:
@@ -90,7 +93,7 @@ def register(
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
     on_scan, textured = np.isfinite(distances), []
     if texture and output:
-        beneath = closest_map(load(output), target, on_scan)
+        beneath = replace(closest_map(load(output), target, on_scan), method=GIVEN, reliable=True)
         baked = transfer_texture(scan, output, output=_textured_path(output), map=beneath)
         textured = baked["files"]
     measured = distances[on_scan]

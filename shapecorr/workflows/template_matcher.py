@@ -23,8 +23,11 @@ class TemplateMatcher:
 
     def __call__(self, target: Shape) -> list[Correspondence]:
         matcher, sources = self._ready
-        prepared, pins = matcher.prepare(target), self.options.get("pins")
-        return [matcher.match(source, prepared, pins=pins) for source in sources]
+        prepared, hint = matcher.prepare(target), self.options.get
+        return [
+            matcher.match(each, prepared, pins=hint("pins"), initial=hint("initial"))
+            for each in sources
+        ]
 
     def load(self, path: Path) -> Shape:
         return load(path, intrinsics=self.options.get("intrinsics"))
@@ -39,7 +42,7 @@ class TemplateMatcher:
     @cached_property
     def _ready(self) -> tuple[Matcher, list[Prepared]]:
         options: dict[str, Any] = {
-            k: v for k, v in self.options.items() if k not in ("pins", "intrinsics")
+            k: v for k, v in self.options.items() if k not in ("pins", "initial", "intrinsics")
         }
         matcher = Matcher(**options)
         return matcher, [matcher.prepare(template) for template in self.templates]

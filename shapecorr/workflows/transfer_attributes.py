@@ -25,10 +25,11 @@ from shapecorr.formats.scenes.attributes import (
 )
 from shapecorr.formats.tables.vertex_tables import Named, read_vertex_table
 from shapecorr.inputs import ShapeLike, as_shape
+from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.transfer.attributes import Stencils
 from shapecorr.workflows.backward_map import backward_map, map_facts
-from shapecorr.workflows.given_map import MapLike, files_named, mesh_file_of
+from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
 
 LABEL_NAME = re.compile(r"(?i)label|class|seg|part|region|mask|(^|_)ids?$")
@@ -68,7 +69,7 @@ def transfer_attributes(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
-    check_options(options)
+    check_options(options, map)
     camera = options.get("intrinsics")
     data = [data] if isinstance(data, str | os.PathLike) else data
     if output is not None:

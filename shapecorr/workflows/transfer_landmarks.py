@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
 from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
 from shapecorr.visualization.landmark_report import Card, landmark_picture, report_page
 from shapecorr.workflows.batch import Batch
-from shapecorr.workflows.given_map import MapLike, files_named, refuse_idle_pins
+from shapecorr.workflows.given_map import files_named, refuse_idle_pins
 from shapecorr.workflows.landmarks.aligned import aligned_paths, write_aligned
 from shapecorr.workflows.landmarks.placement import Placement
 from shapecorr.workflows.landmarks.report import Row, card, summary, worst_first
@@ -60,7 +60,7 @@ def transfer_landmarks(
     Raises:
         InputError: a template, its landmarks, an option, the output or the only target is unusable.
     """
-    check_options(options)
+    check_options(options, map)
     batch = Batch(workers, scheduler)
     folder = check_output(output, folder=True)
     templates = read_templates(target_files(template, []), landmarks, options.get("intrinsics"))
@@ -114,7 +114,11 @@ def _check(placement: Placement, targets: list[Path]) -> None:
     if len(templates) * len(targets) > 1:
         if options.get("pins") is not None:
             raise InputError("pins belong to one pair of shapes. Name one template and one target.")
-        if isinstance(given, Correspondence) or (given is not None and not Path(given).is_dir()):
+        if options.get("initial") is not None:
+            raise InputError(
+                "an initial map belongs to one pair. Name one template and one target."
+            )
+        if given is not None and not any(map(Path.is_dir, files_named(given))):
             raise InputError(
                 "a map belongs to one pair of shapes. For several, name the folder of their maps."
             )

@@ -18,6 +18,7 @@ from shapecorr.formats.scenes.textured_obj import obj_files, write_textured_obj
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import face_areas, vertex_normals
 from shapecorr.inputs import ShapeLike, as_shape
+from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
 from shapecorr.shape import Shape
 from shapecorr.transfer.baking import bake
@@ -27,7 +28,7 @@ from shapecorr.transfer.sheets import sheets_of
 from shapecorr.transfer.surface_map import SurfaceMap, seamless
 from shapecorr.transfer.texels import uv_areas
 from shapecorr.workflows.backward_map import backward_map, map_facts
-from shapecorr.workflows.given_map import MapLike, files_named, mesh_file_of
+from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
 
 SIZES = range(16, 8192 + 1)
@@ -69,7 +70,7 @@ def transfer_texture(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
-    check_options(options)
+    check_options(options, map)
     camera = options.get("intrinsics")
     if not (size is None or (isinstance(size, Integral) and size in SIZES)):
         raise InputError(f"size must be a whole number from {SIZES[0]} to {SIZES[-1]}, not {size}.")

@@ -10,12 +10,13 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.inputs import ShapeLike, as_pins, as_shape, check_choice
+from shapecorr.matching.given import MapLike
 from shapecorr.visualization.exhibits import exhibits
 from shapecorr.visualization.page import page
 from shapecorr.visualization.paints import PAINTS
 from shapecorr.visualization.pair_picture import pair_picture
 from shapecorr.visualization.still import png_bytes
-from shapecorr.workflows.given_map import MapLike, files_named, map_between
+from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
 
 SUFFIXES = ".html", ".htm", ".png"
@@ -45,7 +46,7 @@ def view(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
-    check_options(options)
+    check_options(options, map)
     camera = options.get("intrinsics")
     check_choice("paint", paint, PAINTS)
     shapes = as_shape(source, "source", camera), as_shape(target, "target", camera)
@@ -60,7 +61,9 @@ def view(
         message = "the pins are shown, but do not change a saved map. Drop --map to apply them."
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
     if paint == "confidence" and np.isnan(mapping.confidence).all():
-        raise InputError("a .txt map holds no confidence. Use a .npz map, or another paint.")
+        raise InputError(
+            "this map could not be judged, and holds no confidence. Use another paint."
+        )
     pair = exhibits(*shapes, mapping)
     if output.suffix.lower() == ".png":
         write_whole(output, png_bytes(pair_picture(*pair, paint)))

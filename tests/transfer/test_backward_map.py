@@ -22,6 +22,7 @@ def test_the_inverse_of_a_stretch_is_a_shrink(tmp_path):
     assert back.points == pytest.approx(fine.vertices * [0.5, 0.2, 1])
 
 
+@pytest.mark.filterwarnings("ignore:the map is unreliable")
 def test_the_inverse_keeps_to_its_own_side_of_a_thin_gap():
     # In space, the upper sheet lands nearer to most of the lower one than its own source does.
     lower, upper, up = shapes.plane(5), shapes.plane(9), np.eye(3)[2]

@@ -46,7 +46,6 @@ def test_a_picture_shows_a_moved_copy_as_its_twin(paint):
     [
         ("--map map.txt -o x.jpg", "x.jpg: name a .html file"),
         ("--map map.txt --paint wood", "paint 'wood' is unknown"),
-        ("--map map.txt --paint confidence", "holds no confidence"),
         ("--map short.txt", "short.txt: was made for other shapes"),
         ("--map map.txt --pins short.txt", "short.txt: line 1"),
         ("--map map.txt --pins old.html -o old.html", "old.html: is also an input"),
@@ -59,3 +58,7 @@ def test_bad_input_is_one_message_and_no_output(arguments, cause):
     result = run(arguments)
     assert result.exit_code == 2 and cause in result.stderr
     assert set(Path().iterdir()) == before
+
+
+def test_a_text_map_is_judged_and_so_has_a_confidence_to_paint():
+    assert json.loads(run("--map map.txt --paint confidence -o x.png --json").stdout)["reliable"]

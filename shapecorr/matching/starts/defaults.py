@@ -8,6 +8,7 @@ from shapecorr.inputs import check_choice, check_seed
 from shapecorr.matching.refiners.filters import FILTERS
 from shapecorr.matching.stages import Start
 from shapecorr.matching.starts.extremities import ExtremityStart
+from shapecorr.matching.starts.initial import InitialStart
 from shapecorr.matching.starts.network import Labeller, NetworkStart, SampleLabeller
 from shapecorr.matching.starts.partial import PartialStart
 from shapecorr.matching.starts.pinned import PinStart
@@ -17,8 +18,8 @@ from shapecorr.models.people import PEOPLE_MODEL, people_model
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
 
-# A user's model works alone, except that pins which contradict it must be able to overrule it.
-WITH_A_MODEL = f"{NetworkStart.name},{PinStart.name}"
+# A user's model works alone, except that their own map and pins must be able to overrule it.
+WITH_A_MODEL = f"{InitialStart.name},{NetworkStart.name},{PinStart.name}"
 
 
 def default_starts(
@@ -39,6 +40,7 @@ def default_starts(
             )
         labeller.filter_name = filter_name
     return [
+        InitialStart(),
         NetworkStart(labeller, familiar=True),
         RigidStart(),
         PinStart(),

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality import roughness
@@ -49,7 +48,7 @@ def _maps(source: Prepared, target: Prepared, pins: Pins | None) -> list[SampleM
     choices += [(row, np.arange(len(row))) for row in assignments(theirs, ours)]
     unique = {frozenset(zip(*choice, strict=True)): choice for choice in choices}
     maps = [
-        SampleMap(source, target, *nearest_both_ways(here.coordinates(a), there.coordinates(b)))
+        SampleMap.nearest(source, target, here.coordinates(a), there.coordinates(b))
         for a, b in unique.values()
     ]
     maps = [smoothed(m) for m in sorted(maps, key=lambda m: roughness(m, pins))[:SMOOTHED]]

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.procrustes import best_similarity, nearest_rotations
-from shapecorr.matching.nearest import nearest, nearest_both_ways
+from shapecorr.matching.nearest import nearest
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refiners.recipes import coarse_to_fine, near_rigid
 from shapecorr.matching.sample_map import SampleMap, distinct
@@ -86,7 +86,7 @@ def alignments(source: Prepared, target: Prepared, count: int) -> list[Alignment
 
     order = np.argsort(residuals)
     placed = poses(ours[:MAPPED])[order]
-    maps = [SampleMap(source, target, *nearest_both_ways(p, theirs[:MAPPED])) for p in placed]
+    maps = [SampleMap.nearest(source, target, p, theirs[:MAPPED]) for p in placed]
     kept_maps = distinct(maps, count)
     return [
         Alignment(rough, float(residual))

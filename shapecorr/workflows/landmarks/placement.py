@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.correspondence import Correspondence, load_map, placed
+from shapecorr.correspondence import GIVEN, Correspondence
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.landmarks.base import Placed, is_present
@@ -18,13 +18,14 @@ from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.specimen import Specimen, read_specimen, write_specimen
 from shapecorr.formats.maps import map_name
 from shapecorr.formats.output import write_whole
+from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Projector
 from shapecorr.transfer.landmarks import carry_landmarks, consensus
 from shapecorr.transfer.mean_shape import alignment, is_mirrored
 from shapecorr.visualization.landmark_report import landmark_picture
 from shapecorr.visualization.viewpoint import default_view
-from shapecorr.workflows.given_map import MapLike
+from shapecorr.workflows.given_map import files_named, saved_map
 from shapecorr.workflows.landmarks.templates import Template, points_like
 from shapecorr.workflows.options import MatchOptions, digest, settings_key
 from shapecorr.workflows.template_matcher import TemplateMatcher
@@ -136,7 +137,8 @@ class Placement:
         dense = maps[0].points
         if not is_present(dense).any():
             raise InputError(f"{target}: no point of {first.path} has a match. Check the map.")
-        mirrored = maps[0].mirrored if maps[0].method else is_mirrored(dense, first.shape.vertices)
+        foreign = maps[0].method in ("", GIVEN)  # and so may not say that it mirrors
+        mirrored = is_mirrored(dense, first.shape.vertices) if foreign else maps[0].mirrored
         view = self.view @ alignment(dense, first.shape.vertices, mirrored).rotation
         return Specimen(
             key=key,
@@ -158,9 +160,7 @@ class Placement:
         if self.given_map is None:
             return self.matcher(shape)
         return [
-            placed(given, template.shape, shape, "the map")
-            if isinstance(given, Correspondence)
-            else placed(load_map(given), template.shape, shape, str(given))
+            saved_map(given, template.shape, shape)
             for template, given in zip(self.templates, self._given_maps(target), strict=True)
         ]
 
@@ -168,13 +168,17 @@ class Placement:
         given = self.given_map
         if given is None:
             return []
-        if isinstance(given, Correspondence) or not Path(given).is_dir():
+        if not any(map(Path.is_dir, files_named(given))):
             return [given]
-        paths = (Path(given) / map_name(template.path, target) for template in self.templates)
+        paths = (
+            files_named(given)[0] / map_name(template.path, target) for template in self.templates
+        )
         return [next(filter(Path.exists, (p, p.with_suffix(".txt"))), p) for p in paths]
 
     def _key(self, target: Path, shape: Shape) -> str:
         own = shape.fingerprint, mesh_space(target), *map(digest, self._given_maps(target))
+        if (initial := self.options.get("initial")) is not None:
+            own += (digest(initial),)
         key = hashlib.sha256(repr((self._shared_key, own)).encode()).hexdigest()
         pins = self.options.get("pins")
         return key if pins is None else key + PINNED + digest(pins)
