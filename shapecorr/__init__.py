@@ -11,7 +11,17 @@ from shapecorr.version import __version__ as __version__
 if TYPE_CHECKING:
     from shapecorr.correspondence import Correspondence, load_map
     from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+    from shapecorr.features import (
+        Eigenbasis,
+        MoNetInputs,
+        eigenbasis,
+        geodesic_distances,
+        monet_inputs,
+        polar_patches,
+        shot,
+    )
     from shapecorr.formats.meshes.files import load
+    from shapecorr.geometry.polar import PolarPatches
     from shapecorr.matching.matcher import Matcher
     from shapecorr.models.model import load_model
     from shapecorr.shape import Shape
@@ -31,13 +41,18 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Correspondence",
+    "Eigenbasis",
     "InputError",
     "Matcher",
+    "MoNetInputs",
+    "PolarPatches",
     "Shape",
     "ShapecorrError",
     "ShapecorrWarning",
     "cache",
+    "eigenbasis",
     "evaluate",
+    "geodesic_distances",
     "graph",
     "info",
     "judge",
@@ -46,8 +61,11 @@ __all__ = [
     "load_model",
     "match",
     "match_many",
+    "monet_inputs",
+    "polar_patches",
     "rangemaps",
     "register",
+    "shot",
     "train",
     "transfer_attributes",
     "transfer_landmarks",
@@ -57,13 +75,18 @@ __all__ = [
 
 _HOMES = {
     "Correspondence": "correspondence",
+    "Eigenbasis": "features",
     "InputError": "errors",
     "Matcher": "matching.matcher",
+    "MoNetInputs": "features",
+    "PolarPatches": "geometry.polar",
     "Shape": "shape",
     "ShapecorrError": "errors",
     "ShapecorrWarning": "errors",
     "cache": "workflows.cache",
+    "eigenbasis": "features",
     "evaluate": "workflows.evaluate",
+    "geodesic_distances": "features",
     "graph": "workflows.graph",
     "info": "workflows.info",
     "judge": "workflows.match",
@@ -72,8 +95,11 @@ _HOMES = {
     "load_model": "models.model",
     "match": "workflows.match",
     "match_many": "workflows.match_many",
+    "monet_inputs": "features",
+    "polar_patches": "features",
     "rangemaps": "workflows.rangemaps",
     "register": "workflows.register",
+    "shot": "features",
     "train": "workflows.train",
     "transfer_attributes": "workflows.transfer_attributes",
     "transfer_landmarks": "workflows.transfer_landmarks",

@@ -20,11 +20,17 @@ from shapecorr.geometry.triangles import unit_vectors
 
 @dataclass(frozen=True)
 class PolarPatches:
-    """The k geodesically nearest points to each point, in that point's polar chart."""
+    """The k geodesically nearest points to each of n points, in that point's polar chart.
 
-    neighbors: IntArray  # (n, k), nearest first, so the point itself comes first
-    rho: FloatArray  # (n, k), geodesic distance
-    theta: FloatArray  # (n, k), radians in [-pi, pi], counter-clockwise seen from outside
+    Attributes:
+        neighbors: (n, k), nearest first, so the point itself comes first.
+        rho: (n, k), the geodesic distance.
+        theta: (n, k), radians in [-pi, pi], counter-clockwise seen from outside.
+    """
+
+    neighbors: IntArray
+    rho: FloatArray
+    theta: FloatArray
 
 
 def polar_patches(surface: Surface, count: int, potential: FloatArray) -> PolarPatches:

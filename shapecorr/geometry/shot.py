@@ -10,11 +10,24 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
+from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.threads import in_parallel
 
 AZIMUTHS, ELEVATIONS, SHELLS = 8, 2, 2
 CELLS = AZIMUTHS * ELEVATIONS * SHELLS
 FEWEST_NEIGHBORS = 5  # fewer do not determine a frame
+# Beyond this a ball holds more points than its histograms need, and the cost would be quadratic.
+MOST_SUPPORT_POINTS = 20_000
+
+
+def surface_shot(
+    surface: Surface, radius: float, bins: int, most: float = MOST_SUPPORT_POINTS
+) -> FloatArray:
+    """At every point of a surface, from an even sample of it if it has over `most`."""
+    support = surface
+    if len(surface) > most:
+        support = surface.coarsened(surface.sample(int(most)))
+    return shot(support.points, support.normals, radius, bins=bins, centers=surface.points)
 
 
 def shot(

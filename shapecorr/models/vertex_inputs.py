@@ -12,7 +12,7 @@ from shapecorr.errors import InputError
 from shapecorr.formats.tensors import Arrays
 from shapecorr.geometry.geodesics import Sampling
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
-from shapecorr.geometry.shot import CELLS, shot
+from shapecorr.geometry.shot import CELLS, surface_shot
 from shapecorr.geometry.surface import Surface
 from shapecorr.models.vertex_patches import heat_patches, pixel_patches, spread_polar_patches
 from shapecorr.range_map import RangeMap
@@ -21,8 +21,6 @@ from shapecorr.version import __version__
 
 SHOT_BINS = 17
 SHOT_SIZE = CELLS * SHOT_BINS
-# Beyond this a ball holds more points than its histograms need, and the cost would be quadratic.
-MOST_SUPPORT_POINTS = 20_000
 LEVELS = 32  # of a stored descriptor, for each unit that the network sees
 DEPTH_STEP = 0.1  # one such unit, as a share of the recipe's
 VIEW_LABELS = 1024
@@ -88,11 +86,7 @@ def descriptors(cleaned: Cleaned, recipe: Recipe) -> Arrays:
     if recipe.descriptor == "depth":
         depths = (surface.points[:, 2:] - np.median(surface.points[:, 2])) / (DEPTH_STEP * unit)
         return {"descriptors": (LEVELS * depths).astype(np.float16)}
-    support = surface
-    if len(surface) > MOST_SUPPORT_POINTS:
-        support = surface.coarsened(surface.sample(MOST_SUPPORT_POINTS))
-    radius = recipe.shot_radius * unit
-    found = shot(support.points, support.normals, radius, bins=SHOT_BINS, centers=surface.points)
+    found = surface_shot(surface, recipe.shot_radius * unit, SHOT_BINS)
     # Square roots keep a histogram's few full bins from drowning the rest.
     return {"descriptors": np.rint(255 * np.sqrt(found)).astype(np.uint8)}
 

@@ -61,6 +61,15 @@ class Cleaned:
             points[aside] = np.where(np.isfinite(gaps), nearest, -1)
         return points
 
+    @cached_property
+    def vertex_of_point(self) -> IntArray:
+        """For each point of the surface, the first vertex that became it, or else the nearest."""
+        usable, own = np.flatnonzero(self.point_of_vertex >= 0), np.flatnonzero(self.own_point >= 0)
+        vertices = usable[KDTree(self.vertices[usable]).query(self.surface.points)[1]]
+        points, first = np.unique(self.own_point[own], return_index=True)
+        vertices[points] = own[first]
+        return vertices
+
     def inward(self, positions: FloatArray) -> FloatArray:
         return (positions - self.origin) / self.scale
 
@@ -71,7 +80,7 @@ class Cleaned:
 def clean(shape: Shape, *, split: bool = True) -> Cleaned:
     """Weld seams, turn faces outward, set debris and hidden parts aside, and join what is left.
 
-    With `split`, long edges gain vertices, so that the surface can be sampled evenly.
+    With `split`, long edges and sparse clouds gain points, so that they can be sampled evenly.
 
     Raises:
         InputError: the shape has too few points or no extent.
@@ -81,7 +90,7 @@ def clean(shape: Shape, *, split: bool = True) -> Cleaned:
     if len(shape.faces):
         surface, scale, own_point, face_origin = _clean_mesh(shape, vertices, usable, split)
     else:
-        surface, scale = _clean_cloud(shape, vertices[usable])
+        surface, scale = _clean_cloud(shape, vertices[usable], split)
         own_point, face_origin = np.full(len(vertices), -1), np.empty(0, np.int64)
 
     center, size = surface.center, float(np.sqrt(surface.areas.sum()))
@@ -153,7 +162,7 @@ def _assemble_mesh(
     return assemble(vertices, vertex_areas(vertices, faces), halfedges(faces), debris)
 
 
-def _clean_cloud(shape: Shape, points: FloatArray) -> tuple[Surface, float]:
+def _clean_cloud(shape: Shape, points: FloatArray, split: bool) -> tuple[Surface, float]:
     points = points[np.sort(distinct_rows(points)[0])]
     _require_points(shape, len(points))
     spread = np.linalg.svd(points.clip(-100, 100) - np.median(points, axis=0), compute_uv=False)
@@ -167,7 +176,7 @@ def _clean_cloud(shape: Shape, points: FloatArray) -> tuple[Surface, float]:
     kept, links = assemble(points, areas, edges)
     edges = (np.cumsum(kept) - 1)[np.vstack([edges[kept[edges[:, 0]]], links])]
     surface = Surface(points[kept], normals[kept], areas[kept], link(points[kept], edges))
-    while len(surface) < CLOUD_POINTS.start:
+    while split and len(surface) < CLOUD_POINTS.start:
         surface = _with_midpoints(surface)
     return surface, scale
 

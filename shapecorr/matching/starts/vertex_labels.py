@@ -53,10 +53,7 @@ class VertexLabeller:
         if filter_name:
             point_map = filtered(ours.mesh.surface, theirs.mesh.surface, point_map, filter_name)
 
-        vertex_of_point = np.empty(len(theirs.mesh.surface), np.int64)
-        kept = np.flatnonzero(theirs.mesh.own_point >= 0)[::-1]  # the first of welded ones wins
-        vertex_of_point[theirs.mesh.own_point[kept]] = kept
-        images, own = vertex_of_point[point_map], ours.mesh.point_of_vertex
+        images, own = theirs.mesh.vertex_of_point[point_map], ours.mesh.point_of_vertex
 
         moved = target.inward(
             theirs.mesh.outward(_carried(source, ours.mesh, theirs.mesh, point_map))
