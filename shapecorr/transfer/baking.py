@@ -6,10 +6,10 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.correspondence.surface_map import SurfaceMap
 from shapecorr.formats.scenes.appearance import GRAY, Appearance, Layout, Material, Pixels, Wrap
 from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.progress import Progress
-from shapecorr.transfer.surface_map import SurfaceMap
 from shapecorr.transfer.texels import rasterize
 
 BLOCK = 1 << 20  # texels

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.correspondence.surface_map import SurfaceMap
 from shapecorr.formats.scenes.appearance import Appearance, Layout, Material
 from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.repair.welding import distinct_rows
-from shapecorr.transfer.surface_map import SurfaceMap
 
 SAME_UV = 1e-6
 SHRINK, MOST_SHRINKS = 0.8, 12

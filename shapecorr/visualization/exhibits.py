@@ -8,13 +8,13 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
+from shapecorr.correspondence.inverse import inverted
 from shapecorr.errors import InputError
 from shapecorr.evaluation.tables import printable
 from shapecorr.geometry.procrustes import Similarity, best_similarity
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.repair.welding import distinct_rows
 from shapecorr.shape import Shape
-from shapecorr.transfer.inverse_map import inverted
 from shapecorr.visualization.viewpoint import default_view
 
 # Times the radius that holds 99% of the vertices; a stray beyond would shrink the rest to a dot.

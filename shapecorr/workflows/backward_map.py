@@ -7,11 +7,11 @@ from typing import Unpack
 import numpy as np
 
 from shapecorr.correspondence import Correspondence, placed
+from shapecorr.correspondence.inverse import inverted
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.inputs import as_pins
 from shapecorr.matching.given import MapLike, map_name, read_given
 from shapecorr.shape import Shape
-from shapecorr.transfer.inverse_map import inverted
 from shapecorr.workflows.given_map import map_between, refuse_idle_pins
 from shapecorr.workflows.options import MatchOptions
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN
+from shapecorr.correspondence.surface_map import closest_map
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.meshes.files import load
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
@@ -23,7 +24,6 @@ from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
-from shapecorr.transfer.surface_map import closest_map
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
 from shapecorr.workflows.transfer_texture import has_texture, transfer_texture

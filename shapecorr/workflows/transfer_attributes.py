@@ -11,6 +11,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from shapecorr.correspondence.pullback import Pullback
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.scenes.appearance import GRAY
@@ -27,7 +28,6 @@ from shapecorr.formats.tables.vertex_tables import Named, read_vertex_table
 from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
-from shapecorr.transfer.attributes import Stencils
 from shapecorr.workflows.backward_map import backward_map, map_facts
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
@@ -84,7 +84,7 @@ def transfer_attributes(
     kinds = _kinds(attributes, _chosen(labels, attributes), _chosen(blend, attributes))
 
     mapping = backward_map(a, b, map, **options)
-    values = _carried(Stencils(mapping, a.faces), attributes, kinds)
+    values = _carried(Pullback(mapping, a.faces), attributes, kinds)
     if unmatched := np.count_nonzero(mapping.vertex_map < 0):
         message = (
             f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and get no values."
@@ -183,15 +183,15 @@ def _looks_like_labels(name: str, values: NDArray[Any]) -> bool:
     )
 
 
-def _carried(stencils: Stencils, attributes: Attributes, kinds: dict[str, str]) -> Attributes:
+def _carried(pullback: Pullback, attributes: Attributes, kinds: dict[str, str]) -> Attributes:
     carried: Attributes = {}
     for name, values in attributes.items():
         if kinds[name] == "color":
-            blended = stencils.blend(values)
+            blended = pullback.blend(values)
             gray = GRAY[: values.shape[1]]
             carried[name] = np.where(np.isnan(blended), gray, np.rint(blended)).astype(np.uint8)
         elif kinds[name] != "skin":
-            carried[name] = (stencils.vote if kinds[name] == "label" else stencils.blend)(values)
+            carried[name] = (pullback.vote if kinds[name] == "label" else pullback.blend)(values)
     if "skin" in kinds.values() and (skin := _skin(attributes)):
-        carried |= zip(skin, stencils.blend_skin(*(attributes[name] for name in skin)), strict=True)
+        carried |= zip(skin, pullback.blend_skin(*(attributes[name] for name in skin)), strict=True)
     return {name: carried[name] for name in attributes}

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from shapecorr.correspondence.surface_map import SurfaceMap, seamless
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike, check_output
@@ -25,7 +26,6 @@ from shapecorr.transfer.baking import bake
 from shapecorr.transfer.carried_uvs import carry_uvs
 from shapecorr.transfer.checker import checkered
 from shapecorr.transfer.sheets import sheets_of
-from shapecorr.transfer.surface_map import SurfaceMap, seamless
 from shapecorr.transfer.texels import uv_areas
 from shapecorr.workflows.backward_map import backward_map, map_facts
 from shapecorr.workflows.given_map import files_named, mesh_file_of

@@ -9,7 +9,7 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
 
 
-class Stencils:
+class Pullback:
     """For each vertex that `mapping` takes to a shape with these `faces`, three of its vertices."""
 
     def __init__(self, mapping: Correspondence, faces: IntArray) -> None:

@@ -7,13 +7,13 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map
+from shapecorr.correspondence.surface_map import seamless
 from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import halfedges, sum_by
 from shapecorr.shape import Shape
-from shapecorr.transfer.surface_map import seamless
 
 REACH = 0.05  # of the target's median radius, by which a part's boundary is drawn out
 OTHER_END = {"source": "target", "target": "source"}
