@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from shapecorr.shape import Shape
     from shapecorr.workflows.cache import cache
     from shapecorr.workflows.evaluate import evaluate
+    from shapecorr.workflows.filters import bayesian_filter, product_manifold_filter
     from shapecorr.workflows.graph import graph
     from shapecorr.workflows.info import info
     from shapecorr.workflows.match import judge, match
@@ -49,6 +50,7 @@ __all__ = [
     "Shape",
     "ShapecorrError",
     "ShapecorrWarning",
+    "bayesian_filter",
     "cache",
     "eigenbasis",
     "evaluate",
@@ -63,6 +65,7 @@ __all__ = [
     "match_many",
     "monet_inputs",
     "polar_patches",
+    "product_manifold_filter",
     "rangemaps",
     "register",
     "shot",
@@ -83,6 +86,7 @@ _HOMES = {
     "Shape": "shape",
     "ShapecorrError": "errors",
     "ShapecorrWarning": "errors",
+    "bayesian_filter": "workflows.filters",
     "cache": "workflows.cache",
     "eigenbasis": "features",
     "evaluate": "workflows.evaluate",
@@ -97,6 +101,7 @@ _HOMES = {
     "match_many": "workflows.match_many",
     "monet_inputs": "features",
     "polar_patches": "features",
+    "product_manifold_filter": "workflows.filters",
     "rangemaps": "workflows.rangemaps",
     "register": "workflows.register",
     "shot": "features",

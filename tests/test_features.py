@@ -133,3 +133,22 @@ def test_a_mesh_too_coarse_for_shot_is_named():
 def test_a_bad_option_is_named(function, options, cause):
     with pytest.raises(InputError, match=cause):
         getattr(shapecorr, function)(shapes.cube(), **options)
+
+
+@pytest.mark.parametrize("name", ["bayesian_filter", "product_manifold_filter"])
+def test_a_filter_mends_a_map_and_leaves_its_gaps(name):
+    (vertices, faces), true = shapes.shuffled(shapes.creature(1, 6))
+    target, true = (np.vstack([[np.nan] * 3, vertices]), faces + 1), true + 1
+    noisy = true.copy()
+    noisy[::5], noisy[3] = np.random.default_rng(0).permutation(true[::5]), -1
+    found = getattr(shapecorr, name)(shapes.creature(0, 6), target, noisy)
+    assert np.flatnonzero(found.vertex_map != true).tolist() == [3]
+    assert found.vertex_map[3] == -1 and not found.reliable
+
+
+def test_a_filter_takes_a_cloud_of_another_density():
+    source = shapes.icosphere(5).vertices
+    true = (source @ UNIT.T).argmax(axis=1)
+    noisy = np.where(np.arange(len(true)) % 5, true, np.random.default_rng(0).permutation(true))
+    found = shapecorr.bayesian_filter(source, SPHERE, noisy)
+    assert arcs(found.vertex_map, true).max() < 0.2 * RADIUS

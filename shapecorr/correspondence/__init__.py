@@ -1,16 +1,22 @@
-"""A map from the vertices of one shape to the surface of another."""
+"""A map from the vertices of one shape to the surface of another.
 
-from dataclasses import dataclass, field, fields, replace
+The methods import their algorithms late, so that reading a map needs nothing but NumPy.
+"""
+
+from dataclasses import KW_ONLY, InitVar, dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.maps import check_map_suffix, read_map, write_map
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.tables.indices import read_indices, write_indices
+from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.shape import Shape
 
 GIVEN = "given"  # the method of a map that was judged here, but made elsewhere
@@ -19,6 +25,9 @@ GIVEN = "given"  # the method of a map that was judged here, but made elsewhere
 @dataclass(frozen=True, eq=False)
 class Correspondence:
     """Where each of the source's n vertices lies on the target.
+
+    A new map knows its two shapes, which inverting, composing and carrying values need. A file
+    holds only their fingerprints, so give them to a loaded map with `between`.
 
     Attributes:
         vertex_map: (n,), the nearest vertex of the target, from 0; -1 where there is no match.
@@ -31,6 +40,7 @@ class Correspondence:
         mirrored: the target was matched as a mirror image of the source.
         partial: "source", "target" or "both" for the shape that lacks parts of the other, or "".
         method: the start that won.
+        shapes: the source and the target, or None.
     """
 
     vertex_map: IntArray = field(repr=False)
@@ -45,6 +55,89 @@ class Correspondence:
     method: str = ""
     source_fingerprint: str = field(default="", repr=False)
     target_fingerprint: str = field(default="", repr=False)
+    _: KW_ONLY
+    # Not a field, so that `replace` keeps it, but `asdict` and a saved map do not.
+    shapes: InitVar[tuple[Shape, Shape] | None] = None
+
+    def __post_init__(self, shapes: tuple[Shape, Shape] | None) -> None:
+        object.__setattr__(self, "shapes", shapes)
+
+    def between(self, source: ShapeLike, target: ShapeLike) -> "Correspondence":
+        """This map with its shapes, given as to `match`. Other shapes than its own are refused."""
+        ends = as_shape(source, "the source"), as_shape(target, "the target")
+        return placed(self, *ends, "the map")
+
+    def inverse(self) -> "Correspondence":
+        """The map from the target to the source. What a partial source lacks gets -1."""
+        return self._inverse
+
+    def then(self, onward: "Correspondence") -> "Correspondence":
+        """The composition of this map, from A to B, and one from B to C.
+
+        Confidences multiply, and the result is reliable only if both maps are.
+        """
+        from shapecorr.correspondence.composition import composed
+
+        (source, middle), (start, target) = self._ends(), onward._ends()
+        if middle.fingerprint != start.fingerprint:
+            raise InputError(
+                f"the first map ends on {middle.name}, but the second starts on another shape, "
+                f"{start.name}. Swap the maps, or invert one."
+            )
+        return composed(self, onward, source, middle, target)
+
+    def pull(self, values: ArrayLike, *, labels: bool | None = None) -> NDArray[Any]:
+        """Carry (m, ...) values at the target's vertices to the source's, as (n, ...).
+
+        Floats are interpolated, with NaN for no match. Anything else is taken for labels, which
+        are never blended, with -1 for no match, or False, or "". `labels` overrules that guess.
+        """
+        from shapecorr.correspondence.pullback import Pullback
+
+        target, rows = self._ends()[1], np.asarray(values)
+        if rows.shape[:1] != (len(target.vertices),):
+            raise InputError(
+                f"the values have shape {rows.shape}, but {target.name} has "
+                f"{len(target.vertices):,} vertices. `pull` takes a row for each vertex of the "
+                "target, and `push` for each of the source."
+            )
+        if rows.dtype.kind == "c":
+            return self.pull(rows.real, labels=labels) + 1j * self.pull(rows.imag, labels=labels)
+        pullback = Pullback(self, target.faces)
+        if rows.dtype.kind not in "iuf" and (labels is not False or rows.dtype.kind != "b"):
+            names, numbers = np.unique(rows, return_inverse=True)
+            unmatched = np.array(["" if rows.dtype.kind == "O" else np.zeros((), rows.dtype)])
+            return np.append(names, unmatched)[pullback.vote(numbers.reshape(rows.shape))]
+        as_labels = rows.dtype.kind != "f" if labels is None else labels
+        return pullback.vote(rows) if as_labels else pullback.blend(rows)
+
+    def push(self, values: ArrayLike, *, labels: bool | None = None) -> NDArray[Any]:
+        """Carry values at the source's vertices to the target's: the inverse's `pull`."""
+        return self.inverse().pull(values, labels=labels)
+
+    def functional_map(self, *, count: int = 30) -> FloatArray:
+        """(count, count), the matrix of `pull` in the shapes' eigenbases (Ovsjanikov et al. 2012).
+
+        It takes coefficients in `eigenbasis(target, count=count)` to those in the source's.
+        Vertices with no match count as zero.
+        """
+        from shapecorr.features import eigenbasis
+
+        ours, theirs = (eigenbasis(end, count=count) for end in self._ends())
+        return ours.coefficients(np.nan_to_num(self.pull(theirs.functions)))
+
+    @cached_property
+    def _inverse(self) -> "Correspondence":
+        from shapecorr.correspondence.inverse import inverted
+
+        return inverted(self, *self._ends())
+
+    def _ends(self) -> tuple[Shape, Shape]:
+        if (shapes := vars(self).get("shapes")) is None:
+            raise InputError(
+                "a loaded map does not hold its shapes. Give them: map.between(source, target)."
+            )
+        return shapes
 
     def summary(self) -> dict[str, Any]:
         """The counts and the verdict, as plain values."""
@@ -94,7 +187,8 @@ def placed(mapping: Correspondence, source: Shape, target: Shape, name: str) -> 
             "have changed since. Match them again."
         )
     if mapping.source_fingerprint:
-        return mapping
+        known = vars(mapping).get("shapes") == (source, target)
+        return mapping if known else replace(mapping, shapes=(source, target))
 
     corner_of_vertex = np.full(len(target.vertices) + 1, -1)  # the last serves for "no match"
     corner_of_vertex[target.faces.ravel()] = np.arange(target.faces.size)
@@ -106,4 +200,5 @@ def placed(mapping: Correspondence, source: Shape, target: Shape, name: str) -> 
         barycentric=np.eye(3)[corners % 3] * (corners >= 0)[:, None],
         source_fingerprint=source.fingerprint,
         target_fingerprint=target.fingerprint,
+        shapes=(source, target),
     )

@@ -53,6 +53,7 @@ def inverted(mapping: Correspondence, source: Shape, target: Shape) -> Correspon
         method=mapping.method,
         source_fingerprint=target.fingerprint,
         target_fingerprint=source.fingerprint,
+        shapes=(target, source),
     )
 
 

@@ -73,6 +73,7 @@ def _with_verdict(
         partial=PARTIAL.get((mapping.source_lacks, mapping.target_lacks), ""),
         source_fingerprint=mapping.source.cleaned.shape.fingerprint,
         target_fingerprint=mapping.target.cleaned.shape.fingerprint,
+        shapes=(mapping.source.cleaned.shape, mapping.target.cleaned.shape),
     )
 
 
