@@ -151,4 +151,5 @@ def test_a_filter_takes_a_cloud_of_another_density():
     true = (source @ UNIT.T).argmax(axis=1)
     noisy = np.where(np.arange(len(true)) % 5, true, np.random.default_rng(0).permutation(true))
     found = shapecorr.bayesian_filter(source, SPHERE, noisy)
-    assert arcs(found.vertex_map, true).max() < 0.2 * RADIUS
+    spacing = 0.24 * RADIUS  # of the source, whose points cast the votes
+    assert arcs(found.vertex_map, true).max() < 2 * spacing < arcs(noisy, true).max() / 5
