@@ -38,7 +38,8 @@ def bake(
             found = onto_source(SurfacePoints(places.faces[block], places.weights[block]))
             pixels[indices[block]] = colors_at(look, found)
         used[indices] = True
-        materials.append(Material(_padded(pixels.reshape(size, size, 4), used.reshape(size, size))))
+        image = _padded(pixels.reshape(size, size, 4), used.reshape(size, size))
+        materials.append(Material(image, masked=look.masked))
     materials.append(Material.gray())
 
     pairs, slots = np.unique(layout.slots * (count + 1) + sheets % (count + 1), return_inverse=True)

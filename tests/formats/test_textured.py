@@ -12,6 +12,8 @@ from shapecorr import InputError, ShapecorrWarning, load
 from shapecorr.formats.scenes.appearance import Wrap
 from shapecorr.formats.scenes.attributes import gathered, read_mesh_attributes
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
+from shapecorr.formats.scenes.textured_glb import write_textured_glb
+from shapecorr.formats.scenes.textured_obj import write_textured_obj
 from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.transfer.baking import colors_at
 
@@ -76,7 +78,7 @@ def test_materials_with_hashes_in_their_names_and_faces_without_uvs():
     with pytest.warns(ShapecorrWarning, match="lacks the material 'x'"):
         look = read_obj(faces + FACE, library)
     firsts = [at_corners(look, face)[0] for face in range(4)]
-    assert firsts == [SHOWN[0], [51, 102, 255], [160] * 3, [160] * 3]
+    assert firsts == [SHOWN[0], [124, 170, 255], [160] * 3, [160] * 3]
 
 
 @pytest.mark.parametrize(
@@ -189,3 +191,70 @@ def test_colours_in_an_off_file_come_after_its_normals():
     Path("a.off").write_text("CNOFF\n2 0 0\n0 0 0 0 0 1 255 0 51 255\n1 0 0 0 0 1 0 9 0 255\n")
     found = gathered(read_mesh_attributes(Path("a.off"), 2), "a.off")
     assert found["color"].tolist() == [[255, 0, 51, 255], [0, 9, 0, 255]]
+
+
+def through(suffix, look, source):
+    write = write_textured_glb if suffix == ".glb" else write_textured_obj
+    write(Path("out" + suffix), load(source), np.eye(3), look)
+    return read("out" + suffix).materials[0]
+
+
+def glb_material():
+    data = Path("out.glb").read_bytes()
+    return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])["materials"][0]
+
+
+@pytest.fixture
+def glossy():
+    Image.fromarray(np.dstack([PIXELS, np.uint8([[30, 160], [255, 100]])])).save("glossy.png")
+    Image.fromarray(np.uint8([[0, 10], [20, 255]])).save("grey.png")
+
+
+@pytest.mark.parametrize(
+    ("statements", "mode", "opacity"),
+    [
+        ("map_Kd glossy.png\nd 1\nTr 1", "OPAQUE", [255] * 4),
+        ("map_d glossy.png\nmap_Kd glossy.png", "BLEND", [30, 160, 255, 100]),
+        ("map_Kd glossy.png\nmap_d grey.png", "BLEND", [0, 10, 20, 255]),
+        ("Kd 1 0 0\nmap_d grey.png", "BLEND", [0, 10, 20, 255]),
+        ("d 0.2\nmap_Kd glossy.png", "BLEND", [51] * 4),
+        ("d 0.2\nKd 1 0 0", "BLEND", [51]),
+    ],
+)
+def test_an_obj_is_see_through_only_where_it_says_so(glossy, statements, mode, opacity):
+    look = read_obj(library=f"newmtl m\n{statements}")
+    for suffix in ".obj", ".glb":
+        assert through(suffix, look, "a.obj").pixels[..., 3].ravel().tolist() == opacity
+    assert glb_material()["alphaMode"] == mode
+
+
+@pytest.mark.parametrize(
+    ("alpha", "opacity"),
+    [
+        ({"alphaMode": "OPAQUE"}, [255] * 4),
+        ({"alphaMode": "BLEND"}, [30, 160, 255, 100]),
+        ({"alphaMode": "MASK"}, [0, 255, 255, 0]),
+        ({"alphaMode": "MASK", "alphaCutoff": 0.2}, [0, 255, 255, 255]),
+    ],
+)
+def test_a_gltf_keeps_its_kind_of_transparency(glossy, alpha, opacity):
+    materials = [alpha | {"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]
+    uvs = {"TEXCOORD_0": np.float32(UVS)}
+    look = read(write_gltf(uvs, materials=materials, images=[{"uri": "glossy.png"}]))
+    for suffix in ".obj", ".glb":
+        assert through(suffix, look, "a.gltf").pixels[..., 3].ravel().tolist() == opacity
+    assert glb_material()["alphaMode"] == alpha["alphaMode"]
+    assert look.masked == (alpha["alphaMode"] == "MASK")
+
+
+def test_kd_is_linear_like_a_base_colour_factor():
+    look = read_obj(library="newmtl m\nKd 0.8 0.2 0.1")
+    through(".glb", look, "a.obj"), through(".obj", look, "a.obj")
+    factor = glb_material()["pbrMetallicRoughness"]["baseColorFactor"]
+    kd = [float(word) for word in Path("out.mtl").read_text().split("Kd")[1].split()[:3]]
+    assert np.allclose([factor[:3], kd], [0.8, 0.2, 0.1], atol=0.004)
+
+
+def test_vertex_colours_of_a_gltf_are_linear_but_for_their_opacity():
+    path = write_gltf({"COLOR_0": np.full((3, 4), 0.2158, "<f4")})
+    assert gathered(read_mesh_attributes(path, 3), "")["color"][0].tolist() == [128, 128, 128, 55]

@@ -86,7 +86,7 @@ def test_vertices_without_a_match_are_marked_and_a_cloud_gives_its_nearest_point
     assert values["color"].tolist() == [[255, 0, 0], [160] * 3, [255, 0, 0]]
 
 
-@pytest.mark.parametrize("source", ["c.ply", "c.obj", "c.glb"])
+@pytest.mark.parametrize("source", ["c.ply", "c.obj"])
 def test_colours_as_trimesh_writes_and_reads_them(source):
     colors = np.rint(A.vertices * 250).astype(np.uint8)
     trimesh.Trimesh(*A, vertex_colors=colors, process=False).export(source)
@@ -96,6 +96,14 @@ def test_colours_as_trimesh_writes_and_reads_them(source):
     mesh = trimesh.load("b_attributes.ply", process=False)
     assert mesh.visual.vertex_colors[:, :3] == pytest.approx(B.vertices * 250, abs=0.51)
     assert load("b_attributes.ply").fingerprint == load("b.ply").fingerprint
+
+
+def test_a_glb_holds_its_colours_in_linear_light():
+    colors = np.tile(np.uint8([0, 55, 255]), (len(A.vertices), 1))
+    trimesh.Trimesh(*A, vertex_colors=colors, process=False).export("c.glb")
+    closest_map("c.glb", "b.ply").save("forward.npz")
+    assert run("c.glb b.ply --map forward.npz").exit_code == 0
+    assert (trimesh.load("b_attributes.ply").visual.vertex_colors == [0, 128, 255, 255]).all()
 
 
 def test_files_of_data_in_and_an_npz_out():

@@ -129,7 +129,7 @@ def test_plain_colours_are_carried_and_what_has_no_match_is_grey():
     points, colors, _ = seen("out.obj")
     assert (colors[points[:, 0] > 0.9] == [255, 51, 0]).all()
     assert (colors[points[:, 0] < -0.9] == [0, 51, 255]).all()
-    assert (colors[points[:, 2] > 0.8] == 160).all()
+    assert (colors[points[:, 2] > 0.8] == 90).all()  # sRGB's 160, as a linear Kd
 
 
 def test_an_untextured_source_gives_a_checker_that_follows_the_map_end_to_end():

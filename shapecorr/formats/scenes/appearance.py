@@ -25,6 +25,10 @@ def to_srgb(linear: FloatArray) -> FloatArray:
     return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
+def translucent(pixels: Pixels) -> bool:
+    return bool(pixels[..., 3].min() < 255)
+
+
 class Wrap(IntEnum):
     """What an image shows outside the unit square, in the codes of OpenGL and glTF."""
 
@@ -72,7 +76,8 @@ class Paint(NamedTuple):
     image: Path | bytes | None = None
     tint: tuple[float, ...] = (1, 1, 1, 1)  # linear RGBA; it multiplies the image, or white
     wrap: tuple[Wrap, ...] = (Wrap.REPEAT, Wrap.REPEAT)  # along u and v
-    opaque: bool = False  # whatever the image's fourth channel holds
+    opacity: Path | bytes | None = None  # an image, maybe the same; it multiplies the tint's
+    cutoff: float | None = None  # what is less opaque than this is cut out, and the rest is solid
     scale: tuple[float, ...] = (1, 1)  # the image is read at scale * uv + offset
     offset: tuple[float, ...] = (0, 0)
 
@@ -83,6 +88,7 @@ UNPAINTED = Paint(tint=(*to_linear(np.divide(GRAY[:3], 255)).tolist(), 1))
 class Material(NamedTuple):
     pixels: Pixels  # a single one for a plain colour
     wrap: tuple[Wrap, ...] = (Wrap.REPEAT, Wrap.REPEAT)
+    masked: bool = False  # each texel is solid or cut out
 
     @classmethod
     def gray(cls) -> "Material":
@@ -102,6 +108,12 @@ class Appearance(NamedTuple):
         """Each once, since materials may share one."""
         shown = (material.pixels for material in self.materials if not material.plain)
         return list({id(pixels): pixels for pixels in shown}.values())
+
+    @property
+    def masked(self) -> bool:
+        """Some of it is cut out, and none is blended with what lies behind."""
+        blended = (translucent(each.pixels) for each in self.materials if not each.masked)
+        return any(each.masked for each in self.materials) and not any(blended)
 
     def image_number(self, material: Material) -> int:
         return [id(pixels) for pixels in self.images].index(id(material.pixels))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.formats.meshes.base import COLOR, Attributes, MeshFile, damaged
-from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint, Wrap
+from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint, Wrap, to_srgb
 from shapecorr.formats.scenes.gltf_document import WIDTHS, Document, Json, schema_errors
 from shapecorr.formats.scenes.gltf_scene import Part, flatten
 
@@ -51,8 +51,7 @@ class GltfFile(MeshFile):
                 kind = self.document.entry("accessors", accessor)["type"]
                 if key.startswith(("COLOR_0", "JOINTS_", "WEIGHTS_", "_")) and kind in WIDTHS:
                     values = _values(self.document, part, key, kind)
-                    if key == "COLOR_0" and kind == "VEC3":
-                        values = np.pad(values, [(0, 0), (0, 1)], constant_values=1)
+                    values = _srgb(values) if key == "COLOR_0" else values
                     # A part that lacks the attribute is white, and bound to no joint.
                     if (known := found.get(key)) is None:
                         known = np.full((len(self.vertices), values.shape[1]), key == "COLOR_0")
@@ -89,6 +88,15 @@ def _values(document: Document, part: Part, key: str, kind: str) -> NDArray[Any]
     return values
 
 
+def _srgb(colors: NDArray[Any]) -> FloatArray:
+    """(n, 4) from 0 to 1. glTF keeps vertex colours in linear light, unlike PLY and OBJ."""
+    linear = np.ones((len(colors), 4))
+    linear[:, : colors.shape[1]] = colors / (
+        1 if colors.dtype.kind == "f" else np.iinfo(colors.dtype).max
+    )
+    return np.column_stack([to_srgb(linear[:, :3].clip(0, 1)), linear[:, 3].clip(0, 1)])
+
+
 def _corner_uvs(document: Document, part: Part) -> FloatArray:
     reference = _base_color(_material(document, part.primitive.get("material")))[0]
     transform = reference.get("extensions", {}).get("KHR_texture_transform", {})
@@ -105,8 +113,9 @@ def _corner_uvs(document: Document, part: Part) -> FloatArray:
 def _paint(document: Document, index: int) -> Paint:
     material = _material(document, index)
     reference, factor = _base_color(material)
-    tint = tuple(np.array(factor, np.float64).reshape(4).tolist())
-    paint = Paint(tint=tint, opaque=material.get("alphaMode", "OPAQUE") == "OPAQUE")
+    mode, color = material.get("alphaMode", "OPAQUE"), np.array(factor, np.float64).reshape(4)
+    cutoff = float(material.get("alphaCutoff", 0.5)) if mode == "MASK" else None
+    paint = Paint(tint=(*color[:3], 1 if mode == "OPAQUE" else color[3]), cutoff=cutoff)
     if not reference:
         return paint
 
@@ -121,4 +130,4 @@ def _paint(document: Document, index: int) -> Paint:
         if "bufferView" in image
         else document.resource(image["uri"])
     )
-    return paint._replace(image=source, wrap=wrap)
+    return paint._replace(image=source, opacity=None if mode == "OPAQUE" else source, wrap=wrap)

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from shapecorr.errors import InputError
-from shapecorr.formats.scenes.appearance import Paint, Pixels, to_linear, to_srgb
+from shapecorr.formats.scenes.appearance import Paint, Pixels, to_linear, to_srgb, translucent
 from shapecorr.formats.scenes.companions import read_companion
 
 # Named, because Pillow would hand an EPS file to an interpreter.
@@ -19,13 +19,17 @@ PNG_EFFORT = 3  # of 9; more takes several times as long to save a few percent
 def pixels_of(paint: Paint) -> Pixels:
     """The paint's image, or one white pixel, times its tint."""
     pixels = np.full((1, 1, 4), 255, np.uint8) if paint.image is None else _decode(paint.image)
+    if paint.opacity is None:
+        pixels[..., 3] = 255
+    elif paint.opacity != paint.image:
+        pixels = _with_opacity(pixels, _decode(paint.opacity))
     levels = np.arange(256) / 255
     for channel, factor in enumerate(np.clip(paint.tint, 0, 1)):
         if factor < 1:
             table = levels * factor if channel == 3 else to_srgb(to_linear(levels) * factor)
             pixels[..., channel] = np.rint(255 * table).astype(np.uint8)[pixels[..., channel]]
-    if paint.opaque:
-        pixels[..., 3] = 255
+    if paint.cutoff is not None:
+        pixels[..., 3] = np.uint8(255) * (pixels[..., 3] >= 255 * paint.cutoff)
     return pixels
 
 
@@ -34,10 +38,6 @@ def encode_png(pixels: Pixels) -> bytes:
     image = Image.fromarray(pixels if translucent(pixels) else pixels[..., :3])
     image.save(content, "PNG", compress_level=PNG_EFFORT)
     return content.getvalue()
-
-
-def translucent(pixels: Pixels) -> bool:
-    return bool(pixels[..., 3].min() < 255)
 
 
 def open_image(data: bytes, what: str, formats: tuple[str, ...], side: int) -> Image.Image:
@@ -56,6 +56,16 @@ def open_image(data: bytes, what: str, formats: tuple[str, ...], side: int) -> I
         ) from None
     finally:
         Image.MAX_IMAGE_PIXELS = limit
+
+
+def _with_opacity(pixels: Pixels, other: Pixels) -> Pixels:
+    """Another image gives it by its fourth channel, or else by its brightness."""
+    alpha = Image.fromarray(other).getchannel("A" if translucent(other) else "G")
+    image = Image.fromarray(pixels)
+    if image.size == (1, 1):
+        image = image.resize(alpha.size)
+    image.putalpha(alpha.resize(image.size))
+    return np.array(image)
 
 
 def _decode(source: Path | bytes) -> Pixels:

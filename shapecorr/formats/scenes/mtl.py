@@ -1,4 +1,4 @@
-"""Wavefront material libraries: the diffuse colour or image of each material."""
+"""Wavefront material libraries: the diffuse colour or image of each material, and its opacity."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from pathlib import Path
 
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.words import plain_text
-from shapecorr.formats.scenes.appearance import UNPAINTED, Paint, Wrap, to_linear
+from shapecorr.formats.scenes.appearance import UNPAINTED, Paint, Wrap
 from shapecorr.formats.scenes.companions import find_companion, read_companion
-from shapecorr.formats.tables.rows import NUMBER, number
+from shapecorr.formats.tables.rows import NUMBER, is_number, number
 
 _MAP = re.compile(r"map_\w+|bump|disp|decal|norm|refl")
 _OPTION = re.compile(
@@ -19,25 +19,33 @@ _OPTION = re.compile(
 
 
 def read_mtl(path: Path) -> dict[str, Paint]:
-    """By name. An image takes the place of Kd, which exporters leave at black or grey beside it."""
+    """By name. An image takes the place of Kd, which exporters leave at black or grey beside it.
+
+    Kd is linear, as Blender has it. Tr is passed over: some programs mean d by it, and some 1 - d.
+    """
     paints: dict[str, Paint] = {}
     name = None
     for line, keyword, rest in _statements(path):
         if keyword == "newmtl":
-            name = rest
-            paints[name] = UNPAINTED
-        elif name is None:
+            paints[name := rest] = UNPAINTED
+        if name is None:
             continue
-        elif keyword == "map_kd" and rest:
-            paints[name] = _image_paint(rest, path.parent)
-        elif keyword == "kd" and paints[name].image is None:
-            levels = rest.partition("#")[0].strip()
+        paint, levels = paints[name], rest.partition("#")[0].strip()
+        if keyword == "map_kd" and rest:
+            tint = 1, 1, 1, paint.tint[3]
+            paint = _image_paint(rest, path.parent)._replace(tint=tint, opacity=paint.opacity)
+        elif keyword == "map_d" and rest:
+            paint = paint._replace(opacity=_image_and_options(rest, path.parent)[0])
+        elif keyword == "d" and is_number(levels):
+            paint = paint._replace(tint=(*paint.tint[:3], number(levels)))
+        elif keyword == "kd" and paint.image is None:
             if not re.fullmatch(rf"{NUMBER}((\s+{NUMBER}){{2,3}})?", levels):
                 raise InputError(
                     f"line {line} of {path} ('Kd {rest[:60]}') is not a colour. "
                     "Write it as 'Kd red green blue'."
                 )
-            paints[name] = Paint(tint=(*to_linear((_numbers(levels) * 3)[:3]).tolist(), 1))
+            paint = paint._replace(tint=(*(_numbers(levels) * 3)[:3], paint.tint[3]))
+        paints[name] = paint
     if not paints:
         raise InputError(
             f"its material library {path} has no 'newmtl' line in ASCII or UTF-8. "

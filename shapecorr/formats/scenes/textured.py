@@ -26,16 +26,17 @@ def read_paints(path: Path, layout: Layout) -> tuple[list[Paint], list[Path]]:
     """One for each of the layout's names, and the other files that they come from."""
     with mesh_file(path) as file:
         paints, libraries = file.paints(layout.names), file.libraries()
-    return paints, libraries + [paint.image for paint in paints if isinstance(paint.image, Path)]
+    images = [image for paint in paints for image in (paint.image, paint.opacity)]
+    return paints, libraries + [image for image in images if isinstance(image, Path)]
 
 
 def painted(path: Path, layout: Layout, paints: list[Paint]) -> Appearance:
     """Read the images. An image that several materials share is read once."""
-    decode = cache(pixels_of)
+    decode, materials = cache(pixels_of), []
     with naming(path):
-        materials = [
-            Material(decode(Paint(p.image, p.tint, opaque=p.opaque)), p.wrap) for p in paints
-        ]
+        for paint in paints:
+            unplaced = Paint(paint.image, paint.tint, opacity=paint.opacity, cutoff=paint.cutoff)
+            materials.append(Material(decode(unplaced), paint.wrap, paint.cutoff is not None))
     if not (layout.unwrapped.any() or all(material.plain for material in materials)):
         raise InputError(
             f"{path}: has a texture but no UVs. Export it again with UVs, or pass --checker."

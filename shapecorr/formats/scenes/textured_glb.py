@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.output import write_whole
-from shapecorr.formats.scenes.appearance import Appearance, Material, to_linear
+from shapecorr.formats.scenes.appearance import Appearance, Material, to_linear, translucent
 from shapecorr.formats.scenes.gltf_document import COMPONENT_TYPES, WIDTHS, Json
-from shapecorr.formats.scenes.images import encode_png, translucent
+from shapecorr.formats.scenes.images import encode_png
 from shapecorr.shape import Shape
 
 VERTEX_DATA, INDEX_DATA = 34962, 34963
@@ -59,7 +59,7 @@ def _material(file: "_Builder", name: str, material: Material, look: Appearance)
         sampler = file.add("samplers", {"wrapS": material.wrap[0], "wrapT": material.wrap[1]})
         texture = {"source": look.image_number(material), "sampler": sampler}
         model["baseColorTexture"] = {"index": file.add("textures", texture)}
-    mode = "BLEND" if translucent(material.pixels) else "OPAQUE"
+    mode = "MASK" if material.masked else "BLEND" if translucent(material.pixels) else "OPAQUE"
     return {"name": name, "pbrMetallicRoughness": model, "alphaMode": mode, "doubleSided": True}
 
 

@@ -11,7 +11,7 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.formats.meshes.words import lines_of
 from shapecorr.formats.output import whole_file
-from shapecorr.formats.scenes.appearance import Appearance, Layout, Wrap
+from shapecorr.formats.scenes.appearance import Appearance, Layout, Wrap, to_linear, translucent
 from shapecorr.formats.scenes.images import encode_png
 from shapecorr.shape import Shape
 
@@ -78,7 +78,11 @@ def _mtl(look: Appearance, names: list[str], images: list[Path]) -> str:
     for name, material in zip(names, look.materials, strict=True):
         lines += [f"newmtl {name}", "illum 1"]
         if material.plain:
-            lines += ["Kd {:.4f} {:.4f} {:.4f}".format(*material.pixels[0, 0] / 255), ""]
+            *color, opacity = material.pixels[0, 0] / 255
+            lines += ["Kd {:.5f} {:.5f} {:.5f}".format(*to_linear(color)), f"d {opacity:.4f}"]
         else:
-            lines += ["Kd 1 1 1", f"map_Kd {images[look.image_number(material)].name}", ""]
+            image = images[look.image_number(material)].name
+            lines += ["Kd 1 1 1", f"map_Kd {image}"]
+            lines += [f"map_d {image}"] * translucent(material.pixels)
+        lines.append("")
     return "\n".join(lines)
