@@ -23,7 +23,7 @@ from shapecorr.formats.tables.pins import read_pins
 from shapecorr.formats.tables.vertex_tables import read_vertex_table
 from shapecorr.range_map import Camera
 from tests import shapes, textures
-from tests.formats.test_gltf import DOCUMENT
+from tests.formats.test_gltf import DOCUMENT, skinned
 from tests.formats.test_landmarks import FILES
 from tests.formats.test_meshes import as_text
 
@@ -61,6 +61,7 @@ CASES = {
         for name in ("skin.obj", "skin.glb", "skin.ply", "binary.ply", "binary.stl", "text.stl")
     },
     "gltf": ("a.gltf", json.dumps(DOCUMENT).encode(), whole_mesh),
+    "skinned": ("a.gltf", json.dumps(skinned()).encode(), whole_mesh),
     "mtl": ("skin.mtl", None, lambda path: whole_mesh(path.with_suffix(".obj"))),
     "texture": ("skin0.png", None, lambda path: whole_mesh(path.with_name("skin.obj"))),
     "depth": ("view.png", None, load),

@@ -124,3 +124,44 @@ def test_quantised_positions_are_scaled(read):
 def test_bad_files_are_explained(read, changes, message):
     with pytest.raises(InputError, match=message):
         read(**changes)
+
+
+def test_a_sparse_accessor_without_a_view_starts_as_zeros(read):
+    rows, values = {"bufferView": 1, "componentType": 5123}, {"bufferView": 0, "byteOffset": 48}
+    zeros = {key: value for key, value in POSITIONS.items() if key != "bufferView"}
+    sparse = {"count": 1, "indices": rows | {"byteOffset": 4}, "values": values}
+    shape = read(accessors=[zeros | {"sparse": sparse}, INDICES])
+    assert shape.vertices.tolist() == POINTS[[0, 0, 3, 0]].tolist()
+
+
+def skinned():
+    """The armature's scale is undone by the binding. The second joint has since risen by 3."""
+    joints = np.tile(np.uint8([0, 1, 0, 0]), (4, 1))
+    weights = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0.5, 0.5, 0, 0], [1, 0, 0, 0]], "<f4")
+    unbinding = np.tile(np.diag([4, 4, 4, 1]).astype("<f4"), (2, 1, 1))
+    unbinding[1, 3, 0] = -8  # by columns
+    data = base64.b64encode(joints.tobytes() + weights.tobytes() + unbinding.tobytes()).decode()
+    more = [(0, 5121, 4, "VEC4"), (16, 5126, 4, "VEC4"), (80, 5126, 2, "MAT4")]
+    keys = "byteOffset", "componentType", "count", "type"
+    accessors = [dict(zip(keys, each, strict=True), bufferView=2) for each in more]
+    attributes = {"POSITION": 0, "JOINTS_0": 2, "WEIGHTS_0": 3}
+    armature = {"children": [1, 2, 3], "scale": [0.25] * 3}
+    return DOCUMENT | {
+        "nodes": [
+            armature,
+            {"mesh": 0, "skin": 0, "scale": [-1, 1, 1]},
+            {},
+            {"translation": [8, 0, 12]},
+        ],
+        "skins": [{"joints": [2, 3], "inverseBindMatrices": 4}],
+        "meshes": [{"primitives": [{"attributes": attributes, "indices": 1}]}],
+        "accessors": [POSITIONS, INDICES, *accessors],
+        "bufferViews": [*DOCUMENT["bufferViews"], {"buffer": 1, "byteLength": 208}],
+        "buffers": [*DOCUMENT["buffers"], {"uri": f"data:;base64,{data}"}],
+    }
+
+
+def test_only_its_joints_place_a_skinned_mesh(read):
+    shape = read(**skinned())
+    assert shape.vertices.tolist() == [[0, 0, 0], [1, 0, 3], [0, 1, 1.5], [1, 1, 0]]
+    assert shape.faces.tolist() == [[0, 1, 2]]

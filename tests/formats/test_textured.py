@@ -1,7 +1,7 @@
 import base64
 import io
 import json
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -258,3 +258,14 @@ def test_kd_is_linear_like_a_base_colour_factor():
 def test_vertex_colours_of_a_gltf_are_linear_but_for_their_opacity():
     path = write_gltf({"COLOR_0": np.full((3, 4), 0.2158, "<f4")})
     assert gathered(read_mesh_attributes(path, 3), "")["color"][0].tolist() == [128, 128, 128, 55]
+
+
+def test_an_image_is_read_at_its_full_path(tmp_path):
+    """Except on Windows, C: is a folder like any other."""
+    folder = tmp_path / "art" if tmp_path.drive else Path("C:/art")
+    folder.mkdir(parents=True)
+    image = Path("Textures/My skin.png").replace(folder / "skin.png")
+    assert at_corners(read_obj(library=f"newmtl m\nmap_Kd {PureWindowsPath(str(image))}")) == SHOWN
+    uvs = {"TEXCOORD_0": np.float32([[u, 1 - v] for u, v in UVS])}
+    for uri in image.as_posix(), f"file:///{image.as_posix()}", image.absolute().as_uri():
+        assert at_corners(read(write_gltf(uvs, images=[{"uri": uri}]))) == SHOWN

@@ -21,11 +21,11 @@ def find_companion(name: str, folder: Path) -> Path:
     name = name.strip("\"'").replace("\\", "/")
     written = PureWindowsPath(name)
     # Windows would take //host/share to the network.
-    elsewhere = bool(written.drive) or "://" in name or name.startswith("//")
-    if not elsewhere and os.path.isfile(folder / name):  # noqa: PTH113, as Path's can raise
+    remote = "://" in name or name.startswith("//")
+    if not remote and os.path.isfile(folder / name):  # noqa: PTH113, as Path's can raise
         return folder / name
 
-    absolute = elsewhere or bool(written.root)
+    absolute = remote or bool(written.drive or written.root)
     last = name.rpartition("/")[2]
     routes = [] if absolute else [name]
     for route in routes + [str(Path(place, last)) for place in IMAGE_FOLDERS]:

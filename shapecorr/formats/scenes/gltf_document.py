@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.errors import InputError
+from shapecorr.formats.limits import check_counts
 from shapecorr.formats.meshes.base import MeshFile, damaged, mislabeled, truncated
 from shapecorr.formats.scenes.companions import find_companion, read_companion
 
 Json = dict[str, Any]
 
 COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 COMPRESSIONS = {
     "KHR_draco_mesh_compression": "Draco",
     "EXT_meshopt_compression": "meshopt",
@@ -79,8 +81,12 @@ class Document:
             raise damaged(f"accessor {index} is a {accessor['type']}, not a {expected_type}")
         component = accessor["componentType"]
         width = WIDTHS[expected_type]
-        values = self._rows(accessor, component, accessor["count"], width)
-        if sparse := accessor.get("sparse"):
+        if (sparse := accessor.get("sparse")) and "bufferView" not in accessor:
+            check_counts(accessor["count"], 0)  # no bytes bear this count out
+            values = np.zeros((accessor["count"], width), COMPONENT_TYPES[component])
+        else:
+            values = self._rows(accessor, component, accessor["count"], width)
+        if sparse:
             count, where = sparse["count"], sparse["indices"]
             rows = self._rows(where, where["componentType"], count, 1).ravel()
             values = values.copy()
@@ -99,7 +105,9 @@ class Document:
         """The bytes of a data URI, or a local file. Nothing is ever fetched."""
         if uri.startswith("data:"):
             return base64.b64decode(uri.partition(",")[2])
-        return find_companion(unquote(uri), self._file.path.parent)
+        return find_companion(
+            re.sub(r"^file://(/(?=\w:))?(?=/|\w:)", "", unquote(uri)), self._file.path.parent
+        )
 
     def _chunk(self, kind: bytes) -> bytes:
         return self._file.read(*self._chunks.get(kind, (0, 0)))

@@ -1,6 +1,7 @@
 """A glTF scene flattened into one mesh, in world coordinates."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,25 +28,30 @@ def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
     """Nodes come depth first, each before its children, and primitives in the file's order."""
     vertices: list[FloatArray] = []
     parts: list[Part] = []
-    total, placed = 0, list(_placed_meshes(document))
-    _check_size(document, [mesh["primitives"] for mesh, _ in placed])
-    for mesh, transform in placed:
-        linear, translation = transform[:3, :3], transform[:3, 3]
-        mirrored = np.linalg.det(linear) < 0
+    total, nodes = 0, list(_scene(document))
+    meshes = [document.entry("meshes", node["mesh"]) for node, _ in nodes]
+    _check_size(document, [mesh["primitives"] for mesh in meshes])
+    joints = cache(partial(_joint_matrices, document))
+    for (node, transform), mesh in zip(nodes, meshes, strict=True):
         # Primitives that differ only in material often share one list of positions.
-        blocks: dict[int, range] = {}
+        blocks: dict[int, tuple[range, bool]] = {}
         for primitive in mesh["primitives"]:
-            accessor = primitive["attributes"].get("POSITION")
-            if accessor is None:
+            attributes = primitive["attributes"]
+            if (accessor := attributes.get("POSITION")) is None:
                 continue
             if accessor not in blocks:
                 points = document.array(accessor, "VEC3").astype(np.float64)
-                # Even the identity would spread one NaN coordinate over its whole row.
-                moved = points if (linear == np.eye(3)).all() else points @ linear.T
-                vertices.append(moved + translation)
-                blocks[accessor] = range(total, total + len(points))
+                skinned = "skin" in node and "JOINTS_0" in attributes
+                matrices = (
+                    _blended(document, attributes, joints(node["skin"]))
+                    if skinned
+                    else transform[None]
+                )
+                vertices.append(_moved(points, matrices))
+                mirrored = bool((np.linalg.det(matrices[:, :3, :3]) < 0).mean() > 0.5)
+                blocks[accessor] = range(total, total + len(points)), mirrored
                 total += len(points)
-            block = blocks[accessor]
+            block, mirrored = blocks[accessor]
             triangles = _triangles(document, primitive, len(block))
             parts.append(Part(primitive, block, triangles[:, [0, 2, 1]] if mirrored else triangles))
     if not vertices:
@@ -71,32 +77,66 @@ def _check_size(document: Document, meshes: list[list[Json]]) -> None:
     check_counts(vertices, triangles)
 
 
-def _placed_meshes(document: Document) -> Iterator[tuple[Json, FloatArray]]:
-    """Each use of a mesh, with its (4, 4) transform to world coordinates."""
-    nodes = document.json.get("nodes", [])
-    if not nodes:
-        yield from ((mesh, np.eye(4)) for mesh in document.json.get("meshes", []))
+def _scene(document: Document) -> Iterator[tuple[Json, FloatArray]]:
+    """Each node that has a mesh, with its (4, 4) transform to world coordinates."""
+    if not document.json.get("nodes"):
+        yield from (({"mesh": i}, np.eye(4)) for i in range(len(document.json.get("meshes", []))))
         return
+    roots = None
     if document.json.get("scenes"):
         roots = document.entry("scenes", document.json.get("scene", 0)).get("nodes", [])
-    else:
-        children = {child for node in nodes for child in node.get("children", [])}
-        roots = [index for index in range(len(nodes)) if index not in children]
-
-    pending = [(index, np.eye(4)) for index in reversed(roots)]
-    visited = set()
-    while pending:
-        index, parent = pending.pop()
-        if index in visited:
-            raise damaged(f"node {index} has two parents or is its own ancestor")
-        visited.add(index)
+    for index, transform in _world_transforms(document, roots).items():
         node = document.entry("nodes", index)
         if "EXT_mesh_gpu_instancing" in node.get("extensions", {}):
             raise InputError("uses GPU instancing, which is not read. Export it again without.")
-        transform = parent @ _local_transform(node)
         if "mesh" in node:
-            yield document.entry("meshes", node["mesh"]), transform
-        pending += [(child, transform) for child in reversed(node.get("children", []))]
+            yield node, transform
+
+
+def _world_transforms(document: Document, roots: list[int] | None = None) -> dict[int, FloatArray]:
+    """Of the nodes from these down, or else of all."""
+    if roots is None:
+        children = {child for node in document.json["nodes"] for child in node.get("children", [])}
+        roots = [index for index in range(len(document.json["nodes"])) if index not in children]
+    pending, found = [(index, np.eye(4)) for index in reversed(roots)], {}
+    while pending:
+        index, parent = pending.pop()
+        if index in found:
+            raise damaged(f"node {index} has two parents or is its own ancestor")
+        node = document.entry("nodes", index)
+        found[index] = parent @ _local_transform(node)
+        pending += [(child, found[index]) for child in reversed(node.get("children", []))]
+    return found
+
+
+def _joint_matrices(document: Document, index: int) -> FloatArray:
+    """(j, 4, 4), from where a skin was bound to where each of its joints is now."""
+    skin, world = document.entry("skins", index), _world_transforms(document)
+    matrices = np.array([world[joint] for joint in skin["joints"]])
+    if "inverseBindMatrices" not in skin:
+        return matrices
+    by_columns = document.array(skin["inverseBindMatrices"], "MAT4")[: len(matrices)]
+    return matrices @ by_columns.reshape(-1, 4, 4).swapaxes(1, 2)
+
+
+def _blended(document: Document, attributes: Json, joints: FloatArray) -> FloatArray:
+    """(n, 4, 4). Only its joints place a skinned mesh, whatever its node's own transform is."""
+    total = np.zeros((1, 4, 4))
+    for key in (key for key in attributes if key.startswith("JOINTS_")):
+        weights = document.array(attributes[key.replace("JOINTS", "WEIGHTS")], "VEC4")
+        for which, weight in zip(document.array(attributes[key], "VEC4").T, weights.T, strict=True):
+            total = total + weight[:, None, None] * joints[np.where(weight > 0, which, 0)]
+    unbound = total[:, 3, 3] == 0
+    total[unbound] = joints[0]
+    return total / total[:, 3:, 3:]
+
+
+def _moved(points: FloatArray, matrices: FloatArray) -> FloatArray:
+    linear, translation = matrices[:, :3, :3], matrices[:, :3, 3]
+    if len(linear) > 1:
+        return np.einsum("nij,nj->ni", linear, points) + translation
+    # Even the identity would spread one NaN coordinate over its whole row.
+    return (points if (linear == np.eye(3)).all() else points @ linear[0].T) + translation
 
 
 def _local_transform(node: Json) -> FloatArray:

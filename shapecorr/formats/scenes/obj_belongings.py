@@ -20,6 +20,8 @@ def belongings_to_copy(obj: Path, folder: Path) -> dict[Path, Path]:
         images = [image for each in libraries if each.is_file() for image in images_of(each)]
     copies = {}
     for file in dict.fromkeys(libraries + images):
+        if file.absolute().drive != obj.absolute().drive:
+            continue  # so it is named in full, which holds from any folder
         route = Path(os.path.relpath(file, obj.parent))
         copy = Path(os.path.normpath(folder / route))
         if not os.path.isfile(file):  # noqa: PTH113, as Path's can raise
