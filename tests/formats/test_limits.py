@@ -2,11 +2,13 @@ import json
 import struct
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 
 from shapecorr import InputError, load
 from shapecorr.formats import limits
+from shapecorr.formats.meshes import base
 from shapecorr.formats.scenes import gltf_scene
 from tests.formats.test_gltf import DOCUMENT, POSITIONS
 
@@ -78,3 +80,40 @@ def test_nodes_nest_to_any_depth_but_json_does_not(tmp_path):
     path.write_text('{"extras": ' + "[" * 100_000)
     with pytest.raises(InputError, match="nested too deeply"):
         load(path)
+
+
+def glb_header(document, size):
+    text = json.dumps(document).encode()
+    head = struct.pack("<4s2II4s", b"glTF", 2, size, len(text), b"JSON") + text
+    return head + struct.pack("<I4s", size - len(head) - 8, b"BIN\0")
+
+
+SIZE = 84 + 50 * 20_000_000
+HEADERS = {
+    "a.ply": PLY.format("binary_little_endian", 60_000_000, 1).encode(),
+    "a.off": b"OFF\n# a scan\n60000000 1 0\n" + b"0 0 0\n" * 20_000,
+    "a.stl": bytes(80) + struct.pack("<I", 20_000_000),
+    "a.glb": glb_header(DOCUMENT | {"accessors": [POSITIONS | {"count": 60_000_000}] * 2}, SIZE),
+}
+
+
+@pytest.mark.parametrize("name", HEADERS)
+def test_a_file_over_the_limit_is_refused_from_its_header(tmp_path, name):
+    with (tmp_path / name).open("wb") as file:
+        file.write(HEADERS[name])
+        file.truncate(SIZE)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="claims 60,000,000 vertices"):
+        load(tmp_path / name)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < SIZE / 50
+
+
+@pytest.mark.parametrize(("name", "row"), [("a.obj", "\nv 0"), ("a.stl", "vertex 0\n")])
+def test_text_without_counts_is_counted_before_it_is_parsed(tmp_path, monkeypatch, name, row):
+    for module in base, limits:
+        monkeypatch.setattr(module, "MOST_VERTICES", 4)
+    (tmp_path / name).write_text(5 * row + "\0 is no text" * (name == "a.obj"))
+    with pytest.raises(InputError, match="claims 5 vertices"):
+        load(tmp_path / name)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import LFS_POINTER
-from shapecorr.formats.limits import limited_size
+from shapecorr.formats.limits import MOST_VERTICES, check_counts, limited_size
 from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint
 
 Attributes = dict[str, NDArray[Any]]  # each with a row for every vertex
@@ -39,6 +39,12 @@ class MeshFile(ABC):
         with self.path.open("rb") as file:
             file.seek(start)
             return file.read(min(count, self.size))
+
+    def check_keywords(self, vertex: bytes, face: bytes) -> None:
+        """Text that announces no counts is counted a piece at a time, if it could hold too many."""
+        if self.size > len(vertex) * MOST_VERTICES:
+            pieces = (self.read(start, HEAD_BYTES) for start in range(0, self.size, HEAD_BYTES))
+            check_counts(*np.sum([(each.count(vertex), each.count(face)) for each in pieces], 0))
 
     @abstractmethod
     def geometry(self) -> tuple[FloatArray, IntArray]:

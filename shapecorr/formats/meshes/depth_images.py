@@ -48,8 +48,8 @@ def write_depth_image(path: Path, image: np.ndarray, camera: Camera) -> None:
 
 def _pixels(path: PathLike) -> np.ndarray:
     check_readable(path, "depth image")
-    with naming(path):
-        image = open_image(Path(path).read_bytes(), "the image", ("PNG",), LONGEST_SIDE)
+    with naming(path), Path(path).open("rb") as file:
+        image = open_image(file, "the image", ("PNG",), LONGEST_SIDE)
         if image.mode not in ("I;16", "I"):
             raise InputError(
                 "is a picture, not a 16-bit depth image. "

@@ -25,6 +25,7 @@ NO_MATERIAL = "", "(null)", "none", "default"  # what exporters call a face that
 class ObjFile(MeshFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        self.check_keywords(b"\nv ", b"\nf ")
         self._text = _join_continued_lines(plain_text(self.read()))
 
     def geometry(self) -> tuple[FloatArray, IntArray]:

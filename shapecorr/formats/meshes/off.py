@@ -21,13 +21,13 @@ from shapecorr.formats.meshes.words import Words, lines_of, plain_text
 
 # The prefixes announce texture coordinates, colours and normals, which all follow x, y and z.
 KEYWORD = re.compile(rb"(?:\s|#[^\n]*\n)*+((?:ST|C|N)*)(4?OFF(?:[ \t]+BINARY)?)", re.IGNORECASE)
+COUNTS_WITHIN = 1 << 16  # bytes of the keyword, comments included
 
 
 class OffFile(MeshFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        text = plain_text(self.read())
-        if (keyword := KEYWORD.match(text)) is None:
+        if (keyword := KEYWORD.match(head := plain_text(self.head))) is None:
             raise mislabeled("OFF", "it does not start with 'OFF' in ASCII or UTF-8")
         if keyword[2].upper() != b"OFF":
             raise InputError(
@@ -35,7 +35,8 @@ class OffFile(MeshFile):
                 "Export it as plain OFF or as PLY."
             )
         # Cutting at the keyword frees counts that are glued to it, as in ModelNet's "OFF8 6 0".
-        words = Words(text[keyword.end() :], first_line=1 + keyword[0].count(b"\n"))
+        line = 1 + keyword[0].count(b"\n")
+        words = Words(head[keyword.end() :][:COUNTS_WITHIN], first_line=line)
         starts, sizes = words.row_starts, words.row_sizes
         if len(starts) == 0:
             raise truncated("nothing follows 'OFF'")
@@ -45,6 +46,8 @@ class OffFile(MeshFile):
         vertices, faces, edges = [*counts.tolist(), 0][:3]
         check_counts(vertices, faces)
 
+        words = Words(plain_text(self.read())[keyword.end() :], first_line=line)
+        starts = words.row_starts
         spare_rows = len(starts) - 1 - vertices - faces
         if spare_rows not in (0, edges):  # a few writers list the edges after the faces
             raise (truncated if spare_rows < 0 else damaged)(

@@ -21,24 +21,27 @@ class StlFile(MeshFile):
     def geometry(self) -> tuple[FloatArray, IntArray]:
         # Many binary headers start with "solid" too. But a count below 2**24 holds a zero byte, as
         # do the facets' attributes, and text never does.
-        is_binary = b"\0" in self.head[HEADER_BYTES - 4 : HEADER_BYTES + FACET.itemsize]
-        vertices = _read_binary(self.read()) if is_binary else _read_text(plain_text(self.read()))
+        if b"\0" in self.head[HEADER_BYTES - 4 : HEADER_BYTES + FACET.itemsize]:
+            vertices = _read_binary(self)
+        else:
+            self.check_keywords(b"vertex", b"endfacet")
+            vertices = _read_text(plain_text(self.read()))
         return vertices, np.arange(len(vertices)).reshape(-1, 3)
 
 
-def _read_binary(data: bytes) -> FloatArray:
-    if re.match(rb"(?i)(\xff\xfe|\xfe\xff\0)s\0o\0l\0i\0d", data):
+def _read_binary(file: MeshFile) -> FloatArray:
+    if re.match(rb"(?i)(\xff\xfe|\xfe\xff\0)s\0o\0l\0i\0d", file.head):
         raise mislabeled("STL", "it is UTF-16 text rather than ASCII or UTF-8")
-    count = int.from_bytes(data[HEADER_BYTES - 4 : HEADER_BYTES], "little")
+    count = int.from_bytes(file.head[HEADER_BYTES - 4 : HEADER_BYTES], "little")
     size = HEADER_BYTES + count * FACET.itemsize
-    evidence = f"as binary STL it announces {count} facets, or {size} bytes, but has {len(data)}"
-    if len(data) < size:
+    evidence = f"as binary STL it announces {count} facets, or {size} bytes, but has {file.size}"
+    if file.size < size:
         raise truncated(evidence)
     check_counts(3 * count, count)
     # Padding is harmless, but room for another facet means that the count is wrong.
-    if len(data[size:].rstrip(b"\0")) >= FACET.itemsize:
+    if len(file.read(size).rstrip(b"\0")) >= FACET.itemsize:
         raise damaged(evidence)
-    return np.frombuffer(data, FACET, count, HEADER_BYTES)["corners"].reshape(-1, 3)
+    return np.frombuffer(file.read(HEADER_BYTES), FACET, count)["corners"].reshape(-1, 3)
 
 
 def _read_text(text: bytes) -> FloatArray:

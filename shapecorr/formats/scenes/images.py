@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -40,12 +41,12 @@ def encode_png(pixels: Pixels) -> bytes:
     return content.getvalue()
 
 
-def open_image(data: bytes, what: str, formats: tuple[str, ...], side: int) -> Image.Image:
+def open_image(file: BinaryIO, what: str, formats: tuple[str, ...], side: int) -> Image.Image:
     """With at most `side` squared pixels."""
     # Pillow's own limit would refuse the 16K images that photogrammetry makes.
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
-        image = Image.open(io.BytesIO(data), formats=formats)
+        image = Image.open(file, formats=formats)
         if image.width * image.height > side**2:
             raise InputError(f"{what} has over {side} x {side} pixels. Scale it down.")
         image.load()
@@ -71,7 +72,7 @@ def _with_opacity(pixels: Pixels, other: Pixels) -> Pixels:
 def _decode(source: Path | bytes) -> Pixels:
     data = source if isinstance(source, bytes) else read_companion(source, "texture")
     what = "an embedded texture" if isinstance(source, bytes) else f"its texture {source}"
-    image = open_image(data, what, IMAGE_FORMATS, LONGEST_SIDE)
+    image = open_image(io.BytesIO(data), what, IMAGE_FORMATS, LONGEST_SIDE)
     if image.mode.startswith("I;16"):  # converting would clip it to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return np.array(image.convert("RGBA"))
