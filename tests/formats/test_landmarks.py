@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -7,8 +8,10 @@ import pytest
 
 from shapecorr import InputError, Shape, ShapecorrWarning
 from shapecorr.formats.landmarks.base import Placed
+from shapecorr.formats.landmarks.combined import Configuration, combined_tps
 from shapecorr.formats.landmarks.files import read_landmarks
 from shapecorr.formats.landmarks.spaces import mesh_space
+from shapecorr.formats.landmarks.tps import read_tps
 
 NAN = [np.nan] * 3
 POINTS = [[0.5, -1.5, 2], NAN, [1200, 0.25, 6]]
@@ -54,6 +57,12 @@ FILES = {
     "Slicer's table": ("a.csv", SLICER_TABLE, "RAS", LABELS),
     "fcsv": ("a.fcsv", FCSV, "RAS", LABELS),
     "fcsv in LPS": ("a.fcsv", FCSV.replace("m = 0", "m = LPS"), "LPS", LABELS),
+    "Slicer 3": (
+        "a.fcsv",
+        f"# version = 2\n# columns = label,x,y,z,sel,vis\n{ROWS}",
+        "RAS",
+        LABELS,
+    ),
     "markups": ("a.mrk.json", MARKUPS, "LPS", LABELS),
     "pp": ("a.pp", PICKED, "", LABELS),
     "tps": ("a.tps", TPS, "", [""] * 3),
@@ -109,7 +118,7 @@ def test_other_programs_find_what_they_look_for(read):
     assert (markup["type"], markup["coordinateSystem"]) == ("Curve", "LPS")
     assert "measurements" not in markup
     statuses = [point["positionStatus"] for point in markup["controlPoints"]]
-    assert statuses == ["defined", "undefined", "defined"]
+    assert statuses == ["defined", "missing", "defined"]
 
     _, space, _, first, second, _ = csv.reader(written("fcsv").splitlines())
     assert space == ["# CoordinateSystem = RAS"]
@@ -182,3 +191,23 @@ def test_a_mesh_is_in_lps_unless_it_says_otherwise(tmp_path, header, space):
 def test_a_bad_file_is_named_with_the_cause(read, name, text, cause):
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         read(name, text)
+
+
+def test_a_skipped_point_stays_skipped_and_a_lost_one_is_left_to_place(read):
+    lacking = placed([NAN, NAN, [1, 2, 3]])
+    (markup,) = json.loads(read("a.mrk.json", MARKUPS).text_for(lacking))["markups"]
+    assert [p["positionStatus"] for p in markup["controlPoints"][:2]] == ["undefined", "missing"]
+    text = read("a.fcsv", FCSV.replace("bregma,,,0", "bregma,,,3")).text_for(lacking)
+    assert [row[14] for row in csv.reader(text.splitlines()[3:])] == ["0", "3", "2"]
+
+
+@pytest.mark.parametrize("name", ["femur_SCALED", "POINTS=3", "two\nCURVES", "IMAGE 7"])
+def test_no_name_looks_like_a_key_to_geomorph(read, name):
+    """It takes any line that holds one of these words for that key's line."""
+    specimens = [Configuration(each, np.array(POINTS), None, False, True) for each in (name, "LM1")]
+    text = combined_tps(specimens, [2])
+    found = re.findall("SCALE|IMAGE|CURVES|POINTS|ID=.*=", text)
+    assert found == ["CURVES", "POINTS"] * 2
+    assert text.endswith("ID=LM1\n")
+    np.testing.assert_array_equal(read_tps(text, name).points, POINTS)
+    assert read_tps(text, name).curves == [2]

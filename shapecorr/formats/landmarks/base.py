@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class LandmarkFile(ABC):
     labels: list[str]  # empty where the file gives none
     points: FloatArray  # (p, 3), as written; NaN where missing
     space: str  # "LPS", "RAS", or empty for the frame of the mesh, whichever that is
+    # The number of points on each curve. They follow the fixed landmarks.
+    curves: Sequence[int] = field(default=(), kw_only=True)
 
     @cached_property
     def names(self) -> list[str]:

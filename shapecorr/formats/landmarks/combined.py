@@ -21,8 +21,8 @@ class Configuration(NamedTuple):
     reliable: bool
 
 
-def combined_tps(specimens: Iterable[Configuration]) -> str:
-    return "".join(tps_record(each.name, each.points) for each in specimens)
+def combined_tps(specimens: Iterable[Configuration], curves: Sequence[int] = ()) -> str:
+    return "".join(tps_record(each.name, each.points, curves) for each in specimens)
 
 
 def combined_csv(labels: Sequence[str], specimens: Iterable[Configuration]) -> str:

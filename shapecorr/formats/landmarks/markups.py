@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, Placed, is_present, position
+from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, Placed, position
 from shapecorr.formats.landmarks.spaces import named_space
 
 SCHEMA = (
@@ -25,13 +25,13 @@ class Markups(LandmarkFile):
     markup: dict[str, Any]
 
     def text_for(self, placed: Placed) -> str:
-        entries = [_only(entry, KEPT_OF_POINT) for entry in self.markup["controlPoints"]]
-        for entry, point, present in zip(
-            entries, placed.points, is_present(placed.points), strict=True
-        ):
-            if present:
-                entry["position"] = point.tolist()
-            entry["positionStatus"] = "defined" if present else "undefined"
+        entries = []
+        for own, point in zip(self.markup["controlPoints"], placed.points, strict=True):
+            if np.isfinite(point).all():
+                state = {"position": point.tolist(), "positionStatus": "defined"}
+            else:  # Slicer asks the user to place an undefined point, and skips a missing one.
+                state = {"positionStatus": "missing" if _status(own) == "missing" else "undefined"}
+            entries.append(_only(own, KEPT_OF_POINT) | state)
         markup = {"type": "Fiducial", "coordinateSystem": self.space}
         contents = markup | _only(self.markup, KEPT_OF_LIST) | {"controlPoints": entries}
         return json.dumps({"@schema": SCHEMA, "markups": [contents]}, indent=2) + "\n"
@@ -54,9 +54,12 @@ def read_markups(lists: Any, name: str) -> Markups:
     return Markups(labels, np.array(points), space, markup)
 
 
+def _status(entry: dict[str, Any]) -> str:
+    return str(entry.get("positionStatus", "defined")).strip().lower()
+
+
 def _position(entry: dict[str, Any], count: int) -> list[float]:
-    status, values = str(entry.get("positionStatus", "defined")), entry.get("position")
-    if status.strip().lower() != "defined" or not values:
+    if _status(entry) != "defined" or not (values := entry.get("position")):
         return NOWHERE
     cells = values if isinstance(values, list) else [values]
     return position([str(cell) for cell in cells], f"control point {count}")

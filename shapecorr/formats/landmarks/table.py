@@ -19,7 +19,8 @@ SLICER_NAMES = ("defined", "selected", "visible", "locked", "description")
 
 FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 FCSV_STATUS = 14  # newer files add, beyond their header, this column and one more
-FCSV_DEFINED = "2"
+FCSV_UNDEFINED, FCSV_PREVIEW, FCSV_DEFINED, FCSV_SKIPPED = "0123"
+SLICER_3_COLUMNS = "label,x,y,z,sel,vis"
 
 
 class _Columns(NamedTuple):
@@ -60,7 +61,7 @@ class LandmarkTable(LandmarkFile):
 @dataclass(frozen=True, eq=False)
 class Fcsv(LandmarkFile):
     descriptions: list[str]
-    has_status: bool
+    statuses: list[str]  # empty where the file has none
 
     def text_for(self, placed: Placed) -> str:
         present = np.all(np.isfinite(placed.points), axis=1)
@@ -68,8 +69,9 @@ class Fcsv(LandmarkFile):
         for index, point in enumerate(placed.points):
             row = [f"vtkMRMLMarkupsFiducialNode_{index}", *written(point, "0"), *"0001110"]
             row += [one_line(self.labels[index]), one_line(self.descriptions[index]), ""]
-            if self.has_status or not present.all():
-                row += [FCSV_DEFINED if present[index] else "0", "0"]
+            if any(self.statuses) or not present.all():
+                absent = FCSV_SKIPPED if self.statuses[index] == FCSV_SKIPPED else FCSV_UNDEFINED
+                row += [FCSV_DEFINED if present[index] else absent, "0"]
             rows.append(row)
         return (
             f"# Markups fiducial file version = 4.11\n# CoordinateSystem = {self.space}\n"
@@ -101,18 +103,24 @@ def read_table(text: str) -> LandmarkTable:
 def read_fcsv(text: str) -> Fcsv:
     declared = re.search(r'(?im)^[ "]*#\s*CoordinateSystem\s*=\s*(\w+)', text)
     listed = re.search(r'(?im)^[ "]*#\s*columns\s*=(.*)', text)
-    names = re.findall(r"\w+", (listed[1] if listed else FCSV_COLUMNS).lower())
+    is_old = re.search(r'(?im)^[ "]*#\s*(version\s*=|Fiducial List|columns\s*=\s*label)', text)
+    usual, space = (SLICER_3_COLUMNS, "RAS") if is_old else (FCSV_COLUMNS, "LPS")
+    names = re.findall(r"\w+", (listed[1] if listed else usual).lower())
     if (columns := _named_columns(Row(0, names))) is None:
         raise InputError("its '# columns' line lacks x, y and z. Save it again from 3D Slicer.")
-    columns = columns._replace(width=len(names) + 2, defined=FCSV_STATUS, undefined=tuple("013"))
+    columns = columns._replace(
+        width=len(names) + 2,
+        defined=FCSV_STATUS,
+        undefined=(FCSV_UNDEFINED, FCSV_PREVIEW, FCSV_SKIPPED),
+    )
     table = Table(text)
     rows = [row for row in _rows(table) if not row.cells[0].startswith("#")]
     return Fcsv(
         [row.at(columns.label) for row in rows],
         np.array([_position(table, row, columns) for row in rows]),
-        named_space(declared[1] if declared else "LPS"),
+        named_space(declared[1] if declared else space),
         [row.at(names.index("desc") if "desc" in names else None) for row in rows],
-        any(row.at(FCSV_STATUS) for row in rows),
+        [row.at(FCSV_STATUS) for row in rows],
     )
 
 

@@ -18,8 +18,6 @@ _KEY = re.compile(r"(\w+)\s*=\s*(.*)")
 
 @dataclass(frozen=True, eq=False)
 class Tps(LandmarkFile):
-    curves: list[int]  # the number of points on each; they follow the fixed landmarks
-
     def text_for(self, placed: Placed) -> str:
         return tps_record(placed.name, placed.points, self.curves)
 
@@ -64,7 +62,7 @@ def read_tps(text: str, stem: str) -> Tps:
                 "Correct the count, and write NA NA NA for a missing landmark."
             )
     points = record.scale * np.array([point for block in record.blocks for point in block])
-    return Tps([""] * len(points), points, "", record.sizes[1:])
+    return Tps([""] * len(points), points, "", curves=record.sizes[1:])
 
 
 def _records(text: str) -> list[_Record]:
@@ -97,5 +95,6 @@ def _amount(value: str, line: int) -> float:
 
 
 def _identifier(name: str) -> str:
-    """geomorph finds keys anywhere in a line, so a name must not hold one."""
-    return one_line(name).replace("=", "_")
+    """geomorph takes any line that holds SCALE, in capitals, for the scale; and so on."""
+    keys = "SCALE|IMAGE|CURVES|POINTS"
+    return re.sub(keys, lambda key: key[0].capitalize(), one_line(name).replace("=", "_"))
