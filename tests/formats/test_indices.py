@@ -28,6 +28,11 @@ def test_written_as_one_number_a_line(tmp_path):
         "12\r-1\r1500\r",
         "   1.2000000e+01\n  -1.0000000e+00\n   1.5000000e+03\n",  # MATLAB's save -ascii
         "12 -1 1500\n\n",
+        "from,to\n2,1500\n0,12\n1,-1\n",
+        "Target;Source\n12;0\n-1;1\n1500;2\n",
+        "1 13\n2 0\n3 1501\n",  # from MATLAB, which counts from 1
+        ",0\n0,12\n1,-1\n2,1500\n",  # from pandas
+        "0,1\n0,12\n1,-1\n2,1500\n",
         "12,-1,1500",
         '"12"\n"-1"\n"1500"\n',
         "12;\n\N{MINUS SIGN}1;\n1500\N{NO-BREAK SPACE};\n;\n",
@@ -53,8 +58,11 @@ def test_a_missing_value_is_never_taken_for_a_title_or_comment(read, value, line
     [
         ("", "holds no vertex numbers"),
         ("index\n", "holds no vertex numbers"),
-        ("from,to\n0,4\n1,5\n", "line 2 has several columns"),
-        ("12\n1,500\n", "line 2 has several columns"),
+        ("from,to,score\n0,4,1\n1,5,1\n", "line 2 has other columns"),
+        ("12\n1,500\n", "line 2 has other columns"),
+        ("1,500\n12\n", "line 2 has other columns"),
+        ("1,500\n1,200\n", "its first column does not list every vertex once"),
+        ("0 4\n2 5\n", "its first column does not list every vertex once"),
         ("# map\n3\n\n1.5\n", "line 4 holds '1.5'"),
         ("3\n1e12\n", "line 2 holds '1e12'"),
         ("3\n4x\n", "line 2 holds '4x'"),

@@ -28,6 +28,9 @@ def read(tmp_path):
         ("# bx,by,bz,ax,ay,az\n", "1200,0.25,6,0.5,-1.5,2\n"),
         ("label,a_x,a_y,a_z,b_x,b_y,b_z\n", f"nasion,{ROW}"),
         (",ax,ay,az,bx,by,bz\n", f"0,{ROW}"),  # pandas writes its index first
+        (",0,1,2,3,4,5\n", f"0,{ROW}"),
+        ("0,1,2,3,4,5\n", ROW.replace("6", "6.0")),
+        ("bx,by,bz,ax,ay,az\n", "1200\t0.25\t6\t0.5\t-1.5\t2\n"),
     ],
 )
 def test_as_spreadsheets_and_people_write_them(read, heading, row):

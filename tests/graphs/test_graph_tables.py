@@ -1,6 +1,6 @@
 import pytest
 
-from shapecorr import ShapecorrError
+from shapecorr import ShapecorrError, ShapecorrWarning
 from shapecorr.formats.graph_data.graph_tables import read_graph_tables
 from tests.graphs.samples import TABLES, write_tables
 
@@ -13,6 +13,8 @@ AS_SAVED = {
     "empty columns": lambda text: text.replace("\n", ",,\n"),
     "title": lambda text: "Our network, by node\n\n" + text,
     "capitals in the header": lambda text: text[:12].upper() + text[12:],
+    "weights called value": lambda text: text.replace("weight", "Value"),
+    "declared separator": lambda text: "sep=|\n" + text.replace(",", "|"),
     "no header": lambda text: text.partition("\n")[2],
     "reversed columns": lambda text: "\n".join(
         ",".join([*line.split(",")[2:], *line.split(",")[:2]]) for line in text.splitlines()
@@ -74,3 +76,9 @@ def test_a_row_may_be_longer_than_the_longest_cell(tmp_path):
 def test_a_bad_row_is_named(tmp_path, table, row, cause):
     with pytest.raises(ShapecorrError, match=f"{table}.csv: {cause}"):
         read_graph_tables(write_tables(tmp_path, **{table: TABLES[table] + row}))
+
+
+@pytest.mark.parametrize(("table", "column"), [("edges", "weight"), ("labels", "split")])
+def test_a_column_of_another_name_is_not_dropped_in_silence(tmp_path, table, column):
+    with pytest.warns(ShapecorrWarning, match=f"{table}.csv: column 'other'.* the {column}"):
+        read_graph_tables(write_tables(tmp_path, **{table: TABLES[table].replace(column, "other")}))

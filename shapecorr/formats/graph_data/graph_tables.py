@@ -1,8 +1,9 @@
 """A user's graph as three tables: features.csv, edges.csv and labels.csv."""
 
 import unicodedata
+import warnings
 from array import array
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.errors import InputError
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
 from shapecorr.formats.tables.rows import OPENING_ROWS, Row, Table, is_number
@@ -22,7 +23,11 @@ MOST_MIB, MOST_CLASSES = 256, 1000
 LARGEST_NUMBER = 1e30  # sums of them must still fit a float32
 
 NODE = "node", "id", "nodeid", "name"
-SOURCE, TARGET, WEIGHT = ("source", "from", "src"), ("target", "to", "dst"), ("weight",)
+SOURCE, TARGET, WEIGHT = (
+    ("source", "from", "src"),
+    ("target", "to", "dst"),
+    ("weight", "weights", "value", "strength"),
+)
 LABEL, SPLIT = ("label", "class"), ("split", "set")
 SPLITS = {
     "": "train",
@@ -40,7 +45,7 @@ TOTALS = "total", "totals", "sum"
 class _Sheet(Table):
     """`wanted` has the names that each column may go by. Without a header they stand in order."""
 
-    def __init__(self, text: str, wanted: list[Collection[str]], required: int) -> None:
+    def __init__(self, text: str, wanted: list[Sequence[str]], required: int) -> None:
         super().__init__(text)
         self.header: Row | None = None
         self.columns: list[int | None] = list(range(len(wanted)))
@@ -65,11 +70,20 @@ class _Sheet(Table):
 
 
 @contextmanager
-def _opened(path: Path, wanted: list[Collection[str]], required: int) -> Iterator[_Sheet]:
+def _opened(path: Path, wanted: list[Sequence[str]], required: int) -> Iterator[_Sheet]:
     check_readable(path, "CSV")
     text = read_text(path, MOST_MIB)
     with naming(path):
-        yield _Sheet(text, wanted, required)
+        table = _Sheet(text, wanted, required)
+        yield table
+    if table.header and None in table.columns:
+        for column, name in enumerate(table.header.cells):
+            if name and column not in table.columns:
+                meant = wanted[table.columns.index(None)][0]
+                message = (
+                    f"{path}: column {name[:30]!r} is not used. If it is the {meant}, call it so."
+                )
+                warnings.warn(message, ShapecorrWarning, stacklevel=2)
 
 
 class _Nodes:
@@ -138,8 +152,9 @@ def _any_header(table: _Sheet) -> Row | None:
     """Whatever it calls the nodes, a header is the last row of words before the numbers."""
     header = None
     for row in table.rows():
-        counting = [str(number) for number in range(row.width - 1)]
-        numbered_by_pandas = not row.cells[0] and row.cells[1 : row.width] == counting
+        numbered_by_pandas = row.numbers_the_columns and not row.cells[0]
+        if row.numbers_the_columns and row.width > 2 and row.cells[0] and header is None:
+            raise row.error("may be a node, or numbers the columns. Name them in a header.")
         if not numbered_by_pandas and any(map(is_number, row.cells[1:])):
             break
         header = row if row.width > 1 else header

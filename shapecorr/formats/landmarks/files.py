@@ -24,7 +24,7 @@ def landmark_suffix(path: Path) -> str:
 
 
 def read_landmarks(path: Path, shape: Shape) -> LandmarkFile:
-    """`shape` is what they lie on: Wrap counts its triangles, and TPS may name it among others.
+    """`shape` is what they lie on: Wrap counts its triangles, and a file may name it among others.
 
     Raises:
         InputError: the file cannot be read whole, or holds no landmark that has a position.
@@ -56,7 +56,7 @@ def _read(text: str, path: Path, shape: Shape) -> LandmarkFile:
         case ".pp":
             return read_picked_points(text)
         case _:
-            return read_table(text)
+            return read_table(text, Path(shape.name).stem)
 
 
 def _read_json(text: str, path: Path, shape: Shape) -> LandmarkFile:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ import numpy as np
 from shapecorr.errors import InputError
 from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, Placed, position, written
 from shapecorr.formats.landmarks.spaces import named_space
-from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number
+from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number, without_pandas_header
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text, from_text, one_line
 
 AXES = {"lps": "LPS", "ras": "RAS", "xyz": ""}
 LABEL_NAMES = ("label", "name", "landmark", "point", "id")
+SPECIMEN_NAMES = ("specimen", "specimenid", "individual", "subject", "sample", "file", "filename")
 # Other columns may be true of the template alone, and are not copied.
 SLICER_NAMES = ("defined", "selected", "visible", "locked", "description")
 
@@ -30,6 +32,7 @@ class _Columns(NamedTuple):
     space: str = ""
     defined: int | None = None
     copied: tuple[int, ...] = ()
+    specimen: int | None = None
     undefined: tuple[str, ...] = ("0", "0.0", "false", "no")
 
 
@@ -79,7 +82,8 @@ class Fcsv(LandmarkFile):
         )
 
 
-def read_table(text: str) -> LandmarkTable:
+def read_table(text: str, stem: str) -> LandmarkTable:
+    """From a file of several specimens, the one that is called `stem`."""
     table = Table(text)
     rows = _rows(table)
     header, columns = next(((row, c) for row in rows if (c := _named_columns(row))), (None, None))
@@ -89,11 +93,12 @@ def read_table(text: str) -> LandmarkTable:
     rows = [row for row in rows if not _is_comment(row)]
     header = header and header._replace(cells=header.headings)
     if columns is None:
-        rows = _without_title(rows)
+        rows = without_pandas_header(_without_title(rows))
         columns = _unnamed_columns(rows)
     if columns.label is None and rows:
         _refuse_empty_rows(text, (header or rows[0]).line, rows[-1].line)
 
+    rows = _of_one_specimen(rows, columns, stem)
     labels = [row.at(columns.label) for row in rows]
     points = np.array([_position(table, row, columns) for row in rows])
     style = table.separator, table.decimal_mark
@@ -128,6 +133,26 @@ def _rows(table: Table) -> list[Row]:
     return [Row(line, [*map(from_text, cells)]) for line, cells in table]
 
 
+def _of_one_specimen(rows: list[Row], columns: _Columns, stem: str) -> list[Row]:
+    specimens = {row.at(columns.specimen).casefold() for row in rows} - {""}
+    if len(specimens) > 1:
+        own = {name for name in specimens if stem.casefold() in (name, PureWindowsPath(name).stem)}
+        if len(own) != 1:
+            raise InputError(
+                f"holds {len(specimens)} specimens, and {len(own) or 'none'} of them called "
+                f"{stem}. Give that name to the template's alone."
+            )
+        return [row for row in rows if row.at(columns.specimen).casefold() in own]
+    labels = [row.at(columns.label) for row in rows]
+    count = len(set(labels))
+    if 1 < count < len(labels) and labels[count:] == labels[:-count] and len(labels) % count == 0:
+        raise rows[count].error(
+            "starts the same labels again, as for another specimen. "
+            "Keep the template's rows, or name each row's mesh in a column 'specimen'."
+        )
+    return rows
+
+
 def _refuse_empty_rows(text: str, first: int, last: int) -> None:
     """Without labels, to pass over a missing landmark would renumber all that follow."""
     for number, line in enumerate(text.split("\n")[first:last], first + 1):
@@ -157,11 +182,14 @@ def _named_columns(header: Row) -> _Columns | None:
         raise InputError("its header names a coordinate twice. Keep one set of coordinates.")
     axes = [names.index(letter) for letter in letters]
     copied = tuple(column for column, name in enumerate(names) if name in SLICER_NAMES)
+    specimen = next((names.index(name) for name in SPECIMEN_NAMES if name in names), None)
     labels = [names.index(name) for name in LABEL_NAMES if name in names]
     # R and pandas leave the first column unnamed, for the rows' names or numbers.
-    labels += [column for column in reversed(range(min(axes))) if column not in copied]
+    labels += [column for column in reversed(range(min(axes))) if column not in (*copied, specimen)]
     defined = names.index("defined") if "defined" in names else None
-    return _Columns(len(names), axes, next(iter(labels), None), AXES[letters], defined, copied)
+    return _Columns(
+        len(names), axes, next(iter(labels), None), AXES[letters], defined, copied, specimen
+    )
 
 
 def _without_title(rows: list[Row]) -> list[Row]:

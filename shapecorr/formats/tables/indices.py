@@ -12,13 +12,19 @@ from shapecorr.formats.tables.rows import COMMENT, MISSING, number
 
 # A missing value ends the heading too: to pass over it would shift every row.
 _FIRST_ROW = re.compile(rf"^[ \t]*([-+]?\d[-+.\deE \t]*|{MISSING}[ \t]*)$", re.MULTILINE)
-_TWO_ON_A_LINE = re.compile(r"\S[ \t]+\S")
+_PANDAS_HEADER = re.compile(r"\A[,;\t]0[ \t]*$", re.MULTILINE)
+_TARGET_FIRST = re.compile(r"(?im)^\W*(target|to|dst|b)\w*[ \t]+(source|from|src|a)\w*\W*\Z")
 _PLAIN = str.maketrans(",;\"'\N{NO-BREAK SPACE}\N{MINUS SIGN}", "     -")
 
 
-def read_indices(path: PathLike) -> IntArray:
-    """Whole numbers, one a line or all on one line, below any title, header or comments."""
-    text = re.sub(f"{COMMENT.pattern}.*", "", read_text(path)).translate(_PLAIN)
+def read_indices(path: PathLike, base: int = 0) -> IntArray:
+    """Whole numbers, one a line or all on one line, below any title, header or comments.
+
+    Rows of two, a vertex and then its match, show whether they count from 0 or 1. Their matches
+    are returned in the order of the vertices, counted from `base`.
+    """
+    text = re.sub(f"{COMMENT.pattern}.*", "", read_text(path))
+    text = _PANDAS_HEADER.sub("", text).translate(_PLAIN)
     first = _FIRST_ROW.search(text)
     if first is None:
         raise InputError(f"{path}: holds no vertex numbers. Write one number on each line.")
@@ -28,15 +34,36 @@ def read_indices(path: PathLike) -> IntArray:
         line = 1 + text.count("\n", 0, first.start() + position)
         return InputError(f"{path}: line {line} {cause}")
 
-    if "\n" in body and (crowded := _TWO_ON_A_LINE.search(body)):
-        raise fault(crowded.start(), "has several columns. Write one vertex number on each line.")
+    widths = [width for line in body.split("\n") if (width := len(line.split()))]
+    if len(widths) > 1 and set(widths) not in ({1}, {2}):
+        odd = next(row for row, width in enumerate(widths) if width > 2 or width != widths[0])
+        remedy = "Write one vertex number on each line, or a vertex and its match."
+        line = list(re.finditer(r"\S.*", body))[odd]
+        raise fault(line.start(), f"has other columns than a map. {remedy}")
     numbers = np.fromiter(map(number, body.split()), np.float64)
     whole = (np.abs(numbers) < 2**31) & (numbers == np.floor(numbers))
     if not whole.all():
         word = list(re.finditer(r"\S+", body))[whole.argmin()]
         cause = f"holds '{word[0][:40]}', which is not a vertex number."
         raise fault(word.start(), f"{cause} Correct it, or in a map write -1 for no match.")
-    return numbers.astype(np.int64)
+    if len(widths) == 1 or widths[0] == 1:
+        return numbers.astype(np.int64)
+    pairs = numbers.astype(np.int64).reshape(-1, 2)
+    return _matches(
+        pairs[:, ::-1] if _TARGET_FIRST.search(text[: first.start()]) else pairs, base, path
+    )
+
+
+def _matches(pairs: IntArray, base: int, path: PathLike) -> IntArray:
+    if pairs[0].tolist() == [0, 1] and (pairs[1:, 0] == 0).any():
+        pairs = pairs[1:]  # the header that pandas makes up
+    vertices, matches = pairs[np.argsort(pairs[:, 0])].T
+    if (own := vertices[0]) not in (0, 1) or (np.diff(vertices) != 1).any():
+        raise InputError(
+            f"{path}: its first column does not list every vertex once. Write a row for each, "
+            "from 0 or 1, with -1 for no match."
+        )
+    return np.where(matches < 0, matches, np.where(matches < own, -1, matches - own + base))
 
 
 def write_indices(path: PathLike, indices: IntArray) -> None:

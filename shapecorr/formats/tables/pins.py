@@ -6,7 +6,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import naming, read_text
 from shapecorr.formats.output import PathLike
-from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number
+from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number, without_pandas_header
 
 COLUMNS = ["ax", "ay", "az", "bx", "by", "bz"]
 
@@ -14,16 +14,19 @@ COLUMNS = ["ax", "ay", "az", "bx", "by", "bz"]
 def read_pins(path: PathLike) -> FloatArray:
     """(p, 6). A title, a header, comments and empty rows are passed over."""
     table, remedy = Table(read_text(path)), f"Write each pin as a row {','.join(COLUMNS)}."
-    pins: list[list[float]] = []
-    columns, width = list(range(6)), 6
+    rows: list[Row] = []
+    names = COLUMNS
     with naming(path):
         for row in map(_split_alone, table):
-            if not pins and set(COLUMNS) <= set(names := row.names):
-                columns, width = [names.index(name) for name in COLUMNS], len(names)
-            elif not row.is_comment and (pins or not _is_title(row)):
-                if row.width > width or not all(is_number(row.at(c)) for c in columns):
-                    raise row.error(f"({' '.join(row.cells)[:60]!r}) is not six numbers. {remedy}")
-                pins.append([table.number(row, column) for column in columns])
+            if not rows and set(COLUMNS) <= set(row.names):
+                names = row.names
+            elif not row.is_comment and (rows or not _is_title(row)):
+                rows.append(row)
+        columns, pins = [names.index(name) for name in COLUMNS], []
+        for row in without_pandas_header(rows) if names is COLUMNS else rows:
+            if row.width > len(names) or not all(is_number(row.at(c)) for c in columns):
+                raise row.error(f"({' '.join(row.cells)[:60]!r}) is not six numbers. {remedy}")
+            pins.append([table.number(row, column) for column in columns])
         if not pins:
             raise InputError(f"holds no pins. {remedy}")
     return np.array(pins)

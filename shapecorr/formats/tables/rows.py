@@ -59,6 +59,12 @@ class Row(NamedTuple):
         """The headings without letter case, units or punctuation."""
         return [re.sub(r"[(\[].*|[ _.][cmu]?m$|[\W_]", "", each.lower()) for each in self.headings]
 
+    @property
+    def numbers_the_columns(self) -> bool:
+        """As the header does that pandas makes up: 0,1,2, perhaps after an unnamed index."""
+        numbers = self.cells[not self.cells[0] : self.width]
+        return numbers == [str(place) for place in range(len(numbers))]
+
     def error(self, cause: str) -> InputError:
         return InputError(f"line {self.line} {cause}")
 
@@ -70,6 +76,7 @@ class Table:
         declared = re.match(r'(?i)"?sep=(.)"?[ ,;\t]*(?=\n)', text)  # as Excel understands it
         self.text = text[declared.end() :] if declared else text
         self.separator = declared[1] if declared else _separator(text)
+        self.declared = bool(declared)
         self._marked: dict[str, tuple[Row, str]] = {}  # the first number with a decimal mark
         self._columns_of_thousands = cache(self._find_thousands)
 
@@ -123,6 +130,17 @@ class Table:
             if self.separator == "," or cell.lstrip("-").isdigit():
                 columns.add(column)
         return columns
+
+
+def without_pandas_header(rows: list[Row]) -> list[Row]:
+    """Of coordinates. The header 0,1,2 could be a point too, but pandas would write that 0.0."""
+    if not (rows and rows[0].numbers_the_columns):
+        return rows
+    if not rows[0].cells[0]:
+        return [row._replace(cells=row.cells[1:]) for row in rows[1:]]
+    if len(rows) == 1 or any(row.at(rows[0].width - 1).lstrip("-").isdigit() for row in rows[1:]):
+        raise rows[0].error("may be coordinates, or numbers the columns. Name them in a header.")
+    return rows[1:]
 
 
 def _separator(text: str) -> str:

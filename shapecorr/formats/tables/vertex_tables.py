@@ -14,16 +14,16 @@ from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.npz import read_npz
-from shapecorr.formats.tables.rows import MISSING, Row, Table, is_blank, is_number
+from shapecorr.formats.tables.rows import MISSING, OPENING_ROWS, Row, Table, is_blank, is_number
 
 Named = list[tuple[str, NDArray[Any]]]
 
 INDEX_NAMES = "", "index", "vertex", "vertex_id", "vertex id", "vertex_index"
-_DECIMAL_COMMA = re.compile(rf"\D?\d+(,\d+([eE][-+]?\d+)?)?|{MISSING}")
+_DECIMAL_COMMA = re.compile(rf"[-+\N{{MINUS SIGN}}]?\d+(,\d+([eE][-+]?\d+)?)?|{MISSING}")
 _UNIT = re.compile(r"|[-%]|[(\[].*[)\]]|[mcuμ]?m[23]?|deg|rad|[kM]?Pa|HU")
 
 
-def read_vertex_table(path: Path) -> Named:
+def read_vertex_table(path: Path, vertex_count: int | None = None) -> Named:
     """Arrays, or columns. Those that the file does not name are called after it."""
     check_readable(path, "data")
     if path.suffix.lower() in (".npy", ".npz"):
@@ -33,13 +33,13 @@ def read_vertex_table(path: Path) -> Named:
         return list(arrays.items())
     text = unicodedata.normalize("NFKC", read_text(path))
     with naming(path):
-        return _read_rows(Table(text), path)
+        return _read_rows(Table(text), path, vertex_count)
 
 
-def _read_rows(table: Table, path: Path) -> Named:
+def _read_rows(table: Table, path: Path, vertex_count: int | None) -> Named:
     """A title, units, comments, empty rows and columns of words are passed over."""
     heading, rows = _heading_and_rows(table)
-    if table.separator == "," and _may_be_one_column(rows):
+    if table.separator == "," and not table.declared and _may_be_one_column(rows):
         if not heading:
             raise rows[0].error(
                 "and those below it could be two numbers, or one with a decimal comma. "
@@ -48,6 +48,13 @@ def _read_rows(table: Table, path: Path) -> Named:
         if heading[-1].width == 1:
             table.separator = ";"
             heading, rows = _heading_and_rows(table)
+
+    # Only an index, or one row too many, tells the header that pandas makes up from values.
+    indexed = not rows[0].cells[0] and rows[1:] and rows[1].cells[0].isdigit()
+    if rows[0].numbers_the_columns and (len(rows) - 1 == vertex_count or (indexed and not heading)):
+        first, *rows = rows
+        pattern = "{}_{}" if "1" in first.cells else "{}"
+        heading = [Row(0, [cell and pattern.format(path.stem, cell) for cell in first.cells])]
 
     width = len(rows[0].cells)
     numeric = [column for column in range(width) if not _all_words(rows, column)]
@@ -71,11 +78,17 @@ def _read_rows(table: Table, path: Path) -> Named:
 
 def _heading_and_rows(table: Table) -> tuple[list[Row], list[Row]]:
     rows = list(table)
-    for first, row in enumerate(rows):
-        values = [is_number(cell) or is_blank(cell) for cell in row.cells if cell]
+    data = [row for row in rows if not row.is_comment]
+    # The last rows show which columns hold words, such as a name before the numbers.
+    last = data[len(data) // 2 :][-OPENING_ROWS:]
+    width = len(last[-1].cells) if last else 0
+    worded = {column for column in range(width) if _all_words(last, column)}
+    for first, row in enumerate(data):
+        cells = [cell for column, cell in enumerate(row.cells) if cell and column not in worded]
+        values = [is_number(cell) or is_blank(cell) for cell in cells]
         # A title may start with a year, but then goes on in words.
-        if values[0] and (table.separator != " " or all(values)):
-            return rows[:first], [row for row in rows[first:] if not row.is_comment]
+        if values and values[0] and (table.separator != " " or all(values)):
+            return [each for each in rows if each.line < row.line], data[first:]
     raise InputError("holds no rows of numbers. Write one for each vertex, with labels as numbers.")
 
 
@@ -86,8 +99,9 @@ def _may_be_one_column(rows: list[Row]) -> bool:
 
 def _all_words(rows: list[Row], column: int) -> bool:
     """One word among numbers is a mistake, and no reason to drop the column."""
-    words = (row.at(column)[0].isalpha() for row in rows if not is_blank(row.at(column)))
-    return next(words, False) and all(words)
+    if any(is_number(row.at(column)) for row in rows):
+        return False
+    return any(row.at(column)[0].isalpha() for row in rows if not is_blank(row.at(column)))
 
 
 def _columns(table: FloatArray, names: list[str] | None, stem: str) -> Named:
