@@ -17,10 +17,15 @@ def test_every_digit_and_the_order_survive_for_us_and_for_trimesh(tmp_path, name
 
 
 @pytest.mark.parametrize("name", ["a.ply", "a.obj", "a.off"])
-def test_a_cloud_with_a_missing_point(tmp_path, name):
-    points = np.array([[0, 1, 2], [np.nan] * 3])
-    write_mesh(tmp_path / name, points, np.empty((0, 3), int))
-    assert np.array_equal(load(tmp_path / name).vertices, points, equal_nan=True)
+def test_a_vertex_without_a_position_keeps_its_number_in_any_program(tmp_path, name):
+    points = np.array([[0, 0, 0], [np.nan] * 3, [2, 0, 0], [0, 4, 0], [np.inf, 1, 1]])
+    write_mesh(tmp_path / name, points, np.array([[0, 2, 3], [1, 2, 3]]))
+    written = trimesh.load_mesh(tmp_path / name, process=False, maintain_order=True)
+    assert np.isfinite(written.vertices).all()
+    assert written.area_faces.tolist() == [4, 0]
+    ours = load(tmp_path / name).vertices
+    assert np.array_equal(ours[[0, 2, 3]], points[[0, 2, 3]])
+    assert np.isnan(ours[[1, 4]]).all() == (name == "a.ply")  # which has room for a flag
 
 
 def test_a_format_that_loses_the_order_is_refused(tmp_path):

@@ -65,6 +65,22 @@ class MeshFile(ABC):
         return []
 
 
+def with_stand_ins(vertices: FloatArray, faces: IntArray) -> FloatArray:
+    """MeshLab deletes a NaN vertex, and so renumbers those after it.
+
+    Such a vertex is written at a neighbour, where its triangles have no area, or else amid all.
+    """
+    known = np.all(np.isfinite(vertices), axis=1)
+    if known.all() or not known.any():
+        return vertices
+    placed = np.where(known[:, None], vertices, np.median(vertices[known], axis=0))
+    for shift in 1, 2:
+        others = np.roll(faces, shift, axis=1)
+        beside = ~known[faces] & known[others]
+        placed[faces[beside]] = vertices[others[beside]]
+    return placed
+
+
 def truncated(evidence: str) -> InputError:
     return InputError(f"is cut short: {evidence}. Copy, download or export it again.")
 

@@ -10,7 +10,14 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.limits import check_counts
-from shapecorr.formats.meshes.base import COLOR, Attributes, MeshFile, mislabeled, truncated
+from shapecorr.formats.meshes.base import (
+    COLOR,
+    Attributes,
+    MeshFile,
+    mislabeled,
+    truncated,
+    with_stand_ins,
+)
 from shapecorr.formats.meshes.polygons import spans, split_into_fans
 from shapecorr.formats.meshes.words import Words, as_name, lines_of, plain_text
 from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint
@@ -120,7 +127,8 @@ class ObjFile(MeshFile):
 
     @staticmethod
     def encode(vertices: FloatArray, faces: IntArray) -> bytes:
-        return (lines_of("v %r %r %r\n", vertices) + lines_of("f %d %d %d\n", faces + 1)).encode()
+        rows = lines_of("v %r %r %r\n", with_stand_ins(vertices, faces))
+        return (rows + lines_of("f %d %d %d\n", faces + 1)).encode()
 
     @cached_property
     def _words(self) -> Words:

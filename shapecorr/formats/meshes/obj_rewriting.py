@@ -9,6 +9,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import naming
+from shapecorr.formats.meshes.base import with_stand_ins
 from shapecorr.formats.meshes.obj import ObjFile
 from shapecorr.shape import Shape
 
@@ -37,7 +38,7 @@ class MovableObj:
 
     def moved(self, vertices: FloatArray, *, mirrored: bool = False) -> bytes:
         """The file with these (n, 3) vertices. Normals stay on their side of the surface."""
-        data = _replaced(self.data, b"v", b"%r", vertices)
+        data = _replaced(self.data, b"v", b"%r", with_stand_ins(vertices, self.shape.faces))
         if (self.corner_normals < 0).all():
             return data
         return _replaced(data, b"vn", b"%.6f", self._moved_normals(vertices, mirrored))

@@ -15,6 +15,7 @@ from shapecorr.formats.meshes.base import (
     damaged,
     mislabeled,
     truncated,
+    with_stand_ins,
 )
 from shapecorr.formats.meshes.polygons import spans, split_into_fans
 from shapecorr.formats.meshes.words import Words, lines_of, plain_text
@@ -77,5 +78,6 @@ class OffFile(MeshFile):
 
     @staticmethod
     def encode(vertices: FloatArray, faces: IntArray) -> bytes:
-        rows = lines_of("%r %r %r\n", vertices) + lines_of("3 %d %d %d\n", faces)
+        rows = lines_of("%r %r %r\n", with_stand_ins(vertices, faces))
+        rows += lines_of("3 %d %d %d\n", faces)
         return f"OFF\n{len(vertices)} {len(faces)} 0\n{rows}".encode()

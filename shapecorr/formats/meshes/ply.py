@@ -24,6 +24,7 @@ from shapecorr.formats.meshes.base import (
     damaged,
     mislabeled,
     truncated,
+    with_stand_ins,
 )
 from shapecorr.formats.meshes.polygons import spans, split_into_fans
 from shapecorr.formats.meshes.words import Words, as_name, plain_text
@@ -39,6 +40,7 @@ TYPE_CODES |= {np.dtype(code).name: code for code in "bBhHiIqQefd"}
 COORDINATES, NORMALS = ("x", "y", "z"), ("nx", "ny", "nz")
 UV_NAMES = ("s", "t"), ("u", "v"), ("texture_u", "texture_v")
 CORNER_LISTS = "vertex_indices", "vertex_index"
+NO_POSITION = "no_position"  # our own flag, on a vertex whose coordinates stand in for NaN
 
 
 class Property(NamedTuple):
@@ -77,13 +79,18 @@ class PlyFile(MeshFile):
             raise InputError("holds no vertices with x, y and z. Export it again as a mesh.")
         polygons = self._list(*CORNER_LISTS)
         faces = split_into_fans(*polygons) if polygons else NO_FACES
-        return np.column_stack([axes[name] for name in COORDINATES]), faces
+        vertices = np.column_stack([axes[name] for name in COORDINATES])
+        for flags in self._scalars("vertex", NO_POSITION).values():
+            vertices = np.where(flags[:, None], np.nan, vertices)
+        return vertices, faces
 
     def attributes(self) -> Attributes:
         """Each number that vertices have, but for positions, normals and UVs."""
         fields = {field.name: field for field in self._properties("vertex")}
         uvs = [name for pair in UV_NAMES if fields.keys() >= set(pair) for name in pair]
-        found = self._scalars("vertex", *(fields.keys() - {*COORDINATES, *NORMALS, *uvs}))
+        found = self._scalars(
+            "vertex", *(fields.keys() - {*COORDINATES, *NORMALS, *uvs, NO_POSITION})
+        )
         return {fields[n].spelling: found[n].astype(fields[n].value_type[1:]) for n in found}
 
     def layout(self) -> Layout | None:
@@ -110,7 +117,10 @@ class PlyFile(MeshFile):
     @staticmethod
     def encode(vertices: FloatArray, faces: IntArray, more: Attributes | None = None) -> bytes:
         """`more` are further (n,) properties, in the types of TYPE_NAMES."""
-        columns = dict(zip(COORDINATES, vertices.astype(np.float64).T, strict=True)) | (more or {})
+        written = with_stand_ins(vertices, faces).astype(np.float64)
+        columns = dict(zip(COORDINATES, written.T, strict=True)) | (more or {})
+        if (unknown := ~np.all(np.isfinite(vertices), axis=1)).any():
+            columns[NO_POSITION] = unknown.astype(np.uint8)
         types = {name: column.dtype.char for name, column in columns.items()}
         header = (
             f"ply\nformat binary_little_endian 1.0\nelement vertex {len(vertices)}\n"

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.base import COLOR, Attributes
 from shapecorr.formats.meshes.files import mesh_file
-from shapecorr.formats.meshes.ply import COORDINATES, NORMALS, TYPE_NAMES, PlyFile
+from shapecorr.formats.meshes.ply import COORDINATES, NO_POSITION, NORMALS, TYPE_NAMES, PlyFile
 from shapecorr.formats.npz import write_npz
 from shapecorr.formats.output import write_whole
 from shapecorr.formats.tables.vertex_tables import Named
@@ -60,7 +60,7 @@ def gathered(named: Named, origin: str) -> Attributes:
 
 def attribute_name(name: str) -> str:
     word = re.sub(r"\W+", "_", name).strip("_") or "value"
-    return f"data_{word}" if word.lower() in COORDINATES + NORMALS else word
+    return f"data_{word}" if word.lower() in (*COORDINATES, *NORMALS, NO_POSITION) else word
 
 
 def is_color(name: str, values: NDArray[Any]) -> bool:
