@@ -17,7 +17,10 @@ class Shape:
         vertices: (n, 3) float64; nothing is merged or dropped, so rows may be NaN or unused.
         faces: (m, 3) int64 indices into `vertices`; (0, 3) for a point cloud.
         name: what messages call this shape, usually the path that it was read from.
+        space: "LPS" or "RAS" if its file names that frame, as 3D Slicer's do; otherwise empty.
     """
+
+    space = ""
 
     def __init__(
         self, vertices: ArrayLike, faces: ArrayLike | None = None, *, name: str = "shape"

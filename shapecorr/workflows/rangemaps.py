@@ -67,7 +67,7 @@ def rangemaps(
     counts, skipped = dict.fromkeys(splits, 0), []
     with whole_file(output) as partial:
         whole = collection.reference.shape
-        write_mesh(partial / "reference.ply", whole.vertices, whole.faces)
+        write_mesh(partial / "reference.ply", whole.vertices, whole.faces, whole.space)
         for done, (split, path) in enumerate(jobs):
             progress("rendering", done / len(jobs), path.stem)
             annotated = collection.read(path)

@@ -74,7 +74,7 @@ def register(
             raise InputError("a texture needs an output, and faces on both shapes.")
         check_output(_textured_path(output), inputs)
         _require_texture(scan, target)
-    write = _writer(template, shape, output) if output else None
+    write = _writer(template, shape, output, target.space) if output else None
     rest, surface = _cleaned_template(shape), clean(target)
     pins = as_pins(options.get("pins"))
     if map is not None and len(pins.rows):  # no match will check them
@@ -128,17 +128,19 @@ def _textured_path(output: Path) -> Path:
     return output.with_name(f"{output.stem}_textured.obj")
 
 
-def _writer(template: ShapeLike, shape: Shape, output: Path) -> Callable[[FloatArray, bool], None]:
+def _writer(
+    template: ShapeLike, shape: Shape, output: Path, space: str
+) -> Callable[[FloatArray, bool], None]:
     """Takes the positions, and whether they are mirrored. What could stop it is found now."""
     suffixes = [path.suffix.lower() for path in files_named(template, output)]
     if suffixes != [".obj", ".obj"] or len(shape.faces) == 0:
-        return lambda positions, _: write_mesh(output, positions, shape.faces)
+        return lambda positions, _: write_mesh(output, positions, shape.faces, space)
     obj = MovableObj(Path(template), shape)
     copies = belongings_to_copy(Path(template), output.parent)
 
     def write(positions: FloatArray, mirrored: bool) -> None:
         copy_belongings(copies)
-        write_whole(output, obj.moved(positions, mirrored=mirrored))
+        write_whole(output, obj.moved(positions, mirrored=mirrored, space=space))
 
     return write
 

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from shapecorr import load
 from shapecorr.cli import app
 from shapecorr.correspondence import of_vertex_map, placed
+from shapecorr.formats.meshes.writing import write_mesh
 from tests import shapes, textures
 
 TUBE = shapes.cylinder(16, 9)
@@ -122,3 +123,10 @@ def test_bad_input_ends_in_one_message_and_no_file(arguments, message):
     (line,) = result.stderr.splitlines()
     assert line.startswith(f"error: {message}")
     assert sorted(Path().iterdir()) == files
+
+
+@pytest.mark.parametrize("output", ["fitted.obj", "fitted.ply"])
+def test_the_fitted_mesh_names_the_frame_of_the_scan(output):
+    write_mesh("vase.ply", *VASE, "RAS")
+    assert run(f"tube.obj vase.ply --map map.txt -o {output}").exit_code == 0
+    assert load(output).space == "RAS"

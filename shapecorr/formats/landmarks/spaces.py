@@ -1,24 +1,22 @@
 """LPS and RAS, the two frames of medical images, which differ in the signs of x and y."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
+from shapecorr.formats.meshes.base import SPACE_WITHIN, space_of
 from shapecorr.formats.output import PathLike
 
 HALF_TURN = np.array([-1.0, -1.0, 1.0])
-HEADER_BYTES = 4096
 NAMES = {"0": "RAS", "1": "LPS", "RAS": "RAS", "LPS": "LPS"}
 
 
 def mesh_space(path: PathLike) -> str:
-    """3D Slicer tags the header of a mesh that it writes, and takes an untagged mesh as LPS."""
+    """3D Slicer takes an untagged mesh as LPS."""
     with Path(path).open("rb") as file:
-        tag = re.search(rb"SPACE=(LPS|RAS)", file.read(HEADER_BYTES))
-    return tag[1].decode() if tag else "LPS"
+        return space_of(file.read(SPACE_WITHIN)) or "LPS"
 
 
 def named_space(name: object) -> str:

@@ -1,5 +1,6 @@
 """What all mesh formats share: the questions that a file answers, and its ways to fail."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
@@ -19,12 +20,22 @@ Attributes = dict[str, NDArray[Any]]  # each with a row for every vertex
 COLOR = "color"
 NO_FACES = np.empty((0, 3), np.int64)
 HEAD_BYTES = 1 << 20
+SPACE_TAG, SPACE_WITHIN = re.compile(rb"SPACE=(LPS|RAS)"), 4096  # bytes of the start
+
+
+def space_of(head: bytes) -> str:
+    """The frame that 3D Slicer notes in the header of a mesh that it writes; or empty."""
+    return tag[1].decode() if (tag := SPACE_TAG.search(head, 0, SPACE_WITHIN)) else ""
+
+
+def space_comment(space: str, mark: str = "#") -> str:
+    return f"{mark} SPACE={space}\n" if space else ""
 
 
 class MeshFile(ABC):
     """One file. All but `geometry` may take for granted that `geometry` finds nothing wrong."""
 
-    # From vertices and faces, for a format that keeps their order and every digit.
+    # From vertices, faces and their space, for a format that keeps their order and every digit.
     encode: Callable[..., bytes] | None = None
 
     def __init__(self, path: Path) -> None:

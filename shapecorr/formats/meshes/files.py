@@ -9,7 +9,7 @@ import numpy as np
 
 from shapecorr.errors import InputError
 from shapecorr.formats.access import naming
-from shapecorr.formats.meshes.base import MeshFile
+from shapecorr.formats.meshes.base import MeshFile, space_of
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX, Intrinsics, read_depth_image
 from shapecorr.formats.meshes.obj import ObjFile
 from shapecorr.formats.meshes.off import OffFile
@@ -46,7 +46,9 @@ def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shap
     with mesh_file(path) as file:
         vertices, faces = file.geometry()
     with np.errstate(invalid="ignore", over="ignore"):
-        return Shape(vertices, faces, name=os.fspath(path))
+        shape = Shape(vertices, faces, name=os.fspath(path))
+    shape.space = space_of(file.head)
+    return shape
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from shapecorr.formats.meshes.base import (
     Attributes,
     MeshFile,
     mislabeled,
+    space_comment,
     truncated,
     with_stand_ins,
 )
@@ -126,9 +127,9 @@ class ObjFile(MeshFile):
         return [defined.get(name) or loosely.get(_loose(name), UNPAINTED) for name in names]
 
     @staticmethod
-    def encode(vertices: FloatArray, faces: IntArray) -> bytes:
+    def encode(vertices: FloatArray, faces: IntArray, space: str) -> bytes:
         rows = lines_of("v %r %r %r\n", with_stand_ins(vertices, faces))
-        return (rows + lines_of("f %d %d %d\n", faces + 1)).encode()
+        return (space_comment(space) + rows + lines_of("f %d %d %d\n", faces + 1)).encode()
 
     @cached_property
     def _words(self) -> Words:

@@ -1,5 +1,6 @@
 """Move the vertices of an OBJ file. Only the numbers after `v` and `vn` change, byte for byte."""
 
+import codecs
 import re
 import warnings
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import naming
-from shapecorr.formats.meshes.base import with_stand_ins
+from shapecorr.formats.meshes.base import SPACE_TAG, space_comment, with_stand_ins
 from shapecorr.formats.meshes.obj import ObjFile
 from shapecorr.shape import Shape
 
@@ -36,9 +37,13 @@ class MovableObj:
         if (self.corner_normals < 0).all() and len(self.normals) == len(shape.vertices):
             self.corner_normals = self.corner_vertices
 
-    def moved(self, vertices: FloatArray, *, mirrored: bool = False) -> bytes:
-        """The file with these (n, 3) vertices. Normals stay on their side of the surface."""
+    def moved(self, vertices: FloatArray, *, mirrored: bool = False, space: str = "") -> bytes:
+        """The file with these (n, 3) vertices, in `space`. Normals stay on their side."""
         data = _replaced(self.data, b"v", b"%r", with_stand_ins(vertices, self.shape.faces))
+        if self.shape.space:  # an untagged mesh is in LPS
+            data = SPACE_TAG.sub(f"SPACE={space or 'LPS'}".encode(), data)
+        elif space:
+            data = space_comment(space).encode() + data.removeprefix(codecs.BOM_UTF8)
         if (self.corner_normals < 0).all():
             return data
         return _replaced(data, b"vn", b"%.6f", self._moved_normals(vertices, mirrored))

@@ -14,6 +14,7 @@ from shapecorr.formats.meshes.base import (
     MeshFile,
     damaged,
     mislabeled,
+    space_comment,
     truncated,
     with_stand_ins,
 )
@@ -77,7 +78,7 @@ class OffFile(MeshFile):
         return {COLOR: self._words.columns(self._vertices, first, min(count, 4))}
 
     @staticmethod
-    def encode(vertices: FloatArray, faces: IntArray) -> bytes:
+    def encode(vertices: FloatArray, faces: IntArray, space: str) -> bytes:
         rows = lines_of("%r %r %r\n", with_stand_ins(vertices, faces))
         rows += lines_of("3 %d %d %d\n", faces)
-        return f"OFF\n{len(vertices)} {len(faces)} 0\n{rows}".encode()
+        return f"OFF\n{space_comment(space)}{len(vertices)} {len(faces)} 0\n{rows}".encode()

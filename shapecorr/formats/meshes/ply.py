@@ -23,6 +23,7 @@ from shapecorr.formats.meshes.base import (
     MeshFile,
     damaged,
     mislabeled,
+    space_comment,
     truncated,
     with_stand_ins,
 )
@@ -115,7 +116,9 @@ class PlyFile(MeshFile):
         return [*map(Paint, images)] or [UNPAINTED]
 
     @staticmethod
-    def encode(vertices: FloatArray, faces: IntArray, more: Attributes | None = None) -> bytes:
+    def encode(
+        vertices: FloatArray, faces: IntArray, space: str, more: Attributes | None = None
+    ) -> bytes:
         """`more` are further (n,) properties, in the types of TYPE_NAMES."""
         written = with_stand_ins(vertices, faces).astype(np.float64)
         columns = dict(zip(COORDINATES, written.T, strict=True)) | (more or {})
@@ -123,7 +126,8 @@ class PlyFile(MeshFile):
             columns[NO_POSITION] = unknown.astype(np.uint8)
         types = {name: column.dtype.char for name, column in columns.items()}
         header = (
-            f"ply\nformat binary_little_endian 1.0\nelement vertex {len(vertices)}\n"
+            f"ply\nformat binary_little_endian 1.0\n{space_comment(space, 'comment')}"
+            f"element vertex {len(vertices)}\n"
             + "".join(f"property {TYPE_NAMES[code]} {name}\n" for name, code in types.items())
             + f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n"
         )

@@ -20,6 +20,6 @@ def check_mesh_suffix(path: PathLike) -> Callable[..., bytes]:
     return encoders[suffix]
 
 
-def write_mesh(path: PathLike, vertices: FloatArray, faces: IntArray) -> None:
+def write_mesh(path: PathLike, vertices: FloatArray, faces: IntArray, space: str = "") -> None:
     """Write (n, 3) vertices in full precision and (m, 3) triangles, in the suffix's format."""
-    write_whole(path, check_mesh_suffix(path)(vertices, faces))
+    write_whole(path, check_mesh_suffix(path)(vertices, faces, space))

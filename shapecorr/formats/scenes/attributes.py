@@ -90,7 +90,7 @@ def _ply(shape: Shape, attributes: Attributes) -> bytes:
         columns += zip(CHANNELS if is_color(name, values) else names, rows, strict=False)
     if len({name for name, _ in columns}) < len(columns):
         raise InputError("two attributes would share a PLY column. Rename one, or write an .npz.")
-    return PlyFile.encode(shape.vertices, shape.faces, dict(columns))
+    return PlyFile.encode(shape.vertices, shape.faces, shape.space, dict(columns))
 
 
 def _storable(values: NDArray[Any]) -> NDArray[Any]:

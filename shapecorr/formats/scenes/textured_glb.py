@@ -26,7 +26,7 @@ def write_textured_glb(path: Path, shape: Shape, normals: FloatArray, look: Appe
     center = np.median(used, axis=0)
     center *= np.abs(center).max() > FAR_OFF * np.ptp(used, axis=0).max()
 
-    file = _Builder()
+    file = _Builder(shape.space)
     for pixels in look.images:
         file.add("images", {"bufferView": file.view(encode_png(pixels)), "mimeType": "image/png"})
     primitives, (uvs, corner_uvs) = [], look.layout.shared_uvs()
@@ -66,8 +66,10 @@ def _material(file: "_Builder", name: str, material: Material, look: Appearance)
 class _Builder:
     """A document and its one buffer. Each method returns the index of what it added."""
 
-    def __init__(self) -> None:
+    def __init__(self, space: str) -> None:
         self._json: Json = {"asset": {"version": "2.0", "generator": "shapecorr"}, "scene": 0}
+        if space:
+            self._json["asset"]["extras"] = {"frame": f"SPACE={space}"}
         self._buffer = bytearray()
 
     def add(self, kind: str, entry: Json) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import ShapecorrWarning
-from shapecorr.formats.meshes.base import with_stand_ins
+from shapecorr.formats.meshes.base import space_comment, with_stand_ins
 from shapecorr.formats.meshes.words import lines_of
 from shapecorr.formats.output import whole_file
 from shapecorr.formats.scenes.appearance import Appearance, Layout, Wrap, to_linear, translucent
@@ -32,7 +32,7 @@ def write_textured_obj(path: Path, shape: Shape, normals: FloatArray, look: Appe
     names = _material_names(look.layout.names)
     uvs, corner_uvs = look.layout.shared_uvs()
     obj = (
-        f"mtllib {files[1].name}\n"
+        f"{space_comment(shape.space)}mtllib {files[1].name}\n"
         + lines_of("v %r %r %r\n", with_stand_ins(shape.vertices, shape.faces))
         + lines_of("vt %.7f %.7f\n", uvs)
         + lines_of("vn %.4f %.4f %.4f\n", normals)

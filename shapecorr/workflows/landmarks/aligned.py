@@ -50,4 +50,4 @@ def write_aligned(
 
 def _write_like(template: Shape, path: Path, vertices: FloatArray) -> None:
     whole = np.all(is_present(vertices)[template.faces], axis=1)
-    write_mesh(path, vertices, template.faces[whole])
+    write_mesh(path, vertices, template.faces[whole], template.space)
