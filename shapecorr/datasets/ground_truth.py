@@ -26,7 +26,7 @@ def read_annotated(mesh: Path, truth: Path | None) -> Annotated:
     if truth is None:
         return Annotated(shape, np.arange(count), np.arange(count))
 
-    numbers = read_indices(truth)
+    numbers = read_indices(truth, base=int(truth.suffix.lower() == ".vts"))
     if truth.suffix.lower() == ".vts":
         wrong = numbers[(numbers < 1) | (numbers > count)]
         if len(wrong):

@@ -10,6 +10,7 @@ from shapecorr.correspondence import load_map, placed
 from shapecorr.errors import InputError
 from shapecorr.evaluation.benchmark import Pair
 from shapecorr.formats.maps import map_name
+from shapecorr.formats.tables.indices import read_indices
 from shapecorr.shape import Shape
 
 FORWARD, BACKWARD = DIRECTIONS = ("source-to-target", "target-to-source")
@@ -42,8 +43,9 @@ class SavedMaps:
         saved = load_map(path)
         if path.suffix == ".txt":
             self._check_length(path, len(saved.vertex_map), source, target)
-            self._check_range(path, saved.vertex_map, target)
-            return np.maximum(saved.vertex_map - self.index_base, -1), None
+            numbers = read_indices(path, self.index_base)
+            self._check_range(path, numbers, target)
+            return np.maximum(numbers - self.index_base, -1), None
         if self.direction != FORWARD:
             raise InputError(f"{path}: a .npz map runs as it is named. Use --direction {FORWARD}.")
         placed(saved, source, target, str(path))

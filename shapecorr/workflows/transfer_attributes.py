@@ -100,11 +100,11 @@ def _attributes(
 ) -> Attributes:
     origins: list[tuple[str, Named]] = []
     if path := mesh_file_of(source):
-        origins.append((shape.name, read_mesh_attributes(path, len(shape.vertices))))
+        origins.append((shape.name, read_mesh_attributes(path)))
     if isinstance(data, Mapping):
         origins.append(("data", [(str(name), np.asarray(each)) for name, each in data.items()]))
     else:
-        origins += [(str(path), read_vertex_table(Path(path))) for path in data]
+        origins += [(str(p), read_vertex_table(Path(p), len(shape.vertices))) for p in data]
 
     attributes: Attributes = {}
     for origin, named in origins:

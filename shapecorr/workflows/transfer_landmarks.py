@@ -87,7 +87,7 @@ def transfer_landmarks(
     cards = [card(row, pictures.get(row["target"], b"")) for row in rows]
     files = [folder / name for name in COMBINED]
     contents = (
-        combined_tps(configurations),
+        combined_tps(configurations, first.file.curves),
         combined_csv(first.file.names, configurations),
         report_page(first.file.names, Card(first.path.name, "template", others, shown), cards),
     )
@@ -103,7 +103,7 @@ def transfer_landmarks(
     if dense and configurations:
         points = {row["target"]: row["points"] for row in rows if not row["error"]}
         in_order = {path: points[path] for path in paths if path in points}
-        files += write_aligned(folder, first.shape, in_order, placement.record)
+        files += write_aligned(folder, first.shape, in_order, placement.record, first.file.curves)
     return {"labels": first.file.names, "files": files, "specimens": rows}
 
 

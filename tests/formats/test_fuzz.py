@@ -41,7 +41,7 @@ def whole_mesh(path):
     assert shape.faces.min(initial=0) >= 0
     assert shape.faces.max(initial=-1) < len(shape.vertices)
     with contextlib.suppress(InputError):
-        read_mesh_attributes(path, len(shape.vertices))
+        read_mesh_attributes(path)
     layout = read_layout(path, len(shape.faces))
     assert len(layout.uvs) == len(shape.faces)
     painted(path, layout, read_paints(path, layout)[0])

@@ -77,3 +77,9 @@ def test_refusals_name_the_cause(read, text, cause):
 def test_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"absent\.vts: cannot be read"):
         read_indices(tmp_path / "absent.vts")
+
+
+@pytest.mark.parametrize("text", ["0 4\n1 -1\n", "1 5\n2 -1\n", "5\n-1\n"])
+def test_pairs_are_counted_as_a_single_column_would_be(tmp_path, text):
+    (tmp_path / "a.vts").write_text(text)
+    assert read_indices(tmp_path / "a.vts", base=1).tolist() == [5, -1]

@@ -112,7 +112,7 @@ def test_ply_uvs(at_vertices):
         f"property list uchar int vertex_indices\n{face}end_header\n{rows}\n"
     )
     assert at_corners(read("a.ply")) == SHOWN
-    assert read_mesh_attributes(Path("a.ply"), 3) == []
+    assert read_mesh_attributes(Path("a.ply")) == []
 
 
 def test_a_glb_as_trimesh_writes_it_with_a_factor_in_linear_light():
@@ -180,7 +180,7 @@ def test_gltf_skins_with_eight_influences():
     weights = (joints / 32).astype("<f4")
     sets = {"JOINTS_1": joints[:, 4:], "JOINTS_0": joints[:, :4]}
     sets |= {"WEIGHTS_0": weights[:, :4], "WEIGHTS_1": weights[:, 4:]}
-    found = dict(read_mesh_attributes(write_gltf(sets), 3))
+    found = dict(read_mesh_attributes(write_gltf(sets)))
     assert (found["joints"].tolist(), found["weights"].tolist()) == (
         joints.tolist(),
         weights.tolist(),
@@ -189,7 +189,7 @@ def test_gltf_skins_with_eight_influences():
 
 def test_colours_in_an_off_file_come_after_its_normals():
     Path("a.off").write_text("CNOFF\n2 0 0\n0 0 0 0 0 1 255 0 51 255\n1 0 0 0 0 1 0 9 0 255\n")
-    found = gathered(read_mesh_attributes(Path("a.off"), 2), "a.off")
+    found = gathered(read_mesh_attributes(Path("a.off")), "a.off")
     assert found["color"].tolist() == [[255, 0, 51, 255], [0, 9, 0, 255]]
 
 
@@ -257,7 +257,7 @@ def test_kd_is_linear_like_a_base_colour_factor():
 
 def test_vertex_colours_of_a_gltf_are_linear_but_for_their_opacity():
     path = write_gltf({"COLOR_0": np.full((3, 4), 0.2158, "<f4")})
-    assert gathered(read_mesh_attributes(path, 3), "")["color"][0].tolist() == [128, 128, 128, 55]
+    assert gathered(read_mesh_attributes(path), "")["color"][0].tolist() == [128, 128, 128, 55]
 
 
 def test_an_image_is_read_at_its_full_path(tmp_path):

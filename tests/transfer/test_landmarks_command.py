@@ -12,6 +12,8 @@ from typer.testing import CliRunner
 from shapecorr import load, load_map
 from shapecorr.cli import app
 from shapecorr.correspondence import of_vertex_map, placed
+from shapecorr.formats.landmarks.tps import tps_record
+from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.visualization import landmark_report
 from tests import shapes
 
@@ -287,3 +289,14 @@ def test_bad_input_ends_in_one_message_and_no_file(arguments, cause):
     (message,) = result.stderr.splitlines()
     assert message.startswith(f"error: {cause}")
     assert sorted(Path().rglob("*")) == before
+
+
+def test_curves_and_the_frame_reach_the_combined_files():
+    write_mesh("a.ply", *TEMPLATE, "RAS")
+    add("femur")
+    Path("a.tps").write_text(tps_record("a", truth(TEMPLATE), [3]))
+    assert run("a.ply a.tps many --map maps -o out --dense").exit_code == 0
+    for name in "all.tps", "aligned/landmarks.tps":
+        keys = re.findall(".*=.*", Path("out", name).read_text())
+        assert keys == ["LM3=2", "CURVES=1", "POINTS=3", "ID=femur"]
+    assert {load(path).space for path in Path("out/aligned").rglob("*.ply")} == {"RAS"}

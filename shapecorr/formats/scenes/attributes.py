@@ -25,7 +25,7 @@ CHANNEL_SPELLINGS = CHANNELS, tuple("rgba"), tuple(f"diffuse_{name}" for name in
 ATTRIBUTE_SUFFIXES = ".ply", ".npz"
 
 
-def read_mesh_attributes(path: Path, vertex_count: int) -> Named:
+def read_mesh_attributes(path: Path) -> Named:
     """Of a file that `load` has accepted."""
     with mesh_file(path) as file:
         return list(file.attributes().items())

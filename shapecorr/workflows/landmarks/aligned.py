@@ -26,6 +26,7 @@ def write_aligned(
     template: Shape,
     points: dict[Path, FloatArray],
     record: Callable[[Path], Specimen],
+    curves: Sequence[int],
 ) -> list[Path]:
     """Write, and return the paths of, the mean shape and the aligned `points` of each specimen.
 
@@ -42,7 +43,7 @@ def write_aligned(
         specimen = record(target)
         align = alignment(specimen.dense, mean, specimen.mirrored)
         _write_like(template, path, align(specimen.dense))
-        records.append(tps_record(target.stem, align(points[target])))
+        records.append(tps_record(target.stem, align(points[target]), curves))
     _write_like(template, mean_path, mean)
     write_whole(landmark_path, "".join(records))
     return [mean_path, landmark_path]
