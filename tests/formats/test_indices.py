@@ -62,6 +62,7 @@ def test_a_missing_value_is_never_taken_for_a_title_or_comment(read, value, line
         ("12\n1,500\n", "line 2 has other columns"),
         ("1,500\n12\n", "line 2 has other columns"),
         ("1,500\n1,200\n", "its first column does not list every vertex once"),
+        ("0,#N/A\n1,5\n2,6\n", "line 1 holds '#N/A'"),
         ("0 4\n2 5\n", "its first column does not list every vertex once"),
         ("# map\n3\n\n1.5\n", "line 4 holds '1.5'"),
         ("3\n1e12\n", "line 2 holds '1e12'"),

@@ -82,3 +82,10 @@ def test_a_bad_row_is_named(tmp_path, table, row, cause):
 def test_a_column_of_another_name_is_not_dropped_in_silence(tmp_path, table, column):
     with pytest.warns(ShapecorrWarning, match=f"{table}.csv: column 'other'.* the {column}"):
         read_graph_tables(write_tables(tmp_path, **{table: TABLES[table].replace(column, "other")}))
+
+
+def test_notes_are_no_features(tmp_path):
+    features = TABLES["features"].replace("blue", "blue,note").replace("b,0,0", "b,0,0,checked")
+    with pytest.warns(ShapecorrWarning, match="columns of words"):
+        noted = read_graph_tables(write_tables(tmp_path, features=features))
+    assert content(noted) == content(read_graph_tables(write_tables(tmp_path)))

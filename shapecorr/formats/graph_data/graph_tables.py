@@ -15,7 +15,7 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
-from shapecorr.formats.tables.rows import OPENING_ROWS, Row, Table, is_number
+from shapecorr.formats.tables.rows import OPENING_ROWS, Row, Table, all_words, is_number
 from shapecorr.formats.tables.spreadsheet import from_text
 
 FILES = "features.csv", "edges.csv", "labels.csv"
@@ -60,6 +60,7 @@ class _Sheet(Table):
         """Those below the header, or without one below any title. A node may be called #1."""
         line, headings = self.header or (0, [])
         rows = (row for row in self if row.line > line and row.cells != headings)
+        rows = (row for row in rows if row.cells[0] or not row.is_units)
         rows = (row for row in rows if row.cells[0][:2].strip() not in ("#", "%"))
         return dropwhile(lambda row: self.header is None and row.width < 2, rows)
 
@@ -125,13 +126,18 @@ def _read_features(table: _Sheet) -> tuple[dict[str, int], csr_array]:
     columns: list[int] = []
     if table.header is not None:  # a column without a name is pandas's index, or padding
         columns = [c for c, name in enumerate(table.header.cells) if name and c != name_column]
+        opening = list(islice(table.rows(), OPENING_ROWS))
+        if notes := [column for column in columns if all_words(opening, column)]:
+            message = f"{FILES[0]}: columns of words are not used. Give features as numbers."
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            columns = [column for column in columns if column not in notes]
     values, places, starts = array("f"), array("i"), array("i", [0])
     width = table.header.width if table.header else 0
     for row in table.rows():
         if not width:
             width, columns = row.width, list(range(1, row.width))
         name = from_text(row.at(name_column))
-        if row.width != width:
+        if not max(columns[-1:], default=0) < row.width <= width:
             cause = f"has {row.width} filled cells, where {width} are expected."
             raise row.error(f"{cause} Give each node a name and a number in every column.")
         if not name or name in numbers:

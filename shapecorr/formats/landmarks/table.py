@@ -90,7 +90,7 @@ def read_table(text: str, stem: str) -> LandmarkTable:
     if header and any(_has_position(row) for row in rows if row.line < header.line):
         raise header.error("is the header, but follows landmarks. Move it up.")
     rows = [row for row in rows if row.line > (header.line if header else 0)]
-    rows = [row for row in rows if not _is_comment(row)]
+    rows = [row for row in rows if not (_is_comment(row) or _is_units(row, header))]
     header = header and header._replace(cells=header.headings)
     if columns is None:
         rows = without_pandas_header(_without_title(rows))
@@ -171,6 +171,10 @@ def _is_comment(row: Row) -> bool:
     """A label may be #1, and a spreadsheet's #N/A is no comment either."""
     has_values = _has_position(row) or any(cell and is_blank(cell) for cell in row.cells)
     return row.is_comment and not has_values
+
+
+def _is_units(row: Row, header: Row | None) -> bool:
+    return header is not None and row.line == header.line + 1 and row.is_units and row.width > 1
 
 
 def _named_columns(header: Row) -> _Columns | None:

@@ -10,8 +10,8 @@ from shapecorr.formats.access import read_text
 from shapecorr.formats.output import PathLike, write_whole
 from shapecorr.formats.tables.rows import COMMENT, MISSING, number
 
-# A missing value ends the heading too: to pass over it would shift every row.
-_FIRST_ROW = re.compile(rf"^[ \t]*([-+]?\d[-+.\deE \t]*|{MISSING}[ \t]*)$", re.MULTILINE)
+# A missing value or a damaged pair ends the heading too: to pass over it would shift every row.
+_FIRST_ROW = re.compile(rf"(?m)^[ \t]*([-+]?\d[-+.\deE \t]*|{MISSING}[ \t]*|0[ \t].*)$")
 _PANDAS_HEADER = re.compile(r"\A[,;\t]0[ \t]*$", re.MULTILINE)
 _TARGET_FIRST = re.compile(r"(?im)^\W*(target|to|dst|b)\w*[ \t]+(source|from|src|a)\w*\W*\Z")
 _PLAIN = str.maketrans(",;\"'\N{NO-BREAK SPACE}\N{MINUS SIGN}", "     -")

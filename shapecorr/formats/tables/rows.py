@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -18,6 +19,7 @@ NUMBER = r"[-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 # What programs write in place of a number. A spreadsheet's #N/A or #DIV/0! is no comment.
 MISSING = r"(?i:[-+]?(?:nan|infinity|inf)|n/?a|none|null|#n/a|#[a-z]+(?:/0)?[!?](?!\w))"
 COMMENT = re.compile(rf"(?=[#%])(?!{MISSING})")
+_UNIT = re.compile(r"|[-%]|[(\[].*[)\]]|[mcuμµ]?m[23²³]?|deg|rad|[kM]?Pa|HU")
 _THOUSANDS = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")
 
 is_number = re.compile(NUMBER).fullmatch
@@ -47,6 +49,10 @@ class Row(NamedTuple):
     @property
     def is_comment(self) -> bool:
         return bool(COMMENT.match(self.cells[0]))
+
+    @property
+    def is_units(self) -> bool:
+        return all(map(_UNIT.fullmatch, self.headings))
 
     @property
     def headings(self) -> list[str]:
@@ -88,7 +94,7 @@ class Table:
             for raw in reader:
                 if raw and raw[-1].endswith("\n") and source.tell() == len(self.text):
                     raise csv.Error("a quotation is never closed")
-                if any(cells := [cell.strip() for cell in raw]):
+                if any(cells := [cell.strip() if cell.isascii() else _plain(cell) for cell in raw]):
                     yield Row(reader.line_num, cells)
         except csv.Error as error:
             cause = f"line {reader.line_num} cannot be read ({error})."
@@ -132,6 +138,13 @@ class Table:
         return columns
 
 
+def all_words(rows: list[Row], column: int) -> bool:
+    """One word among numbers is a mistake, and no reason to drop the column."""
+    if any(is_number(row.at(column)) for row in rows):
+        return False
+    return any(row.at(column)[0].isalpha() for row in rows if not is_blank(row.at(column)))
+
+
 def without_pandas_header(rows: list[Row]) -> list[Row]:
     """Of coordinates. The header 0,1,2 could be a point too, but pandas would write that 0.0."""
     if not (rows and rows[0].numbers_the_columns):
@@ -141,6 +154,12 @@ def without_pandas_header(rows: list[Row]) -> list[Row]:
     if len(rows) == 1 or any(row.at(rows[0].width - 1).lstrip("-").isdigit() for row in rows[1:]):
         raise rows[0].error("may be coordinates, or numbers the columns. Name them in a header.")
     return rows[1:]
+
+
+def _plain(cell: str) -> str:
+    """Full-width digits become plain ones, but a name stays as it is."""
+    plain = unicodedata.normalize("NFKC", cell).strip()
+    return plain if is_number(plain) else cell.strip()
 
 
 def _separator(text: str) -> str:

@@ -14,13 +14,20 @@ from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.npz import read_npz
-from shapecorr.formats.tables.rows import MISSING, OPENING_ROWS, Row, Table, is_blank, is_number
+from shapecorr.formats.tables.rows import (
+    MISSING,
+    OPENING_ROWS,
+    Row,
+    Table,
+    all_words,
+    is_blank,
+    is_number,
+)
 
 Named = list[tuple[str, NDArray[Any]]]
 
 INDEX_NAMES = "", "index", "vertex", "vertex_id", "vertex id", "vertex_index"
 _DECIMAL_COMMA = re.compile(rf"[-+\N{{MINUS SIGN}}]?\d+(,\d+([eE][-+]?\d+)?)?|{MISSING}")
-_UNIT = re.compile(r"|[-%]|[(\[].*[)\]]|[mcuμ]?m[23]?|deg|rad|[kM]?Pa|HU")
 
 
 def read_vertex_table(path: Path, vertex_count: int | None = None) -> Named:
@@ -57,7 +64,7 @@ def _read_rows(table: Table, path: Path, vertex_count: int | None) -> Named:
         heading = [Row(0, [cell and pattern.format(path.stem, cell) for cell in first.cells])]
 
     width = len(rows[0].cells)
-    numeric = [column for column in range(width) if not _all_words(rows, column)]
+    numeric = [column for column in range(width) if not all_words(rows, column)]
     numbers = array("d")
     for row in rows:
         if len(row.cells) != width:
@@ -70,7 +77,7 @@ def _read_rows(table: Table, path: Path, vertex_count: int | None) -> Named:
         message = f"{path}: columns of words are not carried. Give labels as numbers."
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
 
-    headers = [row.headings for row in heading if not all(map(_UNIT.fullmatch, row.headings))]
+    headers = [row.headings for row in heading if not row.is_units]
     headers = [cells for cells in headers if len(cells) == width]
     names = [headers[-1][column] for column in numeric] if headers else None
     return _columns(np.frombuffer(numbers).reshape(len(rows), -1), names, path.stem)
@@ -82,7 +89,7 @@ def _heading_and_rows(table: Table) -> tuple[list[Row], list[Row]]:
     # The last rows show which columns hold words, such as a name before the numbers.
     last = data[len(data) // 2 :][-OPENING_ROWS:]
     width = len(last[-1].cells) if last else 0
-    worded = {column for column in range(width) if _all_words(last, column)}
+    worded = {column for column in range(width) if all_words(last, column)}
     for first, row in enumerate(data):
         cells = [cell for column, cell in enumerate(row.cells) if cell and column not in worded]
         values = [is_number(cell) or is_blank(cell) for cell in cells]
@@ -95,13 +102,6 @@ def _heading_and_rows(table: Table) -> tuple[list[Row], list[Row]]:
 def _may_be_one_column(rows: list[Row]) -> bool:
     alike = all(_DECIMAL_COMMA.fullmatch(",".join(row.cells)) for row in rows)
     return alike and any(row.width > 1 for row in rows)
-
-
-def _all_words(rows: list[Row], column: int) -> bool:
-    """One word among numbers is a mistake, and no reason to drop the column."""
-    if any(is_number(row.at(column)) for row in rows):
-        return False
-    return any(row.at(column)[0].isalpha() for row in rows if not is_blank(row.at(column)))
 
 
 def _columns(table: FloatArray, names: list[str] | None, stem: str) -> Named:
