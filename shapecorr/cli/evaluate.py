@@ -11,7 +11,7 @@ RESULTS = Path("results")
 
 @options.matching("model", "pins", "initial", "intrinsics")
 def evaluate(
-    folder: Annotated[Path, Argument(help="Meshes in one vertex order, or with ground truth.")],
+    folder: Annotated[Path, Argument(help="Meshes with ground truth, or a list of pairs.")],
     output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = RESULTS,
     model: Annotated[
         list[Path] | None, Option(help="A model from 'train', scored refined and raw; repeatable.")
@@ -35,22 +35,40 @@ def evaluate(
         Option(help="Text maps count from 0 (default) or 1. Once, or once for each --maps."),
     ] = None,
     protocol: Annotated[
-        str,
+        str | None,
         Option(
-            help="The pairs: to-reference, from-reference, or among the test shapes ordered, "
-            "ordered-40, with-self or unordered."
+            help="The pairs: to-reference (default), from-reference, listed (default for truth "
+            "by pairs), held-out, or among the test shapes ordered, ordered-40, with-self or "
+            "unordered."
         ),
-    ] = "to-reference",
+    ] = None,
     distance: Annotated[
         str, Option(help="edges (Dijkstra), or straightened: geodesics that cross faces.")
     ] = "edges",
     normalize: Annotated[
         str | None,
-        Option(help="Errors in percent of sqrt(area) (area, the default) or of diameter, or cm."),
+        Option(
+            help="Errors in percent of sqrt(area) (area, the default), of that of the whole shape "
+            "(whole) or of diameter, or in cm."
+        ),
     ] = None,
     unit: Annotated[
         str | None, Option(help="The meshes' unit: m, cm or mm. Errors are then in cm.")
     ] = None,
+    whole_area: Annotated[
+        float | None, Option(help="The area of the shapes that the parts were cut from.")
+    ] = None,
+    forgive_flips: Annotated[
+        bool, Option("--forgive-flips", help="Also report the error up to left and right.")
+    ] = False,
+    hide_scale: Annotated[
+        bool | None,
+        Option(
+            "--hide-scale/--keep-scale",
+            help="Scale shapes at random before matching. Default: unless truth goes by pairs.",
+        ),
+    ] = None,
+    truth_base: options.TruthBase = None,
     reference: options.Reference = None,
     test: options.TestShapes = None,
     shapes: options.OnlyShapes = None,
@@ -78,6 +96,10 @@ def evaluate(
             distance=distance,
             normalize=normalize,
             unit=unit,
+            whole_area=whole_area,
+            forgive_flips=forgive_flips,
+            hide_scale=hide_scale,
+            truth_base=truth_base,
             reference=reference,
             test=test or (),
             shapes=shapes or (),

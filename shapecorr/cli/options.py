@@ -45,6 +45,10 @@ OnlyShapes = Annotated[
     list[str] | None,
     Option("--shapes", help="A pattern that names the only shapes to use; repeatable."),
 ]
+TruthBase = Annotated[
+    int | None,
+    Option(help="The truth files of pairs count from 0 or 1. Default: told from their numbers."),
+]
 SavedMap = Annotated[
     Path | None, Option("--map", help="A map to use as it is, in place of matching.")
 ]

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from shapecorr.arrays import IntArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
+from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.meshes.files import load
 from shapecorr.formats.tables.indices import read_indices
 from shapecorr.shape import Shape
+
+FARTHEST_LANDMARK = 0.1  # of the bounding box's diagonal; one farther off is in another frame
 
 
 @dataclass(frozen=True)
@@ -17,31 +21,53 @@ class Annotated:
     shape: Shape
     vertices: IntArray  # (p,), vertices of the shape; one may appear several times
     template_points: IntArray  # (p,), the point of the template that each of them shows
+    exhaustive: bool = False  # the other vertices are known to show none, and not just unknown
 
 
 def read_annotated(mesh: Path, truth: Path | None) -> Annotated:
+    return annotate(load(mesh), truth)
+
+
+def annotate(shape: Shape, truth: Path | None) -> Annotated:
     """Without `truth`, vertex i shows point i."""
-    shape = load(mesh)
-    count = len(shape.vertices)
+    count, name = len(shape.vertices), Path(shape.name).name
     if truth is None:
-        return Annotated(shape, np.arange(count), np.arange(count))
+        return Annotated(shape, np.arange(count), np.arange(count), exhaustive=True)
 
     numbers = read_indices(truth, base=int(truth.suffix.lower() == ".vts"))
     if truth.suffix.lower() == ".vts":
         wrong = numbers[(numbers < 1) | (numbers > count)]
         if len(wrong):
             raise InputError(
-                f"{truth}: names vertex {wrong[0]}, but a .vts file counts from 1 and {mesh.name} "
+                f"{truth}: names vertex {wrong[0]}, but a .vts file counts from 1 and {name} "
                 f"has {count} vertices. Check that the two belong together."
             )
         return Annotated(shape, numbers - 1, np.arange(len(numbers)))
 
     if len(numbers) != count:
         raise InputError(
-            f"{truth}: has {len(numbers)} rows, but {mesh.name} has {count} vertices. "
+            f"{truth}: has {len(numbers)} rows, but {name} has {count} vertices. "
             "Give one reference vertex for each, or -1."
         )
-    return Annotated(shape, np.flatnonzero(numbers >= 0), numbers[numbers >= 0])
+    return labelled(shape, numbers)
+
+
+def labelled(shape: Shape, labels: IntArray) -> Annotated:
+    """From (n,) points of the template, with -1 for none."""
+    return Annotated(shape, np.flatnonzero(labels >= 0), labels[labels >= 0], exhaustive=True)
+
+
+def at_landmarks(shape: Shape, points: FloatArray, truth: Path) -> Annotated:
+    """Each of (p, 3) landmarks that is not NaN stands for its nearest vertex."""
+    present = np.flatnonzero(is_present(points))
+    usable = np.flatnonzero((np.abs(shape.vertices) < 1e100).all(axis=1))
+    gaps, nearest = KDTree(shape.vertices[usable]).query(points[present])
+    if gaps.max() > FARTHEST_LANDMARK * np.linalg.norm(np.ptp(shape.vertices[usable], axis=0)):
+        raise InputError(
+            f"{truth}: a landmark lies {gaps.max():.3g} from every vertex of {shape.name}. Check "
+            "that they belong together, in one unit, and that one is not in LPS and one in RAS."
+        )
+    return Annotated(shape, usable[nearest], present)
 
 
 def true_pairs(source: Annotated, target: Annotated) -> tuple[IntArray, IntArray]:

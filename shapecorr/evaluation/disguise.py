@@ -18,7 +18,7 @@ class Disguised:
     original: IntArray  # (n,), the index that each vertex had before
 
 
-def disguise(shape: Shape, *, seed: int = 0) -> Disguised:
+def disguise(shape: Shape, *, seed: int = 0, scaled: bool = True) -> Disguised:
     """Shuffle vertices and faces, rotate and scale. Under one seed, each shape gets its own."""
     random = np.random.default_rng([seed, int(shape.fingerprint, 16)])
     original = random.permutation(len(shape.vertices))
@@ -30,8 +30,9 @@ def disguise(shape: Shape, *, seed: int = 0) -> Disguised:
         vertices, pixels = shape.vertices[original], shape.pixels[original]
         return Disguised(RangeMap(vertices, faces, pixels, shape.camera, name=shape.name), original)
     rotation = Rotation.from_quat(random.normal(size=4)).as_matrix()
+    scale = MOST_SCALING ** random.uniform(-1, 1) if scaled else 1
     with np.errstate(invalid="ignore", over="ignore"):  # vertices need not be finite
-        vertices = shape.vertices[original] @ rotation.T * MOST_SCALING ** random.uniform(-1, 1)
+        vertices = shape.vertices[original] @ rotation.T * scale
     return Disguised(Shape(vertices, faces, name=shape.name), original)
 
 

@@ -20,7 +20,12 @@ DISTANCES = {
     "edges": "shortest path along the target's edges (Dijkstra)",
     "straightened": "the edge path, pulled tight across faces: a locally shortest geodesic",
 }
-NORMALIZATIONS = {"area": "% of sqrt(area)", "diameter": "% of geodesic diameter", "cm": "cm"}
+NORMALIZATIONS = {
+    "area": "% of sqrt(area)",
+    "whole": "% of sqrt(area of the whole)",
+    "diameter": "% of geodesic diameter",
+    "cm": "cm",
+}
 CENTIMETERS_IN = {"m": 100.0, "cm": 1.0, "mm": 0.1}
 DIAMETER_SOURCES = 16  # farthest points reach every extremity of a body well before this
 
@@ -32,6 +37,8 @@ class Measure:
     distance: str = "edges"  # one of DISTANCES
     normalize: str = "area"  # one of NORMALIZATIONS
     unit: str | None = None  # the files' unit, one of CENTIMETERS_IN; for "cm" only
+    whole_area: float | None = None  # for "whole" only
+    forgive_flips: bool = False  # also score against the mirrored truth
 
 
 class Ruler:
@@ -67,7 +74,7 @@ class Ruler:
             solid = np.flatnonzero(part_areas[self._part] >= CRUMB * part_areas.max())
             self._scale = 100 / self._diameter(solid)
         else:
-            self._scale = 100 / np.sqrt(areas.sum())
+            self._scale = 100 / np.sqrt(measure.whole_area or areas.sum())
 
     def between(self, starts: IntArray, ends: IntArray) -> FloatArray:
         """(p,), from each start vertex to its own end; infinite if either has no position."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.correspondence import load_map, placed
+from shapecorr.datasets.listed_pairs import Pair
 from shapecorr.errors import InputError
-from shapecorr.evaluation.benchmark import Pair
 from shapecorr.formats.maps import map_name
 from shapecorr.formats.tables.indices import read_indices
 from shapecorr.shape import Shape

@@ -24,6 +24,8 @@ class PairScore:
     failure: str = ""
     reliable: bool | None = None
     seconds: float | None = None
+    overlap_iou: float | None = None  # between parts only
+    flips_forgiven: float | None = None  # the mean error, or that of the mirrored truth if less
     vertex_map: IntArray | None = None  # kept only for the pairs that pictures show
 
 
@@ -43,6 +45,16 @@ class Scores:
     def curve(self) -> FloatArray:
         return np.mean([pair.curve for pair in self.pairs], axis=0)
 
+    @property
+    def extras(self) -> dict[str, list[float]]:
+        """For each pair, the figures that only some protocols have."""
+        figures = {
+            "mean_error_flips_forgiven": [pair.flips_forgiven for pair in self.pairs],
+            "overlap_iou": [pair.overlap_iou for pair in self.pairs],
+        }
+        known = {name: [x for x in values if x is not None] for name, values in figures.items()}
+        return {name: values for name, values in known.items() if values}
+
     def summary(self) -> dict[str, Any]:
         exact = [pair.exact for pair in self.pairs if pair.exact is not None]
         return {
@@ -53,6 +65,7 @@ class Scores:
             "mean_error": float(np.mean([pair.mean_error for pair in self.pairs])),
             "exact": float(np.mean(exact)) if len(exact) == len(self.pairs) else None,
             "within": within(self.curve),
+            **{name: float(np.mean(values)) for name, values in self.extras.items()},
         }
 
 

@@ -19,8 +19,21 @@ def match_errors(
         ruler: one for the target; by default edge paths, as a percentage of sqrt(area).
     """
     known, true = true_pairs(source, target)
-    found = vertex_map[known]
+    return errors_of(vertex_map[known], true, ruler or Ruler(target.shape))
+
+
+def errors_of(found: IntArray, true: IntArray, ruler: Ruler) -> FloatArray:
+    """(p,), from each vertex that was found, or -1, to the true one."""
     matched = found >= 0
-    errors = np.full(len(known), np.inf)
-    errors[matched] = (ruler or Ruler(target.shape)).between(found[matched], true[matched])
+    errors = np.full(len(found), np.inf)
+    errors[matched] = ruler.between(found[matched], true[matched])
     return np.where(np.isfinite(errors), errors, NO_MATCH_ERROR)
+
+
+def overlap_iou(vertex_map: IntArray, overlap: IntArray) -> float:
+    """Intersection over union, in percent, of the matched vertices and those with a true match.
+
+    As in Attaiki, Pai and Ovsjanikov 2021, every vertex of the source weighs the same.
+    """
+    matched, true = vertex_map >= 0, np.bincount(overlap, minlength=len(vertex_map)) > 0
+    return 100 * float((matched & true).sum() / (matched | true).sum())

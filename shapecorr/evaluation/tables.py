@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from shapecorr.evaluation.scores import CURVE_ERRORS, THRESHOLDS, Scores, within
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text
 
+EXTRAS = {"mean_error_flips_forgiven": "Flips forgiven", "overlap_iou": "Overlap IoU"}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # else options of a preceding \\
@@ -17,16 +18,18 @@ _LATEX = str.maketrans(
 def pairs_csv(results: Sequence[Scores]) -> str:
     header = ["name", "refined", "source", "target", "mean_error", "exact"]
     header += [*(f"within_{limit}" for limit in THRESHOLDS), "reliable", "seconds", "failure"]
+    extras = _extras(results)
     rows = (
         [
             *(scores.name, scores.refined, pair.source.stem, pair.target.stem),
             *(pair.mean_error, pair.exact, *within(pair.curve).values()),
             *(pair.reliable, pair.seconds, pair.failure),
+            *(values[index] if (values := own.get(name)) else None for name in extras),
         ]
-        for scores in results
-        for pair in scores.pairs
+        for scores, own in ((scores, scores.extras) for scores in results)
+        for index, pair in enumerate(scores.pairs)
     )
-    return _csv([header, *rows])
+    return _csv([[*header, *extras], *rows])
 
 
 def curves_csv(results: Sequence[Scores]) -> str:
@@ -71,8 +74,14 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
+def _extras(results: Sequence[Scores]) -> list[str]:
+    return [name for name in EXTRAS if any(name in scores.extras for scores in results)]
+
+
 def _cells(results: Sequence[Scores]) -> list[list[str]]:
-    rows = [["Method", "Pairs", "Failed", "Mean error", "Exact", *(f"<={t}" for t in THRESHOLDS)]]
+    extras = _extras(results)
+    header = ["Method", "Pairs", "Failed", "Mean error", *(EXTRAS[name] for name in extras)]
+    rows = [[*header, "Exact", *(f"<={limit}" for limit in THRESHOLDS)]]
     for scores in results:
         facts = scores.summary()
         shares = [facts["exact"], *facts["within"].values()]
@@ -80,6 +89,7 @@ def _cells(results: Sequence[Scores]) -> list[list[str]]:
             [
                 *(printable(scores.label), str(facts["pairs"]), str(facts["failed"])),
                 f"{facts['mean_error']:.2f}",
+                *(f"{facts[name]:.2f}" if name in facts else "n/a" for name in extras),
                 *("n/a" if share is None else f"{share:.1f}" for share in shares),
             ]
         )

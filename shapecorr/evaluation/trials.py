@@ -10,8 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from shapecorr.correspondence import Correspondence
+from shapecorr.datasets.listed_pairs import SHAPES_KEPT
 from shapecorr.errors import ShapecorrError
-from shapecorr.evaluation.benchmark import SHAPES_KEPT, Benchmark
+from shapecorr.evaluation.benchmark import Benchmark
 from shapecorr.evaluation.disguise import Disguised, disguise, reveal
 from shapecorr.evaluation.saved_maps import SavedMaps
 from shapecorr.evaluation.scores import PairScore, Scores
@@ -30,7 +31,7 @@ def score_saved(name: str, saved: SavedMaps, benchmark: Benchmark, progress: Pro
         benchmark.check(source, target)
         if (source, target) not in saved.files:
             return benchmark.fail(source, target, "the folder has no map for this pair")
-        ends = benchmark.read(source).shape, benchmark.read(target).shape
+        ends = benchmark.collection.shape(source), benchmark.collection.shape(target)
         vertex_map, reliable = saved.read(saved.files[source, target], *ends)
         return replace(benchmark.score(source, target, vertex_map), reliable=reliable)
 
@@ -44,20 +45,22 @@ def score_matcher(
     benchmark: Benchmark,
     seed: int,
     progress: Progress,
+    *,
+    hide_scale: bool = True,
 ) -> list[Scores]:
     """One result for each of `stages`, which says whether to refine."""
 
     @lru_cache(SHAPES_KEPT)
     def prepare(path: Path, variant: int) -> tuple[Disguised, Any]:
-        shape = benchmark.read(path).shape
-        hidden = disguise(shape, seed=seed + variant)
+        shape = benchmark.collection.shape(path)
+        hidden = disguise(shape, seed=seed + variant, scaled=hide_scale)
         if path == benchmark.whole_among_views:  # no view shares its order or its frame
             hidden = Disguised(shape, np.arange(len(shape.vertices)))
         return hidden, matcher.prepare(hidden.shape)
 
     def score(source: Path, target: Path, refine: bool) -> PairScore:
         # A shape must not meet itself in the same disguise.
-        twins = len({benchmark.read(end).shape.fingerprint for end in (source, target)}) == 1
+        twins = len({benchmark.collection.shape(end).fingerprint for end in (source, target)}) == 1
         began = time.perf_counter()
         try:
             (a, prepared_a), (b, prepared_b) = prepare(source, 0), prepare(target, int(twins))

@@ -1,15 +1,18 @@
 """From a collection with ground truth, and models or saved maps, to scores, curves and tables."""
 
+import math
 import os
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from shapecorr.datasets.collection import open_collection
+from shapecorr.datasets.listed_pairs import Pair
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.evaluation.benchmark import Benchmark, Pair
-from shapecorr.evaluation.pairs import choose_pairs
+from shapecorr.evaluation.benchmark import Benchmark
+from shapecorr.evaluation.pairs import pairs_of
 from shapecorr.evaluation.ruler import CENTIMETERS_IN, DISTANCES, NORMALIZATIONS, Measure
 from shapecorr.evaluation.saved_maps import DIRECTIONS, FORWARD, SavedMaps
 from shapecorr.evaluation.scores import Scores
@@ -37,10 +40,14 @@ def evaluate(
     with_default: bool = False,
     direction: str | Sequence[str] = FORWARD,
     index_base: int | Sequence[int] = 0,
-    protocol: str = "to-reference",
+    protocol: str | None = None,
     distance: str = "edges",
     normalize: str | None = None,
     unit: str | None = None,
+    whole_area: float | None = None,
+    forgive_flips: bool = False,
+    hide_scale: bool | None = None,
+    truth_base: int | None = None,
     reference: PathLike | None = None,
     test: Sequence[str] = (),
     shapes: Sequence[str] = (),
@@ -54,6 +61,7 @@ def evaluate(
     """Score matches between the test shapes of a collection, and write the report to `output`.
 
     Args:
+        folder: the collection, or a list of pairs.
         model: files from `train`; each is scored refined and raw.
         maps: folders of maps named `<source stem>__<target stem>.txt` or `.npz`.
         with_default: score the default `match` too, as is done when there is nothing else.
@@ -61,25 +69,39 @@ def evaluate(
             folders or one for each.
         index_base: the number, 0 or 1, that they give the first vertex; likewise.
         protocol: the pairs: "to-reference", "from-reference", "ordered", "ordered-40",
-            "with-self" or "unordered".
+            "with-self", "unordered", "listed" or "held-out". By default "listed" if the ground
+            truth goes by pairs, and else "to-reference".
         distance: "edges" for Dijkstra, or "straightened" for geodesics that cross faces.
-        normalize: "area", the default, "diameter", or "cm", which `unit` implies.
+        normalize: "area", the default; "whole", the default where the wholes of parts or
+            `whole_area` are given; "diameter"; or "cm", which `unit` implies.
         unit: of the meshes' coordinates: "m", "cm" or "mm".
-        reference, test, shapes: as in `train`.
+        whole_area: that of the shapes that the parts were cut from, in the meshes' unit.
+        forgive_flips: also report each pair's error or, if less, that against the mirrored truth.
+        hide_scale: scale each shape at random before matching; by default, unless the ground
+            truth goes by pairs.
+        reference, test, shapes, truth_base: as in `train`.
         figures: also draw a few maps and their errors, and the models' weighting functions.
         method, refine, device, seed: as in `match`; a filter goes to the models alone. The seed
             also draws the pairs and the disguises.
         progress: called with a stage, the share of it that is done, and a remark.
     """
     check_seed(seed)
-    measure = _measure(distance, normalize, unit)
+    measure = replace(_measure(distance, normalize, unit, whole_area), forgive_flips=forgive_flips)
     models, folders = _paths(model), _paths(maps)
-    collection = open_collection(folder, reference=reference, test=test, shapes=shapes)
-    pairs = choose_pairs(protocol, collection.test, collection.reference_path, seed=seed)
-    if not pairs:
+    collection = open_collection(
+        folder, reference=reference, test=test, shapes=shapes, truth_base=truth_base
+    )
+    if collection.tested_whole and protocol != "held-out":
+        collection = replace(collection, train=(), validation=(), test=collection.shapes)
+    listed = collection.listed
+    protocol = protocol or ("listed" if listed else "to-reference")
+    hide_scale = not listed if hide_scale is None else hide_scale
+    if listed and listed.to_wholes and not (normalize or unit):
+        measure = replace(measure, normalize="whole")
+    if not (pairs := pairs_of(collection, protocol, seed=seed)):
         raise InputError(
-            f"{folder}: its one test shape makes no pair under protocol '{protocol}'. "
-            "Name more with --test."
+            f"{folder}: its test shapes make no pair with ground truth under protocol "
+            f"'{protocol}'. Name more with --test, or choose another protocol."
         )
     saved = _saved_maps(folders, pairs, direction, index_base)
     inputs = [*collection.files, *models, *(path for each in saved for path in each.files.values())]
@@ -100,20 +122,34 @@ def evaluate(
 
     # Every file is read first, so that a bad one is found before the long work.
     benchmark = Benchmark(collection, pairs, measure)
+    if not normalize and measure.normalize == "area" and benchmark.between_parts:
+        message = (
+            f"{folder}: its targets are parts, and errors are relative to their areas. Published "
+            "figures are relative to the whole shape: give its area with --whole-area."
+        )
+        warnings.warn(message, ShapecorrWarning, stacklevel=2)
     if matchers:
         benchmark.each_pair(benchmark.check, "reading shapes", progress)
     scored = [
-        score_saved(name, each, Benchmark(collection, each.pairs, measure), progress)
+        score_saved(
+            name,
+            each,
+            benchmark if each.pairs == pairs else Benchmark(collection, each.pairs, measure),
+            progress,
+        )
         for name, each in named_maps.items()
     ]
     results = []
     for name, contender, matcher in zip(names, contenders, matchers, strict=False):
         stages = (True, False) if contender and refine else (bool(refine),)
-        results += score_matcher(name, matcher, stages, benchmark, seed, progress)
+        results += score_matcher(
+            name, matcher, stages, benchmark, seed, progress, hide_scale=hide_scale
+        )
     results += scored
     _warn_of_failures(results)
 
-    facts = describe_protocol(protocol, collection, len(pairs), measure, seed)
+    facts = describe_protocol(protocol, benchmark, seed)
+    facts["scale_hidden"] = hide_scale if matchers else None
     facts["method"] = method if matchers else None
     facts["maps"] = {
         name: {"direction": each.direction, "index_base": each.index_base}
@@ -127,8 +163,12 @@ def evaluate(
     return write_report(output, facts, results, pictures)
 
 
-def _measure(distance: str, normalize: str | None, unit: str | None) -> Measure:
-    normalize = normalize or ("area" if unit is None else "cm")
+def _measure(
+    distance: str, normalize: str | None, unit: str | None, whole_area: float | None
+) -> Measure:
+    normalize = normalize or (
+        "cm" if unit is not None else "area" if whole_area is None else "whole"
+    )
     check_choice("distance", distance, DISTANCES)
     check_choice("normalize", normalize, NORMALIZATIONS)
     if unit is not None:
@@ -137,7 +177,11 @@ def _measure(distance: str, normalize: str | None, unit: str | None) -> Measure:
             raise InputError(f"--unit gives errors in cm. Drop it, or --normalize {normalize}.")
     elif normalize == "cm":
         raise InputError("errors in cm need the meshes' own unit. Add --unit m, cm or mm.")
-    return Measure(distance=distance, normalize=normalize, unit=unit)
+    if whole_area is not None and normalize != "whole":
+        raise InputError("--whole-area gives errors relative to it. Drop --unit and --normalize.")
+    if whole_area is not None and not 0 < whole_area < math.inf:
+        raise InputError(f"--whole-area must be above zero, not {whole_area}.")
+    return Measure(distance=distance, normalize=normalize, unit=unit, whole_area=whole_area)
 
 
 def _paths(given: PathLike | Sequence[PathLike] | None) -> list[Path]:

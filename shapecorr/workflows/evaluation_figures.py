@@ -23,13 +23,13 @@ FIGURES = ("errors.png", *PAINTED, "weights.png")
 
 
 def map_figures(results: Sequence[Scores], collection: Collection) -> dict[str, bytes]:
-    read = cache(collection.read)
-    ruler = cache(lambda path: Ruler(read(path).shape, Measure(normalize="diameter")))
+    read, read_pair = collection.shape, collection.read_pair
+    ruler = cache(lambda path: Ruler(read(path), Measure(normalize="diameter")))
     rows: dict[str, list[tuple[str, Picture]]] = {name: [] for name in ("errors.png", *PAINTED)}
 
     @cache
     def key(path: Path, paint: str) -> Picture:
-        shape = read(path).shape
+        shape = read(path)
         return map_picture(shape, shape, np.arange(len(shape.vertices)), paint=paint)
 
     for scores in results:
@@ -40,7 +40,7 @@ def map_figures(results: Sequence[Scores], collection: Collection) -> dict[str, 
             continue
         label, names = printable(scores.label), [printable(a.stem) for a, _, _ in maps]
         pictures = [
-            error_picture(read(a).shape, _at_vertices(found, read(a), read(b), ruler(b)))
+            error_picture(read(a), _at_vertices(found, *read_pair(a, b), ruler(b)))
             for a, b, found in maps
         ]
         legend = f"0 to {SATURATION}% of the diameter"
@@ -51,7 +51,7 @@ def map_figures(results: Sequence[Scores], collection: Collection) -> dict[str, 
                 if index == 0 or b != maps[index - 1][1]:
                     pictures.append(key(b, paint))
                     captions.append(f"from {printable(b.stem)}")
-                pictures.append(map_picture(read(a).shape, read(b).shape, found, paint=paint))
+                pictures.append(map_picture(read(a), read(b), found, paint=paint))
                 captions.append(names[index])
             rows[name].append((label, side_by_side(pictures, captions)))
     return {name: png_bytes(stacked(each)) for name, each in rows.items() if each}

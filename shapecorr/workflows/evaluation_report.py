@@ -7,19 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shapecorr.datasets.collection import Collection
 from shapecorr.evaluation import tables
+from shapecorr.evaluation.benchmark import Benchmark
 from shapecorr.evaluation.pairs import PROTOCOLS
-from shapecorr.evaluation.ruler import DISTANCES, NORMALIZATIONS, Measure
+from shapecorr.evaluation.ruler import DISTANCES, NORMALIZATIONS
 from shapecorr.evaluation.saved_maps import FORWARD
 from shapecorr.evaluation.scores import THRESHOLDS, Scores
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR
+from shapecorr.evaluation.symmetry import ESTIMATED, GIVEN
 from shapecorr.formats.output import whole_file
 from shapecorr.visualization.curves import curves_image
 
 FILES = (
     "pairs.csv", "curves.csv", "curves.png", "curves.pdf", "table.md", "table.tex", "summary.json"
 )  # fmt: skip
+EVERYWHERE, ON_THE_OVERLAP = "every point with ground truth", "the matched part of the true overlap"
 
 
 @dataclass(frozen=True)
@@ -33,21 +35,25 @@ class Evaluated:
     files: tuple[str, ...]  # the names of those written
 
 
-def describe_protocol(
-    name: str, collection: Collection, count: int, measure: Measure, seed: int
-) -> dict[str, Any]:
+def describe_protocol(name: str, benchmark: Benchmark, seed: int) -> dict[str, Any]:
+    collection, measure = benchmark.collection, benchmark.measure
     error_unit = NORMALIZATIONS[measure.normalize]
+    references = {target.stem for _, target in collection.pairs_from(collection.shapes)}
+    flips = (ESTIMATED if collection.mirror() is None else GIVEN) if measure.forgive_flips else None
     return {
         "name": name,
         "description": PROTOCOLS[name],
-        "pairs": count,
+        "pairs": len(benchmark.pairs),
         "collection": collection.folder.resolve().name,
-        "reference": collection.reference_path.stem,
+        "reference": references.pop() if len(references) == 1 else None,
         "test_shapes": [path.stem for path in collection.test],
         "distance": measure.distance,
         "normalize": measure.normalize,
         "unit": measure.unit,
+        "whole_area": measure.whole_area,
         "error_unit": error_unit,
+        "error_on": ON_THE_OVERLAP if benchmark.between_parts else EVERYWHERE,
+        "symmetry": flips,
         "within": {str(limit): f"error <= {limit} {error_unit}" for limit in THRESHOLDS},
         "no_match_error": NO_MATCH_ERROR,
         "seed": int(seed),
@@ -62,6 +68,10 @@ def write_report(
         f"{protocol['collection']}: {protocol['description']}. Error in {unit}, by "
         f"{DISTANCES[protocol['distance']]}. Exact and <= give percentages of points."
     )
+    if protocol["error_on"] != EVERYWHERE:
+        caption += f" Errors are those on {protocol['error_on']}."
+    if protocol["symmetry"]:
+        caption += f" The symmetry that forgives flips: {protocol['symmetry']}."
     for name, maps in protocol["maps"].items():
         if maps["direction"] != FORWARD:
             caption += f" {name} maps the other way, and is measured on the sources."

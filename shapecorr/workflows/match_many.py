@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapecorr.correspondence import load_map
-from shapecorr.datasets.collection import meshes_in
+from shapecorr.datasets.folders import meshes_in
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
 from shapecorr.formats.meshes.depth_images import Intrinsics

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, is_present
+from shapecorr.formats.landmarks.base import LandmarkFile, is_present, points_in_order
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import HALF_TURN, converted, mesh_space
 from shapecorr.formats.meshes.depth_images import Intrinsics
@@ -61,22 +61,7 @@ def read_templates(
 
 
 def points_like(first: Template, file: LandmarkFile, path: Path) -> FloatArray:
-    """(p, 3), the file's points in the order of the first template's; NaN for those it lacks.
-
-    Labels decide, unless the two share none: 3D Slicer names points after their list.
-    """
-    ours, theirs = first.file.names, file.names
-    unlabelled = not any(file.labels)
-    if len(theirs) == len(ours) and (unlabelled or theirs == ours or not {*ours} & {*theirs}):
-        return file.points
-    by_label = dict(zip(theirs, file.points, strict=True))
-    unique = len(by_label) == len(theirs) and len({*ours}) == len(ours)
-    if unique and not unlabelled and by_label.keys() <= {*ours}:
-        return np.array([by_label.get(label, NOWHERE) for label in ours])
-    raise InputError(
-        f"{path}: its {len(theirs)} landmarks are not the {len(ours)} of {first.landmark_path}. "
-        "Give both the same labels, each once."
-    )
+    return points_in_order(file, path, first.file, first.landmark_path)
 
 
 def listed(labels: Sequence[str], most: int = 5) -> str:

@@ -1,0 +1,186 @@
+"""Ground truth that is given pair by pair, with no template common to all shapes."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.datasets.ground_truth import Annotated, annotate, labelled
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.ground_truth import read_true_matches
+from shapecorr.formats.meshes.files import load
+from shapecorr.geometry.triangles import halfedges, total_by
+from shapecorr.shape import Shape
+
+Pair = tuple[Path, Path]
+
+BARYCENTRIC, VERTEX_PAIRS = COUNTING_FROM_ONE = ".baryc_gt", "_ref.txt"
+SHAPES_KEPT = 24
+REACH = 0.8  # of the mean edge at a vertex: past the middle of its faces, short of its neighbours
+LEAST_MISSING = 0.05  # of the vertices; less is a ragged rim, and makes no part of the other shape
+LEAST_OVERLAP = 0.1  # of two parts that were not published as a pair, as in Attaiki et al. 2021
+
+
+@dataclass(frozen=True)
+class ListedPairs:
+    truth: Mapping[Pair, Path]
+    stated_base: int | None = None  # the number of the first vertex
+    to_wholes: bool = False  # each source is a part of its target's surface, in the same unit
+    list_file: Path | None = None
+
+    @cached_property
+    def shape(self) -> Callable[[Path], Shape]:
+        return lru_cache(SHAPES_KEPT)(load)
+
+    @cached_property
+    def targets(self) -> dict[Path, list[Path]]:
+        """Of each source."""
+        targets: dict[Path, list[Path]] = {}
+        for source, target in self.truth:
+            targets.setdefault(source, []).append(target)
+        return targets
+
+    @property
+    def files(self) -> list[Path]:
+        return [*chain(*self.truth), *self.truth.values(), *filter(None, [self.list_file])]
+
+    def only(self, keep: Callable[[Path, Path], bool]) -> "ListedPairs":
+        return replace(self, truth={pair: path for pair, path in self.truth.items() if keep(*pair)})
+
+    def read(self, source: Path, target: Path) -> tuple[Annotated, Annotated]:
+        """A listed pair either way round, or two shapes that are listed with the same target."""
+        if (common := self._common(source, target)) is None:
+            raise InputError(f"{source} and {target}: no ground truth relates them.")
+        ours, theirs = self._onto(source, common), self._onto(target, common)
+        if common == target or not (ours.exhaustive and theirs.exhaustive):
+            return ours, theirs
+        twins = _twins(ours, theirs, self.shape(common))
+        return labelled(ours.shape, twins), annotate(theirs.shape, None)
+
+    def names_vertices(self, source: Path, target: Path) -> bool:
+        truth = self.truth.get((source, target))
+        return truth is not None and truth.suffix.lower() != BARYCENTRIC
+
+    def overlap(self, source: Path, target: Path) -> bool:
+        """Whether enough is known to be common to the two to score a map between them."""
+        if self._common(source, target) is None:
+            return False
+        ours, theirs = self.read(source, target)
+        share = np.isin(ours.template_points, theirs.template_points).sum() / max(_counted(ours), 1)
+        return (source, target) in self.truth or bool(share >= LEAST_OVERLAP)
+
+    def are_parts(self, source: Path, target: Path) -> bool:
+        """Whether each shape is known to have surface that the other lacks."""
+
+        def has_more(one: Path, other: Path) -> bool:
+            ours = self.read(one, other)[0]
+            return len(ours.vertices) < (1 - LEAST_MISSING) * _counted(ours)
+
+        return has_more(source, target) and has_more(target, source)
+
+    def _common(self, source: Path, target: Path) -> Path | None:
+        """A shape that the ground truth places both on; the target itself, if possible."""
+        ours, theirs = ([end, *self.targets.get(end, ())] for end in (source, target))
+        return next((shape for shape in theirs if shape in ours), None)
+
+    @cached_property
+    def _onto(self) -> Callable[[Path, Path], Annotated]:
+        return lru_cache(SHAPES_KEPT)(self._read_onto)
+
+    def _read_onto(self, source: Path, target: Path) -> Annotated:
+        """The source, with the target as its template."""
+        shape, template = self.shape(source), self.shape(target)
+        if source == target:
+            return annotate(shape, None)
+        path = self.truth[source, target]
+        numbers = read_true_matches(path)
+        base = 1 if _counts_from_one(path) else self._base
+        if numbers.shape[1] == 2:
+            ours = _from_zero(numbers[:, 0], base, len(shape.vertices), "vertex", path, source)
+            theirs = _from_zero(numbers[:, 1], base, len(template.vertices), "vertex", path, target)
+            known = (ours >= 0) & (theirs >= 0)
+            found = Annotated(shape, ours[known], theirs[known])
+        elif len(numbers) != len(shape.vertices):
+            raise InputError(
+                f"{path}: has {len(numbers)} rows, but {source.name} has {len(shape.vertices)} "
+                f"vertices. Give a match on {target.name} for each, or -1."
+            )
+        elif numbers.shape[1] == 1:
+            count = len(template.vertices)
+            found = labelled(shape, _from_zero(numbers[:, 0], base, count, "vertex", path, target))
+        else:
+            faces = _from_zero(numbers[:, 0], base, len(template.faces), "triangle", path, target)
+            corners = np.vstack([template.faces, [-1, -1, -1]])  # the last serves for no match
+            found = labelled(shape, corners[faces, numbers[:, 1:].argmax(axis=1)])
+        if len(found.vertices) == 0:
+            raise InputError(f"{path}: holds no match. Leave this pair out.")
+        return found
+
+    @cached_property
+    def _base(self) -> int:
+        """Publishers differ, but each keeps to one. A 0 or the very last number gives it away."""
+        if self.stated_base is not None:
+            return int(self.stated_base)
+        for (source, target), path in self.truth.items():
+            if _counts_from_one(path):
+                continue
+            numbers, ends = read_true_matches(path), (self.shape(source), self.shape(target))
+            counts = {
+                1: [len(ends[1].vertices)],
+                2: [len(end.vertices) for end in ends],
+                4: [len(ends[1].faces)],
+            }[numbers.shape[1]]
+            indices = numbers[:, : len(counts)]
+            if (indices == 0).any() != (reaches_the_end := (indices == counts).any()):
+                return int(reaches_the_end)
+        message = f"{path}: the truth files are taken to count from 0. If not, add --truth-base 1."
+        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        return 0
+
+
+def _counts_from_one(truth: Path) -> bool:
+    return truth.name.lower().endswith(COUNTING_FROM_ONE)
+
+
+def _counted(annotated: Annotated) -> int:
+    """The vertices that the ground truth speaks of."""
+    return len(annotated.shape.vertices if annotated.exhaustive else annotated.vertices)
+
+
+def _from_zero(
+    numbers: FloatArray, base: int, count: int, what: str, truth: Path, mesh: Path
+) -> IntArray:
+    """A number below the first means no match."""
+    if (highest := int(numbers.max())) >= count + base:
+        raise InputError(
+            f"{truth}: names {what} {highest}, but counted from {base} those of {mesh.name} end at "
+            f"{count - 1 + base}. Check that the two belong together, and --truth-base."
+        )
+    return np.maximum(numbers.astype(np.int64) - base, -1)
+
+
+def _twins(source: Annotated, target: Annotated, template: Shape) -> IntArray:
+    """(n,), the target's vertex that lies nearest on the template; -1 beyond the target's rim.
+
+    Two meshes seldom show the very same points, so each vertex speaks for as far as its edges go.
+    """
+    usable = (np.abs(template.vertices) < 1e50).all(axis=1, keepdims=True)
+    points, count = np.where(usable, template.vertices, 0), len(target.shape.vertices)
+    places = np.full((count, 3), np.nan)
+    places[target.vertices] = points[target.template_points]
+    tails, heads = halfedges(target.shape.faces).T
+    lengths = np.linalg.norm(places[tails] - places[heads], axis=1)
+    tails, lengths = tails[lengths > 0], lengths[lengths > 0]
+    reach = total_by(tails, lengths, count) / np.bincount(tails, minlength=count).clip(min=1)
+
+    gaps, nearest = KDTree(places[target.vertices]).query(points[source.template_points])
+    nearest = target.vertices[nearest]
+    twins = np.full(len(source.shape.vertices), -1)
+    twins[source.vertices] = np.where(gaps <= REACH * reach[nearest], nearest, -1)
+    return twins

@@ -1,0 +1,131 @@
+"""The ways in which benchmarks say which shape is to be matched to which."""
+
+import re
+from collections.abc import Sequence
+from itertools import dropwhile
+from pathlib import Path
+
+from shapecorr.datasets.folders import WHOLES_FOLDER, companions, files_in, meshes_under
+from shapecorr.datasets.listed_pairs import BARYCENTRIC, VERTEX_PAIRS, ListedPairs, Pair
+from shapecorr.errors import InputError
+from shapecorr.formats.access import naming
+from shapecorr.formats.ground_truth import read_pair_list
+from shapecorr.formats.meshes.files import MESH_SUFFIXES
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.tables.rows import Row
+from shapecorr.inputs import check_choice
+
+LISTS = ("pairs.csv", "pairs.tsv", "pairs.txt")
+MAP_FOLDERS, MAP_SUFFIXES = ("maps", "corres"), (".vts", ".map", ".txt")
+
+
+def find_listed_pairs(
+    given: Path, meshes: Sequence[Path], reference: PathLike | None, base: int | None
+) -> ListedPairs | None:
+    """Of a folder or a list of pairs. None if its ground truth does not go by pairs."""
+    if base is not None:
+        check_choice("truth-base", str(base), ("0", "1"))
+    if not given.is_dir():
+        if truth := _in_a_list(given, meshes):
+            return ListedPairs(truth, base, list_file=given)
+        raise InputError(
+            f"{given}: is no folder, and lists no pairs of meshes. Write a source, a target and a "
+            "truth file in each row."
+        )
+    for path in files_in(given):
+        if path.name.lower() in LISTS and (truth := _in_a_list(path, meshes)):
+            return ListedPairs(truth, base, list_file=path)
+    if truth := _to_wholes(given, meshes):
+        return ListedPairs(truth, base, to_wholes=True)
+    truth = _to_one_reference(given, meshes, reference) or _named_after_pairs(given, meshes)
+    return ListedPairs(truth, base) if truth else None
+
+
+def _in_a_list(path: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:
+    """Rows of source, target and truth. Without the last, the file is named after the pair."""
+    by_name = {name: mesh for mesh in meshes for name in (mesh.stem, mesh.name)}
+    named = _named_after_pairs(path.parent, meshes)
+
+    def file(cell: str) -> Path:
+        return path.parent / cell.replace("\\", "/")
+
+    def mesh(cell: str) -> Path | None:
+        is_mesh = file(cell).suffix.lower() in MESH_SUFFIXES
+        return by_name.get(cell) or (file(cell) if is_mesh else None)
+
+    def entry(row: Row) -> tuple[Pair, Path]:
+        source, target = mesh(row.at(0)), mesh(row.at(1))
+        if not (source and source.is_file() and target and target.is_file()):
+            lacking = row.at(1 if source and source.is_file() else 0)
+            raise row.error(f"names '{lacking[:80]}', which is no mesh here. Correct it.")
+        truth = file(row.at(2)) if row.at(2) else named.get((source, target))
+        if not (truth and truth.is_file()):
+            raise row.error("names no truth file that exists. Give its path in the third column.")
+        return (source, target), truth
+
+    rows = dropwhile(lambda row: not any(map(mesh, row.cells[:2])), read_pair_list(path))
+    with naming(path):
+        return dict(map(entry, rows))
+
+
+def _to_wholes(folder: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:
+    """Parts with a `.baryc_gt` file each, whose names hold that of a whole (Cosmo et al. 2016)."""
+    if not (truth := companions(folder, meshes, [BARYCENTRIC])):
+        return {}
+    _check_complete(meshes, truth)
+    homes = (folder, folder.parent, folder.resolve().parent)
+    wholes = next(filter(None, (meshes_under(home / WHOLES_FOLDER) for home in homes)), [])
+
+    def whole_of(part: Path) -> Path:
+        def is_named(whole: Path) -> bool:
+            return bool(re.search(rf"(?i)(?<![a-z]){re.escape(whole.stem)}(?![a-z])", part.stem))
+
+        if not (fitting := wholes if len(wholes) == 1 else list(filter(is_named, wholes))):
+            raise InputError(
+                f"{part}: its whole shape is missing. Put that in a folder '{WHOLES_FOLDER}' "
+                "beside the parts' folder, under a name that the part's name contains."
+            )
+        return max(fitting, key=lambda whole: len(whole.stem))
+
+    return {(part, whole_of(part)): path for part, path in truth.items()}
+
+
+def _to_one_reference(
+    folder: Path, meshes: Sequence[Path], wanted: PathLike | None
+) -> dict[Pair, Path]:
+    """A `_ref.txt` file for each shape but the reference (Lähner et al. 2016)."""
+    truth, stems = companions(folder, meshes, [VERTEX_PAIRS]), {mesh.stem for mesh in meshes}
+    if all(path.stem in stems for path in truth.values()):  # the labels of a mesh called NAME_ref
+        return {}
+    bare = [mesh for mesh in meshes if mesh not in truth]
+    if not (bare or (wanted and Path(wanted).is_file())):
+        raise InputError(f"{folder}: lacks the shape that its truth refers to. Add --reference.")
+    reference, *others = bare or [Path(wanted or "")]
+    _check_complete(others, truth)
+    return {(mesh, reference): path for mesh, path in truth.items()}
+
+
+def _named_after_pairs(folder: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:
+    """Files `SOURCE_TARGET`. Two underscores would make the name of a map that is to be scored."""
+    truth: dict[Pair, Path] = {}
+    for home in dict.fromkeys(mesh.parent for mesh in meshes):
+        ours = {mesh.stem: mesh for mesh in meshes if mesh.parent == home}
+        every = {mesh.stem: mesh for mesh in meshes} | ours
+        for place in dict.fromkeys(
+            up / name for up in (folder, home.parent) for name in MAP_FOLDERS
+        ):
+            for path in files_in(place):
+                if path.suffix.lower() not in MAP_SUFFIXES or path.stem in every:
+                    continue
+                for cut in re.finditer("_", path.stem):
+                    source, target = path.stem[: cut.start()], path.stem[cut.end() :]
+                    if source in ours and target in every:
+                        truth[ours[source], every[target]] = path
+    return truth
+
+
+def _check_complete(meshes: Sequence[Path], truth: dict[Path, Path]) -> None:
+    if lacking := [mesh for mesh in meshes if mesh not in truth]:
+        raise InputError(
+            f"{lacking[0]}: has no ground truth file, though other shapes do. Add one or remove it."
+        )

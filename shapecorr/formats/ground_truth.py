@@ -1,0 +1,54 @@
+"""The tables in which benchmarks publish their pairs, and the true matches of each."""
+
+from itertools import dropwhile
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.formats.access import naming, read_text
+from shapecorr.formats.tables.indices import read_indices
+from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number
+
+LIST_COLUMNS = ("source", "target", "truth")
+
+
+def read_true_matches(path: Path) -> FloatArray:
+    """(r, 1) vertices, (r, 2) pairs of vertices, or (r, 4) triangles with barycentric weights."""
+    table = Table(read_text(path))
+    with naming(path):
+        rows = list(dropwhile(_is_heading, (row for row in table if not row.is_comment)))
+    if len(rows) < 2 or rows[0].width == 1:
+        return read_indices(path)[:, None].astype(np.float64)
+
+    with naming(path):
+        if (width := rows[0].width) not in (2, 4):
+            raise rows[0].error(
+                f"has {width} columns. Write a vertex, a pair of vertices, or a triangle and "
+                "three weights."
+            )
+        numbers = np.array([[table.number(row, column) for column in range(width)] for row in rows])
+        indices = numbers if width == 2 else numbers[:, :1]
+        fit = np.isfinite(numbers).all(axis=1) & (np.array([row.width for row in rows]) == width)
+        fit &= ((np.abs(indices) < 2**31) & (indices == np.floor(indices))).all(axis=1)
+        if not fit.all():
+            wanted = "two vertex numbers" if width == 2 else "a triangle and three weights"
+            raise rows[fit.argmin()].error(f"does not hold {wanted}. Correct it.")
+    return numbers
+
+
+def read_pair_list(path: Path) -> list[Row]:
+    """Rows of the `LIST_COLUMNS`, which a header may put in another order. Titles are left in."""
+    table = Table(read_text(path))
+    with naming(path):
+        rows = list(table)
+    for index, header in enumerate(rows):
+        if set(LIST_COLUMNS) <= set(header.names):
+            columns = [header.names.index(name) for name in LIST_COLUMNS]
+            body = (row for row in rows[index + 1 :] if not row.is_comment)
+            return [Row(row.line, [*map(row.at, columns)]) for row in body]
+    return [row for row in rows if not row.is_comment]
+
+
+def _is_heading(row: Row) -> bool:
+    return not all(is_number(cell) or is_blank(cell) for cell in row.cells)

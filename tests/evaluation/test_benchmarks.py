@@ -1,0 +1,251 @@
+"""Benchmarks as they are published, made of strips of a unit square with ten cells a side."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+from typer.testing import CliRunner
+
+import shapecorr
+from shapecorr.cli import app
+from shapecorr.correspondence import of_vertex_map
+from shapecorr.datasets.collection import open_collection
+from shapecorr.geometry.triangles import face_areas
+from tests.layouts import Piece, piece, save, write_landmarks, write_part
+from tests.shapes import Mesh, creature, icosphere, plane, write_ply
+
+SQUARE = plane(11)
+COLUMN, ROW = np.divmod(np.arange(121), 11)
+WHOLE = Piece(SQUARE, np.arange(121))
+LEFT, RIGHT = piece(SQUARE, COLUMN <= 6, 1), piece(SQUARE, COLUMN >= 4, 4)  # 3 columns overlap
+SHUFFLED = piece(SQUARE, seed=3)
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("shapecorr.workflows.evaluation_report.curves_image", lambda *_, **__: b"")
+
+
+def evaluate(folder="set", **options):
+    evaluated = shapecorr.evaluate(folder, **{"maps": "found", "figures": False} | options)
+    return evaluated.protocol | evaluated.results[0]
+
+
+def slid(source, target):
+    """The true map, one cell off: a tenth of the square's side."""
+    rows = ROW[source.origin]
+    return source._replace(origin=source.origin + np.where(rows < 10, 1, -1)).onto(target)
+
+
+def parts_beside_wholes():
+    """The wholes differ in vertex order, and the name of one is inside that of the other."""
+    for name, whole in (("cat", SQUARE), ("bobcat", SHUFFLED.mesh)):
+        write_ply(f"set/null/{name}.ply", *whole)
+    for name, part in (("cuts_cat_1", LEFT), ("cuts_cat_2", RIGHT)):
+        write_part(f"set/cuts/{name}.ply", part, SQUARE)
+        save(f"found/{name}__cat.txt", slid(part, WHOLE))
+    holed = Piece(LEFT.mesh, LEFT.onto(SHUFFLED))
+    write_part("set/holes/holes_bobcat_1.ply", holed, SHUFFLED.mesh)
+    save("found/holes_bobcat_1__bobcat.txt", slid(LEFT, SHUFFLED))
+
+
+def two_parts(truth="set/maps/a_1_b_2.vts"):
+    write_ply("set/shapes/a_1.ply", *LEFT.mesh)
+    write_ply("set/shapes/b_2.ply", *RIGHT.mesh)
+    save(truth, LEFT.onto(RIGHT))
+    save("found/a_1__b_2.txt", slid(LEFT, RIGHT))
+
+
+@pytest.mark.parametrize(("folder", "pairs"), [("set", 3), ("set/cuts", 2), ("set/holes", 1)])
+def test_each_part_is_scored_on_its_own_whole(folder, pairs):
+    parts_beside_wholes()
+    facts = evaluate(folder)
+    assert (facts["pairs"], facts["mean_error"], facts["exact"]) == (pairs, pytest.approx(10), None)
+    assert "overlap_iou" not in facts
+
+
+def test_parts_of_one_whole_are_scored_on_each_other_by_its_area():
+    parts_beside_wholes()
+    save("found/cuts_cat_1__cuts_cat_2.txt", slid(LEFT, RIGHT))
+    facts = evaluate(protocol="unordered")
+    assert (facts["pairs"], facts["overlap_iou"]) == (1, 100)
+    assert facts["mean_error"] == pytest.approx(10)
+
+
+def test_between_parts_the_error_is_that_of_the_matched_overlap():
+    two_parts()
+    found = slid(LEFT, RIGHT)
+    found[COLUMN[LEFT.origin] == 6], found[COLUMN[LEFT.origin] == 3] = -1, 0
+    save("found/a_1__b_2.txt", found)
+    ran = CliRunner().invoke(app, "evaluate set --maps found --whole-area 4")
+    assert "Overlap IoU" in ran.stdout and "the matched part of the true overlap" in ran.stdout
+    (result,) = json.loads(Path("results/summary.json").read_text())["results"]
+    assert (result["mean_error"], result["overlap_iou"]) == pytest.approx((5, 100 * 2 / 4))
+    assert Path("results/pairs.csv").read_text().endswith(",50\n")
+    with pytest.warns(shapecorr.ShapecorrWarning, match="--whole-area"):
+        assert evaluate()["mean_error"] == pytest.approx(10 / 0.6**0.5)
+
+
+def test_matching_nothing_does_not_pay():
+    two_parts()
+    save("found/a_1__b_2.txt", np.full(77, -1))
+    facts = evaluate(whole_area=1)
+    assert (facts["mean_error"], facts["overlap_iou"]) == (100, 0)
+
+
+def test_maps_between_parts_may_run_backwards():
+    two_parts()
+    save("found/a_1__b_2.txt", slid(RIGHT, LEFT))
+    facts = evaluate(whole_area=1, direction="target-to-source")
+    assert (facts["mean_error"], facts["overlap_iou"]) == pytest.approx((10, 100))
+
+
+@pytest.mark.parametrize("base", [0, 1])
+def test_the_truth_shows_where_it_counts_from(base):
+    write_ply("set/off/a.ply", *SHUFFLED.mesh)
+    write_ply("set/off/b.ply", *SQUARE)
+    save("set/corres/a_b.map", SHUFFLED.origin + base)
+    save("found/a__b.txt", SHUFFLED.origin)
+    assert evaluate()["exact"] == 100
+
+
+def test_truth_that_does_not_show_it_is_doubted():
+    inner = piece(SQUARE, (COLUMN > 0) & (COLUMN < 10))
+    write_ply("set/a.ply", *inner.mesh)
+    write_ply("set/b.ply", *SQUARE)
+    save("set/maps/a_b.txt", inner.origin + 1)
+    save("found/a__b.txt", inner.origin)
+    with pytest.warns(shapecorr.ShapecorrWarning, match="--truth-base 1"):
+        assert evaluate()["exact"] == 0
+    assert evaluate(truth_base=1)["exact"] == 100
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "given"),
+    [
+        ("pairs.txt", "a_1 b_2 truth/one.txt\n", "set"),
+        ("Pairs.CSV", "My pairs\n\nTruth;Source;Target\ntruth\\one.txt;a_1.ply;b_2\n", "set"),
+        ("few.csv", "from,to,gt\nshapes/a_1.ply,shapes/b_2.ply,truth/one.txt\n", "set/few.csv"),
+    ],
+)
+def test_a_list_of_pairs(name, text, given):
+    two_parts("set/truth/one.txt")
+    Path("set", name).write_text(text)
+    assert evaluate(given, whole_area=1)["mean_error"] == pytest.approx(10)
+
+
+def test_a_report_and_saved_maps_in_the_folder_are_no_ground_truth():
+    for name in "ab":
+        write_ply(f"set/{name}.ply", *SQUARE)
+    save("set/maps/b__a.txt", slid(WHOLE, WHOLE))
+    for _ in range(2):
+        assert evaluate(maps="set/maps", output="set")["mean_error"] == pytest.approx(10)
+
+
+def test_pairs_of_vertices_for_some_vertices():
+    write_ply("set/kid0.ply", *SQUARE)
+    for number in range(1, 7):
+        write_ply(f"set/kid{number}.ply", *SHUFFLED.mesh)
+        save(f"set/kid{number}_ref.txt", np.column_stack([range(121), SHUFFLED.origin])[::3] + 1)
+        save(f"found/kid{number}__kid0.txt", np.where(np.arange(121) % 3, -1, SHUFFLED.origin))
+    facts = evaluate()
+    assert (facts["reference"], facts["pairs"], facts["exact"]) == ("kid0", 6, 100)
+    assert evaluate(protocol="held-out")["test_shapes"] == ["kid6"]
+
+
+def test_a_folder_of_test_shapes_alone():
+    for name, each in {"a": WHOLE, "b": SHUFFLED, "c": SHUFFLED}.items():
+        write_ply(f"set/shapes_test/{name}.ply", *each.mesh)
+        save(f"set/corres/{name}.vts", WHOLE.onto(each) + 1)
+        save(f"found/{name}__a.txt", slid(each, WHOLE))
+    facts = evaluate()
+    assert (facts["pairs"], facts["mean_error"]) == (2, pytest.approx(10))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".txt"])
+def test_landmarks_are_paired_by_label(suffix):
+    marks = SQUARE.vertices[[12, 40, 75, 108]] + 0.01
+    for name, each in {"a": WHOLE, "b": SHUFFLED, "c": SHUFFLED}.items():
+        write_ply(f"set/{name}.ply", *each.mesh)
+        write_landmarks(
+            f"set/{name}{suffix}", marks, slice(None, 0, -1) if name == "c" else slice(4)
+        )
+        save(f"found/{name}__a.txt", slid(each, WHOLE))
+    facts = evaluate()
+    assert (facts["pairs"], facts["mean_error"], facts["exact"]) == (2, pytest.approx(10), None)
+    write_landmarks(f"set/b{suffix}", 10 * marks)
+    with pytest.raises(shapecorr.InputError, match=f"b{suffix}: a landmark lies"):
+        evaluate()
+
+
+def test_a_shared_order_goes_before_landmarks():
+    for name in "ab":
+        write_landmarks(write_ply(f"set/{name}.ply", *SQUARE).with_suffix(".csv"), np.eye(3))
+    assert len(open_collection("set").reference.vertices) == 121
+
+
+def test_a_flip_is_forgiven_for_a_whole_map_and_not_point_by_point():
+    mirror = 11 * (10 - COLUMN) + ROW
+    save("set/mirror.txt", mirror)
+    for name, found in {"a": None, "b": mirror, "c": np.minimum(mirror, WHOLE.origin)}.items():
+        write_ply(f"set/{name}.ply", *SQUARE)
+        if found is not None:
+            save(f"found/{name}__a.txt", found)
+    flipped, folded = (evaluate(test=[name], forgive_flips=True) for name in "bc")
+    assert flipped["mean_error"] == pytest.approx(10 * np.abs(10 - 2 * COLUMN).mean())
+    assert flipped["mean_error_flips_forgiven"] == 0
+    assert folded["mean_error_flips_forgiven"] == pytest.approx(flipped["mean_error"] / 2)
+
+
+def test_without_a_mirror_file_the_symmetry_is_found():
+    vertices, faces = creature(resolution=8)
+    sphere = icosphere(8).vertices
+    mirror = KDTree(sphere).query(sphere * [-1, 1, 1])[1]
+    radii = np.linalg.norm(vertices, axis=1)
+    symmetric = Mesh(sphere * np.maximum(radii, radii[mirror])[:, None], faces)
+    for name in "ab":
+        write_ply(f"set/{name}.ply", *symmetric)
+    save("found/b__a.txt", mirror)
+    facts = evaluate(forgive_flips=True)
+    assert facts["mean_error"] > 15 and facts["mean_error_flips_forgiven"] < 1.5
+
+
+@pytest.mark.parametrize("hidden", [None, True])
+def test_parts_keep_their_unit_unless_it_is_to_be_hidden(monkeypatch, hidden):
+    areas = []
+
+    def match(self, source, target, refine):
+        areas.extend(face_areas(end.vertices, end.faces).sum() for end in (source, target))
+        return of_vertex_map(np.zeros(77, int))
+
+    monkeypatch.setattr(shapecorr.Matcher, "prepare", lambda self, shape: shape)
+    monkeypatch.setattr(shapecorr.Matcher, "match", match)
+    two_parts()
+    facts = evaluate(maps=None, whole_area=1, hide_scale=hidden)
+    assert facts["scale_hidden"] == bool(hidden) != (areas == pytest.approx([0.6, 0.6]))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options", "message"),
+    [
+        (lambda: Path("set/null/cat.ply").rename("set/null/x.ply"), {}, "whole shape is missing"),
+        (lambda: Path("set/cuts/cuts_cat_2.baryc_gt").unlink(), {}, "2.ply: has no ground truth"),
+        (lambda: save("set/cuts/cuts_cat_1.baryc_gt", np.ones((5, 4))), {}, "has 5 rows"),
+        (lambda: save("set/cuts/cuts_cat_1.baryc_gt", np.ones((77, 3))), {}, "has 3 columns"),
+        (lambda: save("set/cuts/cuts_cat_1.baryc_gt", np.full((77, 4), 201)), {}, "triangle 201"),
+        (lambda: Path("set/pairs.txt").write_text("typo cuts_cat_1 x"), {}, "line 1 names 'typo'"),
+        (lambda: Path("set/pairs.txt").write_text("cuts_cat_1 cuts_cat_2"), {}, "no truth file"),
+        (lambda: None, {"reference": "set/cuts/cuts_cat_1.ply"}, "is the target of no pair"),
+        (lambda: None, {"whole_area": 0}, "above zero"),
+        (lambda: None, {"whole_area": 1, "unit": "m"}, "Drop --unit"),
+    ],
+)
+def test_a_faulty_benchmark_is_refused(spoil, options, message):
+    parts_beside_wholes()
+    spoil()
+    with pytest.raises(shapecorr.InputError, match=message):
+        evaluate(**options)
