@@ -17,9 +17,22 @@ from shapecorr.formats.maps import check_map_suffix, read_map, write_map
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.tables.indices import read_indices, write_indices
 from shapecorr.inputs import ShapeLike, as_shape
+from shapecorr.record import Record
 from shapecorr.shape import Shape
 
 GIVEN = "given"  # the method of a map that was judged here, but made elsewhere
+
+
+class MapSummary(Record):
+    """How many of the source's vertices are matched, and the rest as in `Correspondence`."""
+
+    vertices: int
+    matched: int
+    reliable: bool
+    reason: str
+    mirrored: bool
+    partial: str
+    method: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,11 +152,12 @@ class Correspondence:
             )
         return shapes
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> MapSummary:
         """The counts and the verdict, as plain values."""
-        counts = {"vertices": len(self.vertex_map), "matched": int((self.vertex_map >= 0).sum())}
         names = "reliable", "reason", "mirrored", "partial", "method"
-        return counts | {name: getattr(self, name) for name in names}
+        verdict = {name: getattr(self, name) for name in names}
+        matched = int((self.vertex_map >= 0).sum())
+        return MapSummary(vertices=len(self.vertex_map), matched=matched, **verdict)
 
     def save(self, path: PathLike) -> None:
         """Write all of it to a .npz file, or the vertex map alone to a .txt file."""

@@ -125,7 +125,7 @@ class Prepared:
     def at_samples(self, values: FloatArray) -> FloatArray:
         """(n, d) from (vertices, d) in the file's order. Rows with a NaN count as unknown."""
         corners, weights = self._stencils
-        known = np.isfinite(values[corners]).all(axis=2)
+        known = np.all(np.isfinite(values[corners]), axis=2)
         weights = weights * known
         sums = np.einsum("nc,ncd->nd", weights, np.where(known[..., None], values[corners], 0))
         totals = weights.sum(axis=1, keepdims=True)

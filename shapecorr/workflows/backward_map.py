@@ -11,6 +11,7 @@ from shapecorr.correspondence.inverse import inverted
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.inputs import as_pins
 from shapecorr.matching.given import MapLike, map_name, read_given
+from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.workflows.given_map import map_between, refuse_idle_pins
 from shapecorr.workflows.options import MatchOptions
@@ -41,13 +42,15 @@ def _either_way(given: MapLike, source: Shape, target: Shape) -> tuple[Correspon
     return placed(mapping, source, target, name), False
 
 
-def map_facts(mapping: Correspondence) -> dict[str, object]:
-    """A map that could not be judged has no verdict."""
-    return {
-        "vertices": len(mapping.vertex_map),
-        "matched": int((mapping.vertex_map >= 0).sum()),
-        "reliable": mapping.reliable if mapping.method else None,
-    }
+class Coverage(Record):
+    vertices: int  # of the target
+    matched: int
+    reliable: bool | None  # None if the map could not be judged
+
+
+def coverage(mapping: Correspondence) -> Coverage:
+    found, reliable = mapping.summary(), mapping.reliable if mapping.method else None
+    return Coverage(vertices=found.vertices, matched=found.matched, reliable=reliable)
 
 
 def _runs_backward(mapping: Correspondence, source: Shape, target: Shape, name: str) -> bool:

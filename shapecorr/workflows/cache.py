@@ -1,13 +1,21 @@
 """Look at the feature cache, or empty it."""
 
-from typing import Any
+from pathlib import Path
 
 from shapecorr.datasets.cache import cache_folder, capacity, entries, shrink
 from shapecorr.errors import ShapecorrError
+from shapecorr.record import Record
 
 
-def cache(*, clear: bool = False) -> dict[str, Any]:
-    """The cache's "folder", and its "entries", "bytes" and "capacity" after any clearing."""
+class CacheUsage(Record):
+    folder: Path
+    entries: int
+    bytes: int
+    capacity: int  # in bytes
+
+
+def cache(*, clear: bool = False) -> CacheUsage:
+    """How full the cache is, after any clearing."""
     folder = cache_folder()
     try:
         if clear:
@@ -16,4 +24,4 @@ def cache(*, clear: bool = False) -> dict[str, Any]:
     except OSError as error:
         message = f"{folder}: cannot be used ({error.strerror}). Check its permissions."
         raise ShapecorrError(message) from None
-    return {"folder": folder, "entries": len(sizes), "bytes": sum(sizes), "capacity": capacity()}
+    return CacheUsage(folder=folder, entries=len(sizes), bytes=sum(sizes), capacity=capacity())

@@ -20,9 +20,22 @@ from shapecorr.graphs.schedule import Schedule
 from shapecorr.inputs import check_choice, check_seed
 from shapecorr.models.devices import choose_device
 from shapecorr.progress import Progress, silent
+from shapecorr.record import Record
 from shapecorr.workflows.graph_report import OUTPUTS, SUMMARY, Run, report_files
 
 MOST_RUNS = 1000
+
+
+class GraphScores(Record):
+    """What summary.json holds, and the files that were written."""
+
+    dataset: str
+    arch: str
+    runs: int
+    accuracy_mean: float | None  # in percent on the test split, if there is one
+    accuracy_std: float | None
+    minutes: float
+    files: list[Path]
 
 
 def graph(
@@ -39,7 +52,7 @@ def graph(
     device: str = "auto",
     seed: int = 0,
     progress: Progress = silent,
-) -> dict[str, Any]:
+) -> GraphScores:
     """Classify the nodes of a graph, or images or documents as signals on graphs.
 
     Args:
@@ -54,9 +67,6 @@ def graph(
         graph: that joins a grid's pixels, or words: "nearest" or "random"; for words also
             "approximate" or "bag-of-words".
         output: a folder. Default: "<dataset>-<arch>".
-
-    Returns:
-        What summary.json holds, and the "files" that were written.
     """
     began = time.monotonic()
     check_choice("dataset", dataset, DATASETS)
@@ -85,7 +95,7 @@ def graph(
 
     files = report_files(dataset, graph, experiment, records, probabilities)
     accuracies = [record.test for record in records if record.test is not None]
-    summary = {
+    summary: dict[str, Any] = {
         "dataset": dataset,
         "arch": arch,
         "runs": int(runs),
@@ -96,7 +106,7 @@ def graph(
     files[SUMMARY] = json.dumps(summary, indent=2) + "\n"
     for name, content in files.items():
         write_whole(folder / name, content)
-    return summary | {"files": [folder / name for name in files]}
+    return GraphScores(**summary, files=[folder / name for name in files])
 
 
 def _check_amounts(runs: int, minutes: float | None, epochs: float | None) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shapecorr.correspondence import load_map
+from shapecorr.correspondence import MapSummary, load_map
 from shapecorr.datasets.folders import meshes_in
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
@@ -16,6 +16,7 @@ from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.progress import Progress, silent
+from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.options import MatchOptions, settings_key
@@ -23,6 +24,18 @@ from shapecorr.workflows.template_matcher import TemplateMatcher
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
+
+
+class Failed(Record):
+    target: Path
+    error: str
+
+
+class Matched(MapSummary):
+    target: Path
+    error: None
+    output: Path
+    resumed: bool  # it was kept from an earlier run
 
 
 def match_many(
@@ -39,7 +52,7 @@ def match_many(
     workers: int | None = 1,
     scheduler: str | None = None,
     progress: Progress = silent,
-) -> list[dict[str, Any]]:
+) -> list[Matched | Failed]:
     """Write `output/<template>__<target>.npz` for each target file, or each mesh in a folder.
 
     A map that an earlier run made from the same shapes and options is kept, and so is one that
@@ -50,10 +63,6 @@ def match_many(
         workers: how many processes match, or None to choose. With more than one, the calling
             script needs the guard `if __name__ == "__main__"`.
         scheduler: the address of a Dask scheduler, whose workers match instead.
-
-    Returns:
-        A row for each target: "target", "error", and unless it failed, "output", "resumed" and the
-        entries of `Correspondence.summary`.
     """
     batch, paths = Batch(workers, scheduler), target_files(targets, [template])
     if Path(output).suffix.lower() in MAP_SUFFIXES:
@@ -71,7 +80,9 @@ def match_many(
     task = _MapMaker(matcher, folder, settings_key(options))
     outcomes = batch.run(task, paths, "matching", progress)
     return [
-        {"target": path, "error": error and str(error)} | (result or {})
+        Failed(target=path, error=str(error))
+        if error
+        else Matched(target=path, error=None, **result)
         for path, error, result, _ in map(outcomes.__getitem__, paths)
     ]
 

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -22,9 +21,18 @@ from shapecorr.geometry.triangles import face_areas
 from shapecorr.inputs import check_choice
 from shapecorr.progress import Progress, silent
 from shapecorr.range_map import RangeMap
+from shapecorr.record import Record
 from shapecorr.shape import Shape
 
 SIDES, VIEWS = range(8, 4097), range(1, 361)
+
+
+class Rendered(Record):
+    output: Path
+    train: int  # the number of views in each split
+    validation: int
+    test: int
+    skipped: list[str]  # the names of empty views
 
 
 def rangemaps(
@@ -38,7 +46,7 @@ def rangemaps(
     test: Sequence[str] = (),
     shapes: Sequence[str] = (),
     progress: Progress = silent,
-) -> dict[str, Any]:
+) -> Rendered:
     """Render each shape of a collection from all round, as one that `train` and `evaluate` take.
 
     Args:
@@ -46,10 +54,6 @@ def rangemaps(
         resolution: width and height.
         views: how many, evenly spaced around `up`: "x", "y", "z", "-x", "-y" or "-z".
         reference, test, shapes: as in `train`. All views of a shape stay in its split.
-
-    Returns:
-        "output", the number of views in each of "train", "validation" and "test", and the names
-        of the empty ones that were "skipped".
     """
     check_choice("up", up, UP_AXES)
     if len(resolution) != 2 or not all(_is_in(side, SIDES) for side in resolution):
@@ -84,7 +88,7 @@ def rangemaps(
                     warnings.warn(message, ShapecorrWarning, stacklevel=2)
         if not any(counts.values()):
             raise InputError(f"{folder}: every view is empty. Raise --resolution, or change --up.")
-    return {"output": output, **counts, "skipped": skipped}
+    return Rendered(output=output, **counts, skipped=skipped)
 
 
 def _is_in(value: object, allowed: range) -> bool:

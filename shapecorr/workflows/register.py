@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from shapecorr.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
+from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
 from shapecorr.workflows.given_map import files_named, map_between
@@ -32,6 +33,20 @@ from shapecorr.workflows.transfer_texture import has_texture, transfer_texture
 MOST_TEMPLATE_POINTS = 1_000_000
 
 
+class Registered(Record):
+    positions: FloatArray  # (n, 3), the template's vertices in the scan's frame and units
+    distances: FloatArray  # (n,), from each to the scan; NaN where it has no surface for one
+    output: Path | None
+    textured: list[Path]
+    vertices: int
+    on_scan: int
+    mean_distance: float | None  # of the vertices on the scan
+    triangles: int
+    folded: int
+    mirrored: bool
+    reliable: bool | None  # None if the map could not be judged
+
+
 def register(
     template: ShapeLike,
     scan: ShapeLike,
@@ -40,7 +55,7 @@ def register(
     texture: bool = False,
     map: MapLike | None = None,
     **options: Unpack[MatchOptions],
-) -> dict[str, Any]:
+) -> Registered:
     """Deform `template` onto `scan`. Where the scan has no surface, the template keeps its shape.
 
     Args:
@@ -51,13 +66,6 @@ def register(
             beneath it, as `transfer_texture` writes it.
         map: a map from the template to the scan, in place of matching them.
         options: as in `match`. The fit honours `pins`, whether or not `map` does.
-
-    Returns:
-        "positions", (n, 3), the template's vertices in the scan's frame and units; "distances",
-        (n,), from each to the scan, NaN where it has no surface for the vertex; the number of
-        "vertices" and of those "on_scan", with their "mean_distance"; the number of "triangles"
-        and of those "folded"; whether the map is "mirrored" and "reliable"; "output";
-        and the "textured" files.
 
     Raises:
         InputError: a file, shape or option cannot be used.
@@ -95,21 +103,21 @@ def register(
     if texture and output:
         beneath = replace(closest_map(load(output), target, on_scan), method=GIVEN, reliable=True)
         baked = transfer_texture(scan, output, output=_textured_path(output), map=beneath)
-        textured = baked["files"]
+        textured = baked.files
     measured = distances[on_scan]
-    return {
-        "positions": positions,
-        "distances": distances,
-        "output": output,
-        "textured": textured,
-        "vertices": len(positions),
-        "on_scan": len(measured),
-        "mean_distance": float(measured.mean()) if len(measured) else None,
-        "triangles": len(shape.faces),
-        "folded": folded,
-        "mirrored": mapping.mirrored,
-        "reliable": mapping.reliable if mapping.method else None,
-    }
+    return Registered(
+        positions=positions,
+        distances=distances,
+        output=output,
+        textured=textured,
+        vertices=len(positions),
+        on_scan=len(measured),
+        mean_distance=float(measured.mean()) if len(measured) else None,
+        triangles=len(shape.faces),
+        folded=folded,
+        mirrored=mapping.mirrored,
+        reliable=mapping.reliable if mapping.method else None,
+    )
 
 
 def _require_texture(scan: ShapeLike, shape: Shape) -> None:

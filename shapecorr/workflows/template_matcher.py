@@ -23,11 +23,9 @@ class TemplateMatcher:
 
     def __call__(self, target: Shape) -> list[Correspondence]:
         matcher, sources = self._ready
-        prepared, hint = matcher.prepare(target), self.options.get
-        return [
-            matcher.match(each, prepared, pins=hint("pins"), initial=hint("initial"))
-            for each in sources
-        ]
+        pins, initial = self.options.get("pins"), self.options.get("initial")
+        prepared = matcher.prepare(target)
+        return [matcher.match(each, prepared, pins=pins, initial=initial) for each in sources]
 
     def load(self, path: Path) -> Shape:
         return load(path, intrinsics=self.options.get("intrinsics"))

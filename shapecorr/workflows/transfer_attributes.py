@@ -28,12 +28,22 @@ from shapecorr.formats.tables.vertex_tables import Named, read_vertex_table
 from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
-from shapecorr.workflows.backward_map import backward_map, map_facts
+from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
 
 LABEL_NAME = re.compile(r"(?i)label|class|seg|part|region|mask|(^|_)ids?$")
 JOINTS_NAME = re.compile(r"(?i)joint|bone|ind(ex|ices)")
+
+
+class Attributed(Coverage):
+    kinds: dict[str, str]  # of each array: "color", "field", "label" or "skin"
+    output: Path | None
+
+    @property
+    def arrays(self) -> Attributes:
+        """The target's, by name. Their key is "values", which as an attribute is dict's own."""
+        return self["values"]
 
 
 def transfer_attributes(
@@ -46,10 +56,11 @@ def transfer_attributes(
     blend: Iterable[str] = (),
     map: MapLike | None = None,
     **options: Unpack[MatchOptions],
-) -> dict[str, Any]:
+) -> Attributed:
     """Carry colours, scalar fields, labels and per-vertex arrays from `source` to `target`.
 
     Whole numbers are taken for labels, which are never blended; the rest is interpolated.
+    Where there is no match, fields are NaN, labels -1 and colours grey.
 
     Args:
         source, target: as in `match`. A source that is a path brings its file's own attributes.
@@ -60,11 +71,6 @@ def transfer_attributes(
         labels, blend: the names of attributes that are, or are not, labels, whatever they hold.
         map: a map between the two, in either direction, in place of matching them.
         options: as in `match`. Pins have the source's point first.
-
-    Returns:
-        "values", the target's arrays by name; "kinds", for each "color", "field", "label" or
-        "skin"; "output"; the target's "vertices" and how many were "matched"; and whether the map
-        is "reliable". Where there is no match, fields are NaN, labels -1 and colours grey.
 
     Raises:
         InputError: a file, shape or option cannot be used.
@@ -92,7 +98,9 @@ def transfer_attributes(
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
     if output is not None:
         write_attributes(output, b, values)
-    return {"values": values, "kinds": kinds, "output": output} | map_facts(mapping)
+    result = Attributed(kinds=kinds, output=output, **coverage(mapping))
+    result["values"] = values
+    return result
 
 
 def _attributes(

@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
+from shapecorr.record import Record
 from shapecorr.visualization.landmark_report import Card, landmark_picture, report_page
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named, refuse_idle_pins
@@ -17,10 +18,16 @@ from shapecorr.workflows.landmarks.aligned import aligned_paths, write_aligned
 from shapecorr.workflows.landmarks.placement import Placement
 from shapecorr.workflows.landmarks.report import Row, card, summary, worst_first
 from shapecorr.workflows.landmarks.templates import read_templates
-from shapecorr.workflows.match_many import target_files
+from shapecorr.workflows.match_many import Failed, target_files
 from shapecorr.workflows.options import MatchOptions, check_options
 
 COMBINED = ("all.tps", "all.csv", "report.html")
+
+
+class Landmarked(Record):
+    labels: list[str]
+    files: list[Path]  # those that cover all specimens
+    specimens: list[Row]  # worst first
 
 
 def transfer_landmarks(
@@ -35,7 +42,7 @@ def transfer_landmarks(
     map: MapLike | None = None,
     progress: Progress = silent,
     **options: Unpack[MatchOptions],
-) -> dict[str, Any]:
+) -> Landmarked:
     """Place a template's landmarks on each target, and write them in the format that they came in.
 
     Specimens that an earlier run finished with the same input are not matched again, and
@@ -50,12 +57,6 @@ def transfer_landmarks(
         workers, scheduler: as in `match_many`.
         map: in place of matching, a folder from `match_many`, or the map of a single pair.
         options: those of `match`.
-
-    Returns:
-        "labels"; "files", those that cover all specimens; and "specimens", worst first. Each has
-        "target" and "error", and unless it failed: "output", "points" (p, 3) in the frame of its
-        mesh, "missing", "reliable", "reason", "mirrored", "confidence", "spread",
-        "relative_spread", "most_doubtful", "resumed" and "corrected".
 
     Raises:
         InputError: a template, its landmarks, an option, the output or the only target is unusable.
@@ -104,7 +105,7 @@ def transfer_landmarks(
         points = {row["target"]: row["points"] for row in rows if not row["error"]}
         in_order = {path: points[path] for path in paths if path in points}
         files += write_aligned(folder, first.shape, in_order, placement.record, first.file.curves)
-    return {"labels": first.file.names, "files": files, "specimens": rows}
+    return Landmarked(labels=first.file.names, files=files, specimens=rows)
 
 
 def _check(placement: Placement, targets: list[Path]) -> None:
@@ -150,7 +151,8 @@ def _gather(
     placement: Placement, targets: list[Path], errors: dict[Path, ShapecorrError]
 ) -> tuple[list[Row], dict[Path, bytes], list[Configuration]]:
     """Each specimen's row, picture and landmarks. Unreadable corrections join the `errors`."""
-    rows, pictures, configurations = [], {}, []
+    rows: list[Row] = []
+    pictures, configurations = {}, []
     for target in targets:
         try:
             if target in errors:
@@ -158,12 +160,10 @@ def _gather(
             specimen, corrected = placement.result(target)
         except ShapecorrError as error:
             errors[target] = error
-            rows.append({"target": target, "error": str(error)})
+            rows.append(Failed(target=target, error=str(error)))
             continue
-        row = {"target": target, "error": None, "output": placement.landmark_path(target)}
-        rows.append(
-            row | summary(specimen, placement.templates[0].file.names) | {"corrected": corrected}
-        )
+        output, labels = placement.landmark_path(target), placement.templates[0].file.names
+        rows.append(summary(target, output, specimen, labels, corrected))
         pictures[target] = specimen.picture
         configurations.append(
             Configuration(

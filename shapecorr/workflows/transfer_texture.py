@@ -4,7 +4,7 @@ import warnings
 from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -27,13 +27,20 @@ from shapecorr.transfer.carried_uvs import carry_uvs
 from shapecorr.transfer.checker import checkered
 from shapecorr.transfer.sheets import sheets_of
 from shapecorr.transfer.texels import uv_areas
-from shapecorr.workflows.backward_map import backward_map, map_facts
+from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
 
 SIZES = range(16, 8192 + 1)
 DEFAULT_SIZES = 1024, 4096  # between these, a baked image is as large as the source's
 MANY_CROSSED = 0.3  # of the triangles
+
+
+class Textured(Coverage):
+    output: Path
+    files: list[Path]  # all that were written
+    mode: str  # "baked" or "carried"
+    checker: bool
 
 
 def transfer_texture(
@@ -47,7 +54,7 @@ def transfer_texture(
     map: MapLike | None = None,
     progress: Progress = silent,
     **options: Unpack[MatchOptions],
-) -> dict[str, Any]:
+) -> Textured:
     """Write `target` with the base colour of `source`.
 
     It is baked into the target's UVs if there are any; otherwise the target takes the source's.
@@ -62,10 +69,6 @@ def transfer_texture(
         replace_uvs: give the target the source's UVs even if it has its own.
         map: a map between the two, in either direction, in place of matching them.
         options: as in `match`. Pins have the source's point first.
-
-    Returns:
-        "output"; "files", all that were written; "mode", "baked" or "carried"; "checker";
-        the target's "vertices" and how many were "matched"; and whether the map is "reliable".
 
     Raises:
         InputError: a file, shape or option cannot be used.
@@ -113,12 +116,10 @@ def transfer_texture(
     _write(path, b, result)
     if source_copy:
         _write(source_copy, a, look)
-    return {
-        "output": path,
-        "files": files + copies,
-        "mode": "carried" if sheets is None else "baked",
-        "checker": source_copy is not None,
-    } | map_facts(mapping)
+    mode, checker = "carried" if sheets is None else "baked", source_copy is not None
+    return Textured(
+        output=path, files=files + copies, mode=mode, checker=checker, **coverage(mapping)
+    )
 
 
 def has_texture(given: ShapeLike, shape: Shape) -> bool:

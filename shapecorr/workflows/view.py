@@ -2,11 +2,11 @@
 
 import warnings
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
-from shapecorr.correspondence import Correspondence
+from shapecorr.correspondence import Correspondence, MapSummary
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.inputs import ShapeLike, as_pins, as_shape, check_choice
@@ -22,6 +22,10 @@ from shapecorr.workflows.options import MatchOptions, check_options
 SUFFIXES = ".html", ".htm", ".png"
 
 
+class Viewed(MapSummary):
+    output: Path
+
+
 def view(
     source: ShapeLike,
     target: ShapeLike,
@@ -30,7 +34,7 @@ def view(
     paint: str = "colors",
     map: MapLike | None = None,
     **options: Unpack[MatchOptions],
-) -> dict[str, Any]:
+) -> Viewed:
     """Show the map from `source` to `target`, as a page that works offline or as a picture.
 
     Args:
@@ -39,9 +43,6 @@ def view(
         paint: "colors", "checker" or "confidence": what a picture shows, and a page at first.
         map: a saved map or a result of `match`, in place of matching again.
         options: as in `match`. The page lists `pins`, so that more can be added to them.
-
-    Returns:
-        "output", the path written, with the map's `summary`.
 
     Raises:
         InputError: a file, shape or option cannot be used.
@@ -69,7 +70,7 @@ def view(
         write_whole(output, png_bytes(pair_picture(*pair, paint)))
     else:
         write_whole(output, page(*pair, paint=paint, verdict=_verdict(mapping), pins=pins))
-    return {"output": output} | mapping.summary()
+    return Viewed(output=output, **mapping.summary())
 
 
 def _verdict(mapping: Correspondence) -> str:

@@ -188,6 +188,7 @@ def test_a_template_of_twelve_vertices_or_of_bare_points():
         assert gaps(fitted, 3 * template[0]).mean() < 0.1
 
 
+@pytest.mark.filterwarnings("ignore:the map is unreliable")
 @pytest.mark.parametrize("everywhere", [-1, 5])
 def test_a_map_to_nowhere_or_to_one_place_is_refused(everywhere):
     with pytest.raises(InputError, match="too few places"):

@@ -32,7 +32,7 @@ NEAR_BEST = 0.08
 class ViewLabeller(VertexLabeller):
     """`vertex_map` matches a whole shape to the reference, which the network cannot."""
 
-    filter_name = None
+    filter_name: str | None = None
 
     def __init__(
         self,

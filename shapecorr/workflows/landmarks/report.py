@@ -1,35 +1,61 @@
 """What the report says of each specimen, and in which order."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.specimen import Specimen
+from shapecorr.record import Record
 from shapecorr.visualization.landmark_report import Card
 from shapecorr.workflows.landmarks.templates import listed
+from shapecorr.workflows.match_many import Failed
 
-Row = dict[str, Any]
+
+class PlacedSpecimen(Record):
+    target: Path
+    error: None
+    output: Path
+    points: FloatArray  # (p, 3), in the frame of its mesh
+    missing: list[str]
+    reliable: bool
+    reason: str
+    mirrored: bool
+    confidence: float | None
+    spread: float | None  # of several templates' estimates around their median
+    relative_spread: float | None
+    most_doubtful: str | None
+    corrected: bool
+    resumed: bool
 
 
-def summary(specimen: Specimen, labels: list[str]) -> Row:
+Row = PlacedSpecimen | Failed
+
+
+def summary(
+    target: Path, output: Path, specimen: Specimen, labels: list[str], corrected: bool
+) -> PlacedSpecimen:
     known = np.isfinite(specimen.confidence).any()
     spread = _mean(specimen.spread)
     # Where templates disagree is better evidence than what one map thinks of itself.
     doubts = -specimen.confidence if spread is None else specimen.spread
-    return {
-        "points": specimen.points,
-        "missing": [labels[index] for index in np.flatnonzero(~is_present(specimen.points))],
-        "reliable": specimen.reliable,
-        "reason": specimen.reason,
-        "mirrored": specimen.mirrored,
-        "confidence": _mean(specimen.confidence),
-        "spread": spread,
-        "relative_spread": spread and spread / specimen.size,
-        "most_doubtful": labels[np.nanargmax(doubts)] if known or spread is not None else None,
-    }
+    return PlacedSpecimen(
+        target=target,
+        error=None,
+        output=output,
+        points=specimen.points,
+        missing=[labels[index] for index in np.flatnonzero(~is_present(specimen.points))],
+        reliable=specimen.reliable,
+        reason=specimen.reason,
+        mirrored=specimen.mirrored,
+        confidence=_mean(specimen.confidence),
+        spread=spread,
+        relative_spread=spread and spread / specimen.size,
+        most_doubtful=labels[np.nanargmax(doubts)] if known or spread is not None else None,
+        corrected=corrected,
+        resumed=False,
+    )
 
 
 def worst_first(rows: list[Row]) -> list[Row]:
