@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -99,7 +99,7 @@ class _MapMaker:
         if kept := self._kept(output, target):
             return {"output": output, "resumed": True} | kept
         (found,) = self.matcher(target)
-        write_map(check_output(output), vars(found) | {"settings": self.settings})
+        write_map(check_output(output), asdict(found) | {"settings": self.settings})
         return {"output": output, "resumed": False} | found.summary()
 
     def _kept(self, output: Path, target: Shape) -> dict[str, Any] | None:
