@@ -98,8 +98,9 @@ def alignments(source: Prepared, target: Prepared, count: int) -> list[Alignment
 def part_residual(mapping: SampleMap) -> float:
     """As `Alignment.residual`, after moving the partial shape of a map rigidly onto the other."""
     way = mapping.reversed() if mapping.target_lacks else mapping
-    ours, theirs = way.source.oriented(NORMAL_WEIGHT)[:MAPPED], way.target.oriented(NORMAL_WEIGHT)
-    goals = theirs[way.forward[:MAPPED]]
+    theirs = way.target.oriented(NORMAL_WEIGHT)
+    goals = theirs[way.forward[:MAPPED]]  # fewer, for a rough map
+    ours = way.source.oriented(NORMAL_WEIGHT)[: len(goals)]
     for _ in range(STAGES[-1][-1]):
         pose = best_similarity(ours[:, :3], goals[:, :3])
         placed = np.hstack([pose(ours[:, :3]), ours[:, 3:] @ pose.rotation.T])
