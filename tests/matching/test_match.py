@@ -1,60 +1,55 @@
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
 import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 
-from shapecorr import InputError, Shape, ShapecorrWarning, load, match, train
-from shapecorr.datasets.ground_truth import Annotated, read_annotated
+from shapecorr import InputError, Matcher, Shape, ShapecorrWarning, match, train
+from shapecorr.datasets.ground_truth import Annotated
 from shapecorr.evaluation.scoring import match_errors
-from shapecorr.geometry.triangles import face_areas
 from tests import shapes
-
-ASSETS = Path(__file__).parents[2] / "assets"
-CREATURE = shapes.creature(0)
-
-
-def error(result, truth, target):
-    """The mean straight distance to the true points, in % of sqrt(area); 100 for no match."""
-    gaps = np.linalg.norm(result.points - truth, axis=1) / np.sqrt(face_areas(*target).sum())
-    return 100 * np.nan_to_num(gaps, nan=1).mean()
-
-
-def part_of(mesh, inside):
-    """The faces among the vertices `inside`, and the vertices that they use."""
-    kept, corners = np.unique(mesh[1][inside[mesh[1]].all(axis=1)], return_inverse=True)
-    return shapes.Mesh(mesh[0][kept], corners.reshape(-1, 3)), kept
-
-
-@cache
-def posed():
-    """The creature in another pose, frame and tessellation, and where its vertices truly went."""
-    target = shapes.shuffled(shapes.moved(shapes.creature(2, 21)))[0]
-    return target, shapes.moved(shapes.creature(2)).vertices
+from tests.matching.pairs import (
+    CREATURE,
+    KEPT,
+    MATCHER,
+    PART,
+    POSED,
+    TRUTH,
+    body,
+    error,
+    part_of,
+    prepared,
+)
 
 
 @cache
 def between_poses():
-    return match(CREATURE, posed()[0])
+    return MATCHER.match(prepared("creature"), prepared("posed"))
 
 
 @cache
-def body(name):
-    return read_annotated(ASSETS / f"{name}.ply", ASSETS / f"{name}.txt")
+def half_a_person():
+    """With its ground truth, and prepared."""
+    given = body("body_a")
+    vertices, labels = given.shape.vertices, np.full(len(given.shape.vertices), -1)
+    labels[given.vertices] = given.template_points
+    mesh, kept = part_of((vertices, given.shape.faces), vertices[:, 1] > vertices[:, 1].mean())
+    known = np.flatnonzero(labels[kept] >= 0)
+    part = Annotated(Shape(*mesh), known, labels[kept][known])
+    return part, MATCHER.prepare(part.shape)
 
 
 def test_a_creature_is_matched_across_pose_frame_and_tessellation():
-    result, (target, truth) = between_poses(), posed()
-    assert error(result, truth, target) < 1.2
+    result = between_poses()
+    assert error(result.points) < 1.2
     assert (result.reliable, result.mirrored, result.partial) == (True, False, "")
     assert result.vertex_map.min() >= 0
     assert 0.9 < result.confidence.mean() <= result.confidence.max() <= 1
 
 
 def test_points_lie_in_their_faces_beside_their_vertices():
-    result, (vertices, faces) = between_poses(), posed()[0]
+    result, (vertices, faces) = between_poses(), POSED
     corners = faces[result.faces]
     assert_allclose(np.einsum("nc,nci->ni", result.barycentric, vertices[corners]), result.points)
     assert_allclose(result.barycentric.sum(axis=1), 1)
@@ -64,28 +59,22 @@ def test_points_lie_in_their_faces_beside_their_vertices():
 
 
 def test_the_same_input_gives_the_same_map_in_any_form():
-    again = match(trimesh.Trimesh(*CREATURE, process=False), Shape(*posed()[0]))
+    again = match(trimesh.Trimesh(*CREATURE, process=False), Shape(*POSED))
     assert_array_equal(again.points, between_poses().points)
 
 
 def test_the_shipped_model_matches_two_people():
     source, target = body("body_a"), body("body_b")
-    result = match(source.shape, target.shape)
+    result = MATCHER.match(prepared("body_a"), prepared("body_b"))
     assert (result.method, result.reliable, result.partial) == ("network", True, "")
     assert match_errors(result.vertex_map, source, target).mean() < 2.5
 
 
 @pytest.mark.parametrize("part_first", [True, False])
 def test_half_a_person_is_matched_to_the_half_that_it_covers(part_first):
-    given, whole = body("body_a"), body("body_b")
-    vertices, labels = given.shape.vertices, np.full(len(given.shape.vertices), -1)
-    labels[given.vertices] = given.template_points
-    mesh, kept = part_of((vertices, given.shape.faces), vertices[:, 1] > vertices[:, 1].mean())
-    known = np.flatnonzero(labels[kept] >= 0)
-    part = Annotated(Shape(*mesh), known, labels[kept][known])
-
-    source, target = (part, whole) if part_first else (whole, part)
-    result = match(source.shape, target.shape)
+    ends = [half_a_person(), (body("body_b"), prepared("body_b"))]
+    (source, ours), (target, theirs) = ends if part_first else ends[::-1]
+    result = MATCHER.match(ours, theirs)
     assert (result.partial, result.reliable) == ("source" if part_first else "target", True)
     assert np.median(match_errors(result.vertex_map, source, target)) < 2.5
     heights = source.shape.vertices[:, 1]
@@ -95,11 +84,9 @@ def test_half_a_person_is_matched_to_the_half_that_it_covers(part_first):
 
 
 def test_a_part_of_a_creature_is_not_stretched_over_the_whole():
-    part, kept = part_of(CREATURE, CREATURE.vertices @ [0.3, 0.3, 1] > -0.2)
-    target, truth = posed()
-    result = match(part, target)
+    result = MATCHER.match(prepared("part"), prepared("posed"))
     assert (result.partial, result.method) == ("source", "partial")
-    assert error(result, truth[kept], target) < 3
+    assert error(result.points, TRUTH[KEPT]) < 3
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -111,15 +98,14 @@ def test_a_near_rigid_specimen_is_warped_and_a_mirror_image_is_named(mirrored):
 
     result = match(shapes.creature(3), specimen(21))
     assert (result.method, result.mirrored, result.reliable) == ("rigid", mirrored, True)
-    assert error(result, specimen(16).vertices, specimen(21)) < 0.5
+    assert error(result.points, specimen(16).vertices, specimen(21)) < 0.5
 
 
 def test_a_fragment_is_matched_to_a_specimen_of_the_other_side():
-    part, kept = part_of(CREATURE, CREATURE.vertices @ [0.3, 0.3, 1] > -0.2)
     target = shapes.Mesh(CREATURE.vertices * [-1, 1, 1], CREATURE.faces[:, ::-1])
-    result = match(target, part)
+    result = MATCHER.match(target, prepared("part"))
     assert (result.partial, result.mirrored) == ("target", True)
-    assert (np.linalg.norm(result.points[kept] - part.vertices, axis=1) < 0.1).mean() > 0.9
+    assert (np.linalg.norm(result.points[KEPT] - PART.vertices, axis=1) < 0.1).mean() > 0.9
 
 
 def test_parts_with_nothing_in_common_are_unreliable():
@@ -131,26 +117,27 @@ def test_parts_with_nothing_in_common_are_unreliable():
 
 def test_pins_place_a_lone_limb():
     part, kept = part_of(CREATURE, CREATURE.vertices[:, 2] > 0.9)
-    target, truth = posed()
     pinned = (
         part.vertices @ np.transpose([[0, 0, 1], [1, 0, -1], [-1, 1, -1], [-1, -1, -1]])
     ).argmax(axis=0)
-    result = match(part, target, pins=np.hstack([part.vertices[pinned], truth[kept][pinned]]))
+    result = MATCHER.match(
+        part, prepared("posed"), pins=np.hstack([part.vertices[pinned], TRUTH[kept][pinned]])
+    )
     assert result.partial == "source"
-    assert error(result, truth[kept], target) < 3
+    assert error(result.points, TRUTH[kept]) < 3
 
 
 def test_a_wrong_pin_among_right_ones_is_named():
-    target, truth = posed()
     ours = np.arange(0, 2400, 200)
-    theirs = np.append(ours[:-1], np.linalg.norm(truth - truth[ours[-1]], axis=1).argsort()[900])
+    theirs = np.append(ours[:-1], np.linalg.norm(TRUTH - TRUTH[ours[-1]], axis=1).argsort()[900])
     with pytest.warns(ShapecorrWarning, match="strained at pin 12"):
-        match(CREATURE, target, pins=np.hstack([CREATURE.vertices[ours], truth[theirs]]))
+        pins = np.hstack([CREATURE.vertices[ours], TRUTH[theirs]])
+        MATCHER.match(prepared("creature"), prepared("posed"), pins=pins)
 
 
 def test_a_point_cloud_is_matched_as_a_target():
     source, cloud = body("body_a"), body("body_b")
-    result = match(source.shape, cloud.shape.vertices)
+    result = MATCHER.match(prepared("body_a"), cloud.shape.vertices)
     assert match_errors(result.vertex_map, source, cloud).mean() < 3
     assert (result.faces == -1).all()
 
@@ -159,37 +146,47 @@ def test_unwelded_triangles_inside_out_with_debris_get_the_same_answer():
     corners = CREATURE.faces[:, ::-1].ravel()
     soup = CREATURE.vertices[corners], np.arange(len(corners)).reshape(-1, 3)
     crumb = shapes.cube()
-    target, truth = posed()
-    result = match(shapes.joined(soup, (0.1 * crumb.vertices + 9, crumb.faces)), target)
+    result = MATCHER.match(
+        shapes.joined(soup, (0.1 * crumb.vertices + 9, crumb.faces)), prepared("posed")
+    )
     assert (result.vertex_map[len(corners) :] == -1).all()
-    assert error(result, np.vstack([truth[corners], crumb.vertices]), target) < 1.2
+    assert error(result.points, np.vstack([TRUTH[corners], crumb.vertices])) < 1.2
 
 
 def test_nan_vertices_get_no_match_and_a_warning():
-    vertices, (target, truth) = CREATURE.vertices.copy(), posed()
+    vertices = CREATURE.vertices.copy()
     vertices[[5, 900]] = np.nan
     with pytest.warns(ShapecorrWarning, match=r"NaN .* \(2\)"):
-        result = match((vertices, CREATURE.faces), target)
+        result = MATCHER.match((vertices, CREATURE.faces), prepared("posed"))
     assert np.flatnonzero(result.vertex_map < 0).tolist() == [5, 900]
-    assert error(result, truth, target) < 1.2
+    assert error(result.points) < 1.2
 
 
 def test_a_loose_part_gets_no_match_and_a_warning():
-    (ball, faces), (target, _) = shapes.icosphere(4), posed()
+    ball, faces = shapes.icosphere(4)
     with pytest.warns(ShapecorrWarning, match="162 vertices are hidden or lie apart"):
-        result = match(shapes.joined(CREATURE, (0.3 * ball + 5, faces)), target, refine=False)
+        result = MATCHER.match(
+            shapes.joined(CREATURE, (0.3 * ball + 5, faces)), prepared("posed"), refine=False
+        )
     assert_array_equal(result.vertex_map < 0, np.arange(2724) >= 2562)
 
 
 def test_a_remeshed_copy_of_a_person_is_matched_far_below_the_spacing_of_samples():
-    body = load(ASSETS / "body_a.ply")
-    copy = shapes.moved(trimesh.remesh.subdivide(body.vertices, body.faces))
-    assert error(match(body, copy), copy.vertices[: len(body.vertices)], copy) < 0.25
+    person = body("body_a").shape
+    copy = shapes.moved(trimesh.remesh.subdivide(person.vertices, person.faces))
+    assert (
+        error(
+            MATCHER.match(prepared("body_a"), copy).points,
+            copy.vertices[: len(person.vertices)],
+            copy,
+        )
+        < 0.25
+    )
 
 
 def test_unrelated_shapes_are_unreliable():
     vertices, faces = shapes.icosphere(12)
-    result = match(load(ASSETS / "body_a.ply"), (vertices * [1, 1.2, 5], faces))
+    result = MATCHER.match(prepared("body_a"), (vertices * [1, 1.2, 5], faces))
     assert not result.reliable
     assert result.confidence.mean() < 0.4
 
@@ -198,13 +195,14 @@ def test_four_pins_choose_among_maps_that_the_shapes_cannot_tell_apart():
     vertices, faces = shapes.icosphere(14)
     egg = shapes.Mesh(vertices * [1, 1.5, 2.5], faces)
     target = shapes.moved(egg)
-    unpinned = match(egg, target)
+    ends = MATCHER.prepare(egg), MATCHER.prepare(target)
+    unpinned = MATCHER.match(*ends)
     turned = shapes.moved((egg.vertices * [1, -1, -1], faces)).vertices
-    truth = max(target.vertices, turned, key=lambda each: error(unpinned, each, target))
+    truth = max(target.vertices, turned, key=lambda each: error(unpinned.points, each, target))
     pinned = (vertices @ np.transpose([[0, 0, 1], [0, 0, -1], [0, 1, 0], [1, 0, 0]])).argmax(axis=0)
-    result = match(egg, target, pins=np.hstack([egg.vertices[pinned], truth[pinned]]))
-    assert error(unpinned, truth, target) > 20
-    assert error(result, truth, target) < 1.5
+    result = MATCHER.match(*ends, pins=np.hstack([egg.vertices[pinned], truth[pinned]]))
+    assert error(unpinned.points, truth, target) > 20
+    assert error(result.points, truth, target) < 1.5
     assert_allclose(result.points[pinned], truth[pinned], atol=1e-3)
 
 
@@ -212,14 +210,16 @@ def test_a_monet_model_finds_exact_vertices_and_names_its_limit(tmp_path):
     model = train(shapes.write_poses(tmp_path), output=tmp_path / "m.safetensors", steps=80).model
     source = shapes.creature(4, 5)
     target, truth = shapes.shuffled(shapes.moved(shapes.creature(0, 5)))
-    raw, refined = (match(source, target, model=model, refine=each) for each in (False, True))
+    matcher = Matcher(model=model)
+    ends = matcher.prepare(source), matcher.prepare(target)
+    raw, refined = (matcher.match(*ends, refine=each) for each in (False, True))
     assert (refined.vertex_map == truth).mean() >= max(0.98, (raw.vertex_map == truth).mean())
     assert refined.reliable
 
     pin = np.hstack([source.vertices[0], target.vertices[truth[1]]])
-    assert match(source, target, model=model, refine=False, pins=pin).vertex_map[0] == truth[1]
+    assert matcher.match(*ends, refine=False, pins=pin).vertex_map[0] == truth[1]
 
-    stranger = match(body("body_a").shape, target, model=model)
+    stranger = matcher.match(shapes.creature(1, 6), ends[1])
     assert not stranger.reliable
     assert "triangulation" in stranger.reason
 

@@ -1,11 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 
 from shapecorr.geometry.repair.cleaning import clean
-from shapecorr.matching.prepared import Prepared
+from shapecorr.matching import Hints, SampleMap, zoomout
+from shapecorr.matching.given import on_samples
+from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.refiners.arap import FIRM, arap
+from shapecorr.matching.refiners.partial_shells import best_partial_shells
+from shapecorr.matching.refiners.smooth_shells import best_smooth_shells
+from shapecorr.matching.refiners.warp import warp
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.shape import Shape
 from tests import shapes
+from tests.matching.pairs import CREATURE, KEPT, MATCHER, TRUTH, jittered, prepared, sample_error
 
 
 def test_ends_that_grew_together_are_fitted_apart():
@@ -18,3 +26,42 @@ def test_ends_that_grew_together_are_fitted_apart():
 
     fitted = arap(map_by_places(tube, sheet, unrolled, sheet.points), FIRM, None)
     assert np.quantile(np.linalg.norm(fitted.moved - unrolled, axis=1), 0.99) < 0.04
+
+
+def slipped(mapping, direction):
+    """With all images slid one way, which no averaging undoes."""
+    points = mapping.target.points
+    images = points[mapping.forward] + direction
+    found = SampleMap.nearest(mapping.source, mapping.target, images, points)
+    return replace(mapping, forward=found.forward, backward=found.backward)
+
+
+def test_smooth_shells_picks_the_right_rival_and_pulls_it_into_place():
+    ends = prepared("creature"), prepared("posed")
+    rough = slipped(on_samples(jittered(0.05), *ends), [0.04, 0, 0])
+    rough = SampleMap(*ends, rough.forward, rough.backward)
+    collapsed = SampleMap.nearest(*ends, ends[0].points * [1, 0, 0], ends[1].points)
+    assert sample_error(best_smooth_shells([collapsed, rough], None)) < 2 < 4 < sample_error(rough)
+
+
+def test_partial_shells_lays_a_part_on_its_own_share_of_the_whole():
+    part, whole = prepared("part"), prepared("posed")
+    rough = slipped(on_samples(jittered(0.05)[KEPT], part, whole), [0.04, 0, 0])
+    laid = best_partial_shells([rough], None)
+    assert sample_error(laid, TRUTH[KEPT]) < 2.5 < 4 < sample_error(rough, TRUTH[KEPT])
+    true_scale = part.cleaned.scale / prepared("creature").cleaned.scale
+    assert abs(laid.scale / true_scale - 1) < 0.1
+
+
+def test_a_warp_recovers_a_smooth_deformation_below_the_spacing_of_samples():
+    bent = CREATURE.vertices + 0.1 * np.sin(CREATURE.vertices[:, [1, 2, 0]])
+    source, target = prepared("creature"), MATCHER.prepare((bent, CREATURE.faces))
+    rough = SampleMap.nearest(source, target, source.points, target.points)
+    assert sample_error(warp(rough, None), bent) < 0.6 < 1.5 < sample_error(rough, bent)
+
+
+def test_zoomout_recovers_the_identity_from_a_map_that_is_half_random():
+    shape, own, random = prepared("creature"), np.arange(SAMPLES), np.random.default_rng(0)
+    noisy = np.where(random.random(SAMPLES) < 0.5, own, random.permutation(own))
+    (found,) = zoomout([SampleMap(shape, shape, noisy, noisy)], Hints())
+    assert min((found.forward == own).mean(), (found.backward == own).mean()) > 0.98
