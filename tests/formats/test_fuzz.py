@@ -14,6 +14,7 @@ import trimesh
 
 from shapecorr import InputError, Shape, load, load_map
 from shapecorr.correspondence import of_vertex_map
+from shapecorr.formats.graph_data.graph_tables import read_graph_tables
 from shapecorr.formats.landmarks.files import read_landmarks
 from shapecorr.formats.meshes.depth_images import write_depth_image
 from shapecorr.formats.scenes.attributes import read_mesh_attributes
@@ -26,6 +27,7 @@ from tests import shapes, textures
 from tests.formats.test_gltf import DOCUMENT, skinned
 from tests.formats.test_landmarks import FILES
 from tests.formats.test_meshes import as_text
+from tests.graphs.samples import TABLES, write_tables
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::shapecorr.ShapecorrWarning")
 
@@ -52,6 +54,10 @@ def landmarks(path):
     assert found.points.shape == (len(found.labels), 3)
 
 
+def graph(path):
+    read_graph_tables(path.parent)
+
+
 # A name, then the file's content or else None if `written` makes it, and its reader.
 CASES = {
     **{f"text{s}": (f"a{s}", as_text(s), whole_mesh) for s in (".obj", ".off", ".ply")},
@@ -69,6 +75,9 @@ CASES = {
     "wrap": ("a.json", b'{"tip": [3, 0.25, 0.5], "base": [0, 1, 0]}', landmarks),
     "pins": ("a.csv", b"ax,ay,az,bx,by,bz\n0,1,2,3,4,5\n1.5,1,2,3,4,5\n", read_pins),
     "indices": ("a.txt", b"3\n-1\n20\n", read_indices),
+    "pairs": ("a.txt", b"to,from\n3,0\n-1,2\n20,1\n", read_indices),
+    "indexed table": ("a.csv", b"sep=;\n;0;1\n0;0,5;1,200\n1;2;3\n", read_vertex_table),
+    "features": ("features.csv", TABLES["features"].encode(), graph),
     "table": ("a.csv", b"vertex,weight,part\n0,0.5,arm\n1,2,leg\n", read_vertex_table),
     "map": ("map.npz", None, load_map),
 }
@@ -86,7 +95,7 @@ def written(tmp_path_factory):
     shapes.write_ply(folder / "binary.ply", *shapes.cube())
     write_depth_image(folder / "view.png", np.full((4, 4), 900, np.uint16), Camera(90, 90, 2, 2))
     of_vertex_map(np.arange(4)).save(folder / "map.npz")
-    return folder
+    return write_tables(folder)
 
 
 def damaged(data, dice):

@@ -111,7 +111,7 @@ def read_fcsv(text: str) -> Fcsv:
     is_old = re.search(r'(?im)^[ "]*#\s*(version\s*=|Fiducial List|columns\s*=\s*label)', text)
     usual, space = (SLICER_3_COLUMNS, "RAS") if is_old else (FCSV_COLUMNS, "LPS")
     names = re.findall(r"\w+", (listed[1] if listed else usual).lower())
-    if (columns := _named_columns(Row(0, names))) is None:
+    if (columns := _named_columns(Row(0, [*names, ""]))) is None:
         raise InputError("its '# columns' line lacks x, y and z. Save it again from 3D Slicer.")
     columns = columns._replace(
         width=len(names) + 2,

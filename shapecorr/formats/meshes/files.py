@@ -55,7 +55,7 @@ def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shap
 def mesh_file(given: str | os.PathLike[str]) -> Iterator[MeshFile]:
     """Open a file by its suffix, and put its name in front of any InputError from the block."""
     # NaN and infinite coordinates are kept, and are no reason for numpy to warn.
-    with naming(given), np.errstate(invalid="ignore", over="ignore"):
+    with naming(given), np.errstate(all="ignore"):
         if not (path := Path(given)).exists():
             raise InputError("no such file. Check the path.")
         if path.is_dir():

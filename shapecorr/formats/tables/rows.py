@@ -79,7 +79,7 @@ class Table:
     """Iterate for the rows that are not empty. What is title, header or comment, a reader knows."""
 
     def __init__(self, text: str) -> None:
-        declared = re.match(r'(?i)"?sep=(.)"?[ ,;\t]*(?=\n)', text)  # as Excel understands it
+        declared = re.match(r'(?i)"?sep=([^"\n])"?[ ,;\t]*(?=\n)', text)  # as Excel understands it
         self.text = text[declared.end() :] if declared else text
         self.separator = declared[1] if declared else _separator(text)
         self.declared = bool(declared)
