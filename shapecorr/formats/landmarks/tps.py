@@ -96,5 +96,5 @@ def _amount(value: str, line: int) -> float:
 
 def _identifier(name: str) -> str:
     """geomorph takes any line that holds SCALE, in capitals, for the scale; and so on."""
-    keys = "SCALE|IMAGE|CURVES|POINTS"
+    keys = "(SCALE|IMAGE|CURVES|POINTS)[A-Z]*"
     return re.sub(keys, lambda key: key[0].capitalize(), one_line(name).replace("=", "_"))

@@ -1,1 +1,1 @@
-"""Vertices and faces, in the file's own order."""
+"""Mesh files, a class for each format. Vertices and faces keep the file's own order."""

@@ -1,1 +1,1 @@
-"""What a file holds beside vertices and faces: parts, UVs, materials and attributes."""
+"""glTF scenes, and the materials, images and attributes that any mesh file may carry."""

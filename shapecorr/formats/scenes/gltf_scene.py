@@ -98,7 +98,8 @@ def _world_transforms(document: Document, roots: list[int] | None = None) -> dic
     if roots is None:
         children = {child for node in document.json["nodes"] for child in node.get("children", [])}
         roots = [index for index in range(len(document.json["nodes"])) if index not in children]
-    pending, found = [(index, np.eye(4)) for index in reversed(roots)], {}
+    found: dict[int, FloatArray] = {}
+    pending: list[tuple[int, FloatArray]] = [(index, np.eye(4)) for index in reversed(roots)]
     while pending:
         index, parent = pending.pop()
         if index in found:

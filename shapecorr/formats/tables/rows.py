@@ -103,6 +103,11 @@ class Table:
     def number(self, row: Row, column: int | None) -> float:
         """A table keeps to one decimal mark, so the other one would be separating thousands."""
         cell = row.at(column)
+        if "." in self._marked and self.separator != ";" and "_" not in cell:
+            try:
+                return float(cell)  # nearly every cell of a large table
+            except ValueError:
+                pass
         mark = "," if "," in cell else "." if "." in cell else ""
         if not (is_number(cell) or is_blank(cell)) or (
             (mark == "," or self.separator == ";")
