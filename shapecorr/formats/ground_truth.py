@@ -18,6 +18,8 @@ def read_true_matches(path: Path) -> FloatArray:
     table = Table(read_text(path))
     with naming(path):
         rows = list(dropwhile(_is_heading, (row for row in table if not row.is_comment)))
+    if rows and rows[0].numbers_the_columns:  # at worst this loses one true pair
+        rows = [row._replace(cells=row.cells[not rows[0].cells[0] :]) for row in rows[1:]]
     if len(rows) < 2 or rows[0].width == 1:
         return read_indices(path)[:, None].astype(np.float64)
 
