@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import pytest
+
+from shapecorr import InputError
+from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
+
+A, B, C = MESHES = [Path("bones", name) for name in ("a1.ply", "B 2.obj", "c.3.ply")]
+EXPECTED = SpecimenTable({A: "left", B: "right"}, {"genus": {A: "Homo sp", C: "Pan"}})
+
+
+def read(tmp_path, text):
+    (tmp_path / "table.csv").write_text(text)
+    return read_specimen_table(tmp_path / "table.csv", MESHES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,side,genus\na1,left,Homo sp\nB 2,right,\nc.3,,Pan\n",
+        "Bones, 2019;;\n;;\ngenus;SIDE;Catalogue\nHomo sp;L;A1.PLY\n\nNA;R;b 2\nPan;?;c.3.ply",
+        '"","file","side","genus"\n"1","D:\\x\\a1.ply","l","Homo sp"\n2,x/B 2.obj,r,NA\n3,c.3,,Pan',
+        "# specimen\tside\tgenus\na1\tLeft\tHomo sp\n# lost\nB 2\tRight\nc.3\tunknown\tPan\n",
+    ],
+)
+def test_the_table_is_the_same_however_it_was_saved(text, tmp_path):
+    assert read(tmp_path, text) == EXPECTED
+
+
+def test_headings_may_be_the_users_own_and_specimens_may_lack_a_row(tmp_path):
+    table = read(tmp_path, "My bones\nbone,mass\na1,3.5\n")
+    assert table == SpecimenTable({}, {"mass": {A: "3.5"}})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,side\na11,L\nB 2,R\n", "line 2 names 'a11', which is not among .* such as a1"),
+        ("bone,mass\nx,1\nB 2,2\ny,3\n", "line 2 names 'x', .* so do 1 more"),
+        ("name,side\nx,L\n", "names none of the specimens"),
+        ("a1,L\nB 2,R\n", "line 1 is a specimen, with no header"),
+        ("name,side\na1,L\nA1.ply,R\n", "line 3 names a1 again, after line 2"),
+        ("name,side\na1,upper\n", "line 2 has the side 'upper'"),
+        ("name,site\na1,Kent, UK\nB 2,Fife\nc.3,Bute\n", "line 2 has more cells"),
+    ],
+)
+def test_a_mistake_is_named(text, cause, tmp_path):
+    with pytest.raises(InputError, match=f"table.csv: {cause}"):
+        read(tmp_path, text)
