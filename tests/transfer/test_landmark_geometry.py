@@ -8,9 +8,9 @@ from trimesh.triangles import closest_point
 
 from shapecorr import Shape
 from shapecorr.correspondence import of_vertex_map
+from shapecorr.statistics.procrustes import alignment, is_mirrored, mean_shape
 from shapecorr.transfer.anchors import Projector
 from shapecorr.transfer.landmarks import Estimate, carry_landmarks, consensus
-from shapecorr.transfer.mean_shape import alignment, is_mirrored, mean_shape
 from tests import shapes
 
 NAN = [np.nan] * 3

@@ -12,7 +12,7 @@ from shapecorr.formats.landmarks.tps import tps_record
 from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.formats.output import write_whole
 from shapecorr.shape import Shape
-from shapecorr.transfer.mean_shape import alignment, mean_shape
+from shapecorr.statistics.procrustes import alignment, mean_shape
 
 
 def aligned_paths(folder: Path, targets: Sequence[Path]) -> list[Path]:

@@ -20,9 +20,9 @@ from shapecorr.formats.maps import map_name
 from shapecorr.formats.output import write_whole
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
+from shapecorr.statistics.procrustes import alignment, is_mirrored
 from shapecorr.transfer.anchors import Projector
 from shapecorr.transfer.landmarks import carry_landmarks, consensus
-from shapecorr.transfer.mean_shape import alignment, is_mirrored
 from shapecorr.visualization.landmark_report import landmark_picture
 from shapecorr.visualization.viewpoint import default_view
 from shapecorr.workflows.given_map import files_named, saved_map

@@ -1,0 +1,1 @@
+"""Statistics of shapes whose points correspond."""
