@@ -13,7 +13,7 @@ def cut_by_plane(
     vertices: FloatArray, faces: IntArray, share: float, random: np.random.Generator
 ) -> IntArray:
     """The faces on one side of a plane, which hold `share` of the area."""
-    return _lowest(vertices, faces, vertices @ random.normal(size=3), share)
+    return lowest(vertices, faces, vertices @ random.normal(size=3), share)
 
 
 def cut_by_ball(
@@ -22,7 +22,7 @@ def cut_by_ball(
     """The faces inside, or outside, a geodesic ball, which hold `share` of the area."""
     center = faces[random.integers(len(faces)), :1]
     distances = distances_from(link(vertices, halfedges(faces)), center)[0]
-    return _lowest(vertices, faces, distances * random.choice([-1, 1]), share)
+    return lowest(vertices, faces, distances * random.choice([-1, 1]), share)
 
 
 def with_holes(
@@ -31,7 +31,7 @@ def with_holes(
     """The faces outside a few round holes, which hold `share` of the area."""
     centers = vertices[random.choice(faces[:, 0], random.integers(3, 25))]
     gaps = np.linalg.norm(vertices[:, None] - centers, axis=2) * random.uniform(1, 3, len(centers))
-    return _lowest(vertices, faces, -gaps.min(axis=1), share)
+    return lowest(vertices, faces, -gaps.min(axis=1), share)
 
 
 def one_side(vertices: FloatArray, faces: IntArray, random: np.random.Generator) -> IntArray:
@@ -56,7 +56,8 @@ def scattered_points(
     return np.einsum("pc,pci->pi", random.dirichlet(np.ones(3), count), corners)
 
 
-def _lowest(vertices: FloatArray, faces: IntArray, heights: FloatArray, share: float) -> IntArray:
+def lowest(vertices: FloatArray, faces: IntArray, heights: FloatArray, share: float) -> IntArray:
+    """The faces that hold `share` of the area where `heights` (n,) are least."""
     order = np.argsort(heights[faces].max(axis=1))
     covered = np.cumsum(face_areas(vertices, faces)[order])
     return faces[np.sort(order[covered <= share * covered[-1]])]

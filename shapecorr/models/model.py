@@ -14,6 +14,8 @@ from shapecorr.models.atlas import Atlas
 from shapecorr.models.model_file import FORMAT_VERSION, KIND, read_model_file, section
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import RECIPE_VERSION
+from shapecorr.models.pair import tokens
+from shapecorr.models.pair.module import PairModule
 from shapecorr.models.vertex_inputs import Recipe
 from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES, VertexNet
 from shapecorr.shape import Shape
@@ -39,28 +41,39 @@ class SampleModel:
     training: dict[str, Any] = field(default_factory=dict)
 
 
-Model = VertexModel | SampleModel
+@dataclass
+class PairModel:
+    """Matches any two shapes to each other, so it has no reference."""
+
+    network: PairModule
+    training: dict[str, Any] = field(default_factory=dict)
+
+
+Model = VertexModel | SampleModel | PairModel
 
 
 def save_model(model: Model, path: PathLike) -> None:
     weights = model.network.state_dict()
     arrays = {f"network.{name}": value.cpu().half().numpy() for name, value in weights.items()}
-    arrays["reference.vertices"] = model.reference.vertices
-    arrays["reference.faces"] = model.reference.faces.astype(np.int32)
+    description: dict[str, Any] = {
+        "configuration": model.network.configuration,
+        "training": model.training,
+    }
+    if not isinstance(model, PairModel):
+        arrays["reference.vertices"] = model.reference.vertices
+        arrays["reference.faces"] = model.reference.faces.astype(np.int32)
+        description["reference"] = Path(model.reference.name).name
     if isinstance(model, VertexModel):
         arch, recipe = model.network.arch, model.recipe._asdict()
+    elif isinstance(model, PairModel):
+        arch, recipe = "pair", {"version": tokens.RECIPE_VERSION}
     else:
         arch, recipe = "multiscale", {"version": RECIPE_VERSION}
         arrays |= {f"atlas.{name}": array for name, array in asdict(model.atlas).items()}
         arrays["atlas.distances"] = model.atlas.distances.astype(np.float16)
-    description = {
-        "arch": arch,
-        "configuration": model.network.configuration,
-        "recipe": recipe,
-        "reference": Path(model.reference.name).name,
-        "training": model.training,
-    }
-    write_tensors(path, KIND, FORMAT_VERSION, description, arrays)
+    write_tensors(
+        path, KIND, FORMAT_VERSION, description | {"arch": arch, "recipe": recipe}, arrays
+    )
 
 
 def load_model(path: PathLike) -> Model:
@@ -71,7 +84,7 @@ def load_model(path: PathLike) -> Model:
     """
     description, arrays = read_model_file(path)
     newest_recipes = dict.fromkeys(VERTEX_ARCHITECTURES, Recipe().version)
-    newest_recipes["multiscale"] = RECIPE_VERSION
+    newest_recipes |= {"multiscale": RECIPE_VERSION, "pair": tokens.RECIPE_VERSION}
     try:
         if description["recipe"]["version"] > newest_recipes.get(description["arch"], 0):
             raise InputError(f"{path}: was trained by a newer release. Upgrade shapecorr.")
@@ -81,7 +94,9 @@ def load_model(path: PathLike) -> Model:
 
 
 def _assemble(description: dict[str, Any], arrays: Arrays) -> Model:
-    reference = Shape(**section(arrays, "reference"), name=description["reference"])
+    def reference() -> Shape:
+        return Shape(**section(arrays, "reference"), name=description["reference"])
+
     configuration, training = description["configuration"], description["training"]
     model: Model
     # Built without memory, a network can grow no larger than the weights that the file holds.
@@ -89,10 +104,12 @@ def _assemble(description: dict[str, Any], arrays: Arrays) -> Model:
         if description["arch"] in VERTEX_ARCHITECTURES:
             recipe = Recipe(**description["recipe"])
             network = VertexNet(**configuration, arch=description["arch"])
-            model = VertexModel(network, reference, recipe, training)
+            model = VertexModel(network, reference(), recipe, training)
+        elif description["arch"] == "pair":
+            model = PairModel(PairModule(**configuration), training)
         else:
             atlas = Atlas.of_stored(section(arrays, "atlas"))
-            model = SampleModel(MultiscaleNet(**configuration), reference, atlas, training)
+            model = SampleModel(MultiscaleNet(**configuration), reference(), atlas, training)
     stored = section(arrays, "network")
     weights = {name: torch.from_numpy(array).float() for name, array in stored.items()}
     model.network.load_state_dict(weights, assign=True)

@@ -14,7 +14,8 @@ def split_long_edges(
 ) -> tuple[FloatArray, IntArray, IntArray]:
     """Bisect edges until none is over `longest`. The surface and its old vertices stay put.
 
-    Returns the vertices, the faces, and the given face that each new one is part of.
+    Returns the vertices, the faces, and the given face that each new one is part of. Columns
+    of `vertices` after the third are interpolated along.
     """
     most = len(vertices) + MOST_NEW_VERTICES
     origin = np.arange(len(faces))
@@ -52,5 +53,5 @@ def _bisect(
 
 
 def _edge_lengths(vertices: FloatArray, faces: IntArray) -> FloatArray:
-    edges = vertices[faces[:, [1, 2, 0]]] - vertices[faces]
+    edges = vertices[faces[:, [1, 2, 0]], :3] - vertices[faces, :3]
     return np.sqrt(np.einsum("fci,fci->fc", edges, edges))

@@ -1,0 +1,102 @@
+"""Train the shipped pair network: python -m tools.train_pair FAMILIES MODEL --minutes M
+
+FAMILIES is a folder that `tools.families` wrote. The same command resumes an interrupted run.
+"""
+
+import argparse
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from shapecorr.datasets.individuals import Individual
+from shapecorr.models.devices import choose_device
+from shapecorr.models.model import PairModel, load_model, save_model
+from shapecorr.models.pair.module import PairModule
+from shapecorr.training.checkpoint import Position, checkpoint_path, load_checkpoint
+from shapecorr.training.loop import run_schedule
+from shapecorr.training.pair_examples import Family
+from shapecorr.training.pair_task import PairTask
+from shapecorr.training.process_group import ProcessGroup
+
+SHARES = {
+    "quadruped": 30,
+    "person": 22,
+    "creature": 14,
+    "rigged": 12,
+    "winged": 6,
+    "object": 4,
+    "hand": 3,
+    "blob": 3,
+    "sheet": 3,
+    "head": 3,
+}
+JOINTED = ("quadruped", "person", "creature", "rigged", "winged")  # which may well be related
+HELD_OUT = 20  # every family whose number this divides
+REPORT_SECONDS = 60
+
+
+def draw_family(folder: Path, held_out: bool, random: np.random.Generator) -> Family:
+    by_kind: dict[str, list[Path]] = {}
+    for path in sorted(folder.glob("*.npz")):
+        kind, _, number = path.stem.split("_")
+        if (int(number) % HELD_OUT == 0) == held_out:
+            by_kind.setdefault(kind, []).append(path)
+    shares = np.array([SHARES[kind] for kind in by_kind])
+    kind = random.choice(list(by_kind), p=shares / shares.sum())
+    return read_family(by_kind[kind][random.integers(len(by_kind[kind]))])
+
+
+def read_family(path: Path) -> Family:
+    kind = path.stem.partition("_")[0]
+    with np.load(path) as file:
+        members = [
+            Individual(
+                file[f"vertices_{i}"].astype(np.float64),
+                file[f"faces_{i}"].astype(np.int64),
+                file[f"template_{i}"],
+            )
+            for i in range(len(file.files) // 3)
+        ]
+        return Family(members, bool(file["symmetric"]), "jointed" if kind in JOINTED else kind)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m tools.train_pair", description=__doc__)
+    parser.add_argument("families", type=Path, metavar="FAMILIES")
+    parser.add_argument("output", type=Path, metavar="MODEL")
+    parser.add_argument("--minutes", type=float, required=True)
+    parser.add_argument("--start", type=Path, help="a model to train on from")
+    parser.add_argument("--rate", type=float, default=3e-3, help="the highest learning rate")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--device", default="auto")
+    arguments = parser.parse_args()
+
+    torch.manual_seed(arguments.seed)
+    torch.set_flush_denormal(True)
+    model = load_model(arguments.start) if arguments.start else PairModel(PairModule())
+    draw, device = partial(draw_family, arguments.families), choose_device(arguments.device)
+    task = PairTask(model, partial(draw, False), partial(draw, True), arguments.seed, device)
+    task.schedule = task.schedule._replace(rate=arguments.rate)
+    checkpoint, run = checkpoint_path(arguments.output), {"arch": "pair", "seed": arguments.seed}
+    position, state = Position(None, None, task.schedule.batch), {}
+    if checkpoint.exists():
+        position, state = load_checkpoint(checkpoint, run)
+    position.minutes, reported = arguments.minutes, -np.inf
+
+    def report(stage: str, done: float, remark: str) -> None:
+        nonlocal reported
+        if time.monotonic() > reported + REPORT_SECONDS:
+            reported = time.monotonic()
+            print(f"{done:.0%} {remark}", flush=True)
+
+    run_schedule(task, position, state, checkpoint, run, ProcessGroup(device), report)
+    pairs = model.training.get("pairs", 0) + position.step * position.batch
+    model.training = {"pairs": pairs, "validation_error": task.validate()}
+    save_model(model, arguments.output)
+
+
+if __name__ == "__main__":
+    main()
