@@ -70,6 +70,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, required=True)
     parser.add_argument("--start", type=Path, help="a model to train on from")
     parser.add_argument("--rate", type=float, default=3e-3, help="the highest learning rate")
+    parser.add_argument("--fine", type=float, default=0.5, help="the share of fine examples")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto")
     arguments = parser.parse_args()
@@ -80,6 +81,7 @@ def main() -> None:
     draw, device = partial(draw_family, arguments.families), choose_device(arguments.device)
     task = PairTask(model, partial(draw, False), partial(draw, True), arguments.seed, device)
     task.schedule = task.schedule._replace(rate=arguments.rate)
+    task.fine_share = arguments.fine
     checkpoint, run = checkpoint_path(arguments.output), {"arch": "pair", "seed": arguments.seed}
     position, state = Position(None, None, task.schedule.batch), {}
     if checkpoint.exists():

@@ -51,12 +51,13 @@ class Sitting:
         self._order = stream(ORDER).permutation(len(family.members))
         self._seen: dict[int, Seen] = {}
 
-    def example(self, random: Generator) -> Example:
+    def example(self, density: int, random: Generator) -> Example:
         ours, theirs = list(PAIRINGS)[random.choice(len(PAIRINGS), p=list(PAIRINGS.values()))]
         first = random.choice(ours)
         second = random.choice([place for place in theirs if place != first])
         error = 0.02 if ours == WHOLES else random.choice(SIZE_ERRORS)
-        return example_of(self.seen(first), self.seen(second), np.exp(random.normal(0, error)))
+        seen = self.seen(first), self.seen(second)
+        return example_of(*seen, density, np.exp(random.normal(0, error)))
 
     def seen(self, place: int) -> Seen:
         random = self.stream(place)
@@ -87,10 +88,10 @@ class Sitting:
         return in_one_piece(around(member, int(gaps.argmin()), share))
 
 
-def example_of(ours: Seen, theirs: Seen, size_error: float = 1.0) -> Example:
+def example_of(ours: Seen, theirs: Seen, density: int, size_error: float = 1.0) -> Example:
     ratio = size_error * ours.observation.size / theirs.observation.size
     sizes = np.clip([ratio, 1 / ratio], SMALLEST, 1).tolist()
-    pair = tokenize(ours.sketch, sizes[0]), tokenize(theirs.sketch, sizes[1])
+    pair = tokenize(ours.sketch, sizes[0], density), tokenize(theirs.sketch, sizes[1], density)
     counts = len(pair[0].masses), len(pair[1].masses)
     forward, backward = _to_twins(ours, theirs, *counts), _to_twins(theirs, ours, *counts[::-1])
     return Example(pair, sizes[1] * forward, sizes[0] * backward)

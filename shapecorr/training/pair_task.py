@@ -14,17 +14,18 @@ from shapecorr.models.devices import mixed_precision
 from shapecorr.models.model import PairModel
 from shapecorr.models.pair.hints import pin_conflict
 from shapecorr.models.pair.network import Belief
+from shapecorr.models.pair.tokens import COARSE, FINE
 from shapecorr.progress import Progress
 from shapecorr.training.pair_examples import Example, Family, Sitting, example_of, unrelated
 from shapecorr.training.task import Schedule, Turn, stream
 
-BLUR = 0.028  # of the true match, so that its mean lies between tokens
+BLUR = 0.42  # of the true match, in spacings, so that its mean lies between tokens
 RIGHT_WITHIN = 0.1
 TRUST_WEIGHT = 0.7
-ROUNDS = (2, 3, 3, 4, 5)
+ROUNDS = (2, 2, 3, 3, 4)
 PINNED, GUESSED = 0.06, 0.2  # the shares of examples with true pins, and with a pin of its own
 STRANGERS = 0.02  # and of those between two families, of which only the trust is taught
-USES, WINDOW = 9, 16  # examples from each sitting; sittings that a slot of the batch draws from
+USES, WINDOW = 14, 16  # examples from each sitting; sittings that a slot of the batch draws from
 VALIDATION_EXAMPLES = 48
 FAMILY, LOOK, BATCH, VALIDATION = range(4)
 
@@ -33,6 +34,7 @@ Families = Callable[[Generator], Family]
 
 class PairTask:
     schedule = Schedule(600, 4, 1e-3, 0.02, ("embed.0.weight", "tally.0.weight"))
+    fine_share = 0.5  # of the examples; a coarse one teaches nearly as much in half the time
 
     def __init__(
         self,
@@ -53,10 +55,11 @@ class PairTask:
     def loss(self, network: nn.Module, turn: Turn) -> Tensor:
         random = stream(self.seed, BATCH, turn.step, turn.slot)
         ours, theirs = self._recent(turn, random), self._recent(turn, random)
-        example, misled = ours.example(random), False
+        density = FINE if random.random() < self.fine_share else COARSE
+        example, misled = ours.example(density, random), False
         if random.random() < STRANGERS and ours.family.kind != theirs.family.kind:
             seen = ours.seen(random.integers(5)), theirs.seen(random.integers(2))
-            example, misled = unrelated(example_of(*seen)), True
+            example, misled = unrelated(example_of(*seen, density)), True
 
         def pin(opening: Belief) -> Tensor:
             nonlocal misled
@@ -68,7 +71,7 @@ class PairTask:
         with mixed_precision(self.device):
             opening, *beliefs = network(example.pair, random.choice(ROUNDS), pin)
         truths = [torch.from_numpy(way).to(self.device) for way in example[1:]]
-        targets = [_soft_match(truth) for truth in truths]
+        targets = [_soft_match(truth * density**0.5) for truth in truths]
         # Told a wrong pin, it should make the best of it, and then distrust the result.
         matching = sum(_cross_entropy(each, targets) for each in beliefs[1:]) * (not misled)
         trusting = sum(_trust_loss(*pair, truths) for pair in zip(beliefs, beliefs[1:]))
@@ -93,7 +96,7 @@ class PairTask:
         if self.held_out is None:
             return []
         streams = (partial(stream, 0, VALIDATION, each) for each in range(VALIDATION_EXAMPLES))
-        return [Sitting(self.held_out(at(200)), at).example(at(201)) for at in streams]
+        return [Sitting(self.held_out(at(200)), at).example(FINE, at(201)) for at in streams]
 
     def _recent(self, turn: Turn, random: Generator) -> Sitting:
         first = turn.step // USES
@@ -121,10 +124,10 @@ def _draw(weights: FloatArray, random: Generator) -> int:
 
 
 def _soft_match(distances: Tensor) -> Tensor:
-    """(n, m + 1), probabilities."""
+    """(n, m + 1) probabilities, from distances in spacings."""
     missing = distances[:, :1].isinf()
     return torch.cat(
-        [(-0.5 * (distances.clamp(max=9) / BLUR) ** 2).softmax(1) * ~missing, missing], 1
+        [(-0.5 * (distances.clamp(max=99) / BLUR) ** 2).softmax(1) * ~missing, missing], 1
     )
 
 

@@ -16,9 +16,10 @@ from shapecorr.geometry.polar import tangent_basis
 from shapecorr.geometry.surface import Surface
 
 RECIPE_VERSION = 1
-TOKENS, FEWEST_TOKENS = 224, 64
+COARSE, FINE = 128, 224  # tokens on a shape of unit area; one network serves at any number
+FEWEST_TOKENS = 64
 TOKEN_STEP = 32  # PyTorch compiles its bfloat16 products anew for every size
-SKETCH_POINTS = 4 * TOKENS
+SKETCH_POINTS = 4 * FINE
 RADII = (0.06, 0.12, 0.24, 0.48)  # of the patches whose moments describe a token
 RINGS = 7
 SCALARS, VECTORS, AXES = 12 * len(RADII) + 5, 3 * len(RADII), 2 * len(RADII)
@@ -33,14 +34,14 @@ class Sketch(NamedTuple):
     sampling: Sampling  # of the surface that was sketched
     surface: Surface
     boundary: BoolArray  # (m,)
-    distances: FloatArray  # (TOKENS, m), geodesic
+    distances: FloatArray  # (FINE, m), geodesic
 
 
 class Tokens(NamedTuple):
     scalars: Array  # (n, SCALARS)
     vectors: Array  # (n, 2, VECTORS), tangent
     axes: Array  # (n, 2, AXES), tangent directions without a sign, at twice their angle
-    masses: Array  # (n,), areas; about one at the usual spacing
+    masses: Array  # (n,), areas; about one at the fine spacing
     distances: Array  # (n, n), geodesic
     relations: Array  # (RELATIONS, n, n), unchanged by rotation; the first KERNELS are bounded
     turns: Array  # (TURN_KERNELS, 2 n, n), directions within a range: all x, and then all y
@@ -51,13 +52,13 @@ def sketch(surface: Surface, boundary: BoolArray, first: int | None = None) -> S
     """Of a surface of unit area, whose points `boundary` (n,) lie on an open edge."""
     sampling = surface.sample(SKETCH_POINTS, first)
     coarse = surface.coarsened(sampling)
-    distances = distances_from(with_shortcuts(coarse.graph, coarse.points), np.arange(TOKENS))
+    distances = distances_from(with_shortcuts(coarse.graph, coarse.points), np.arange(FINE))
     return Sketch(sampling, coarse, np.bincount(sampling.cell, boundary) > 0, distances)
 
 
-def tokenize(shape: Sketch, size: float) -> Tokens:
+def tokenize(shape: Sketch, size: float, density: int) -> Tokens:
     """`size` is the shape's sqrt(area) in the pair's unit, so at most one."""
-    count = max(FEWEST_TOKENS, TOKEN_STEP * round(TOKENS * size**2 / TOKEN_STEP))
+    count = max(FEWEST_TOKENS, TOKEN_STEP * round(density * size**2 / TOKEN_STEP))
     points, normals = size * shape.surface.points, shape.surface.normals
     areas, reach = size**2 * shape.surface.areas, np.float32(size) * shape.distances[:count]
     basis = tangent_basis(normals[:count])
@@ -82,7 +83,7 @@ def tokenize(shape: Sketch, size: float) -> Tokens:
     parts = (
         scalars,
         *(np.stack([each.real, each.imag], axis=1) for each in (vectors, axes)),
-        TOKENS * np.bincount(reach.argmin(axis=0), areas, count),
+        FINE * np.bincount(reach.argmin(axis=0), areas, count),
         distances,
         *_between_tokens(points[:count], frames, distances, bearings),
     )
