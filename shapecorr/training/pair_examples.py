@@ -51,13 +51,13 @@ class Sitting:
         self._order = stream(ORDER).permutation(len(family.members))
         self._seen: dict[int, Seen] = {}
 
-    def example(self, density: int, random: Generator) -> Example:
+    def example(self, density: int, random: Generator, size_error: float = 1.0) -> Example:
         ours, theirs = list(PAIRINGS)[random.choice(len(PAIRINGS), p=list(PAIRINGS.values()))]
         first = random.choice(ours)
         second = random.choice([place for place in theirs if place != first])
         error = 0.02 if ours == WHOLES else random.choice(SIZE_ERRORS)
         seen = self.seen(first), self.seen(second)
-        return example_of(*seen, density, np.exp(random.normal(0, error)))
+        return example_of(*seen, density, size_error * np.exp(random.normal(0, error)))
 
     def seen(self, place: int) -> Seen:
         random = self.stream(place)

@@ -24,7 +24,8 @@ RIGHT_WITHIN = 0.1
 TRUST_WEIGHT = 0.7
 ROUNDS = (2, 2, 3, 3, 4)
 PINNED, GUESSED = 0.06, 0.2  # the shares of examples with true pins, and with a pin of its own
-STRANGERS = 0.02  # and of those between two families, of which only the trust is taught
+# Only trust is learned from shapes of unrelated families, and from those at a far wrong size.
+STRANGERS, MISSIZED = 0.02, 0.08
 USES, WINDOW = 14, 16  # examples from each sitting; sittings that a slot of the batch draws from
 VALIDATION_EXAMPLES = 48
 FAMILY, LOOK, BATCH, VALIDATION = range(4)
@@ -56,7 +57,9 @@ class PairTask:
         random = stream(self.seed, BATCH, turn.step, turn.slot)
         ours, theirs = self._recent(turn, random), self._recent(turn, random)
         density = FINE if random.random() < self.fine_share else COARSE
-        example, misled = ours.example(density, random), False
+        misled = random.random() < MISSIZED
+        size_error = np.exp(misled * random.choice([-1, 1]) * random.uniform(0.3, 1.2))
+        example = ours.example(density, random, size_error)
         if random.random() < STRANGERS and ours.family.kind != theirs.family.kind:
             seen = ours.seen(random.integers(5)), theirs.seen(random.integers(2))
             example, misled = unrelated(example_of(*seen, density)), True
