@@ -19,4 +19,4 @@ def pin_conflict(ours: FloatArray, theirs: FloatArray) -> FloatArray:
 
 def map_prior(distances: FloatArray) -> FloatArray:
     """(n, m) log odds, given how far each token's image lies from each token of the target."""
-    return -np.minimum(0.5 * (distances / MAP_WIDTH) ** 2, MAP_PRIOR).astype(np.float32)
+    return -np.minimum(0.5 * (distances.clip(0) / MAP_WIDTH) ** 2, MAP_PRIOR).astype(np.float32)

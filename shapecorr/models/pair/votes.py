@@ -16,7 +16,7 @@ def coupling(forward: Array, backward: Array, ours: Tokens, theirs: Tokens) -> A
     both = forward * backward.T
     rows = ours.masses * forward.sum(1) / (both.sum(1) + 1e-3)
     columns = theirs.masses * backward.sum(1) / (both.sum(0) + 1e-3)
-    return both * rows[:, None] ** 0.5 * columns**0.5
+    return both * rows[:, None] ** 0.5 * columns**0.5 + 1e-9  # subnormal numbers are slow
 
 
 def votes(plan: Array, ours: Tokens, theirs: Tokens, ops: Operations) -> Array:

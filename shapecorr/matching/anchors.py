@@ -1,0 +1,100 @@
+"""From a few hundred matched samples to a map of them all.
+
+Each anchor carries its surroundings along rigidly, as in embedded deformation (Sumner et al.
+2007). That reaches over holes and past an overlap's edge, and lets the map tear.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.procrustes import nearest_rotations
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.sample_map import SampleMap
+
+TURN_WIDTH, BLEND_WIDTH = 0.07, 0.04  # of the larger shape's sqrt(area)
+SAME_LIMB = 0.2
+BLENDED = 8  # anchors
+LANDMARKS = 12
+NORMAL_WEIGHT, GUIDE_WEIGHT = 0.02, 0.4
+
+
+class Anchors(NamedTuple):
+    here: IntArray  # (k,), samples of the source
+    there: IntArray  # (k,), and of the target
+    weights: FloatArray  # (k,), above zero
+
+    def reversed(self) -> "Anchors":
+        return Anchors(self.there, self.here, self.weights)
+
+
+def spread(anchors: Anchors, rough: SampleMap) -> SampleMap:
+    """`rough` gives the shapes, their scale and what each lacks. Its own pairs are not used."""
+    source, target, scale = rough.source, rough.target, rough.scale
+    sizes = min(scale, 1), min(1 / scale, 1)
+    ours, theirs = _coordinates(source, sizes[0]), _coordinates(target, sizes[1])
+    forward = _Blend.of(anchors, source, target, sizes)
+    backward = _Blend.of(anchors.reversed(), target, source, sizes[::-1])
+    guides = (
+        np.hstack([ours, forward(theirs[anchors.there][forward.anchors])]),
+        np.hstack([backward(ours[anchors.here][backward.anchors]), theirs]),
+    )
+
+    turns = _rotations(anchors, source, target, sizes)[forward.anchors]
+    offsets = source.points[:, None] - source.points[anchors.here][forward.anchors]
+    images = target.points[anchors.there][forward.anchors]
+    moved = forward(images + scale * np.einsum("nkij,nkj->nki", turns, offsets))
+    normals = np.einsum("nij,nj->ni", forward(turns), source.normals)
+    found = rough.rematched(
+        np.hstack([moved, NORMAL_WEIGHT * normals, GUIDE_WEIGHT * guides[0]]),
+        np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]]),
+    )
+    return replace(found, moved=moved, guides=guides)
+
+
+class _Blend(NamedTuple):
+    anchors: IntArray  # (n, BLENDED), those nearest to each sample
+    weights: FloatArray  # (n, BLENDED), summing to one
+
+    @classmethod
+    def of(
+        cls, anchors: Anchors, source: Prepared, target: Prepared, sizes: tuple[float, float]
+    ) -> "_Blend":
+        ranges = source.distances[anchors.here].T * np.float32(sizes[0] / BLEND_WIDTH)
+        costs = 0.5 * ranges**2 - np.log(anchors.weights, dtype=np.float32)
+        count = min(BLENDED, len(anchors.here))
+        nearest = np.argpartition(costs, count - 1, axis=1)[:, :count]
+        costs = np.take_along_axis(costs, nearest, axis=1)
+        weights = np.exp(np.maximum(costs.min(axis=1, keepdims=True) - costs, -20))
+
+        # Where limbs have fused, the anchors around a sample lead to two places: follow the most.
+        images = anchors.there[nearest]
+        together = sizes[1] * target.distances[images[:, :, None], images[:, None]] < SAME_LIMB
+        leaders = (weights + np.einsum("nkl,nl->nk", together, weights)).argmax(axis=1)
+        weights *= together[np.arange(len(leaders)), leaders]
+        return cls(nearest, weights / weights.sum(axis=1, keepdims=True))
+
+    def __call__(self, values: FloatArray) -> FloatArray:
+        return np.einsum("nk,nk...->n...", self.weights, values)
+
+
+def _rotations(
+    anchors: Anchors, source: Prepared, target: Prepared, sizes: tuple[float, float]
+) -> FloatArray:
+    """(k, 3, 3), how the anchors that are near each one, on both shapes, have turned."""
+    here, there, weights = anchors
+    ours, theirs = sizes[0] * source.distances_among(here), sizes[1] * target.distances_among(there)
+    near = weights * np.exp(-0.25 * np.minimum((ours**2 + theirs**2) / TURN_WIDTH**2, 80))
+    near /= near.sum(axis=1, keepdims=True)
+    x, y = sizes[0] * source.points[here], sizes[1] * target.points[there]
+    moments = y[:, :, None] * x[:, None]
+    moments += TURN_WIDTH**2 * 0.5 * target.normals[there, :, None] * source.normals[here, None]
+    covariances = np.tensordot(near, moments, 1) - (near @ y)[:, :, None] * (near @ x)[:, None]
+    return nearest_rotations(covariances)
+
+
+def _coordinates(shape: Prepared, size: float) -> FloatArray:
+    """(n, LANDMARKS), in which distance is a little less than along the surface."""
+    return shape.distances[:LANDMARKS].T * (size / LANDMARKS**0.5)
