@@ -15,7 +15,7 @@ from shapecorr.geometry.repair.subdivision import split_long_edges
 from shapecorr.geometry.triangles import face_areas, faces_on_edge, halfedges, sum_by
 from shapecorr.geometry.visibility import frame_around, spiral_directions
 
-LONGEST_EDGE = 0.032  # of sqrt(area), which leaves more points than a sketch takes
+LONGEST_EDGE = 0.032  # of sqrt(area), which leaves over a thousand points
 
 
 class Individual(NamedTuple):

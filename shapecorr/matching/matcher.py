@@ -131,8 +131,10 @@ class Matcher:
             for proposal in start(source, target, hints):
                 chosen = replace(proposal, refiners=self.refiners or proposal.refiners)
                 for mapping in map(SampleMap.completed, chosen.refined(hints)):
-                    assessment = self.verdict(mapping, proposal.evidence, hints)
-                    found.append(Candidate(start.name, proposal, mapping, assessment))
+                    evidence = {**proposal.evidence, **proposal.review(mapping)}
+                    assessment = self.verdict(mapping, evidence, hints)
+                    reviewed = replace(proposal, evidence=evidence)
+                    found.append(Candidate(start.name, reviewed, mapping, assessment))
                 good = (each.assessment.cost < proposal.good_enough for each in found)
                 if self.method != "all" and any(good):
                     return found

@@ -10,12 +10,14 @@ from scipy.special import expit
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.matching.anchors import Anchors
+from shapecorr.matching.outline import Outline
 from shapecorr.matching.prepared import Prepared
 from shapecorr.models.pair.hints import PIN_PRIOR, map_prior, pin_conflict
 from shapecorr.models.pair.network import Belief, PairNetwork
-from shapecorr.models.pair.tokens import Sketch, tokenize
+from shapecorr.models.pair.tokens import tokenize
 
 MODE_WIDTH = 1.3  # in spacings of the tokens
+SHORT = (0.2, 0.6)  # twice the distances that tell the scale
 NO_PINS = Anchors(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
@@ -23,7 +25,7 @@ class End(NamedTuple):
     """One of the two shapes."""
 
     shape: Prepared
-    size: float  # its sqrt(area), where the larger has one
+    size: float  # its sqrt(area), in the pair's unit
     samples: IntArray  # (n,), those that are tokens
 
     def distances_to(self, samples: IntArray) -> FloatArray:
@@ -35,20 +37,17 @@ class Encounter:
     """Two shapes at one relative scale and one density of tokens, encoded once for many runs."""
 
     def __init__(
-        self,
-        network: PairNetwork,
-        shapes: tuple[Prepared, Prepared],
-        sketches: tuple[Sketch, Sketch],
-        scale: float,
-        density: int,
+        self, network: PairNetwork, outlines: tuple[Outline, Outline], scale: float, density: int
     ) -> None:
         self.network, self.scale, self.density = network, scale, density
-        sizes = min(scale, 1), min(1 / scale, 1)
-        self.pair = tokenize(sketches[0], sizes[0], density), tokenize(sketches[1], sizes[1], density)
-        self.source, self.target = (
-            End(shapes[i], sizes[i], sketches[i].sampling.samples[: len(self.pair[i].masses)])
-            for i in (0, 1)
+        ours, theirs = outlines
+        unit = max(scale * ours.extent, theirs.extent)
+        self.pair = (
+            tokenize(ours.sketch, scale * ours.extent / unit, density),
+            tokenize(theirs.sketch, theirs.extent / unit, density),
         )
+        self.source = End(ours.shape, scale / unit, ours.samples[: len(self.pair[0].masses)])
+        self.target = End(theirs.shape, 1 / unit, theirs.samples[: len(self.pair[1].masses)])
         self._encoded = network.encode(self.pair)
 
     def run(self, rounds: int, pins: Anchors = NO_PINS, near: Anchors | None = None) -> "SoftMatch":
@@ -97,6 +96,27 @@ class SoftMatch:
         return float(claimed @ expit(self.belief.trust) / (claimed.sum() + 1))
 
     @cached_property
+    def scale(self) -> float:
+        """Length on the target for each on the source, by short distances: long ones meet holes."""
+        here, there, weights = self.anchors
+        source, target = self.encounter.source, self.encounter.target
+        ours, theirs = source.shape.distances_among(here), target.shape.distances_among(there)
+        spans = source.size * ours + target.size * theirs
+        near = (SHORT[0] < spans) & (spans < SHORT[1]) & (ours * theirs > 0)
+        if not near.any():
+            return self.encounter.scale
+        ratios, both = theirs[near] / ours[near], np.outer(weights, weights)[near]
+        return float(np.quantile(ratios, 0.5, weights=both, method="inverted_cdf"))
+
+    def gap_to(self, other: "SoftMatch") -> float:
+        """How far from its own matches the other's lie, in the mean and in the pair's unit."""
+        source, target = self.encounter.source, self.encounter.target
+        ours, theirs = self.anchors, other.anchors
+        gaps = source.size * source.shape.distances[ours.here[:, None], theirs.here]
+        gaps += target.size * target.shape.distances[ours.there[:, None], theirs.there]
+        return float(gaps.min(axis=1).mean())
+
+    @cached_property
     def anchors(self) -> Anchors:
         """The tokens of both shapes that have a twin, each with the sample that it lands on."""
         source, target = self.encounter.source, self.encounter.target
@@ -114,6 +134,8 @@ class SoftMatch:
 
 def _centers_of_modes(chances: FloatArray, end: End, spacing: float) -> IntArray:
     """(n,), the sample amid each row's likeliest cluster of tokens, which is finer than they."""
-    nearness = np.exp(-0.5 * (end.distances_to(end.samples) / (MODE_WIDTH * spacing)).clip(0, 3) ** 4)
+    nearness = np.exp(
+        -0.5 * (end.distances_to(end.samples) / (MODE_WIDTH * spacing)).clip(0, 3) ** 4
+    )
     weights = chances * nearness[(chances @ nearness).argmax(axis=1)].round(3)
     return (weights @ end.shape.distances[end.samples] ** 2).argmin(axis=1)

@@ -1,6 +1,6 @@
 """The four kinds of stage that a `Matcher` is made of, and what passes between them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
@@ -41,6 +41,7 @@ class Proposal:
     Attributes:
         refiners: those that suit them, in order. Each map that comes out is a candidate.
         evidence: numbers that the verdict weighs by name. What is left out counts as zero.
+        review: gives more evidence, about a map once it is refined.
         good_enough: the search ends after this proposal if its best cost so far is lower.
         caveat: the reason to give, in place of the verdict's, if the map wins and is unreliable.
     """
@@ -48,6 +49,7 @@ class Proposal:
     maps: Sequence[SampleMap]
     refiners: Sequence[Refiner] = ()
     evidence: Evidence = field(default_factory=dict, kw_only=True)
+    review: Callable[[SampleMap], Evidence] = field(default=lambda _: {}, kw_only=True)
     good_enough: float = field(default=CLEARLY_GOOD, kw_only=True)
     caveat: str = field(default="", kw_only=True)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +78,7 @@ class PairTask:
         targets = [_soft_match(truth * density**0.5) for truth in truths]
         # Told a wrong pin, it should make the best of it, and then distrust the result.
         matching = sum(_cross_entropy(each, targets) for each in beliefs[1:]) * (not misled)
-        trusting = sum(_trust_loss(*pair, truths) for pair in zip(beliefs, beliefs[1:]))
+        trusting = sum(_trust_loss(*pair, truths) for pair in pairwise(beliefs))
         later = (matching + TRUST_WEIGHT * trusting) / (len(beliefs) - 1)
         return 0.4 * _cross_entropy(opening, targets) + later
 

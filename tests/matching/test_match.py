@@ -85,7 +85,7 @@ def test_half_a_person_is_matched_to_the_half_that_it_covers(part_first):
 
 def test_a_part_of_a_creature_is_not_stretched_over_the_whole():
     result = MATCHER.match(prepared("part"), prepared("posed"))
-    assert (result.partial, result.method) == ("source", "partial")
+    assert result.partial == "source"
     assert error(result.points, TRUTH[KEPT]) < 3
 
 

@@ -33,6 +33,7 @@ class Rounds(NamedTuple):
 FIRM = Rounds((3, 3, 3), (3, 2.5, 2, 1.7, 1.4, 1.1, 0.9, 0.7))  # irons out a network's noise
 STIFF = Rounds((8, 8, 8), (8, 6.5, 5, 4, 3.5, 3, 2.5, 2))  # a part has no far side to hold it
 SUPPLE = Rounds((0.6, 0.6), (0.6, 0.4, 0.3, 0.2))  # after shells, whose proportions are right
+LAST = Rounds((3, 3), (3, 2, 1.4, 1, 0.7))  # after annealing
 
 
 def arap(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
@@ -41,9 +42,10 @@ def arap(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
     source, target, current = rough.source, rough.target, rough.completed()
     guides = current.guides or (np.empty((SAMPLES, 0)),) * 2
     goal_space = np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]])
-    source = _parted(source, guides[0])
+    source = torn(source, guides[0])
     solver = ARAP(source.samples, banded=True)
-    moved = target.points[current.forward]
+    moved = current.moved
+    assert moved is not None
     turns = source.rotations_after(moved, target.normals[current.forward])
 
     for round_, stiffness in enumerate(rounds.settling + rounds.closing):
@@ -63,7 +65,7 @@ def arap(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
     return replace(current, moved=moved)
 
 
-def _parted(shape: Prepared, guides: FloatArray) -> Prepared:
+def torn(shape: Prepared, guides: FloatArray) -> Prepared:
     """Cut fused limbs apart. What would come loose is mislabelled, and stays to be ironed out."""
     edges = shape.samples.graph.edges
     cut = np.linalg.norm(guides[edges[:, 0]] - guides[edges[:, 1]], axis=1) > FUSED_GAP

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapecorr.geometry.procrustes import best_similarity
-from shapecorr.matching.refiners.arap import FIRM, STIFF, SUPPLE, arap
+from shapecorr.matching.refiners.annealed_arap import annealed_arap
+from shapecorr.matching.refiners.arap import FIRM, LAST, STIFF, SUPPLE, arap
 from shapecorr.matching.refiners.partial_shells import best_partial_shells
-from shapecorr.matching.refiners.smooth_shells import best_smooth_shells
+from shapecorr.matching.refiners.smooth_shells import FINAL, best_smooth_shells, smooth_shells
 from shapecorr.matching.refiners.warp import warp
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints
@@ -24,6 +25,17 @@ def coarse_to_fine(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
     if maps[0].source_lacks:
         return [arap(best_partial_shells(maps, pins), FIRM, pins)]
     return [arap(best_smooth_shells(maps, pins), SUPPLE, pins)]
+
+
+def hold_in_place(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
+    """For maps whose pose is right and whose places are rough, whatever each shape lacks."""
+
+    def refined(rough: SampleMap) -> SampleMap:
+        if rough.source_lacks or rough.target_lacks:
+            return arap(annealed_arap(rough, hints.pins), LAST, hints.pins)
+        return arap(smooth_shells(rough, FINAL, hints.pins), SUPPLE, hints.pins)
+
+    return [refined(each) for each in maps]
 
 
 def polish(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:

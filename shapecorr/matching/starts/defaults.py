@@ -2,17 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
 from shapecorr.inputs import check_choice, check_seed
 from shapecorr.matching.refiners.filters import FILTERS
 from shapecorr.matching.stages import Start
 from shapecorr.matching.starts.extremities import ExtremityStart
 from shapecorr.matching.starts.initial import InitialStart
-from shapecorr.matching.starts.network import Labeller, NetworkStart, SampleLabeller
+from shapecorr.matching.starts.network import (
+    ModelStarts,
+    NetworkStart,
+    SampleLabeller,
+    labelling_starts,
+)
+from shapecorr.matching.starts.pair import PairStart
 from shapecorr.matching.starts.partial import PartialStart
 from shapecorr.matching.starts.pinned import PinStart
 from shapecorr.matching.starts.rigid import BentStart, RigidStart
+from shapecorr.models.pair.shipped import pair_network
 from shapecorr.models.people import PEOPLE_MODEL, people_model
 
 if TYPE_CHECKING:
@@ -30,32 +36,29 @@ def default_starts(
     seed: int = 0,
 ) -> list[Start]:
     """The cheapest and likeliest first. The options are those of `match`."""
-    labeller = _labeller(model, device, seed)
+    check_seed(seed)
     if filter_name is not None:
         check_choice("filter", filter_name, FILTERS)
-        if labeller.filter_name is None:
-            raise InputError(
-                f"filter '{filter_name}' refines only a 'monet', 'gcnn' or 'acnn' model of whole "
-                "meshes. Give one, or drop it."
-            )
-        labeller.filter_name = filter_name
+    first, last = _starts_of(model, filter_name, device, seed)
     return [
         InitialStart(),
-        NetworkStart(labeller, familiar=True),
+        *first,
         RigidStart(),
         PinStart(),
+        PairStart(pair_network(), seed=seed),
         ExtremityStart(),
         PartialStart(),
         BentStart(),
-        NetworkStart(labeller, familiar=False),
+        *last,
     ]
 
 
-def _labeller(model: "PathLike | Model | None", device: str, seed: int) -> Labeller:
-    check_seed(seed)
+def _starts_of(
+    model: "PathLike | Model | None", filter_name: str | None, device: str, seed: int
+) -> ModelStarts:
     if model is None and device in ("auto", "cpu"):
-        return SampleLabeller(*people_model(), seed)
+        return labelling_starts(SampleLabeller(*people_model(), seed), filter_name)
     # Imported late: PyTorch takes seconds to load, and the default match does without it.
-    from shapecorr.matching.starts.trained import labeller_of
+    from shapecorr.matching.starts.trained import starts_of
 
-    return labeller_of(PEOPLE_MODEL if model is None else model, device, seed)
+    return starts_of(PEOPLE_MODEL if model is None else model, filter_name, device, seed)

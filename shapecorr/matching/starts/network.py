@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.errors import InputError
 from shapecorr.geometry.pyramid import pyramid
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.nearest import nearest, nearest_both_ways
@@ -16,7 +17,7 @@ from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.quality import ANCHORS, relative_change
 from shapecorr.matching.refiners.recipes import polish
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Hints, Proposal
+from shapecorr.matching.stages import Hints, Proposal, Start
 from shapecorr.models.atlas import Atlas
 from shapecorr.models.multiscale_inputs import Inputs, describe
 
@@ -25,6 +26,8 @@ FAMILIAR = 0.14  # the shipped model finds whole people under 0.07, and animals 
 AGREEMENT = 0.05  # answers this close, on a reference of unit area, are averaged
 UNSEEN_GAP = 0.05  # a sample this far from all of the other shape's has no counterpart
 LACKING_SHARE, CLOSED_LACKING_SHARE = 0.04, 0.12
+
+ModelStarts = tuple[list[Start], list[Start]]  # to try before the others, and after them
 
 
 class Labeller(Protocol):
@@ -49,6 +52,21 @@ class NetworkStart:
         if self.familiar == (self.labeller.knows(source) and self.labeller.knows(target)):
             proposal = self.labeller.propose(source, target, hints)
             yield replace(proposal, evidence={"familiar": self.familiar})
+
+
+def labelling_starts(labeller: Labeller, filter_name: str | None) -> ModelStarts:
+    if filter_name is not None:
+        if labeller.filter_name is None:
+            raise takes_no_filter(filter_name)
+        labeller.filter_name = filter_name
+    return [NetworkStart(labeller, familiar=True)], [NetworkStart(labeller, familiar=False)]
+
+
+def takes_no_filter(filter_name: str) -> InputError:
+    return InputError(
+        f"filter '{filter_name}' refines only a 'monet', 'gcnn' or 'acnn' model of whole meshes. "
+        "Give one, or drop it."
+    )
 
 
 class SampleLabeller:

@@ -20,6 +20,7 @@ COARSE, FINE = 128, 224  # tokens on a shape of unit area; one network serves at
 FEWEST_TOKENS = 64
 TOKEN_STEP = 32  # PyTorch compiles its bfloat16 products anew for every size
 SKETCH_POINTS = 4 * FINE
+LONGEST_EDGE = 0.032  # of sqrt(area); a mesh with none longer has more points than a sketch takes
 RADII = (0.06, 0.12, 0.24, 0.48)  # of the patches whose moments describe a token
 RINGS = 7
 SCALARS, VECTORS, AXES = 12 * len(RADII) + 5, 3 * len(RADII), 2 * len(RADII)
