@@ -1,4 +1,4 @@
-"""A MoNet U-Net over a pyramid of samples, which is blind to how the surface was meshed."""
+"""A U-Net of fixed-kernel patch convolutions on a pyramid of samples, blind to the meshing."""
 
 from collections.abc import Sequence
 from itertools import pairwise

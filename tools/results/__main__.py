@@ -54,12 +54,13 @@ def main() -> None:
     arguments = parser.parse_args()
 
     print(HEADER)
-    every = []
+    kinds: dict[str, list] = {"Natural": [], "Forced": []}
     for name, pairs, options in jobs(arguments.data, arguments.smal_model):
         if fnmatch(name, arguments.only):
-            every += (found := outcomes(pairs, **options))
+            found = outcomes(pairs, **options)
+            kinds["Forced" if name.startswith("forced") else "Natural"] += found
             print(row(name, found), flush=True)
-    print("", flag_rates(every), sep="\n")
+    print("", *(f"{kind}. {flag_rates(found)}" for kind, found in kinds.items()), sep="\n")
     if arguments.only == "*":
         print(people_against_femurs(arguments.data))
 
