@@ -1,5 +1,7 @@
 import pytest
 
+PREPARED = {}
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
@@ -8,3 +10,16 @@ def private_cache(tmp_path_factory):
         patch.setenv("SHAPECORR_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("SHAPECORR_CACHE_GB", raising=False)
         yield
+
+
+@pytest.fixture
+def prepared_once(monkeypatch):
+    """For tests of files and batches, which match the same few shapes again and again."""
+    from shapecorr.matching.matcher import Matcher
+
+    def prepare(matcher, shape, anew=Matcher.prepare):
+        if (key := (shape.fingerprint, shape.name)) not in PREPARED:
+            PREPARED[key] = anew(matcher, shape)
+        return PREPARED[key]
+
+    monkeypatch.setattr(Matcher, "prepare", prepare)

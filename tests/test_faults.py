@@ -21,6 +21,7 @@ resource = pytest.importorskip("resource")
 
 QUICK = {"method": "rigid", "refine": False}
 FILE_EVENTS = "open", "os.mkdir", "os.rename", "os.remove", "os.rmdir"
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 @pytest.fixture(autouse=True)

@@ -47,7 +47,7 @@ def views(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(views):
-    return shapecorr.train(views, output=views.parent / "monet.safetensors", steps=200).model
+    return shapecorr.train(views, output=views.parent / "monet.safetensors", steps=120).model
 
 
 def run(command):

@@ -7,6 +7,7 @@ import torch
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from matplotlib.tri import Triangulation
 from scipy.spatial import Delaunay
 
 from shapecorr.arrays import FloatArray
@@ -32,9 +33,10 @@ def weights_figure(models: Mapping[str, Model]) -> Figure:
             raise ValueError(f"{name}: only monet, gcnn and acnn have weighting functions to draw")
         points, weights = _heat_on_a_plane() if model.recipe.patch == "heat" else _on_a_disc(model)
         axes.add_patch(boundary := Circle((0, 0), 1, fill=False, color="0.6"))
+        mesh = Triangulation(*points.T)
         for index, each in enumerate(weights.T):
             color = colormaps["turbo"]((index + 0.5) / weights.shape[1])
-            curves = axes.tricontour(*points.T, each / each.max(), [0.5], colors=[color])
+            curves = axes.tricontour(mesh, each / each.max(), [0.5], colors=[color])
             curves.set_clip_path(boundary)
         axes.set(xlim=(-1.02, 1.02), ylim=(-1.02, 1.02), aspect="equal")
         axes.set_title(printable(name), parse_math=False)

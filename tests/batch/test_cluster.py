@@ -1,9 +1,9 @@
 """Against a real scheduler and two workers on loopback."""
 
+import asyncio
 import json
+import multiprocessing
 import os
-import subprocess
-import sys
 import time
 import warnings
 from pathlib import Path
@@ -17,32 +17,46 @@ from shapecorr.workflows.batch import cluster
 distributed = pytest.importorskip("distributed")
 
 QUICK = {"method": "rigid", "refine": False}
-LOCAL = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"
+LOCAL = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+
+
+def serve(folder, kind, **options):
+    async def until_killed():
+        async with kind(scheduler_file="s.json", **LOCAL, **options) as server:
+            await server.finished()
+
+    os.chdir(folder)
+    asyncio.run(until_killed())
 
 
 @pytest.fixture
-def dask(tmp_path_factory):
-    """The scheduler's address, and its workers, which start in a folder of their own."""
-    folder, started = tmp_path_factory.mktemp("dask"), []
+def dask(tmp_path_factory, scans):
+    """The scheduler's address, and its workers, which start in a folder of their own.
 
-    def start(*arguments):
-        command = [sys.executable, "-m", "dask", *arguments, *LOCAL, "--scheduler-file", "s.json"]
-        started.append(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
+    They are forked after a match, so that they need neither import nor compile anything.
+    """
+    folder, started = tmp_path_factory.mktemp("dask"), []
+    match("template.ply", scans[0], **QUICK)
+
+    def start(kind, **options):
+        fork = multiprocessing.get_context("fork")
+        started.append(fork.Process(target=serve, args=(folder, kind), kwargs=options))
+        started[-1].start()
 
     try:
-        start("scheduler", "--port", "0")
-        for _ in range(2):
-            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", ".")
-        while not (folder / "s.json").exists():
-            assert started[0].poll() is None
+        start(distributed.Scheduler, port=0)
+        while not ((folder / "s.json").exists() and (folder / "s.json").stat().st_size):
+            assert started[0].is_alive()
             time.sleep(0.1)
+        for _ in range(2):
+            start(distributed.Worker, nthreads=1, local_directory=".", memory_limit=0)
         with distributed.Client(scheduler_file=folder / "s.json") as client:
             client.wait_for_workers(2, timeout=120)
             yield json.loads((folder / "s.json").read_text())["address"], client, started[1:]
     finally:
         for process in started:
             process.kill()
-            process.wait()
+            process.join()
 
 
 def test_a_worker_that_is_killed_midway_costs_nothing(scans, dask):
@@ -53,16 +67,16 @@ def test_a_worker_that_is_killed_midway_costs_nothing(scans, dask):
 
     def kill_a_busy_worker(stage, done, remark):
         busy = [worker for worker, jobs in client.processing().items() if jobs]
-        if busy and done > 0.2 and all(worker.poll() is None for worker in workers):
+        if busy and done > 0.2 and all(worker.is_alive() for worker in workers):
             (victim,) = client.run(os.getpid, workers=busy[:1]).values()
             (process,) = (worker for worker in workers if worker.pid == victim)
             process.kill()
-            process.wait()
+            process.join()
 
     rows = match_many(
         "template.ply", "scans", scheduler=address, progress=kill_a_busy_worker, **QUICK
     )
-    assert sorted(worker.poll() is None for worker in workers) == [False, True]
+    assert sorted(worker.is_alive() for worker in workers) == [False, True]
     assert [row["target"].name for row in rows if row["error"]] == ["bad.ply"]
     assert len(list(Path("maps").glob("*.npz"))) == 6
     here = match("template.ply", scans[2], **QUICK)

@@ -10,6 +10,7 @@ from shapecorr.workflows.options import settings_key
 from tests import shapes
 
 QUICK = {"method": "rigid", "refine": False}
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 def prepared_by_a_run(**options):

@@ -36,7 +36,7 @@ def run(options):
 
 
 def results(options):
-    ran = run(f"{options} --json")
+    ran = run(f"{options} --no-figures --json")
     assert ran.exit_code == 0, ran.output
     return json.loads(ran.stdout)["results"]
 
@@ -71,7 +71,9 @@ def test_centimetres():
 def test_a_missing_map_counts():
     save("maps/b__a.txt", IDENTITY)
     with pytest.warns(shapecorr.ShapecorrWarning, match="1 of 2 pairs failed"):
-        (result,) = shapecorr.evaluate("squares", maps="maps", test=["b", "c"]).results
+        (result,) = shapecorr.evaluate(
+            "squares", maps="maps", test=["b", "c"], figures=False
+        ).results
     assert (result["failed"], result["mean_error"], result["exact"]) == (1, 50, 50)
     rows = csv.DictReader(Path("results/pairs.csv").read_text().splitlines())
     assert [(row["source"], bool(row["failure"])) for row in rows] == [("b", False), ("c", True)]

@@ -7,7 +7,9 @@ from torch.testing import assert_close
 
 import shapecorr
 from shapecorr import InputError, load_model
+from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.vertex_inputs import as_inputs, stored_features
+from shapecorr.models.vertex_network import VertexNet
 from shapecorr.training import loop, multiscale_task
 from shapecorr.training.multiscale_task import MultiscaleTask
 from shapecorr.training.task import Turn
@@ -34,7 +36,16 @@ def small_batches(monkeypatch):
 
 
 @pytest.fixture
-def train(poses, clock):
+def narrow_networks(monkeypatch):
+    """Training is the same at any width, and a narrow network takes less time."""
+    monkeypatch.setitem(VertexNet.__init__.__kwdefaults__, "widths", (32, 32, 32, 48))
+    small = {"widths": (16, 24, 32), "blocks_down": (1, 1), "blocks_up": (1, 1), "bottom_blocks": 1}
+    for name, value in small.items():
+        monkeypatch.setitem(MultiscaleNet.__init__.__kwdefaults__, name, value)
+
+
+@pytest.fixture
+def train(poses, clock, narrow_networks):
     """Train into `name`, each step taking `seconds`; interrupt after `stop` steps of this call."""
 
     def train(name="model", *, seconds=0, stop=None, **options):
