@@ -7,6 +7,7 @@ from numba import njit
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry import closest_points
 from tools.bodies.mesh import Mesh, unit
 
 # Faces tried for each vertex, nearest centre first: two rings' worth.
@@ -72,22 +73,5 @@ def closest_on_triangle(
         b, c, p = triangle[1, axis] - a, triangle[2, axis] - a, coordinate - a
         bb, bc, cc = bb + b * b, bc + b * c, cc + c * c
         pb, pc, pp = pb + p * b, pc + p * c, pp + p * p
-
-    determinant = bb * cc - bc * bc
-    u, v = cc * pb - bc * pc, bb * pc - bc * pb
-    if u > 0 and v > 0 and u + v < determinant:
-        u, v = u / determinant, v / determinant
-        return max(pp - u * pb - v * pc, 0.0), u, v
-
-    best = (np.inf, 0.0, 0.0)
-    along_bc = _ratio(pc - pb + bb - bc, bb - 2 * bc + cc)
-    for u, v in ((_ratio(pb, bb), 0.0), (0.0, _ratio(pc, cc)), (1 - along_bc, along_bc)):
-        squared = pp + u * (u * bb + 2 * v * bc - 2 * pb) + v * (v * cc - 2 * pc)
-        if squared < best[0]:
-            best = (max(squared, 0.0), u, v)
-    return best
-
-
-@njit(cache=True)
-def _ratio(part: float, whole: float) -> float:
-    return 0.0 if part <= 0 else 1.0 if part >= whole else part / whole
+    squared, u, v = closest_points.closest_on_triangle(bb, bc, cc, pb, pc, pp)
+    return max(squared, 0.0), u, v
