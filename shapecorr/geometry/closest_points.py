@@ -30,7 +30,7 @@ class AABBTree:
     """
 
     def __init__(self, vertices: FloatArray, faces: IntArray) -> None:
-        usable = np.flatnonzero((np.abs(vertices) < 1e100).all(axis=1)[faces].all(axis=1))
+        usable = np.flatnonzero(np.abs(vertices).max(axis=1)[faces].max(axis=1) < 1e100)
         order = KDTree(vertices[faces[usable]].mean(axis=1), balanced_tree=False).indices
         # As in a heap, the children of box i are 2i and 2i + 1. The last boxes hold one face each.
         leaves, count = usable[order], len(order)

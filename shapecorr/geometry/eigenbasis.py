@@ -27,7 +27,7 @@ def eigenbasis(surface: Surface, sampling: Sampling, count: int) -> Basis:
     What flows between two cells is the length of their border over the distance of their samples.
     That needs no triangles, so clouds and broken meshes are treated like any other surface.
     """
-    masses = np.bincount(sampling.cell, surface.areas)
+    masses = total_by(sampling.cell, surface.areas)
     functions, values = _lowest(_conductances(surface, sampling), masses, count, tolerance=1e-3)
     return Basis(functions.astype(np.float32), values)
 

@@ -28,7 +28,7 @@ class Projector:
         self.tree = AABBTree(vertices, faces) if len(faces) else KDTree(vertices[self.usable])
 
     def __call__(self, queries: FloatArray) -> Anchors:
-        present = np.isfinite(queries).all(axis=1)
+        present = np.isfinite(queries.sum(axis=1))
         queries = np.where(present[:, None], queries, 0)
         if isinstance(self.tree, AABBTree):
             faces, weights = self.tree(queries)

@@ -23,8 +23,8 @@ class PinConstraints(NamedTuple):
 
     @classmethod
     def on(cls, rest: Surface, positions: FloatArray, goals: FloatArray) -> "PinConstraints":
-        corners, weights = np.zeros((0, 3), np.int64), np.zeros((0, 3))
-        if len(positions):
+        corners, weights = rest.faces[:0], positions
+        if len(positions):  # most fits have none, and need no tree
             _, _, corners, weights = Projector(Shape(rest.points, rest.faces))(positions)
         rows = np.arange(len(positions))
         entries = weights.ravel(), (np.repeat(rows, 3), corners.ravel())
