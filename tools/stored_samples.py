@@ -2,6 +2,7 @@
 
 Run it once for each new format or recipe version, into a new folder under tests/stored. The
 networks are tiny and trained on the tests' own creature. Beside each lies the map that it gives.
+With --pair, the folder holds only a model of that architecture.
 """
 
 import argparse
@@ -14,13 +15,15 @@ from unittest.mock import patch
 
 import shapecorr
 from shapecorr.models import atlas
+from shapecorr.models.model import PairModel
 from shapecorr.models.multiscale import MultiscaleNet
+from shapecorr.models.pair.module import PairModule
 from shapecorr.models.vertex_inputs import Recipe, choose_recipe
 from shapecorr.models.vertex_network import VertexNet
-from shapecorr.training import multiscale_task, vertex_task
+from shapecorr.training import fine_tuning, multiscale_task, vertex_task
 from tests import shapes
 
-LABELS = 128
+LABELS, PAIR_WIDTH = 128, 16
 SMALL_VERTEX_NET = partial(VertexNet, widths=(8, 8, 8, 16))
 SMALL_MULTISCALE_NET = partial(
     MultiscaleNet, widths=(16, 16, 16), blocks_down=(1, 1), blocks_up=(1, 1), bottom_blocks=1
@@ -42,6 +45,17 @@ def keep_model(collection: Path, arch: str, source: Path) -> None:
     found.save(model.with_suffix(".txt"))
 
 
+def keep_pair_model(source: Path) -> None:
+    """A narrow network stands in for the shipped one, and has everything to learn."""
+    with (
+        TemporaryDirectory() as scratch,
+        patch.multiple(
+            fine_tuning, load_model=lambda _: PairModel(PairModule(PAIR_WIDTH)), RATE=1e-2
+        ),
+    ):
+        keep_model(shapes.write_poses(Path(scratch), 5, 3), "pair", source)
+
+
 def keep_checkpoint(folder: Path) -> None:
     """Of the first of three steps, with the network at its real size: a checkpoint names none."""
 
@@ -57,9 +71,14 @@ def keep_checkpoint(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.stored_samples", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    (folder := parser.parse_args().folder).mkdir(parents=True)
+    parser.add_argument("--pair", action="store_true")
+    arguments = parser.parse_args()
+    (folder := arguments.folder).mkdir(parents=True)
     reference = shapes.write_ply(folder / "reference.ply", *shapes.creature(0, 3))
     mesh = shapes.write_ply(folder / "mesh.ply", *shapes.shuffled(shapes.creature(1, 3))[0])
+    keep_pair_model(mesh)
+    if arguments.pair:
+        return
     shapecorr.match(mesh, reference).save(folder / "map.npz")
     shapecorr.load_map(folder / "map.npz").save(folder / "map.txt")
     keep_checkpoint(folder)

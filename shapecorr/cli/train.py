@@ -11,26 +11,31 @@ from shapecorr.cli.console import reporting, show
 
 
 def train(
-    folder: Annotated[Path, Argument(help="Meshes in one vertex order, or with ground truth.")],
+    folder: Annotated[
+        Path, Argument(help="Meshes, or a list of pairs. Only --arch pair needs no ground truth.")
+    ],
     output: Annotated[Path, Option("-o", "--output", help="The model file to write.")] = Path(
         "model.safetensors"
     ),
     arch: Annotated[
-        str,
+        str | None,
         Option(
             help="monet, the paper's network; gcnn; acnn; multiscale, for any tessellation; "
-            "or for range maps cnn-depth or cnn-shot."
+            "pair, the shipped network fine-tuned; or for range maps cnn-depth or cnn-shot. "
+            "Default: monet, or pair for landmarks and for truth by pairs."
         ),
-    ] = "monet",
+    ] = None,
     minutes: Annotated[float | None, Option(help="Fit the schedule to this time.")] = None,
     steps: Annotated[int | None, Option(help="Or to this many steps, reproducibly.")] = None,
     batch: Annotated[
-        int | None, Option(help="Shapes a step, over all processes. Default: 1; 6 for multiscale.")
+        int | None,
+        Option(help="Shapes a step, over all processes. Default: 1; 6 for multiscale, 4 for pair."),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
     reference: options.Reference = None,
     test: options.TestShapes = None,
     shapes: options.OnlyShapes = None,
+    truth_base: options.TruthBase = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -50,6 +55,7 @@ def train(
             reference=reference,
             test=test or (),
             shapes=shapes or (),
+            truth_base=truth_base,
             device=device,
             seed=seed,
             progress=progress,
@@ -60,14 +66,15 @@ def train(
     split = ["--reference", reference] if reference else []
     for flag, patterns in (("--test", test), ("--shapes", shapes)):
         split += [word for pattern in patterns or () for word in (flag, pattern)]
-    example = trained.test_shapes[0] if trained.test_shapes else trained.train_shapes[-1]
-    commands = [["match", example, trained.reference, "--model", output]]
-    if trained.test_shapes:
+    split += [] if truth_base is None else ["--truth-base", str(truth_base)]
+    split += ["--protocol", "held-out"] if trained.protocol == "held-out" else []
+    commands = [["match", *(trained.example or ()), "--model", output]]
+    if trained.protocol:
         commands.append(["evaluate", folder, "--model", output, *split])
     error = trained.validation_error
     lines = [
-        f"Wrote {output}: {arch}, {trained.steps} steps on {len(trained.train_shapes)} shapes "
-        f"in {trained.minutes:.1f} minutes.",
+        f"Wrote {output}: {trained.arch}, {trained.steps} steps on "
+        f"{len(trained.train_shapes)} shapes in {trained.minutes:.1f} minutes.",
         *([] if error is None else [f"Validation error before refinement: {error:.2f}."]),
         "Next:",
         *(f"  {shlex.join(['shapecorr', *map(str, words)])}" for words in commands),
