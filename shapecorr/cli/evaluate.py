@@ -9,7 +9,7 @@ from shapecorr.cli.console import reporting, show
 RESULTS = Path("results")
 
 
-@options.matching("model", "pins", "initial", "intrinsics")
+@options.matching("model", "pins", "initial", "mirror", "aligned", "intrinsics")
 def evaluate(
     folder: Annotated[Path, Argument(help="Meshes with ground truth, or a list of pairs.")],
     output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = RESULTS,

@@ -79,6 +79,12 @@ def _matching(
     initial: Annotated[
         Path | None, Option(metavar="MAP", help="A map to refine, in place of searching for one.")
     ] = None,
+    mirror: Annotated[
+        str, Option(help="Whether the shapes are mirror images of each other: auto, yes or no.")
+    ] = "auto",
+    aligned: Annotated[
+        bool, Option("--aligned", help="The files share a frame, and the shapes roughly a pose.")
+    ] = False,
     intrinsics: Intrinsics = None,
     device: Device = "auto",
     seed: Seed = 0,

@@ -73,7 +73,9 @@ def _omission(mapping: SampleMap) -> FloatArray:
     source, target, backward = mapping.source, mapping.target, mapping.backward
     gaps = target.distances[np.unique(mapping.forward)].min(axis=0)
     omitted = gaps > UNCOVERED_GAP * max(1, mapping.scale)
-    if mapping.source_lacks:
+    if mapping.overlap is not None:
+        omitted &= mapping.overlap[1]
+    elif mapping.source_lacks:
         omitted &= mapping.scale * source.boundary_distances[backward] > BOUNDARY_WIDTH
     areas = np.bincount(backward, omitted * target.areas, len(source.areas))
     return areas / (mapping.scale**2 * source.areas.clip(1e-6))

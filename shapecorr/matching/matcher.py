@@ -20,7 +20,7 @@ from shapecorr.matching.refiners.filters import FILTERS
 from shapecorr.matching.refiners.zoomout import zoomout
 from shapecorr.matching.result import Candidate, as_correspondence, judged
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Detail, Hints, Refiner, Start, Verdict
+from shapecorr.matching.stages import MIRROR_CHOICES, Detail, Hints, Refiner, Start, Verdict
 from shapecorr.matching.starts.defaults import WITH_A_MODEL, default_starts
 from shapecorr.matching.verdict import LogisticVerdict
 
@@ -93,16 +93,26 @@ class Matcher:
         *,
         pins: PinsLike = None,
         initial: MapLike | None = None,
+        mirror: str = "auto",
+        aligned: bool = False,
         refine: bool | None = None,
     ) -> Correspondence:
         """As `shapecorr.match`, also of prepared shapes. `refine` overrules the matcher's."""
+        check_choice("mirror", mirror, MIRROR_CHOICES)
         given, ends = as_pins(pins), self._pair(source, target)
+        if initial is not None and mirror != "auto":
+            shapes = (end.cleaned.shape for end in ends)
+            initial = replace(as_map(initial, *shapes), mirrored=mirror == "yes")
         with one_blas_thread():
             hints = Hints(
                 pins=place_pins(*given, *ends) if len(given.rows) else None,
                 initial=None if initial is None else on_samples(initial, *ends),
+                mirror=mirror,
+                aligned=aligned,
                 refine=self.refine if refine is None else refine,
             )
+            if mirror == "yes":
+                ends = ends[0], ends[1].mirror_image
             if not (found := self.candidates(*ends, hints)):
                 raise InputError(
                     f"method '{self.method}' has nothing to start from. Use 'auto', or give it "

@@ -14,6 +14,7 @@ from shapecorr.geometry.eigenbasis import Basis, eigenbasis
 from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import link, with_shortcuts
 from shapecorr.geometry.polar import gradient, log_maps
+from shapecorr.geometry.poses import ClosestPointGrid
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
 from shapecorr.geometry.repair.cleaning import Cleaned
@@ -105,6 +106,10 @@ class Prepared:
     def boundary_distances(self) -> FloatArray:
         """(n,), infinite on a closed shape."""
         return self.distances[self.boundary].min(axis=0, initial=np.inf)
+
+    @cached_property
+    def grid(self) -> ClosestPointGrid:
+        return ClosestPointGrid.of(self.oriented(1))
 
     @cached_property
     def mirror_image(self) -> "Prepared":

@@ -26,6 +26,7 @@ class SampleMap:
     moved: FloatArray | None = None  # (n, 3), the samples on the target, finer than its own
     guides: tuple[FloatArray, FloatArray] | None = None  # coordinates that both shapes share
     vertex_map: IntArray | None = None  # between the files' own vertices, if the start gave one
+    overlap: tuple[BoolArray, BoolArray] | None = None  # `shared`, where a stage has found it
 
     @classmethod
     def nearest(
@@ -38,7 +39,7 @@ class SampleMap:
     def pairs(self) -> tuple[IntArray, IntArray]:
         """Samples of the source and of the target, from each direction that can be trusted."""
         forward, backward = np.flatnonzero(self.shared[0]), np.flatnonzero(self.shared[1])
-        if self.source_lacks and not self.target_lacks:
+        if self.source_lacks and not self.target_lacks and self.overlap is None:
             backward = backward[:0]
         return (
             np.concatenate([forward, self.backward[backward]]),
@@ -57,6 +58,8 @@ class SampleMap:
     @property
     def shared(self) -> tuple[BoolArray, BoolArray]:
         """Which samples of the source, and of the target, have a counterpart."""
+        if self.overlap is not None:
+            return self.overlap
         if not (self.source_lacks or self.target_lacks):
             return np.ones(len(self.forward), bool), np.ones(len(self.backward), bool)
         here, there = self.round_trips
@@ -112,6 +115,7 @@ class SampleMap:
             self.source_lacks,
             moved,
             self.guides and self.guides[::-1],
+            overlap=self.overlap and self.overlap[::-1],
         )
 
 

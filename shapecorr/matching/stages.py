@@ -11,6 +11,7 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
 
 CLEARLY_GOOD = -1.0  # a cost that ends the search
+MIRROR_CHOICES = "auto", "yes", "no"
 
 Evidence = Mapping[str, float]
 
@@ -21,6 +22,8 @@ class Hints:
 
     pins: Pins | None = None
     initial: SampleMap | None = None
+    mirror: str = "auto"  # with "yes", every stage is given the target's mirror image
+    aligned: bool = False
     refine: bool = True
 
     def reversed(self) -> "Hints":

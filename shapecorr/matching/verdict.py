@@ -51,8 +51,9 @@ class LogisticVerdict:
         evidence = {**evidence, **map_evidence(mapping)}
         terms = {name: weight * evidence.get(name, 0) for name, weight in self.map_weights.items()}
         risk, reason = self._explained(sum(terms.values()), evidence, mapping, hints.pins)
-        if mapping.target.mirrored:  # it must beat the plain maps on its flaws alone
-            return Assessment(risk, reason, risk - terms.get("familiar", 0) + MIRROR_COST)
+        if mapping.target.mirrored and hints.mirror == "auto":
+            # It must beat the plain maps on its flaws alone.
+            return Assessment(risk, reason, risk - min(0, terms.get("agreement", 0)) + MIRROR_COST)
         return Assessment(risk, reason, risk)
 
     def confidence(self, mapping: SampleMap, risk: float) -> FloatArray:

@@ -22,6 +22,8 @@ def match(
     refine: bool | str = True,
     pins: PinsLike = None,
     initial: MapLike | None = None,
+    mirror: str = "auto",
+    aligned: bool = False,
     intrinsics: Intrinsics = None,
     device: str = "auto",
     seed: int = 0,
@@ -39,6 +41,8 @@ def match(
         pins: a CSV file or (p, 6) array of rows ax, ay, az, bx, by, bz, which the map must honour.
         initial: a map to refine, in place of searching for one: a file, a `Correspondence`, or (n,)
             vertices of the target with -1 for none. With method "all" it competes with the starts.
+        mirror: whether the target is a mirror image of the source: "auto", "yes" or "no".
+        aligned: the files share a frame, and the shapes roughly a pose, which the match keeps.
         intrinsics: the camera of depth images, as in `load`.
         device: where the network runs: "auto", "cpu", "cuda" or "cuda:N". For the shipped model,
             "auto" is the processor, which is done before a GPU has started.
@@ -49,7 +53,7 @@ def match(
     """
     shapes = as_shape(source, "the source", intrinsics), as_shape(target, "the target", intrinsics)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
-    return matcher.match(*shapes, pins=pins, initial=initial)
+    return matcher.match(*shapes, pins=pins, initial=initial, mirror=mirror, aligned=aligned)
 
 
 def judge(

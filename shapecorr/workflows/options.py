@@ -17,7 +17,14 @@ from shapecorr.version import __version__
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
 
-DEFAULTS = {"model": None, "method": "auto", "refine": True, "seed": 0}
+DEFAULTS = {
+    "model": None,
+    "method": "auto",
+    "refine": True,
+    "seed": 0,
+    "mirror": "auto",
+    "aligned": False,
+}
 
 
 class MatchOptions(TypedDict, total=False):
@@ -28,6 +35,8 @@ class MatchOptions(TypedDict, total=False):
     refine: bool | str
     pins: PinsLike
     initial: MapLike | None
+    mirror: str
+    aligned: bool
     intrinsics: Intrinsics
     device: str
     seed: int
@@ -39,12 +48,16 @@ def check_options(options: MatchOptions, saved_map: MapLike | None) -> None:
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
     if saved_map is not None and options.get("initial") is not None:
         raise InputError("--map uses a map as it is, and --initial refines one. Drop one of them.")
+    if saved_map is not None and (
+        options.get("mirror", "auto") != "auto" or options.get("aligned")
+    ):
+        raise InputError("--mirror and --aligned guide a match, and --map makes none. Drop one.")
 
 
 def settings_key(options: MatchOptions) -> str:
     """Of all that decides a map, but for the shapes and what belongs to one pair."""
     settings = DEFAULTS | options
-    choices = (settings[name] for name in ("method", "refine", "seed"))
+    choices = (settings[name] for name in ("method", "refine", "seed", "mirror", "aligned"))
     model = settings["model"]
     if network := getattr(model, "network", None):  # a loaded model pickles differently each time
         model = [weights.cpu().numpy().tobytes() for weights in network.state_dict().values()]

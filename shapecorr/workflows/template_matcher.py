@@ -6,10 +6,14 @@ from typing import Any
 
 from shapecorr.correspondence import Correspondence
 from shapecorr.formats.meshes.files import load
+from shapecorr.inputs import check_choice
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.stages import MIRROR_CHOICES
 from shapecorr.shape import Shape
 from shapecorr.workflows.options import MatchOptions
+
+HINTS = "pins", "initial", "mirror", "aligned"  # the options of a match, and not of its matcher
 
 
 class TemplateMatcher:
@@ -23,9 +27,9 @@ class TemplateMatcher:
 
     def __call__(self, target: Shape) -> list[Correspondence]:
         matcher, sources = self._ready
-        pins, initial = self.options.get("pins"), self.options.get("initial")
+        hints: dict[str, Any] = {k: v for k, v in self.options.items() if k in HINTS}
         prepared = matcher.prepare(target)
-        return [matcher.match(each, prepared, pins=pins, initial=initial) for each in sources]
+        return [matcher.match(each, prepared, **hints) for each in sources]
 
     def load(self, path: Path) -> Shape:
         return load(path, intrinsics=self.options.get("intrinsics"))
@@ -40,7 +44,8 @@ class TemplateMatcher:
     @cached_property
     def _ready(self) -> tuple[Matcher, list[Prepared]]:
         options: dict[str, Any] = {
-            k: v for k, v in self.options.items() if k not in ("pins", "initial", "intrinsics")
+            k: v for k, v in self.options.items() if k not in (*HINTS, "intrinsics")
         }
+        check_choice("mirror", self.options.get("mirror", "auto"), MIRROR_CHOICES)
         matcher = Matcher(**options)
         return matcher, [matcher.prepare(template) for template in self.templates]

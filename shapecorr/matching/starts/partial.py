@@ -13,29 +13,20 @@ from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.extremities import assignments, find_tips
 from shapecorr.matching.starts.growth import Bearings
-from shapecorr.matching.starts.rigid import MIRROR_MARGIN, NEAR_RIGID, NEVER, part_residual
 
 SCALES = np.sqrt(np.geomspace(0.9, 0.2, 8))  # from the shares of the whole's area that are tried
 GROWN, COMPARED, KEPT = 30, 150, 24
 APART = 0.08
-ROUGHLY_RIGID = 0.03  # the residual of a specimen on the mirror image of its kind
 
 
 class PartialStart:
-    """It refines its own maps, since only a fine one shows whether to try the mirror image."""
-
     name = "partial"
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
         for part_first in (True, False):
             if not (source if part_first else target).is_open:
                 continue
-            plain = _refined(source, target, hints, part_first)
-            if (residual := part_residual(plain)) < ROUGHLY_RIGID:
-                mirrored = _refined(source, target.mirror_image, hints, part_first)
-                if part_residual(mirrored) < min(NEAR_RIGID, MIRROR_MARGIN * residual):
-                    yield Proposal([mirrored], good_enough=NEVER)
-            yield Proposal([plain])
+            yield Proposal([_refined(source, target, hints, part_first)])
 
 
 def _refined(source: Prepared, target: Prepared, hints: Hints, part_first: bool) -> SampleMap:

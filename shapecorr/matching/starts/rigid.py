@@ -1,41 +1,53 @@
-"""Starts from rigid alignment: each way to pair the principal axes, through closest points."""
+"""Starts from a search for the pose that lays one shape on the other."""
 
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from shapecorr.arrays import FloatArray
-from shapecorr.geometry.procrustes import best_similarity, nearest_rotations
-from shapecorr.matching.nearest import nearest
-from shapecorr.matching.prepared import Prepared
+from shapecorr.geometry.poses import Poses, agreement
+from shapecorr.matching.nearest import nearest_both_ways
+from shapecorr.matching.overlap import with_overlap
+from shapecorr.matching.pose_search import WIDTH, Fits, from_own_frames, search, symmetry
+from shapecorr.matching.prepared import MIRROR, Prepared
 from shapecorr.matching.refiners.recipes import coarse_to_fine, near_rigid
+from shapecorr.matching.refiners.warp import SKETCH, warp
 from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.stages import CLEARLY_GOOD, Hints, Proposal
 
-NORMAL_WEIGHT = 0.05
-TRIMMED = 0.9
-# Poses kept, samples that pull, samples that they may go to, and rounds.
-STAGES = ((24, 96, 512, 10), (6, 256, 2048, 8))
+NORMAL_WEIGHT = 0.02
 MAPPED = 512
-NEAR_RIGID = 0.018  # the residual of specimens that differ in shape but not in pose
-MIRROR_MARGIN = 0.8  # without it, symmetric specimens are mirrored half of the time
+# The agreeing share after a sketch of the warp. Animals in two poses reach 0.45 to 0.65, teeth of
+# two genera 0.65 to 0.85, and bones of one species 0.9.
+WORTH_REFINING, CLEARLY_RIGID = 0.6, 0.72
+MIRROR_MARGIN = 1.05
+SYMMETRIC = 1.1  # a shape this much more like its own mirror image than the other has no side
+ELSEWHERE, CLOSE_RIVAL = 0.2, 0.85  # a rival pose's distance, and the score at which it counts
 # A symmetric body in the mirrored pose is no mirror image: the other starts must have their say.
-NEVER = -np.inf
+NEVER = -math.inf
 
 
 class RigidStart:
-    """For specimens that are nearly rigid copies, or mirror images, of each other."""
+    """For nearly rigid specimens: whole or broken, of either side and any size."""
 
     name = "rigid"
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        plain, mirrored = (alignments(source, end, 1)[0] for end in (target, target.mirror_image))
-        rough, residual = mirrored if mirrored.residual < MIRROR_MARGIN * plain.residual else plain
-        if residual < NEAR_RIGID:
-            enough = NEVER if rough.target.mirrored else CLEARLY_GOOD
-            yield Proposal([rough], [near_rigid], evidence={"familiar": 1}, good_enough=enough)
+        if aligned := hints.aligned and not target.mirrored:  # a mirror image shares no frame
+            fits = from_own_frames(source, target, hints.pins)
+        else:
+            fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
+        mirrored = _is_mirrored(source, target, fits, hints)
+        fits = fits.take(fits.poses.reflect == mirrored)
+        rough = laid(source, target, fits.poses.take([0]))
+        sketch = warp(rough, hints.pins, SKETCH)
+        if (share := _agreeing_share(sketch)) > WORTH_REFINING or aligned:
+            rivalry = _rivalry(source, fits)
+            evidence = {"posed": 1, "agreement": share - CLEARLY_RIGID, "rivalry": rivalry}
+            enough = CLEARLY_GOOD if share > CLEARLY_RIGID and not mirrored else NEVER
+            yield Proposal([sketch], [near_rigid], evidence=evidence, good_enough=enough)
+        if aligned:
+            yield Proposal([rough], [coarse_to_fine], good_enough=math.inf)
 
 
 class BentStart:
@@ -44,98 +56,50 @@ class BentStart:
     name = "rigid"
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        maps = [each.rough for each in alignments(source, target, 3)]
+        poses = search(source, target, hints.pins, reflect=False, scales=np.ones(1)).poses
+        placed = np.dstack([poses(source.points), 0.05 * source.normals @ poses.rotations.mT])
+        theirs = target.oriented(0.05)[:MAPPED]
+        maps = [SampleMap.nearest(source, target, ours[:MAPPED], theirs) for ours in placed]
         # Any reliable map will do, since only longer shots are left.
-        yield Proposal(maps, [coarse_to_fine], evidence={"bent_from_rigid": 1}, good_enough=0)
+        evidence = {"bent_from_rigid": 1}
+        yield Proposal(distinct(maps, 3), [coarse_to_fine], evidence=evidence, good_enough=0)
 
 
-class Alignment(NamedTuple):
-    rough: SampleMap
-    residual: float  # the mean gap between the surfaces, as a share of sqrt(area)
+def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
+    """The map of one pose, to the target's mirror image if it reflects."""
+    moved, normals = pose(source.points)[0], source.normals @ pose.rotations[0].T
+    if pose.reflect[0]:
+        target, moved, normals = target.mirror_image, moved * MIRROR, normals * MIRROR
+    weight = NORMAL_WEIGHT * min(1, scale := float(pose.scales[0]))
+    maps = nearest_both_ways(np.hstack([moved, weight * normals]), target.oriented(weight))
+    return with_overlap(SampleMap(source, target, *maps, scale, moved=moved), normals)
 
 
-class _Poses(NamedTuple):
-    rotations: FloatArray  # (r, 3, 3)
-    scales: FloatArray  # (r,)
-    shifts: FloatArray  # (r, 3)
-
-    def __call__(self, oriented: FloatArray) -> FloatArray:
-        """(n, 6) positions and normals to (r, n, 6)."""
-        points, normals = (half @ self.rotations.mT for half in np.split(oriented, 2, axis=1))
-        return np.concatenate(
-            [self.scales[:, None, None] * points + self.shifts[:, None], normals], 2
-        )
-
-    def inverse(self) -> "_Poses":
-        shifts = -np.einsum("rji,rj->ri", self.rotations, self.shifts) / self.scales[:, None]
-        return _Poses(self.rotations.mT, 1 / self.scales, shifts)
+def _is_mirrored(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> bool:
+    """Whether the mirror fits better, and not by the chance asymmetry of a symmetric shape."""
+    reflect = fits.poses.reflect
+    if not reflect[0] or fits.scores[0] < MIRROR_MARGIN * fits.scores[reflect.argmin()]:
+        return False
+    mirror, plain = (fits.poses.take([each]) for each in (0, int(reflect.argmin())))
+    flips = (source, mirror.then(plain.inverse())), (target, mirror.inverse().then(plain))
+    return hints.pins is not None or all(
+        symmetry(*each) < SYMMETRIC * fits.shares[0] for each in flips
+    )
 
 
-def alignments(source: Prepared, target: Prepared, count: int) -> list[Alignment]:
-    """Up to `count` distinct alignments, the closest first."""
-    turns = Rotation.create_group("O").as_matrix()
-    rotations = _principal_axes(target) @ turns @ _principal_axes(source).T
-    poses = _Poses(rotations, np.ones(len(turns)), np.zeros((len(turns), 3)))
-    ours, theirs = source.oriented(NORMAL_WEIGHT), target.oriented(NORMAL_WEIGHT)
-    residuals: FloatArray = np.zeros(len(turns))
-    for kept, pulling, offered, rounds in STAGES:
-        best = np.argsort(residuals, kind="stable")[:kept]
-        poses = _Poses(*(part[best] for part in poses))
-        for _ in range(rounds):
-            poses, residuals = _improved(poses, ours[:offered], theirs[:offered], pulling)
-
-    order = np.argsort(residuals)
-    placed = poses(ours[:MAPPED])[order]
-    maps = [SampleMap.nearest(source, target, p, theirs[:MAPPED]) for p in placed]
-    kept_maps = distinct(maps, count)
-    return [
-        Alignment(rough, float(residual))
-        for rough, residual in zip(maps, residuals[order], strict=True)
-        if any(rough is each for each in kept_maps)
-    ]
+def _agreeing_share(mapping: SampleMap) -> float:
+    """Of what the smaller shape shares."""
+    way = mapping if mapping.scale <= 1 else mapping.reversed()
+    assert way.moved is not None
+    ours = np.hstack([way.moved, way.source.normals_after(way.moved)])[way.shared[0]]
+    return float(
+        agreement(ours, Poses.identity(), way.target.grid, WIDTH * np.sqrt([way.scale]))[0]
+    )
 
 
-def part_residual(mapping: SampleMap) -> float:
-    """As `Alignment.residual`, after moving the partial shape of a map rigidly onto the other."""
-    way = mapping.reversed() if mapping.target_lacks else mapping
-    theirs = way.target.oriented(NORMAL_WEIGHT)
-    goals = theirs[way.forward[:MAPPED]]  # fewer, for a rough map
-    ours = way.source.oriented(NORMAL_WEIGHT)[: len(goals)]
-    for _ in range(STAGES[-1][-1]):
-        pose = best_similarity(ours[:, :3], goals[:, :3])
-        placed = np.hstack([pose(ours[:, :3]), ours[:, 3:] @ pose.rotation.T])
-        goals = theirs[nearest(placed, theirs)]
-    return float(_gaps((placed - goals)[:, :3], goals[:, 3:] / NORMAL_WEIGHT).mean())
-
-
-def _gaps(misses: FloatArray, normals: FloatArray) -> FloatArray:
-    """A miss along the surface is mostly the spacing of its samples, so it counts little."""
-    return np.abs((misses * normals).sum(axis=-1)) + 0.25 * np.linalg.norm(misses, axis=-1)
-
-
-def _principal_axes(shape: Prepared) -> FloatArray:
-    axes = np.linalg.eigh(shape.points.T * shape.areas @ shape.points)[1]
-    return axes * np.sign(np.linalg.det(axes))
-
-
-def _improved(
-    poses: _Poses, ours: FloatArray, theirs: FloatArray, pulling: int
-) -> tuple[_Poses, FloatArray]:
-    """One round of iterative closest points for all poses, and their residuals before it."""
-    shape = len(poses.scales), pulling
-    there = nearest(poses(ours[:pulling]).reshape(-1, 6), theirs).reshape(shape)
-    here = nearest(poses.inverse()(theirs[:pulling]).reshape(-1, 6), ours).reshape(shape)
-    own = np.broadcast_to(np.arange(pulling), shape)
-    x, goals = ours[np.hstack([own, here]), :3], theirs[np.hstack([there, own])]
-    y, normals = goals[..., :3], goals[..., 3:] / NORMAL_WEIGHT
-
-    misses = poses.scales[:, None, None] * x @ poses.rotations.mT + poses.shifts[:, None] - y
-    gaps = np.linalg.norm(misses, axis=2)
-    weights = (gaps <= np.quantile(gaps, TRIMMED, axis=1, keepdims=True))[..., None] * 1.0
-    weights /= weights.sum(axis=1, keepdims=True)
-    x_mean, y_mean = (weights * x).sum(axis=1), (weights * y).sum(axis=1)
-    x, y = x - x_mean[:, None], y - y_mean[:, None]
-    rotations = nearest_rotations((weights * y).mT @ x)
-    scales = np.sqrt((weights * y * y).sum(axis=(1, 2)) / (weights * x * x).sum(axis=(1, 2)))
-    shifts = y_mean - scales[:, None] * np.einsum("rij,rj->ri", rotations, x_mean)
-    return _Poses(rotations, scales, shifts), _gaps(misses, normals).mean(axis=1)
+def _rivalry(source: Prepared, fits: Fits) -> float:
+    """From 0 to 1, how nearly a quite different pose is as good."""
+    placed = fits.poses(source.points[:16])
+    gaps = np.linalg.norm(placed - placed[0], axis=2).mean(axis=1) / fits.poses.scales[0]
+    rival = fits.scores[gaps > ELSEWHERE].max(initial=0) / max(fits.scores[0], 1e-9)
+    return max(0, float(rival - CLOSE_RIVAL) / (1 - CLOSE_RIVAL))

@@ -1,0 +1,77 @@
+"""What two shapes share once one lies on the other: all but a break, a cap or a margin."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry.graph import components
+from shapecorr.geometry.triangles import sum_by
+from shapecorr.matching.prepared import SAMPLES, SPACING
+from shapecorr.matching.sample_map import SampleMap
+
+ASTRAY, FAR = 1.5, 4.0  # round trips, in spacings of the coarser shape's samples
+ASKEW = 0.3  # the cosine between normals
+LARGE = 0.03  # of a shape's area, far astray in one region
+FLAT = 0.7  # the length of a cap's mean normal
+CAP = 0.1  # a shape with less than this to itself only closes its own break
+FEWEST = 30  # samples in an overlap
+
+
+class _Strays(NamedTuple):
+    """(n,) each, on one shape. Samples that do not come back form connected regions."""
+
+    astray: BoolArray
+    region: IntArray
+    large: BoolArray
+    limb: BoolArray  # in a large region that is no cap, and lies beyond no edge of the other
+
+
+def with_overlap(mapping: SampleMap, normals: FloatArray) -> SampleMap:
+    """With what each shape lacks, given the source's normals on the target.
+
+    Shapes that merely differ leave small patches astray too. So a region must be large, or else
+    lie across the break that a large one shows.
+    """
+    cosines = (
+        np.vecdot(normals, mapping.target.normals[mapping.forward]),
+        np.vecdot(normals[mapping.backward], mapping.target.normals),
+    )
+    ways = mapping, replace(mapping, moved=None).reversed()
+    both = [_strays(*each) for each in zip(ways, cosines, strict=True)]
+    if all(each.limb.any() for each in both):  # it has moved, and is not missing
+        both = [each._replace(large=each.large & ~each.limb) for each in both]
+    ours, theirs = (
+        own.large | own.astray & np.isin(own.region, own.region[way.backward[other.large]])
+        for way, own, other in zip(ways, both, both[::-1], strict=True)
+    )
+    if not (ours.any() or theirs.any()) or max(ours.sum(), theirs.sum()) > SAMPLES - FEWEST:
+        return replace(mapping, source_lacks=False, target_lacks=False, overlap=None)
+    shares = float(mapping.target.areas @ theirs), float(mapping.source.areas @ ours)
+    lacks = [share >= min(CAP, max(shares)) for share in shares]
+    return replace(mapping, source_lacks=lacks[0], target_lacks=lacks[1], overlap=(~ours, ~theirs))
+
+
+def inner(mapping: SampleMap) -> SampleMap:
+    """Less the rim of the overlap, where nearest pairs all point one way."""
+    if mapping.overlap is None:
+        return mapping
+    ends = zip((mapping.source, mapping.target), mapping.overlap, strict=True)
+    ours, theirs = (shared[shape.neighbors].all(axis=1) for shape, shared in ends)
+    if min(ours.sum(), theirs.sum()) < FEWEST:
+        return mapping
+    return replace(mapping, overlap=(ours, theirs))
+
+
+def _strays(way: SampleMap, cosines: FloatArray) -> _Strays:
+    shape, edges = way.source, way.source.samples.graph.edges
+    trips = way.round_trips[0] * min(1, way.scale) / SPACING
+    astray = (trips > ASTRAY) | (cosines < ASKEW)
+    region = components(SAMPLES, edges[astray[edges].all(axis=1)])
+    far = shape.areas * (trips > FAR)
+    at_an_edge = way.target.boundary_distances[way.forward] < FAR * SPACING
+    far_area, beyond = (np.bincount(region, each) for each in (far, far * at_an_edge))
+    facing = np.linalg.norm(sum_by(region, shape.areas[:, None] * shape.normals, 0), axis=1)
+    flat, large = facing > FLAT * np.bincount(region, shape.areas), far_area > LARGE
+    return _Strays(astray, region, large[region], (large & ~flat & (beyond < far_area / 2))[region])

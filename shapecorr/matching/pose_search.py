@@ -1,0 +1,174 @@
+"""The similarities that lay one shape on another, whatever their overlap, side and scale.
+
+A few oriented points of the smaller shape are laid on many of the larger, at every turn and
+scale. The likeliest go through iterative closest points, with more probes as they get fewer.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry.poses import Poses, agreement, icp_step
+from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.geometry.triangles import unit_vectors
+from shapecorr.matching.pins import Pins
+from shapecorr.matching.prepared import MIRROR, Prepared
+
+SCALES = 0.84 ** np.arange(7)  # down to an eighth of the area; less needs the files' own units
+SMALLEST = 0.1
+ANCHORS, TURNS, PROBES = 8, 12, slice(8, 40)  # the first samples are tips, which vary most
+SITES, MOST_SITES = 192, 768  # on the larger shape at a scale of one, and at any
+TRIAL_WIDTH, HOPELESS, KEPT_AN_ANCHOR = 0.06, 0.4, 6
+# Probes, the width of each round, and the poses of each side that go on.
+STAGES = ((64, np.linspace(0.06, 0.035, 4), 24), (384, np.linspace(0.04, 0.02, 8), 4))
+WIDTH = 0.015  # of agreement
+OVERLAP_POWER = 0.3
+PIN_WIDTH = 0.05
+UNITS_BONUS, UNITS_WIDTH = 0.05, 0.15  # for a scale near that of the files
+APART = 0.06
+
+
+class Fits(NamedTuple):
+    """From the source to the target, the best first."""
+
+    poses: Poses
+    scores: FloatArray  # (r,)
+    shares: FloatArray  # (r,), of the smaller shape, that agree
+
+    def take(self, which: BoolArray) -> "Fits":
+        return Fits(self.poses.take(which), self.scores[which], self.shares[which])
+
+
+def search(
+    source: Prepared,
+    target: Prepared,
+    pins: Pins | None,
+    *,
+    reflect: bool,
+    scales: FloatArray = SCALES,
+) -> Fits:
+    """The best few poses, and with `reflect` as many that reflect."""
+    sides = (False, True)[: 1 + reflect]
+    ways = (source, target, pins), (target, source, pins and pins.reversed())
+    forward, backward = (
+        _settled(small, large, _seeds(small, large, held, sides, scales), held)
+        for small, large, held in ways
+    )
+    return ranked(source, target, Poses.joined([forward, backward.inverse()]), pins)
+
+
+def from_own_frames(source: Prepared, target: Prepared, pins: Pins | None) -> Fits:
+    """The pose that the files have, settled."""
+    shift = target.cleaned.inward(source.cleaned.origin)
+    pose = Poses(np.eye(3)[None], np.array([_own_scale(source, target)]), shift[None])
+    forward = _settled(source, target, pose, pins)
+    backward = _settled(target, source, pose.inverse(), pins and pins.reversed())
+    return ranked(source, target, Poses.joined([forward, backward.inverse()]), pins)
+
+
+def symmetry(shape: Prepared, flip: Poses) -> float:
+    """The share of a shape that agrees with itself under the best reflection near this one."""
+    return float(ranked(shape, shape, _settled(shape, shape, flip, None), None).shares[0])
+
+
+def ranked(
+    source: Prepared, target: Prepared, poses: Poses, pins: Pins | None, probes: int = 1024
+) -> Fits:
+    """Each shape's agreeing share counts, so that it does not pay to shrink into a smooth patch."""
+    root = np.sqrt(poses.scales)
+    ours = agreement(source.grid.oriented[:probes], poses, target.grid, WIDTH * root)
+    theirs = agreement(target.grid.oriented[:probes], poses.inverse(), source.grid, WIDTH / root)
+    shares = np.maximum(ours, theirs)
+    scores = shares ** (1 - OVERLAP_POWER) * np.minimum(ours, theirs) ** OVERLAP_POWER
+    off_scale = np.log(poses.scales / _own_scale(source, target)) / UNITS_WIDTH
+    scores *= 1 + UNITS_BONUS * np.exp(-0.5 * off_scale**2)
+    if pins is not None:
+        here, there = source.inward(pins.source.positions), target.inward(pins.target.positions)
+        misses = np.linalg.norm(poses(here) - there, axis=2).mean(axis=1) / root
+        scores /= 1 + (misses / PIN_WIDTH) ** 2
+    order = np.argsort(-scores, kind="stable")
+    return Fits(poses.take(order), scores[order], shares[order])
+
+
+def _own_scale(source: Prepared, target: Prepared) -> float:
+    return source.cleaned.scale / target.cleaned.scale
+
+
+def _seeds(
+    small: Prepared, large: Prepared, pins: Pins | None, sides: tuple[bool, ...], scales: FloatArray
+) -> Poses:
+    if SMALLEST < (own := _own_scale(small, large)) < 1 and len(scales) > 1:
+        scales = np.append(scales[np.abs(np.log(scales / own)) > 0.05], own)
+    into_frames = _turned(_frames(small, _anchors(small)).inverse(), sides)
+    probes = small.grid.oriented[PROBES]
+    layouts = np.dstack([into_frames(probes[:, :3]), probes[:, 3:] @ into_frames.rotations.mT])
+    frames, seeds = _frames(large, np.arange(MOST_SITES)), []
+    for scale in scales:
+        sites = frames.take(np.arange(min(MOST_SITES, int(SITES / scale**2))))
+        sites = sites._replace(scales=scale * sites.scales)
+        shares = agreement(layouts, sites, large.grid, TRIAL_WIDTH * sites.scales, HOPELESS)
+        shares = shares.reshape(-1, TURNS, len(sites.scales))
+        best = np.argpartition(-shares.max(axis=1), KEPT_AN_ANCHOR)[:, :KEPT_AN_ANCHOR].ravel()
+        anchors = np.arange(len(shares)).repeat(KEPT_AN_ANCHOR)
+        turns = shares[anchors, :, best].argmax(axis=1)
+        seeds.append(into_frames.take(TURNS * anchors + turns).then(sites.take(best)))
+    if pins is not None and len(pins.source.samples) >= 3:
+        here, there = small.inward(pins.source.positions), large.inward(pins.target.positions)
+        for flip in (MIRROR if side else 1.0 for side in sides):
+            rotation, scale, shift = best_similarity(here * flip, there)
+            if SMALLEST < scale < 1 / SMALLEST:
+                seeds.append(Poses((rotation * flip)[None], np.array([scale]), shift[None]))
+    return Poses.joined(seeds)
+
+
+def _anchors(shape: Prepared) -> IntArray:
+    """One in each of a few regions: where the normal is steadiest, and no boundary is near."""
+    steadiness = np.linalg.norm(_mean_normals(shape), axis=1)
+    steadiness *= np.minimum(shape.boundary_distances, TRIAL_WIDTH)
+    regions = shape.distances[PROBES][:ANCHORS]
+    return (steadiness * np.exp(-((regions / 0.25) ** 2))).argmax(axis=1)
+
+
+def _mean_normals(shape: Prepared) -> FloatArray:
+    return shape.normals[shape.neighbors].mean(axis=1)[shape.neighbors].mean(axis=1)
+
+
+def _frames(shape: Prepared, samples: IntArray) -> Poses:
+    """From each sample's frame. The centre sets x, so that the file's axes do not matter."""
+    points, normals = shape.points[samples], unit_vectors(_mean_normals(shape)[samples])
+    across = unit_vectors(np.cross(normals, points + 1e-6 * np.array([1.0, 2.0, 3.0])))
+    rotations = np.stack([across, np.cross(normals, across), normals], axis=2)
+    return Poses(rotations, np.ones(len(samples)), points)
+
+
+def _turned(poses: Poses, sides: tuple[bool, ...]) -> Poses:
+    """Each pose, followed by each side's TURNS turns about z."""
+    angles = 2 * np.pi * np.arange(TURNS) / TURNS
+    turns = np.array(
+        [[[np.cos(a), -np.sin(a), 0], [np.sin(a), np.cos(a), 0], [0, 0, 1]] for a in angles]
+    )
+    turns = np.concatenate([turns * MIRROR if side else turns for side in sides])
+    which, turn = np.indices((len(poses.scales), len(turns))).reshape(2, -1)
+    return poses.take(which).then(Poses(turns[turn], np.ones(len(turn)), np.zeros((len(turn), 3))))
+
+
+def _settled(small: Prepared, large: Prepared, poses: Poses, pins: Pins | None) -> Poses:
+    for probes, widths, kept in STAGES:
+        for width in widths:
+            poses = icp_step(small.grid.oriented[:probes], poses, large.grid, width)
+        poses = _distinct(small, ranked(small, large, poses, pins, 2 * probes).poses, kept)
+    return poses
+
+
+def _distinct(shape: Prepared, poses: Poses, count: int) -> Poses:
+    """The first `count` of each side, passing over those near an earlier one."""
+    placed, kept = poses(shape.points[:6]), []
+    for left in np.flatnonzero(poses.reflect), np.flatnonzero(~poses.reflect):
+        left = left[: 8 * count]
+        for _ in range(count):
+            if len(left):
+                kept.append(first := left[0])
+                gaps = np.linalg.norm(placed[left] - placed[first], axis=2).mean(axis=1)
+                left = left[gaps > APART * poses.scales[first]]
+    return poses.take(kept)
