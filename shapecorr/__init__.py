@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from shapecorr.matching.matcher import Matcher
     from shapecorr.models.model import load_model
     from shapecorr.shape import Shape
+    from shapecorr.workflows.atlas import atlas
     from shapecorr.workflows.cache import cache
     from shapecorr.workflows.evaluate import evaluate
     from shapecorr.workflows.filters import bayesian_filter, product_manifold_filter
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from shapecorr.workflows.transfer_attributes import transfer_attributes
     from shapecorr.workflows.transfer_landmarks import transfer_landmarks
     from shapecorr.workflows.transfer_texture import transfer_texture
+    from shapecorr.workflows.validate import validate
     from shapecorr.workflows.view import view
 
 __all__ = [
@@ -50,6 +52,7 @@ __all__ = [
     "Shape",
     "ShapecorrError",
     "ShapecorrWarning",
+    "atlas",
     "bayesian_filter",
     "cache",
     "eigenbasis",
@@ -73,6 +76,7 @@ __all__ = [
     "transfer_attributes",
     "transfer_landmarks",
     "transfer_texture",
+    "validate",
     "view",
 ]
 
@@ -86,6 +90,7 @@ _HOMES = {
     "Shape": "shape",
     "ShapecorrError": "errors",
     "ShapecorrWarning": "errors",
+    "atlas": "workflows.atlas",
     "bayesian_filter": "workflows.filters",
     "cache": "workflows.cache",
     "eigenbasis": "features",
@@ -109,6 +114,7 @@ _HOMES = {
     "transfer_attributes": "workflows.transfer_attributes",
     "transfer_landmarks": "workflows.transfer_landmarks",
     "transfer_texture": "workflows.transfer_texture",
+    "validate": "workflows.validate",
     "view": "workflows.view",
 }
 

@@ -7,6 +7,7 @@ import typer
 
 from shapecorr import __version__
 from shapecorr.cli import (
+    atlas,
     attributes,
     cache,
     evaluate,
@@ -34,6 +35,8 @@ app.command()(match.match)
 app.command()(match.judge)
 app.add_typer(transfer, name="transfer")
 app.command()(register.register)
+app.command()(atlas.atlas)
+app.command()(atlas.validate)
 app.command()(view.view)
 app.command()(train.train)
 app.command()(evaluate.evaluate)

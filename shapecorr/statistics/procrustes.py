@@ -4,12 +4,17 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.geometry.procrustes import Similarity, best_similarity
 
 MOST_ROUNDS = 20
 SETTLED = 1e-7  # of the mean's size
 REFLECTION = np.diag([-1.0, 1.0, 1.0])
+
+
+def centroid_size(points: FloatArray) -> float:
+    """The root of the summed squared distances of (n, 3) points from their centre."""
+    return float(np.sqrt(np.nansum((points - np.nanmean(points, axis=0)) ** 2)))
 
 
 def alignment(points: FloatArray, goals: FloatArray, mirrored: bool) -> Similarity:
@@ -51,3 +56,11 @@ def mean_shape(
         if change < SETTLED * np.nanstd(reference, axis=0).max():
             break
     return mean
+
+
+def procrustes_residuals(shapes: FloatArray, mirrored: BoolArray, frame: FloatArray) -> FloatArray:
+    """(s, n, 3) shapes less their mean, all at unit centroid size and turned like `frame`."""
+    pairs = list(zip(shapes, mirrored, strict=True))
+    mean = mean_shape(lambda: pairs, frame)
+    aligned = np.array([alignment(points, mean, flip)(points) for points, flip in pairs])
+    return (aligned - mean) / centroid_size(mean)

@@ -25,9 +25,10 @@ class TemplateMatcher:
     def __reduce__(self) -> tuple[Any, ...]:
         return TemplateMatcher, (self.templates, self.options)
 
-    def __call__(self, target: Shape) -> list[Correspondence]:
+    def __call__(self, target: Shape, **own: Any) -> list[Correspondence]:
+        """`own` are hints for this target alone."""
         matcher, sources = self._ready
-        hints: dict[str, Any] = {k: v for k, v in self.options.items() if k in HINTS}
+        hints: dict[str, Any] = {k: v for k, v in self.options.items() if k in HINTS} | own
         prepared = matcher.prepare(target)
         return [matcher.match(each, prepared, **hints) for each in sources]
 

@@ -11,7 +11,8 @@ from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
-from shapecorr.visualization.landmark_report import Card, landmark_picture, report_page
+from shapecorr.visualization.landmark_report import landmark_picture, report_page
+from shapecorr.visualization.report import Card
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named, refuse_idle_pins
 from shapecorr.workflows.landmarks.aligned import aligned_paths, write_aligned

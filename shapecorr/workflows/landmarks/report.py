@@ -8,7 +8,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.specimen import Specimen
 from shapecorr.record import Record
-from shapecorr.visualization.landmark_report import Card
+from shapecorr.visualization.report import Card
 from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.match_many import Failed
 

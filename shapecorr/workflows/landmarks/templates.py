@@ -43,13 +43,8 @@ def read_templates(
 ) -> list[Template]:
     templates: list[Template] = []
     for path, landmark_path in _pairs(meshes, landmarks):
-        shape = load(path, intrinsics=intrinsics)
-        file = read_landmarks(landmark_path, shape)
-        points = points_like(templates[0], file, landmark_path) if templates else file.points
-        points = converted(points, file.space, mesh_space(path))
-        names = (templates[0].file if templates else file).names
-        anchors = _anchored(points, names, shape, landmark_path)
-        templates.append(Template(path, shape, landmark_path, file, anchors))
+        first = templates[0] if templates else None
+        templates.append(read_template(path, landmark_path, first, intrinsics))
 
     placed = np.any([is_present(template.anchors.points) for template in templates], axis=0)
     if not placed.all():
@@ -58,6 +53,17 @@ def read_templates(
         message = f"{first.landmark_path}: has no position for {lacking}, so no specimen will."
         warnings.warn(message, ShapecorrWarning, stacklevel=3)
     return templates
+
+
+def read_template(
+    path: Path, landmark_path: Path, first: Template | None = None, intrinsics: Intrinsics = None
+) -> Template:
+    shape = load(path, intrinsics=intrinsics)
+    file = read_landmarks(landmark_path, shape)
+    points = points_like(first, file, landmark_path) if first else file.points
+    points = converted(points, file.space, mesh_space(path))
+    anchors = _anchored(points, (first.file if first else file).names, shape, landmark_path)
+    return Template(path, shape, landmark_path, file, anchors)
 
 
 def points_like(first: Template, file: LandmarkFile, path: Path) -> FloatArray:
@@ -135,5 +141,5 @@ def _anchored(points: FloatArray, names: list[str], shape: Shape, path: Path) ->
             f"{off} Move it there or mark it as missing, and check the units, and LPS against RAS."
         )
     if gaps[worst] > (NOTICEABLY_OFF + slack) * scale:
-        warnings.warn(f"{off} Its closest point is used.", ShapecorrWarning, stacklevel=4)
+        warnings.warn(f"{off} Its closest point is used.", ShapecorrWarning, stacklevel=5)
     return anchors

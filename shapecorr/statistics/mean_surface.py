@@ -1,0 +1,61 @@
+"""A mean shape, and how the specimens that its vertices were fitted to differ from it."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.procrustes import Similarity
+from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.shape import Shape
+from shapecorr.statistics.procrustes import alignment
+from shapecorr.statistics.thin_plate import ThinPlateSpline
+
+SAMPLES = 2048
+KNOTS = 128  # from which missing vertices are estimated
+STRUT_ENDS, STRUTS_EACH = 512, 6
+
+
+class MeanSurface:
+    """A fit is (n, 3), each vertex on a specimen, in its frame; NaN where it has no such point.
+
+    Attributes:
+        samples: (s,), vertices that are evenly spread, as every prefix of them is. Statistics use
+            these, so that small triangles count no more than large ones.
+        normals: (n, 3), outward.
+        scale: sqrt(area).
+    """
+
+    def __init__(self, shape: Shape) -> None:
+        cleaned = clean(shape)
+        self.shape, self.vertices, self.scale = shape, shape.vertices, cleaned.scale
+        self.samples: IntArray = cleaned.vertex_of_point[cleaned.surface.sample(SAMPLES).samples]
+        self.normals: FloatArray = cleaned.surface.normals[cleaned.point_of_vertex]
+
+    def alignment(self, fit: FloatArray, mirrored: bool) -> Similarity:
+        return alignment(fit[self.samples], self.vertices[self.samples], mirrored)
+
+    def coverage(self, fit: FloatArray) -> float:
+        """The share of the area that the specimen has."""
+        return float(np.isfinite(fit[self.samples, 0]).mean())
+
+    def completed(self, fit: FloatArray) -> FloatArray:
+        """With the missing vertices estimated by a thin-plate spline (Gunz et al. 2009)."""
+        missing = np.isnan(fit[:, 0])
+        knots = self.samples[~missing[self.samples]][:KNOTS]
+        fit = fit.copy()
+        if missing.any() and len(knots):
+            spline = ThinPlateSpline(self.vertices[knots])
+            fit[missing] = spline(fit[knots], self.vertices[missing])
+        return fit
+
+    def strain(self, aligned: FloatArray) -> float:
+        """The relative change in the vectors between near samples; NaN if there are none.
+
+        It sees a lost cusp or condyle, which hardly adds to the Procrustes distance of a long bone.
+        """
+        ends = self.samples[:STRUT_ENDS]
+        others = ends[KDTree(self.vertices[ends]).query(self.vertices[ends], STRUTS_EACH + 1)[1]]
+        before, after = (x[others[:, 1:]] - x[ends, None] for x in (self.vertices, aligned))
+        known = np.isfinite(after[..., 0])
+        with np.errstate(invalid="ignore"):
+            return float(np.linalg.norm((after - before)[known]) / np.linalg.norm(before[known]))

@@ -1,0 +1,96 @@
+"""A scatter plot of principal component scores, coloured by a column of the user's table."""
+
+import io
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib import colormaps, style
+from matplotlib.figure import Figure
+
+from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.evaluation.tables import printable
+from shapecorr.formats.tables.rows import number
+from shapecorr.visualization.curves import STYLE
+
+MOST_NAMES = 100  # beside their points
+MOST_GROUPS, LEGEND_ROWS, LONGEST_LABEL = 54, 24, 24
+FEW_NUMBERS = 5  # a column with no more values numbers groups, and measures nothing
+SYMBOLS = "os^DvP"
+UNKNOWN = {"color": "#bbb"}
+
+
+class Scatter(NamedTuple):
+    names: Sequence[str]
+    scores: FloatArray  # (s, k)
+    shares: FloatArray  # (k,)
+    flagged: BoolArray  # (s,)
+    heading: str  # of the column
+    cells: Sequence[str]  # empty where unknown
+
+
+def score_images(scatter: Scatter) -> tuple[bytes, bytes]:
+    """As PNG and as PDF."""
+    png, pdf = io.BytesIO(), io.BytesIO()
+    with style.context(["default", STYLE]):
+        figure = draw_scores(scatter)
+        figure.savefig(png, format="png", dpi=110)
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return png.getvalue(), pdf.getvalue()
+
+
+def draw_scores(scatter: Scatter) -> Figure:
+    """The first two components, to one scale. Flagged specimens are ringed."""
+    figure = Figure(figsize=(10, 6.4), layout="constrained")
+    axes, entries = figure.subplots(), []
+    x, y = np.pad(scatter.scores, [(0, 0), (0, 1)]).T[:2]
+    for label, chosen, look in _groups(scatter.cells):
+        drawn = axes.scatter(x[chosen], y[chosen], s=42, **look)
+        if "c" in look:
+            figure.colorbar(drawn, label=_short(scatter.heading), shrink=0.7)
+        elif any(scatter.cells):
+            entries.append((drawn, label))
+    if (out := scatter.flagged).any():
+        rings = axes.scatter(x[out], y[out], s=170, facecolors="none", edgecolors="#c8313b")
+        entries.append((rings, "kept out of the mean"))
+    for at, name in enumerate(map(_short, scatter.names) if len(x) <= MOST_NAMES else ()):
+        axes.annotate(name, (x[at], y[at]), (5, 4), textcoords="offset points", size=7, c="#666")
+    first, second, *_ = *scatter.shares, 0
+    axes.set(xlabel=f"PC1 ({first:.1%})", ylabel=f"PC2 ({second:.1%})")
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.grid(alpha=0.3)
+    if entries:
+        handles, labels = zip(*entries, strict=True)
+        legend = figure.legend(
+            handles,
+            ["?"] * len(handles),  # since it would drop a label that starts with an underscore
+            title=_short(scatter.heading) if any(scatter.cells) else None,
+            loc="outside right upper",
+            ncols=-(-len(handles) // LEGEND_ROWS),
+            frameon=False,
+        )
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set_text(_short(label))
+    return figure
+
+
+def _groups(cells: Sequence[str]) -> Iterator[tuple[str, BoolArray, dict[str, Any]]]:
+    """Each one's label, its specimens, and how to draw them. The smallest of many are pooled."""
+    column, numbers = np.array(cells), np.array([number(cell) for cell in cells])
+    labels, counts = np.unique(column[column != ""], return_counts=True)
+    if len(labels) > FEW_NUMBERS and np.isfinite(numbers[column != ""]).all():
+        yield "", column != "", {"c": numbers[column != ""], "cmap": "viridis"}
+    else:
+        largest = np.sort(labels[np.argsort(-counts, kind="stable")[:MOST_GROUPS]])
+        colors = [colormaps["tab10"](index) for index in (0, 1, 2, 3, 4, 5, 6, 8, 9)]  # no grey
+        for label, (symbol, color) in zip(largest, product(SYMBOLS, colors), strict=False):
+            yield label, column == label, {"color": color, "marker": symbol}
+        if len(labels) > MOST_GROUPS:
+            yield "others", ~np.isin(column, [*largest, ""]), UNKNOWN | {"marker": "x"}
+    if "" in column:
+        yield "not given", column == "", UNKNOWN if len(labels) else {}
+
+
+def _short(label: str) -> str:
+    return printable(label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…")

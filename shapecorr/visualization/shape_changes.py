@@ -1,0 +1,40 @@
+"""Pictures of a mean shape with a number at each vertex: a mode of variation, or an asymmetry."""
+
+import numpy as np
+from matplotlib import colormaps
+
+from shapecorr.arrays import FloatArray
+from shapecorr.shape import Shape
+from shapecorr.visualization.landmark_report import FROM_BEHIND
+from shapecorr.visualization.paints import NO_MATCH
+from shapecorr.visualization.still import Picture, png_bytes, render, side_by_side
+
+SIZE = 320
+FULL_COLOR = 0.98  # the quantile of the values from which the colour is the deepest
+
+
+def mode_picture(
+    mean: Shape, moves: FloatArray, normals: FloatArray, view: FloatArray, step: str
+) -> bytes:
+    """A PNG of the mean less and plus the (n, 3) moves, and of their outward part on the mean."""
+    ends = [
+        render(mean.vertices + way * moves, mean.faces, view=view, size=SIZE) for way in (-1, 1)
+    ]
+    sides, captions = _painted(mean, np.einsum("ni,ni->n", moves, normals), view)
+    return png_bytes(side_by_side(ends + sides, [f"\N{MINUS SIGN}{step}", f"+{step}", *captions]))
+
+
+def painted_sides(mean: Shape, values: FloatArray, view: FloatArray) -> bytes:
+    """A PNG of both sides, red where the (n,) values are positive and blue where negative."""
+    return png_bytes(side_by_side(*_painted(mean, values, view)))
+
+
+def _painted(mean: Shape, values: FloatArray, view: FloatArray) -> tuple[list[Picture], list[str]]:
+    limit = np.quantile(np.abs(np.nan_to_num(values)), FULL_COLOR) or 1
+    colors = colormaps["RdBu_r"](0.5 + 0.42 * np.nan_to_num(values / limit).clip(-1, 1))[:, :3]
+    colors[np.isnan(values)] = NO_MATCH
+    sides = [
+        render(mean.vertices, mean.faces, colors=colors, view=each, size=SIZE)
+        for each in (view, FROM_BEHIND @ view)
+    ]
+    return sides, [f"deepest colour: {limit:.2g} units", "from behind"]

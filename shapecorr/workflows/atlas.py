@@ -1,0 +1,194 @@
+"""From a folder of specimens to their mean shape, their scores, and files for a paper."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Unpack
+
+from shapecorr.arrays import FloatArray
+from shapecorr.errors import InputError
+from shapecorr.formats.access import check_readable
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
+from shapecorr.progress import Progress, silent
+from shapecorr.record import Record
+from shapecorr.workflows.batch import Batch
+from shapecorr.workflows.given_map import files_named
+from shapecorr.workflows.groupwise import writing
+from shapecorr.workflows.groupwise.analysis import Analysis, analyse
+from shapecorr.workflows.groupwise.bilateral import asymmetries
+from shapecorr.workflows.groupwise.collection import check_group_options, records_in, specimens_in
+from shapecorr.workflows.groupwise.configurations import (
+    MOST_SEMILANDMARKS,
+    Configurations,
+    curves_of,
+)
+from shapecorr.workflows.groupwise.landmarks import namesake, on_the_reference, place_on_all
+from shapecorr.workflows.groupwise.outputs import Outputs
+from shapecorr.workflows.groupwise.report import atlas_page
+from shapecorr.workflows.groupwise.rounds import Groupwise, require_enough
+from shapecorr.workflows.landmarks.templates import listed
+from shapecorr.workflows.match_many import Failed
+from shapecorr.workflows.options import MatchOptions
+
+
+class AtlasSpecimen(Record):
+    target: Path
+    error: None
+    verdict: str  # "reliable", "fragment", "unreliable" or "outlier"
+    reason: str  # empty if it is reliable
+    in_mean: bool
+    side: str  # "left" or "right"; or if no side is known, "same" or "mirrored" as against the mean
+    centroid_size: float
+    scores: FloatArray  # (k,)
+    landmarks: FloatArray | None  # (p, 3), in the frame of its mesh; NaN where missing
+    through: Path | None  # the neighbour through which it was matched
+    resumed: bool  # all of its maps were kept from an earlier run
+
+
+class Atlas(Record):
+    files: list[Path]  # those that cover all specimens
+    variance_shares: FloatArray  # (k,), of each principal component
+    specimens: list[AtlasSpecimen | Failed]  # in the order of their names
+
+
+def atlas(
+    folder: PathLike,
+    *,
+    output: PathLike = "atlas",
+    template: PathLike | None = None,
+    landmarks: PathLike | None = None,
+    specimens: PathLike | None = None,
+    color_by: str | None = None,
+    semilandmarks: int = 200,
+    curves: Sequence[str] = (),
+    bilateral: bool = False,
+    keep: Sequence[str] = (),
+    workers: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **options: Unpack[MatchOptions],
+) -> Atlas:
+    """Find the mean shape of a folder of meshes, fit it to each, and analyse how they vary.
+
+    Maps that an earlier run made are kept. A bad file costs only itself, and a specimen that is
+    flagged shapes neither the mean nor the components.
+
+    Args:
+        output: the folder for mean.ply, fitted/, scores.csv, report.html and the rest.
+        template: a mesh whose vertices the mean gets. By default, the most typical specimen.
+        landmarks: a file of landmarks on the mean, the template or any one specimen.
+        specimens: a table with a row for each: its name, perhaps its side, and any other columns.
+        color_by: the column that colours the plot of the scores. By default, the first with groups.
+        semilandmarks: how many points to spread evenly over the surface.
+        curves: landmarks that slide, each as "FIRST..LAST" or "A,B,C". The ends stay.
+        bilateral: each specimen has a left and a right half, so map their asymmetry.
+        keep: the names of specimens that shape the mean even if they are flagged.
+        workers, scheduler: as in `match_many`.
+        options: those of `match`, but for pins and an initial map.
+
+    Raises:
+        InputError: fewer than three specimens are usable; or the template, the landmarks, the
+            table, an option or the output is not.
+    """
+    check_group_options(options)
+    batch, paths = Batch(workers, scheduler), specimens_in(folder)
+    require_enough(paths, {}, folder)
+    records = records_in(output, folder)
+    inputs = [*paths, *files_named(template, landmarks, specimens)]
+    outputs = Outputs(Path(output), records / "atlas-files.npz", inputs)
+    for name in "mean.ply", "scores.csv", f"fitted/{paths[0].stem}.ply":
+        outputs.check(name)
+    if not (isinstance(semilandmarks, Integral) and 0 <= semilandmarks <= MOST_SEMILANDMARKS):
+        raise InputError(f"semilandmarks must be a whole number from 0 to {MOST_SEMILANDMARKS}.")
+    table = SpecimenTable() if specimens is None else read_specimen_table(specimens, paths)
+    column = _column(table, color_by)
+    curves, keep = ([each] if isinstance(each, str) else each for each in (curves, keep))
+    kept = [_named(name, paths) for name in keep]
+    given = [] if template is None else [Path(template)]
+    named = None
+    if landmarks is not None:
+        check_readable(landmarks, "landmark")
+        if named := namesake(Path(landmarks), paths + given):
+            curves_of(named.file, curves)
+    elif curves:
+        raise InputError("a curve is made of landmarks. Give them with --landmarks.")
+    if bilateral:  # to mirror a specimen would turn its asymmetry round
+        options["mirror"] = "no"
+
+    group = Groupwise(records, options, batch, progress, {} if bilateral else table.sides, kept)
+    group.fit(paths, *given)
+
+    source = None
+    if landmarks is not None:
+        source = on_the_reference(group, Path(landmarks), named, [*given, Path(output, "mean.ply")])
+    sliding = curves_of(source.file, curves) if source else []
+    asymmetric = asymmetries(group) if bilateral else None
+    analysis = analyse(group)
+
+    writing.meshes(outputs, group, analysis)
+    plot = writing.scores(outputs, group, analysis, paths, column, table.columns.get(column))
+    placed, errors, files = {}, dict(group.errors), []
+    if source:
+        result = place_on_all(group, source, Path(output, "landmarks"))
+        placed = {row.target: row.points for row in result.specimens if row.error is None}
+        errors |= {row.target: row.error for row in result.specimens if row.error is not None}
+        files = result.files
+    points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
+    notes = [group.units_warning, writing.configurations(outputs, points, placed)]
+    maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
+    outputs.write("report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps))
+    outputs.finish()
+
+    rows = _rows(group, analysis, placed)
+    return Atlas(
+        files=files + [path for path in outputs.written if path.parent == outputs.folder],
+        variance_shares=analysis.shares,
+        specimens=[
+            Failed(target=path, error=str(errors[path])) if path in errors else rows[path]
+            for path in paths
+        ],
+    )
+
+
+def _column(table: SpecimenTable, heading: str | None) -> str:
+    """The one that colours the plot, which without any is the side."""
+    if heading is None:
+        grouping = (h for h, c in table.columns.items() if 1 < len({*c.values()}) < len(c))
+        return next(grouping, next((h for h, cells in table.columns.items() if cells), "side"))
+    for known in (headings := [*table.columns, "side"]):
+        if known.casefold() == heading.casefold():
+            return known
+    raise InputError(
+        f"there is no column '{heading}' to colour by, only {listed(headings, 20)}. "
+        "Choose one of them, or give a table that has it with --specimens."
+    )
+
+
+def _named(name: str, paths: Sequence[Path]) -> Path:
+    for path in paths:
+        if name.casefold() in (path.stem.casefold(), path.name.casefold()):
+            return path
+    raise InputError(f"'{name}' is to be kept, but is not among the specimens. Check the name.")
+
+
+def _rows(
+    group: Groupwise, analysis: Analysis, placed: Mapping[Path, FloatArray]
+) -> dict[Path, AtlasSpecimen]:
+    members, side = set(group.members), group.side
+    return {
+        path: AtlasSpecimen(
+            target=path,
+            error=None,
+            verdict=fit.verdict,
+            reason=fit.reason,
+            in_mean=path in members,
+            side=group.side_of(path, side),
+            centroid_size=analysis.sizes[path],
+            scores=analysis.scores[path],
+            landmarks=placed.get(path),
+            through=fit.job.neighbor[0] if fit.job.neighbor else None,
+            resumed=path not in group.matched,
+        )
+        for path, fit in group.fits.items()
+    }

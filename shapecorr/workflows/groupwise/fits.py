@@ -1,0 +1,87 @@
+"""What is known of each specimen's map, and which of them may shape the mean."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import load_map
+from shapecorr.statistics.mean_surface import MeanSurface
+from shapecorr.workflows.groupwise.fitting import Job
+
+RELIABLE, FRAGMENT, UNRELIABLE, OUTLIER, FAILED = VERDICTS = (
+    "reliable", "fragment", "unreliable", "outlier", "failed",
+)  # fmt: skip
+LEAST_COVERAGE = 0.75
+# An outlier's strain is over both: a multiple of the median, and what related species reach.
+OUTLYING_RATIO, OUTLYING_STRAIN = 2.0, 0.25
+SKETCH = 128  # samples, by which a specimen's neighbour is found
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Small, since there is one for each specimen. The map itself stays on disk."""
+
+    job: Job
+    mirrored: bool
+    method: str
+    coverage: float
+    strain: float
+    sketch: FloatArray
+    verdict: str
+    reason: str
+
+    @classmethod
+    def of(cls, job: Job, reference: MeanSurface, share: float) -> "Fit":
+        """`share` is the part that this specimen had in the reference, which it would flatter."""
+        found = load_map(job.record)
+        aligned = reference.alignment(found.points, found.mirrored)(found.points)
+        coverage, verdict, reason = reference.coverage(aligned), RELIABLE, ""
+        if not found.reliable:
+            verdict, reason = UNRELIABLE, found.reason
+        elif coverage < LEAST_COVERAGE:
+            verdict, reason = FRAGMENT, f"it has only {coverage:.0%} of the mean's surface."
+        strain = reference.strain(aligned) / (1 - share) if share < 1 else np.nan
+        sketch = aligned[reference.samples[:SKETCH]]
+        return cls(job, found.mirrored, found.method, coverage, strain, sketch, verdict, reason)
+
+    @property
+    def points(self) -> FloatArray:
+        """(n, 3), the mean's vertices on the specimen."""
+        return load_map(self.job.record).points
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.verdict in (UNRELIABLE, OUTLIER)
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """Lower is better."""
+        return VERDICTS.index(self.verdict), float(np.nan_to_num(self.strain))
+
+
+def typical_strain(fits: Collection[Fit]) -> float:
+    """The lower median, since one of two may be the outlier."""
+    strains = sorted(fit.strain for fit in fits if np.isfinite(fit.strain))
+    return strains[(len(strains) - 1) // 2] if strains else np.nan
+
+
+def flagged(fit: Fit, typical: float) -> Fit:
+    if not (fit.strain > OUTLYING_STRAIN and fit.strain > OUTLYING_RATIO * typical):
+        return fit
+    reason = (
+        f"its strain from the mean is {fit.strain:.2f}, and the usual one {typical:.2f}. "
+        "Check that it is the same kind of object."
+    )
+    return replace(fit, verdict=OUTLIER, reason=reason)
+
+
+def members_of(fits: Mapping[Path, Fit], kept: Collection[Path]) -> list[Path]:
+    """Those that shape the mean. Where too few are reliable, the next best make up for them."""
+    for verdicts in VERDICTS[:1], VERDICTS[:2], VERDICTS[:3], VERDICTS:
+        members = [path for path, fit in fits.items() if fit.verdict in verdicts or path in kept]
+        if len(members) >= 2:
+            break
+    return members

@@ -1,0 +1,100 @@
+"""The work on one specimen: a map to it from a reference, unless an earlier run has made that."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shapecorr.correspondence import Correspondence, load_map
+from shapecorr.errors import InputError
+from shapecorr.formats.maps import read_map, stored_settings, write_map
+from shapecorr.formats.meshes.files import load
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.stages import Hints, Proposal
+from shapecorr.matching.starts.rigid import RigidStart
+from shapecorr.shape import Shape
+from shapecorr.statistics.procrustes import alignment
+from shapecorr.workflows.template_matcher import TemplateMatcher
+
+
+class Job(NamedTuple):
+    """With neither `earlier` nor `neighbor`, the map is searched for."""
+
+    record: Path  # where the map goes
+    facts: tuple[str, ...]  # all else that it depends on
+    mirror: str = "auto"
+    earlier: Path | None = None  # the record of a map to this specimen, to start from
+    rigid: bool = False  # only the pose of that map is kept
+    neighbor: tuple[Path, Path] | None = None  # a specimen to go through, and its record
+
+    @property
+    def key(self) -> str:
+        facts = self.facts, self.mirror, self.earlier is None, self.rigid, self.neighbor is None
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    def is_done(self) -> bool:
+        with suppress(InputError):  # missing or damaged
+            read_map(self.record)
+            return stored_settings(self.record) == self.key
+        return False
+
+
+@dataclass
+class Fitter:
+    """Called with a specimen's path, does its job. The matcher's one template is the reference."""
+
+    matcher: TemplateMatcher
+    jobs: dict[Path, Job]
+
+    def __call__(self, path: Path) -> None:
+        job = self.jobs[path]
+        found = self._map(job, load(path))
+        entries = {each.name: getattr(found, each.name) for each in fields(found)}
+        write_map(job.record, entries | {"settings": job.key})
+
+    def _map(self, job: Job, specimen: Shape) -> Correspondence:
+        (reference,) = self.matcher.templates
+        if job.neighbor:
+            neighbor = load(job.neighbor[0])
+            onward = TemplateMatcher([neighbor], self.matcher.options)(specimen, mirror=job.mirror)
+            return load_map(job.neighbor[1]).between(reference, neighbor).then(onward[0])
+        if job.earlier is None:
+            return self.matcher(specimen, mirror=job.mirror)[0]
+        # All references have the same vertices, at other places.
+        earlier = replace(load_map(job.earlier), source_fingerprint=reference.fingerprint)
+        if job.rigid:
+            return self._from_the_pose_of(earlier, reference, specimen)
+        return self.matcher(specimen, initial=earlier, mirror="auto", aligned=False)[0]
+
+    def _from_the_pose_of(
+        self, earlier: Correspondence, reference: Shape, specimen: Shape
+    ) -> Correspondence:
+        """The specimen is laid on the reference, so nothing of the first reference's bias stays."""
+        pose = alignment(earlier.points, reference.vertices, earlier.mirrored)
+        corners = [2, 1, 0] if earlier.mirrored else [0, 1, 2]
+        laid = Shape(pose(specimen.vertices), specimen.faces[:, corners], name=specimen.name)
+        (found,) = self._warper(laid)
+        return replace(
+            found,
+            points=(found.points - pose.shift) @ pose.rotation / pose.scale,
+            barycentric=found.barycentric[:, corners],
+            mirrored=earlier.mirrored,
+            target_fingerprint=specimen.fingerprint,
+        )
+
+    @cached_property
+    def _warper(self) -> TemplateMatcher:
+        options: Any = {"starts": [_WarpAlone()], "aligned": True, "mirror": "no"}
+        options["refine"] = self.matcher.options.get("refine", True)
+        return TemplateMatcher(self.matcher.templates, options)
+
+
+class _WarpAlone(RigidStart):
+    """One refiner for all specimens, since a choice among several would show in their scores."""
+
+    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+        return islice(super().__call__(source, target, hints), 1)

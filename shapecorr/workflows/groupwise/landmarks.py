@@ -1,0 +1,133 @@
+"""Landmarks that were placed once: from wherever that was to the mean, and from there to all."""
+
+import shutil
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.landmarks.base import Placed, is_present
+from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
+from shapecorr.formats.landmarks.spaces import converted, mesh_space
+from shapecorr.formats.maps import map_name
+from shapecorr.formats.meshes.writing import write_mesh
+from shapecorr.formats.output import whole_file, write_whole
+from shapecorr.shape import Shape
+from shapecorr.transfer.anchors import Anchors, Projector
+from shapecorr.workflows.groupwise.rounds import Groupwise
+from shapecorr.workflows.landmarks.templates import Template, listed, read_template
+from shapecorr.workflows.options import digest
+from shapecorr.workflows.transfer_landmarks import Landmarked, transfer_landmarks
+
+EXACTLY_ON, OFF_THE_FIT = 1e-4, 0.02  # of sqrt(area)
+NAME = "mean.ply"
+
+
+def namesake(landmarks: Path, meshes: Sequence[Path]) -> Template | None:
+    """The landmarks on the mesh that they are named like, if there is one."""
+    stem = landmarks.name.removesuffix(landmark_suffix(landmarks)).casefold()
+    named = [mesh for mesh in meshes if mesh.stem.casefold() == stem]
+    return read_template(named[0], landmarks) if named else None
+
+
+def between(vertices: FloatArray, anchors: Anchors) -> FloatArray:
+    """(p, 3), the anchored points on another copy of their mesh."""
+    points = np.einsum("pc,pci->pi", anchors.weights, vertices[anchors.corners])
+    return np.where(is_present(anchors.points)[:, None], points, np.nan)
+
+
+def on_the_fit(group: Groupwise, path: Path, points: FloatArray) -> tuple[Anchors, FloatArray]:
+    """A specimen's own points tied to the mean's vertices, and (p,) how far they were from them."""
+    anchors = Projector(Shape(group.fits[path].points, group.mean.shape.faces))(points)
+    return anchors, np.linalg.norm(anchors.points - points, axis=1) / group.surveys[path].scale
+
+
+def on_the_reference(
+    group: Groupwise, landmarks: Path, named: Template | None, likenesses: Sequence[Path]
+) -> Template:
+    """The landmarks on the shape that the maps start from, both as files among the records.
+
+    `likenesses` are meshes with the mean's own vertices: a template, and the mean as it was.
+    """
+    folder, shape = group.records / "landmarks", group.reference.shape
+    write_mesh(folder / NAME, shape.vertices, shape.faces, shape.space)
+    host = named or _host(group, landmarks, likenesses)
+    anchors = host.anchors
+    if host.path in group.surveys:
+        anchors = _from_specimen(group, host)
+    anchors = Projector(shape)(between(shape.vertices, anchors))
+    points = converted(anchors.points, mesh_space(folder / NAME), host.file.space)
+    path = folder / f"mean{landmark_suffix(landmarks)}"
+    write_whole(path, host.file.text_for(Placed("mean", points, anchors.faces, anchors.weights)))
+    return Template(folder / NAME, shape, path, host.file, anchors)
+
+
+def place_on_all(group: Groupwise, template: Template, output: Path) -> Landmarked:
+    maps = template.path.with_name("maps")
+    for path, fit in group.fits.items():
+        with whole_file(maps / map_name(template.path, path)) as copy:
+            shutil.copyfile(fit.job.record, copy)
+    return transfer_landmarks(
+        template.path,
+        template.landmark_path,
+        list(group.fits),
+        output=output,
+        map=maps,
+        workers=group.batch.workers,
+        scheduler=group.batch.scheduler,
+        progress=group.progress,
+    )
+
+
+def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path]) -> Template:
+    """The mesh that the landmarks lie closest to.
+
+    A mean changes with each added specimen, so the one that they were placed on is kept.
+    """
+    mean, folder = group.mean.shape, group.records / "landmarks"
+    kept, current = folder / f"{digest(landmarks)}.ply", folder / "current.ply"
+    write_mesh(current, mean.vertices, mean.faces, mean.space)
+    best: tuple[float, Template] | None = None
+    for path in filter(Path.exists, (kept, *likenesses, current, *group.fits)):
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            found = read_template(path, landmarks)
+            own = converted(found.file.points, found.file.space, mesh_space(path))
+            gap = float(np.nanmedian(np.linalg.norm(found.anchors.points - own, axis=1)))
+            fits = path in group.fits or _has_the_vertices_of(mean, found.shape)
+            if fits and (best is None or gap < best[0]):
+                best = gap, found
+        if best and best[0] < EXACTLY_ON * group.mean.scale:
+            break
+    if best is None:
+        read_landmarks(landmarks, mean)  # a damaged file has a message of its own
+        raise InputError(
+            f"{landmarks}: its landmarks lie neither on the mean nor on a specimen. Name the file "
+            "like the mesh that it belongs to, to learn more."
+        )
+    host = read_template(best[1].path, landmarks)  # with its warnings
+    if host.path not in group.fits:
+        write_mesh(kept, host.shape.vertices, host.shape.faces, host.shape.space)
+    return host
+
+
+def _has_the_vertices_of(mean: Shape, other: Shape) -> bool:
+    return mean.vertices.shape == other.vertices.shape and np.array_equal(mean.faces, other.faces)
+
+
+def _from_specimen(group: Groupwise, host: Template) -> Anchors:
+    if host.path in group.errors:
+        raise group.errors[host.path]
+    anchors, gaps = on_the_fit(group, host.path, host.anchors.points)
+    doubts = []
+    if (fit := group.fits[host.path]).is_doubtful:
+        doubts.append(f"the verdict on {host.path.name} is '{fit.verdict}'")
+    if far := [host.file.names[index] for index in np.flatnonzero(gaps > OFF_THE_FIT)]:
+        doubts.append(f"the mean does not reach {listed(far)} on {host.path.name}")
+    for doubt in doubts:
+        message = f"{host.landmark_path}: {doubt}. Check the result, or place them on {NAME}."
+        warnings.warn(message, ShapecorrWarning, stacklevel=4)
+    return anchors

@@ -1,0 +1,225 @@
+"""Fit a reference to every specimen, take their mean as the next reference, and repeat.
+
+This is the iteration of Guimond, Meunier and Thirion (2000). Only the first round searches for each
+pose and side. A specimen that still fits badly at the end is tried through its neighbours.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.errors import InputError, ShapecorrError
+from shapecorr.formats.meshes.files import load
+from shapecorr.formats.output import PathLike
+from shapecorr.matching.starts.rigid import RigidStart
+from shapecorr.progress import Progress
+from shapecorr.shape import Shape
+from shapecorr.statistics.mean_surface import MeanSurface
+from shapecorr.statistics.procrustes import mean_shape
+from shapecorr.workflows.batch import Batch
+from shapecorr.workflows.groupwise.fits import RELIABLE, Fit, flagged, members_of, typical_strain
+from shapecorr.workflows.groupwise.fitting import Fitter, Job
+from shapecorr.workflows.groupwise.references import Reference, read_reference, write_reference
+from shapecorr.workflows.groupwise.survey import (
+    Survey,
+    seed_among,
+    seed_mesh,
+    survey,
+    warn_of_units,
+)
+from shapecorr.workflows.options import MatchOptions, settings_key
+from shapecorr.workflows.template_matcher import TemplateMatcher
+
+FEWEST_SPECIMENS = 3
+ROUNDS = 3
+NEAR_RIGID = 0.5  # a collection is so if the rigid start wins this share of its searches
+OTHER_SIDE = {"left": "right", "right": "left"}
+
+
+@dataclass
+class Groupwise:
+    """A collection that `fit` brings into correspondence.
+
+    Attributes:
+        records: the folder of each round's reference and maps.
+        sides: "left" or "right", where the user has said.
+        kept: specimens that shape the mean whatever their verdict.
+        reference: what the last round fitted. The maps start on it.
+        mean: of the last round's fits, at the place, size and side of the first reference.
+    """
+
+    records: Path
+    options: MatchOptions
+    batch: Batch
+    progress: Progress
+    sides: Mapping[Path, str] = field(default_factory=dict)
+    kept: Collection[Path] = ()
+
+    surveys: dict[Path, Survey] = field(init=False)
+    fits: dict[Path, Fit] = field(init=False, default_factory=dict)
+    errors: dict[Path, ShapecorrError] = field(init=False, default_factory=dict)
+    matched: set[Path] = field(init=False, default_factory=set)  # by this run
+    units_warning: str = field(init=False)
+    reference: Reference = field(init=False)
+    mean: MeanSurface = field(init=False)
+
+    def fit(self, paths: Sequence[Path], template: Path | None = None) -> None:
+        outcomes = self.batch.run(survey, paths, "reading", self.progress)
+        self.errors |= {path: error for path in paths if (error := outcomes[path].error)}
+        self.surveys = {path: outcomes[path].result for path in paths if path not in self.errors}
+        require_enough(self.surveys, self.errors, paths[0].parent)
+        self.units_warning = warn_of_units(self.surveys)
+
+        for number in range(1, ROUNDS + 1):
+            folder = self.records / f"round{number}"
+            stored = folder / ".reference.npz"  # no specimen's name starts with a dot
+            self.reference = self._next(stored) if self.fits else self._first(stored, template)
+            jobs = dict(self._jobs(folder, search_again=number == 2))
+            fits, errors = self._run(jobs, f"fitting, round {number} of {ROUNDS}")
+            require_enough(fits, self.errors | errors, paths[0].parent)
+            typical = typical_strain(fits.values())
+            self.fits = {path: flagged(fit, typical) for path, fit in fits.items()}
+            self.errors |= errors
+        self._retry(typical)
+        self.mean = MeanSurface(self._mean_of(self.members))
+
+    @property
+    def members(self) -> list[Path]:
+        """The specimens that shape the mean."""
+        return members_of(self.fits, self.kept)
+
+    @property
+    def side(self) -> str:
+        """Of the mean, by a vote of the specimens whose side is known; empty if there are none."""
+        votes = [
+            (side == "left") != self.fits[path].mirrored
+            for path, side in self.sides.items()
+            if path in self.fits
+        ]
+        return "" if not votes else "left" if 2 * sum(votes) >= len(votes) else "right"
+
+    @cached_property
+    def settings(self) -> str:
+        return settings_key(self.options)
+
+    def side_of(self, path: Path, side: str) -> str:
+        """Left or right if the mean's `side` is known, and otherwise as against the mean."""
+        if self.fits[path].mirrored:
+            return OTHER_SIDE.get(side, "mirrored")
+        return side or "same"
+
+    def _first(self, stored: Path, template: Path | None) -> Reference:
+        key = self.settings
+        if template is not None:
+            shape = load(template)
+            return Reference(shape, key, frozenset([shape.fingerprint]))
+        earlier = read_reference(stored, key)
+        if earlier and earlier.makers <= {each.fingerprint for each in self.surveys.values()}:
+            return earlier
+        seed = seed_among(self.surveys)
+        makers = frozenset([self.surveys[seed].fingerprint])
+        return write_reference(stored, Reference(seed_mesh(seed), key, makers))
+
+    def _next(self, stored: Path) -> Reference:
+        key = self.reference.shape.fingerprint + self.settings
+        side = self.side
+        members = [path for path in self.members if self._is_on_its_side(path, side)]
+        members = members or self.members
+        makers = frozenset(self.surveys[path].fingerprint for path in members)
+        if (earlier := read_reference(stored, key)) and earlier.suits(makers):
+            return earlier
+        return write_reference(stored, Reference(self._mean_of(members), key, makers))
+
+    def _mean_of(self, members: list[Path]) -> Shape:
+        def shapes() -> Iterator[tuple[FloatArray, bool]]:
+            """Completed, or the mean would have a step wherever one of them ends."""
+            fits = (self.fits[path] for path in members)
+            return ((before.completed(fit.points), fit.mirrored) for fit in fits)
+
+        before = MeanSurface(self.reference.shape)
+        mean = Shape(mean_shape(shapes, before.vertices), before.shape.faces, name="the mean")
+        mean.space = before.shape.space
+        return mean
+
+    def _jobs(self, folder: Path, search_again: bool) -> Iterator[tuple[Path, Job]]:
+        """A search may succeed from the first mean where it failed from a single specimen."""
+        side, methods = self.side, [self.fits[path].method for path in self.members]
+        rigid = methods.count(RigidStart.name) >= NEAR_RIGID * len(methods)
+        for path in self.fits or self.surveys:
+            facts = self.reference.shape.fingerprint, self.surveys[path].fingerprint, self.settings
+            record, fit = folder / f"{path.stem}.npz", self.fits.get(path)
+            if fit and self._is_on_its_side(path, side) and not (search_again and fit.is_doubtful):
+                yield path, Job(record, (*facts, fit.job.key), earlier=fit.job.record, rigid=rigid)
+            else:
+                yield path, Job(record, facts, self._mirror(path, side))
+
+    def _retry(self, typical: float) -> None:
+        """Through the good specimen that is nearest by its fit, and then by its distribution.
+
+        The first helps where a shape is extreme, and the second where the fit itself misleads.
+        """
+        good = [path for path, fit in self.fits.items() if fit.verdict == RELIABLE]
+        sketches = {path: fit.sketch for path, fit in self.fits.items()}
+        distributions = {path: each.distribution for path, each in self.surveys.items()}
+        side, tried = self.side, set()
+        for number, features in enumerate((sketches, distributions) if good else (), 1):
+            jobs, theirs = {}, np.array([features[path].ravel() for path in good])
+            for path in (path for path, fit in self.fits.items() if fit.is_doubtful):
+                gaps = np.nan_to_num(theirs - features[path].ravel())
+                neighbor = good[np.linalg.norm(gaps, axis=1).argmin()]
+                if (path, neighbor) not in tried:
+                    tried.add((path, neighbor))
+                    jobs[path] = self._detour(path, neighbor, self.records / f"retry{number}", side)
+            for path, fit in self._run(jobs, "trying through neighbours")[0].items():
+                if (fit := flagged(fit, typical)).verdict == RELIABLE:
+                    self.fits[path] = fit
+
+    def _detour(self, path: Path, neighbor: Path, folder: Path, side: str) -> Job:
+        fit = self.fits[neighbor]
+        mirror = self._mirror(path, side)
+        if fit.mirrored:
+            mirror = {"yes": "no", "no": "yes"}.get(mirror, mirror)
+        facts = fit.job.key, self.surveys[path].fingerprint
+        return Job(folder / f"{path.stem}.npz", facts, mirror, neighbor=(neighbor, fit.job.record))
+
+    def _mirror(self, path: Path, side: str) -> str:
+        if side and path in self.sides:
+            return "no" if self.sides[path] == side else "yes"
+        return str(self.options.get("mirror", "auto"))
+
+    def _is_on_its_side(self, path: Path, side: str) -> bool:
+        return self._mirror(path, side) in ("auto", "yes" if self.fits[path].mirrored else "no")
+
+    def _run(
+        self, jobs: dict[Path, Job], stage: str
+    ) -> tuple[dict[Path, Fit], dict[Path, ShapecorrError]]:
+        if not jobs:
+            return {}, {}
+        pending = {path: job for path, job in jobs.items() if not job.is_done()}
+        matcher = TemplateMatcher([self.reference.shape], self.options)
+        if pending:
+            matcher.check(elsewhere=bool(self.batch.scheduler))
+        outcomes = self.batch.run(Fitter(matcher, pending), list(pending), stage, self.progress)
+        self.matched.update(pending)
+        errors = {path: outcome.error for path, outcome in outcomes.items() if outcome.error}
+        surface, share = MeanSurface(self.reference.shape), self.reference.share_of
+        return {
+            path: Fit.of(job, surface, share(self.surveys[path].fingerprint))
+            for path, job in jobs.items()
+            if path not in errors
+        }, errors
+
+
+def require_enough(
+    usable: Collection[Path], errors: Mapping[Path, ShapecorrError], folder: PathLike
+) -> None:
+    if len(usable) < FEWEST_SPECIMENS:
+        raise InputError(
+            f"{folder}: has too few usable specimens for a mean: {len(usable)}, where it takes at "
+            f"least {FEWEST_SPECIMENS}. Add more, or use 'shapecorr transfer landmarks' for a pair."
+            + "".join(f"\n{error}" for error in list(errors.values())[:FEWEST_SPECIMENS])
+        )

@@ -1,0 +1,132 @@
+"""What an atlas leaves in its folder."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.formats.landmarks.morphometrics import (
+    curveslide_csv,
+    slicermorph_json,
+    surfslide_csv,
+)
+from shapecorr.formats.landmarks.spaces import converted, mesh_space
+from shapecorr.formats.landmarks.tps import tps_record
+from shapecorr.shape import Shape
+from shapecorr.visualization.score_plot import Scatter, score_images
+from shapecorr.workflows.groupwise.analysis import Analysis
+from shapecorr.workflows.groupwise.configurations import Configurations
+from shapecorr.workflows.groupwise.fits import FAILED
+from shapecorr.workflows.groupwise.outputs import Cell, Outputs
+from shapecorr.workflows.groupwise.report import DEVIATIONS
+from shapecorr.workflows.groupwise.rounds import Groupwise
+
+
+def meshes(outputs: Outputs, group: Groupwise, analysis: Analysis) -> None:
+    mean = group.mean.shape
+    outputs.mesh("mean.ply", mean, mean.vertices, mean.space)
+    for number, mode in enumerate(DEVIATIONS * analysis.modes, 1):
+        outputs.mesh(f"modes/pc{number}_minus.ply", mean, mean.vertices - mode, mean.space)
+        outputs.mesh(f"modes/pc{number}_plus.ply", mean, mean.vertices + mode, mean.space)
+    for path in group.fits:
+        _on_specimen(outputs, "fitted", group, path)
+
+
+def scores(
+    outputs: Outputs,
+    group: Groupwise,
+    analysis: Analysis,
+    paths: Sequence[Path],
+    heading: str,
+    column: Mapping[Path, str] | None,
+) -> bytes:
+    """Returns the plot, which is coloured by the column, or else by side."""
+    names, side = [f"PC{index + 1}" for index in range(len(analysis.shares))], group.side
+    sides = {path: group.side_of(path, side) for path in group.fits}
+    rows: list[Sequence[Cell]] = [["name", "centroid_size", "side", "verdict", *names]]
+    for path in paths:
+        if fit := group.fits.get(path):
+            size = analysis.sizes[path]
+            rows.append([path.stem, size, sides[path], fit.verdict, *analysis.scores[path]])
+        else:
+            rows.append([path.stem, None, None, FAILED, *[None] * len(names)])
+    outputs.table("scores.csv", rows)
+    variances = zip(names, analysis.variances, analysis.shares, strict=True)
+    outputs.table("variance.csv", [("component", "variance", "share"), *variances])
+
+    members, cells = set(group.members), sides if column is None else column
+    png, pdf = score_images(
+        Scatter(
+            [path.stem for path in group.fits],
+            np.array([analysis.scores[path] for path in group.fits]),
+            analysis.shares,
+            np.array([path not in members for path in group.fits]),
+            heading,
+            [cells.get(path, "") for path in group.fits],
+        )
+    )
+    outputs.write("scores.pdf", pdf)
+    return png
+
+
+def configurations(
+    outputs: Outputs, points: Configurations, placed: Mapping[Path, FloatArray]
+) -> str:
+    """For geomorph and SlicerMorph. Returns a note if any points are estimates."""
+    if not (scheme := points.scheme).labels:
+        return ""
+    on_the_mean = converted(points.on_the_mean, points.group.mean.shape.space, "LPS")
+    outputs.write("mean_points.mrk.json", slicermorph_json(scheme, on_the_mean))
+    records, estimates = [], []
+    for path, own, estimated in points.of_members(placed):
+        outputs.write(f"slicermorph/{path.stem}.mrk.json", slicermorph_json(scheme, own))
+        records.append(tps_record(path.stem, own))
+        estimates += [
+            (path.stem, int(at) + 1, scheme.labels[at]) for at in np.flatnonzero(estimated)
+        ]
+    outputs.write("geomorph/points.tps", "".join(records))
+    if len(scheme.sliders):
+        outputs.write("geomorph/curveslide.csv", curveslide_csv(scheme))
+    if len(scheme.surface):
+        outputs.write("geomorph/surfslide.csv", surfslide_csv(scheme))
+    if not estimates:
+        return ""
+    outputs.table("estimated.csv", [("name", "point", "label"), *estimates])
+    return (
+        f"{len(estimates):,} of the {len(records) * len(scheme.labels):,} points for geomorph and "
+        "SlicerMorph lie where a specimen has no surface, and are estimates. estimated.csv lists "
+        "them."
+    )
+
+
+def asymmetry(
+    outputs: Outputs, group: Groupwise, found: Iterable[tuple[Path, FloatArray, float]]
+) -> dict[str, FloatArray]:
+    """Returns the members' mean and standard deviation at each vertex."""
+    mean, members = group.mean, set(group.members)
+    count, total, squares = np.zeros((3, len(mean.vertices)))
+    rows: list[Sequence[Cell]] = [("name", "asymmetry", "percent")]
+    for path, values, to_own in found:
+        _on_specimen(outputs, "asymmetry", group, path, asymmetry=to_own * values)
+        size = np.sqrt(np.nanmean(values[mean.samples] ** 2))
+        rows.append((path.stem, to_own * size, 100 * size / mean.scale))
+        if path in members:
+            count += np.isfinite(values)
+            total += np.nan_to_num(values)
+            squares += np.nan_to_num(values) ** 2
+    count[count < 2] = np.nan
+    variance = (squares - total**2 / count).clip(min=0) / (count - 1)
+    maps = {"directional": total / count, "fluctuating": np.sqrt(variance)}
+    outputs.mesh("asymmetry.ply", mean.shape, mean.vertices, mean.shape.space, **maps)
+    outputs.table("asymmetry.csv", rows)
+    return maps
+
+
+def _on_specimen(
+    outputs: Outputs, folder: str, group: Groupwise, path: Path, **values: FloatArray
+) -> None:
+    """A mirror image's triangles are wound the other way, to face outward still."""
+    mean, fit = group.mean.shape, group.fits[path]
+    like = Shape(mean.vertices, mean.faces[:, ::-1]) if fit.mirrored else mean
+    outputs.mesh(f"{folder}/{path.stem}.ply", like, fit.points, mesh_space(path), **values)

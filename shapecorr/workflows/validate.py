@@ -1,0 +1,105 @@
+"""On specimens that have landmarks: how far automatic ones would lie from the observer's."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Unpack
+
+from shapecorr.arrays import FloatArray
+from shapecorr.datasets.folders import companions
+from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
+from shapecorr.progress import Progress, silent
+from shapecorr.workflows.batch import Batch
+from shapecorr.workflows.given_map import files_named
+from shapecorr.workflows.groupwise.collection import check_group_options, records_in, specimens_in
+from shapecorr.workflows.groupwise.cross_validation import cross_validate
+from shapecorr.workflows.groupwise.outputs import Outputs
+from shapecorr.workflows.groupwise.rounds import FEWEST_SPECIMENS, Groupwise, require_enough
+from shapecorr.workflows.groupwise.validation_report import (
+    LandmarkErrors,
+    SpecimenErrors,
+    Validation,
+    summarised,
+    validation_page,
+)
+from shapecorr.workflows.landmarks.templates import Template, listed, read_template
+from shapecorr.workflows.options import MatchOptions
+
+
+def validate(
+    folder: PathLike,
+    *,
+    output: PathLike = "validation",
+    specimens: PathLike | None = None,
+    workers: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **options: Unpack[MatchOptions],
+) -> Validation:
+    """Place each specimen's landmarks from the others', as `atlas` would, and compare with its own.
+
+    The maps never see a landmark. Flagged specimens count towards the error.
+
+    Args:
+        folder: meshes, each with a landmark file of the same stem. Others are left out.
+        output: the folder for summary.json, specimens.csv, landmarks.csv and report.html.
+        specimens, workers, scheduler, options: as in `atlas`.
+
+    Raises:
+        InputError: fewer than three specimens have usable landmarks, or an option is unusable.
+    """
+    check_group_options(options)
+    batch, meshes = Batch(workers, scheduler), specimens_in(folder)
+    records = records_in(output, folder)
+    table = SpecimenTable() if specimens is None else read_specimen_table(specimens, meshes)
+    files = _landmark_files(Path(folder), meshes)
+    inputs = [*files.values(), *files_named(specimens)]
+    outputs = Outputs(Path(output), records / "validation-files.npz", inputs)
+    outputs.check("specimens.csv")
+    labels, observed, errors = _read(files)
+    require_enough(observed, errors, folder)
+
+    group = Groupwise(records, options, batch, progress, table.sides)
+    group.fit(list(observed))
+    trial = cross_validate(group, observed)
+    result = summarised(group, trial, labels, errors | group.errors)
+    for name, kind in ("specimens", SpecimenErrors), ("landmarks", LandmarkErrors):
+        columns = list(kind.__annotations__)
+        outputs.table(
+            f"{name}.csv", [columns, *([row[c] for c in columns] for row in result[name])]
+        )
+    outputs.write("summary.json", json.dumps(result, indent=2, default=str, allow_nan=False) + "\n")
+    outputs.write("report.html", validation_page(group, trial, result))
+    return result
+
+
+def _landmark_files(folder: Path, meshes: list[Path]) -> dict[Path, Path]:
+    found = companions(folder, meshes, LANDMARK_SUFFIXES)
+    if len(found) < FEWEST_SPECIMENS:
+        raise InputError(
+            f"{folder}: has too few specimens with landmarks: {len(found)}, where it takes "
+            f"{FEWEST_SPECIMENS}. Put a file such as {meshes[0].stem}.csv beside each mesh."
+        )
+    if bare := [mesh.name for mesh in meshes if mesh not in found]:
+        message = f"{listed(bare)}: left out, for lack of a landmark file of the same stem."
+        warnings.warn(message, ShapecorrWarning, stacklevel=3)
+    return {mesh: found[mesh] for mesh in meshes if mesh in found}
+
+
+def _read(
+    files: dict[Path, Path],
+) -> tuple[list[str], dict[Path, FloatArray], dict[Path, ShapecorrError]]:
+    """The labels of the first file that can be read, and all points in their order."""
+    first: Template | None = None
+    observed, errors = {}, {}
+    for mesh, path in files.items():
+        try:
+            found = read_template(mesh, path, first)
+        except ShapecorrError as error:
+            errors[mesh] = error
+        else:
+            first, observed[mesh] = first or found, found.anchors.points
+    return first.file.names if first else [], observed, errors
