@@ -9,7 +9,7 @@ from shapecorr.visualization.landmark_report import FROM_BEHIND
 from shapecorr.visualization.paints import NO_MATCH
 from shapecorr.visualization.still import Picture, png_bytes, render, side_by_side
 
-SIZE = 320
+SIZE = 360
 FULL_COLOR = 0.98  # the quantile of the values from which the colour is the deepest
 
 

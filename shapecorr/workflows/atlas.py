@@ -96,8 +96,8 @@ def atlas(
     require_enough(paths, {}, folder)
     records = records_in(output, folder)
     inputs = [*paths, *files_named(template, landmarks, specimens)]
-    outputs = Outputs(Path(output), records / "atlas-files.npz", inputs)
-    for name in "mean.ply", "scores.csv", f"fitted/{paths[0].stem}.ply":
+    outputs = Outputs(Path(output), inputs)
+    for name in "mean.ply", "mean_points.mrk.json", "scores.csv", f"fitted/{paths[0].stem}.ply":
         outputs.check(name)
     if not (isinstance(semilandmarks, Integral) and 0 <= semilandmarks <= MOST_SEMILANDMARKS):
         raise InputError(f"semilandmarks must be a whole number from 0 to {MOST_SEMILANDMARKS}.")
@@ -109,6 +109,8 @@ def atlas(
     named = None
     if landmarks is not None:
         check_readable(landmarks, "landmark")
+        for place in "landmarks", "slicermorph":
+            outputs.check(f"{place}/{Path(landmarks).name}")
         if named := namesake(Path(landmarks), paths + given):
             curves_of(named.file, curves)
     elif curves:
@@ -138,7 +140,7 @@ def atlas(
     notes = [group.units_warning, writing.configurations(outputs, points, placed)]
     maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
     outputs.write("report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps))
-    outputs.finish()
+    outputs.remove_stale(records / "written.npz")
 
     rows = _rows(group, analysis, placed)
     return Atlas(

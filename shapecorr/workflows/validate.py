@@ -57,7 +57,7 @@ def validate(
     table = SpecimenTable() if specimens is None else read_specimen_table(specimens, meshes)
     files = _landmark_files(Path(folder), meshes)
     inputs = [*files.values(), *files_named(specimens)]
-    outputs = Outputs(Path(output), records / "validation-files.npz", inputs)
+    outputs = Outputs(Path(output), inputs)
     outputs.check("specimens.csv")
     labels, observed, errors = _read(files)
     require_enough(observed, errors, folder)

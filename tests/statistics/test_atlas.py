@@ -236,6 +236,7 @@ def test_asymmetry_is_mapped_where_it_is(tmp_path, monkeypatch):
         ("atlas bones -o bones", "holds the specimens"),
         ("atlas out/fitted -o out", "is also an input"),
         ("atlas bones -o out --template out/mean.ply", "is also an input"),
+        ("atlas bones -o out --landmarks out/landmarks/a.csv", "is also an input"),
         ("atlas bones --specimens stranger.csv", "names 'zz', which is not among the specimens"),
         ("atlas bones --specimens table.csv --color-by age", "no column 'age' .*only site, side"),
         ("atlas bones --landmarks bones/a.csv --curve L1..L9", "'L9', which is not among"),

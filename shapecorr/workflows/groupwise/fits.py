@@ -15,8 +15,8 @@ RELIABLE, FRAGMENT, UNRELIABLE, OUTLIER, FAILED = VERDICTS = (
     "reliable", "fragment", "unreliable", "outlier", "failed",
 )  # fmt: skip
 LEAST_COVERAGE = 0.75
-# An outlier's strain is over both: a multiple of the median, and what related species reach.
-OUTLYING_RATIO, OUTLYING_STRAIN = 2.0, 0.25
+NOTABLE_STRAIN = 0.2  # about twice that of human femurs
+OUTLYING_RATIO = 2.0  # to the typical strain
 SKETCH = 128  # samples, by which a specimen's neighbour is found
 
 
@@ -42,7 +42,7 @@ class Fit:
         if not found.reliable:
             verdict, reason = UNRELIABLE, found.reason
         elif coverage < LEAST_COVERAGE:
-            verdict, reason = FRAGMENT, f"it has only {coverage:.0%} of the mean's surface."
+            verdict, reason = FRAGMENT, f"it matches only {coverage:.0%} of the mean's surface."
         strain = reference.strain(aligned) / (1 - share) if share < 1 else np.nan
         sketch = aligned[reference.samples[:SKETCH]]
         return cls(job, found.mirrored, found.method, coverage, strain, sketch, verdict, reason)
@@ -56,6 +56,9 @@ class Fit:
     def is_doubtful(self) -> bool:
         return self.verdict in (UNRELIABLE, OUTLIER)
 
+    def stands_out(self, typical: float, ratio: float) -> bool:
+        return self.strain > max(ratio * typical, NOTABLE_STRAIN)
+
     @property
     def rank(self) -> tuple[int, float]:
         """Lower is better."""
@@ -65,11 +68,11 @@ class Fit:
 def typical_strain(fits: Collection[Fit]) -> float:
     """The lower median, since one of two may be the outlier."""
     strains = sorted(fit.strain for fit in fits if np.isfinite(fit.strain))
-    return strains[(len(strains) - 1) // 2] if strains else np.nan
+    return strains[(len(strains) - 1) // 2] if strains else 0.0
 
 
 def flagged(fit: Fit, typical: float) -> Fit:
-    if not (fit.strain > OUTLYING_STRAIN and fit.strain > OUTLYING_RATIO * typical):
+    if not fit.stands_out(typical, OUTLYING_RATIO):
         return fit
     reason = (
         f"its strain from the mean is {fit.strain:.2f}, and the usual one {typical:.2f}. "

@@ -1,6 +1,7 @@
 """The work on one specimen: a map to it from a reference, unless an earlier run has made that."""
 
 import hashlib
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shapecorr.correspondence import Correspondence, load_map
-from shapecorr.errors import InputError
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.maps import read_map, stored_settings, write_map
 from shapecorr.formats.meshes.files import load
 from shapecorr.matching.prepared import Prepared
@@ -52,7 +53,10 @@ class Fitter:
 
     def __call__(self, path: Path) -> None:
         job = self.jobs[path]
-        found = self._map(job, load(path))
+        with warnings.catch_warnings():
+            if job.earlier or job.neighbor:  # the search has warned of the same flaws in its file
+                warnings.simplefilter("ignore", ShapecorrWarning)
+            found = self._map(job, load(path))
         entries = {each.name: getattr(found, each.name) for each in fields(found)}
         write_map(job.record, entries | {"settings": job.key})
 

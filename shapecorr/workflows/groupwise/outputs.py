@@ -1,4 +1,4 @@
-"""The files of one run. Those that only an earlier run wrote are removed, lest they be analysed."""
+"""The files of one run, none of which replaces an input."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,8 +16,8 @@ Cell = str | float | None
 
 
 class Outputs:
-    def __init__(self, folder: Path, ledger: Path, inputs: Iterable[Path]) -> None:
-        self.folder, self.ledger = folder, ledger
+    def __init__(self, folder: Path, inputs: Iterable[Path]) -> None:
+        self.folder = folder
         self.inputs = {path.resolve() for path in inputs}
         self.written: list[Path] = []
 
@@ -39,14 +39,15 @@ class Outputs:
         faces = like.faces[np.isfinite(vertices[like.faces, 0]).all(axis=1)]
         self.write(name, PlyFile.encode(vertices, faces, space, dict(values)))
 
-    def finish(self) -> None:
+    def remove_stale(self, ledger: Path) -> None:
+        """Those that the ledger lists and this run has not written, lest they be analysed."""
         names = [path.relative_to(self.folder).as_posix() for path in self.written]
-        stale = set(np.ravel((read_npz(self.ledger) or {}).get("names", []))).difference(names)
+        stale = set(np.ravel((read_npz(ledger) or {}).get("names", []))).difference(names)
         for path in self.folder.glob("**/*") if stale else ():
             is_stale = path.relative_to(self.folder).as_posix() in stale
             if is_stale and path.resolve() not in self.inputs:
                 path.unlink()
-        write_npz(self.ledger, {"names": np.array(names)})
+        write_npz(ledger, {"names": np.array(names)})
 
 
 def _cell(value: Cell) -> str:

@@ -37,6 +37,8 @@ from shapecorr.workflows.template_matcher import TemplateMatcher
 FEWEST_SPECIMENS = 3
 ROUNDS = 3
 NEAR_RIGID = 0.5  # a collection is so if the rigid start wins this share of its searches
+# Multiples of the typical strain. A tooth on the wrong side can have a reliable map, and under 2.
+SEARCH_AGAIN, TRY_NEIGHBORS = 1.25, 1.6
 OTHER_SIDE = {"left": "right", "right": "left"}
 
 
@@ -63,6 +65,7 @@ class Groupwise:
     fits: dict[Path, Fit] = field(init=False, default_factory=dict)
     errors: dict[Path, ShapecorrError] = field(init=False, default_factory=dict)
     matched: set[Path] = field(init=False, default_factory=set)  # by this run
+    typical: float = field(init=False)  # strain
     units_warning: str = field(init=False)
     reference: Reference = field(init=False)
     mean: MeanSurface = field(init=False)
@@ -81,10 +84,10 @@ class Groupwise:
             jobs = dict(self._jobs(folder, search_again=number == 2))
             fits, errors = self._run(jobs, f"fitting, round {number} of {ROUNDS}")
             require_enough(fits, self.errors | errors, paths[0].parent)
-            typical = typical_strain(fits.values())
-            self.fits = {path: flagged(fit, typical) for path, fit in fits.items()}
+            self.typical = typical_strain(fits.values())
+            self.fits = {path: flagged(fit, self.typical) for path, fit in fits.items()}
             self.errors |= errors
-        self._retry(typical)
+        self._retry()
         self.mean = MeanSurface(self._mean_of(self.members))
 
     @property
@@ -152,31 +155,38 @@ class Groupwise:
         for path in self.fits or self.surveys:
             facts = self.reference.shape.fingerprint, self.surveys[path].fingerprint, self.settings
             record, fit = folder / f"{path.stem}.npz", self.fits.get(path)
-            if fit and self._is_on_its_side(path, side) and not (search_again and fit.is_doubtful):
+            again = search_again and self._is_suspect(path, SEARCH_AGAIN)
+            if fit and self._is_on_its_side(path, side) and not again:
                 yield path, Job(record, (*facts, fit.job.key), earlier=fit.job.record, rigid=rigid)
             else:
                 yield path, Job(record, facts, self._mirror(path, side))
 
-    def _retry(self, typical: float) -> None:
+    def _retry(self) -> None:
         """Through the good specimen that is nearest by its fit, and then by its distribution.
 
         The first helps where a shape is extreme, and the second where the fit itself misleads.
         """
-        good = [path for path, fit in self.fits.items() if fit.verdict == RELIABLE]
+        suspects = dict.fromkeys(p for p in self.fits if self._is_suspect(p, TRY_NEIGHBORS))
+        good = [p for p, fit in self.fits.items() if fit.verdict == RELIABLE and p not in suspects]
         sketches = {path: fit.sketch for path, fit in self.fits.items()}
         distributions = {path: each.distribution for path, each in self.surveys.items()}
         side, tried = self.side, set()
         for number, features in enumerate((sketches, distributions) if good else (), 1):
             jobs, theirs = {}, np.array([features[path].ravel() for path in good])
-            for path in (path for path, fit in self.fits.items() if fit.is_doubtful):
+            for path in suspects:
                 gaps = np.nan_to_num(theirs - features[path].ravel())
                 neighbor = good[np.linalg.norm(gaps, axis=1).argmin()]
                 if (path, neighbor) not in tried:
                     tried.add((path, neighbor))
                     jobs[path] = self._detour(path, neighbor, self.records / f"retry{number}", side)
             for path, fit in self._run(jobs, "trying through neighbours")[0].items():
-                if (fit := flagged(fit, typical)).verdict == RELIABLE:
+                fit = flagged(fit, self.typical)
+                if fit.verdict == RELIABLE and fit.rank < self.fits[path].rank:
                     self.fits[path] = fit
+                    del suspects[path]
+
+    def _is_suspect(self, path: Path, ratio: float) -> bool:
+        return self.fits[path].is_doubtful or self.fits[path].stands_out(self.typical, ratio)
 
     def _detour(self, path: Path, neighbor: Path, folder: Path, side: str) -> Job:
         fit = self.fits[neighbor]
