@@ -25,7 +25,7 @@ class ARAP:
         identity = sparse.eye_array(len(rest), format="csr")
         self.incidence = identity[self.heads] - identity[self.tails]
         self.laplacian = (self.incidence.T @ self.incidence).tocsr()
-        self.factorized = self._banded_cholesky if banded else _sparse_lu
+        self.factorized = self._banded_cholesky if banded else sparse_lu
 
     def positions(
         self, transforms: FloatArray, stiffness: float, springs: sparse.sparray, forces: FloatArray
@@ -53,6 +53,6 @@ class ARAP:
         return lambda b: linalg.cho_solve_banded((factor, True), b[self._order], False, False)[rank]
 
 
-def _sparse_lu(matrix: sparse.sparray) -> Solver:
+def sparse_lu(matrix: sparse.sparray) -> Solver:
     symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
     return splu(matrix.tocsc(), "MMD_AT_PLUS_A", **symmetric).solve

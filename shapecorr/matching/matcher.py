@@ -120,7 +120,8 @@ class Matcher:
                 )
             best = min(found, key=lambda each: each.assessment.cost)
             result = as_correspondence(best, self.verdict, hints.pins)
-            for stage in self.detail:
+            suited = best.proposal.detail if hints.refine and not self.refiners else ()
+            for stage in (*suited, *self.detail):
                 result = stage(result, best.mapping, hints)
         return result
 

@@ -35,7 +35,7 @@ def as_correspondence(winner: Candidate, verdict: Verdict, pins: Pins | None) ->
     if pins is not None and assessment.reliable:
         _warn_of_odd_pins(at_samples[pins.source.samples])
     if mapping.vertex_map is None or pins is not None:
-        result = _carried(mapping, pins)
+        result = carried(mapping, pins)
     else:
         result = placed(of_vertex_map(mapping.vertex_map), source, target, "the map")
     if winner.proposal.caveat and not assessment.reliable:
@@ -86,14 +86,17 @@ def _warn_of_odd_pins(at_pins: FloatArray) -> None:
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
 
 
-def _carried(mapping: SampleMap, pins: Pins | None) -> Correspondence:
+def carried(
+    mapping: SampleMap, pins: Pins | None, shifts: FloatArray | None = None
+) -> Correspondence:
+    """On the files' own vertices, each shifted by its row of `shifts` before it lands."""
     points, shared = mapping.source.cleaned.point_of_vertex, mapping.shared[0].copy()
     if pins is not None:
         shared[pins.source.samples] = True
     matched = np.flatnonzero((points >= 0) & shared[mapping.source.sampling.cell[points]])
     result = of_vertex_map(np.full(len(points), -1))
     columns = result.vertex_map, result.points, result.faces, result.barycentric
-    for column, values in zip(columns, carry(mapping, matched, pins), strict=True):
+    for column, values in zip(columns, carry(mapping, matched, pins, shifts), strict=True):
         column[matched] = values
     return result
 

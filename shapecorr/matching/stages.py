@@ -43,6 +43,7 @@ class Proposal:
 
     Attributes:
         refiners: those that suit them, in order. Each map that comes out is a candidate.
+        detail: stages for a map of these that wins, if these refiners made it.
         evidence: numbers that the verdict weighs by name. What is left out counts as zero.
         review: gives more evidence, about a map once it is refined.
         good_enough: the search ends after this proposal if its best cost so far is lower.
@@ -51,6 +52,7 @@ class Proposal:
 
     maps: Sequence[SampleMap]
     refiners: Sequence[Refiner] = ()
+    detail: Sequence["Detail"] = field(default=(), kw_only=True)
     evidence: Evidence = field(default_factory=dict, kw_only=True)
     review: Callable[[SampleMap], Evidence] = field(default=lambda _: {}, kw_only=True)
     good_enough: float = field(default=CLEARLY_GOOD, kw_only=True)

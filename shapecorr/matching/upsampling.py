@@ -28,14 +28,18 @@ class Places(NamedTuple):
     barycentric: FloatArray  # (q, 3)
 
 
-def carry(mapping: SampleMap, vertices: IntArray, pins: Pins | None) -> Places:
+def carry(
+    mapping: SampleMap, vertices: IntArray, pins: Pins | None, shifts: FloatArray | None
+) -> Places:
     """Where these vertices of the source, which lie on or near its surface, go on the target."""
     source, target = mapping.source, mapping.target
-    motion = _Motion(mapping, pins)
+    motion = Motion(mapping, pins)
     positions = source.cleaned.vertices[vertices]
     cells = source.sampling.cell[source.cleaned.point_of_vertex[vertices]]
     blocks = (slice(first, first + BLOCK) for first in range(0, len(vertices), BLOCK))
     goals = np.vstack([np.empty((0, 3)), *(motion(positions[b], cells[b]) for b in blocks)])
+    if shifts is not None:
+        goals += shifts[vertices]
     if target.mirrored:
         goals *= MIRROR
 
@@ -48,7 +52,7 @@ def carry(mapping: SampleMap, vertices: IntArray, pins: Pins | None) -> Places:
     return (_on_mesh if len(surface.faces) else _on_cloud)(target.cleaned, goals, near)
 
 
-class _Motion:
+class Motion:
     """Each sample takes its surroundings along rigidly, and the pins make up what that misses."""
 
     def __init__(self, mapping: SampleMap, pins: Pins | None) -> None:

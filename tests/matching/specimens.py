@@ -54,12 +54,13 @@ def head(individual=0, lopsided=0.0):
     return shapes.Mesh(sphere * radii[:, None] * proportions, faces)
 
 
-def ear(margin=1.0, size=50, noise=0.0):
+def ear(margin=1.0, size=50, noise=0.0, wart=(9, 9)):
     """A relief on a sheet, which goes on flat for a margin."""
     grid, faces = shapes.plane(size)
     points = (2 * (grid - grid.min(axis=0)) / np.ptp(grid[:, 0]) - [1, 1, 0]) * margin
     ring = np.hypot(points[:, 0], 0.8 * points[:, 1])
     heights = 0.2 * np.exp(-(((ring - 0.6) / 0.12) ** 2)) * (1 + np.tanh(5 * points[:, 0])) / 2
     heights += bumps(points, [[-0.2, -0.25, 0], [-0.55, 0.55, 0]], [-0.3, 0.15], 0.2)
+    heights += bumps(points, [[*wart, 0]], [0.012], 0.08)
     heights += np.random.default_rng(0).normal(0, noise, len(heights))
     return shapes.Mesh(np.column_stack([0.7 * points[:, 0], points[:, 1], heights]), faces)

@@ -7,12 +7,14 @@ import pytest
 
 from shapecorr import InputError, Matcher
 from shapecorr.matching import Hints
+from shapecorr.matching.refiners.recipes import near_rigid
 from shapecorr.matching.starts.rigid import RigidStart
 from tests import shapes
 from tests.matching.pairs import MATCHER, error, part_of
 from tests.matching.specimens import bone, ear, fragment, head, hollow
 
 RIGID = Matcher(starts=[RigidStart()])
+WARPED = Matcher(starts=[RigidStart()], refine=near_rigid)  # with no detail, which takes longest
 
 
 @cache
@@ -28,7 +30,7 @@ def other_side(mesh):
 def test_a_fragment_of_any_side_and_size_leaves_the_removed_bone_unmatched(level, cap, mirrored):
     part, kept = fragment(level, cap)
     part = shapes.moved(other_side(part) if mirrored else part)
-    result = RIGID.match(template(), part)
+    result = WARPED.match(template(), part)
     assert (result.partial, result.mirrored, result.reliable) == ("target", mirrored, True)
     heights = bone().vertices[:, 2]
     assert (result.vertex_map[heights < level - 0.2] < 0).all()
@@ -45,7 +47,7 @@ def test_a_cap_is_left_unmatched():
 
 
 def test_an_inner_wall_is_passed_over():
-    result = MATCHER.match(template(), hollow(bone(1), 0.25))
+    result = WARPED.match(template(), hollow(bone(1), 0.25))
     assert result.reliable
     assert error(result.points, bone(1).vertices, bone()) < 1.5
 
@@ -60,7 +62,7 @@ def test_a_noisy_margin_is_left_out():
 def test_a_head_finds_a_face_and_chance_asymmetry_does_not_mirror_it():
     face, kept = part_of(head(2, lopsided=0.06), head().vertices[:, 2] > 0.3)
     face = shapes.moved(face)
-    result = RIGID.match(other_side(head(lopsided=0.06)), face)
+    result = WARPED.match(other_side(head(lopsided=0.06)), face)
     assert (result.partial, result.mirrored) == ("target", False)
     twins = np.linalg.norm(head().vertices[kept, None] * [-1, 1, 1] - head().vertices, axis=2)
     errors = np.linalg.norm(result.points[twins.argmin(axis=1)] - face.vertices, axis=1)
@@ -72,7 +74,7 @@ def test_the_side_is_what_the_user_or_the_pins_say():
     truth = other_side(head(1)).vertices
     pins = np.hstack([head().vertices, truth])[::700]
     for hint in {"mirror": "yes"}, {"pins": pins}:
-        result = RIGID.match(source, target, **hint)
+        result = WARPED.match(source, target, **hint)
         assert result.mirrored
         assert error(result.points, truth, head()) < 1
     plain = RigidStart()(template(), MATCHER.prepare(other_side(bone())), Hints(mirror="no"))
@@ -87,7 +89,20 @@ def test_aligned_files_keep_the_pose_that_their_shapes_cannot_tell():
     source = MATCHER.prepare(egg)
     for turn in [1, 1, 1], [1, -1, -1]:
         target = MATCHER.prepare((sphere * turn * [1.05, 1.5, 2.4] + 7.1, faces))
-        result = MATCHER.match(source, target, aligned=True)
+        result = WARPED.match(source, target, aligned=True)
         assert error(result.points, sphere * [1.05, 1.5, 2.4] + 7.1, egg) < 1.5
     (unaligned,) = RigidStart()(source, target, Hints())
     assert unaligned.evidence["rivalry"] > 0.8
+
+
+def test_curvature_follows_a_bump_too_low_to_move_closest_points():
+    source, target = (ear(size=70, wart=(x, -0.75)) for x in (-0.5, -0.44))
+    top, twin = (
+        np.hypot(*(source.vertices[:, :2] - [0.7 * x, -0.75]).T).argmin() for x in (-0.5, -0.44)
+    )
+    ends = MATCHER.prepare(source), MATCHER.prepare(target)
+    warped, slid = (
+        np.linalg.norm(matcher.match(*ends).points[top] - target.vertices[twin])
+        for matcher in (WARPED, RIGID)
+    )
+    assert slid < 0.015 < 0.03 < warped

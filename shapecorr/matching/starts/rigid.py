@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from shapecorr.geometry.poses import Poses, agreement
+from shapecorr.matching.detail.relief import onto_relief
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.overlap import with_overlap
 from shapecorr.matching.pose_search import WIDTH, Fits, from_own_frames, search, symmetry
@@ -45,7 +46,9 @@ class RigidStart:
             rivalry = _rivalry(source, fits)
             evidence = {"posed": 1, "agreement": share - CLEARLY_RIGID, "rivalry": rivalry}
             enough = CLEARLY_GOOD if share > CLEARLY_RIGID and not mirrored else NEVER
-            yield Proposal([sketch], [near_rigid], evidence=evidence, good_enough=enough)
+            yield Proposal(
+                [sketch], [near_rigid], detail=[onto_relief], evidence=evidence, good_enough=enough
+            )
         if aligned:
             yield Proposal([rough], [coarse_to_fine], good_enough=math.inf)
 

@@ -1,0 +1,1 @@
+"""Stages that improve the winning map below the spacing of its samples."""
