@@ -28,6 +28,16 @@ def landmarks(
         bool,
         Option("--dense", help="Also write Procrustes-aligned dense meshes and their mean shape."),
     ] = False,
+    estimate_missing: Annotated[
+        bool,
+        Option("--estimate-missing", help="Estimate landmarks on lost parts, and mark them so."),
+    ] = False,
+    specimens: Annotated[
+        Path | None,
+        Option(
+            metavar="TABLE", help="A CSV file with the name and side of template and specimens."
+        ),
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     saved_map: Annotated[
@@ -49,6 +59,8 @@ def landmarks(
             targets,
             output=output,
             dense=dense,
+            estimate_missing=estimate_missing,
+            specimens=specimens,
             workers=workers,
             scheduler=scheduler,
             map=saved_map,
@@ -75,6 +87,7 @@ def _described(result: dict[str, Any], output: Path) -> str:
     counts = {
         "Unreliable": sum(not row["reliable"] for row in done),
         "With missing landmarks": sum(bool(row["missing"]) for row in done),
+        "With estimated landmarks": sum(bool(row["estimated"]) for row in done),
         "Mirror images of the template": sum(row["mirrored"] for row in done),
         "Kept from an earlier run": sum(row["resumed"] for row in done),
         "Corrected since they were placed": sum(row["corrected"] for row in done),

@@ -25,7 +25,7 @@ class _Strays(NamedTuple):
     astray: BoolArray
     region: IntArray
     large: BoolArray
-    limb: BoolArray  # in a large region that is no cap, and lies beyond no edge of the other
+    limb: BoolArray  # in a large region that is no cap, no inner wall and beyond no edge
 
 
 def with_overlap(mapping: SampleMap, normals: FloatArray) -> SampleMap:
@@ -40,7 +40,7 @@ def with_overlap(mapping: SampleMap, normals: FloatArray) -> SampleMap:
     )
     ways = mapping, replace(mapping, moved=None).reversed()
     both = [_strays(*each) for each in zip(ways, cosines, strict=True)]
-    if all(each.limb.any() for each in both):  # it has moved, and is not missing
+    if both[mapping.scale > 1].limb.any():  # the smaller shape's has moved, and is not missing
         both = [each._replace(large=each.large & ~each.limb) for each in both]
     ours, theirs = (
         own.large | own.astray & np.isin(own.region, own.region[way.backward[other.large]])
@@ -70,8 +70,8 @@ def _strays(way: SampleMap, cosines: FloatArray) -> _Strays:
     astray = (trips > ASTRAY) | (cosines < ASKEW)
     region = components(SAMPLES, edges[astray[edges].all(axis=1)])
     far = shape.areas * (trips > FAR)
-    at_an_edge = way.target.boundary_distances[way.forward] < FAR * SPACING
-    far_area, beyond = (np.bincount(region, each) for each in (far, far * at_an_edge))
+    excused = (way.target.boundary_distances[way.forward] < FAR * SPACING) | (cosines < -FLAT)
+    far_area, beyond = (np.bincount(region, each) for each in (far, far * excused))
     facing = np.linalg.norm(sum_by(region, shape.areas[:, None] * shape.normals, 0), axis=1)
     flat, large = facing > FLAT * np.bincount(region, shape.areas), far_area > LARGE
     return _Strays(astray, region, large[region], (large & ~flat & (beyond < far_area / 2))[region])

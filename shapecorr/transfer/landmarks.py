@@ -6,6 +6,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import Correspondence
+from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Anchors
 
@@ -31,6 +32,28 @@ def carry_landmarks(template: Shape, anchors: Anchors, mapping: Correspondence) 
         np.einsum("pc,pci->pi", weights, np.nan_to_num(after)),
         np.einsum("pc,pc->p", weights, mapping.confidence[anchors.corners]),
     )
+
+
+def extrapolate_landmarks(template: Shape, anchors: Anchors, mapping: Correspondence) -> Estimate:
+    """Each follows the similarity that best fits the matched part, and its misses nearby.
+
+    On broken femurs this errs less than a thin-plate spline, which magnifies shear with distance.
+    """
+    matched = np.isfinite(mapping.points + template.vertices).all(axis=1)
+    unknown = np.full(len(anchors.points), np.nan)
+    if matched.sum() < 3:
+        return Estimate(anchors.points * np.nan, unknown)
+    before, after = template.vertices[matched], mapping.points[matched]
+    guesses = []
+    for flip in [1, 1, 1], [-1, 1, 1]:  # a map from elsewhere may not say that it mirrors
+        fit = best_similarity(before * flip, after)
+        guesses.append((after - fit(before * flip), fit(anchors.points * flip)))
+    misses, points = min(guesses, key=lambda guess: np.linalg.norm(guess[0]))
+    for point, origin in zip(points, anchors.points, strict=True):
+        squared = ((before - origin) ** 2).sum(axis=1) + 1e-100
+        weights = (squared.min() / squared) ** 2
+        point += weights @ misses / weights.sum()
+    return Estimate(points, unknown)
 
 
 def consensus(estimates: list[Estimate]) -> tuple[Estimate, FloatArray]:

@@ -27,10 +27,17 @@ class TemplateMatcher:
 
     def __call__(self, target: Shape, **own: Any) -> list[Correspondence]:
         """`own` are hints for this target alone."""
+        return self.each(target, [own] * len(self.templates))
+
+    def each(self, target: Shape, own: list[dict[str, Any]]) -> list[Correspondence]:
+        """With hints for each template."""
         matcher, sources = self._ready
-        hints: dict[str, Any] = {k: v for k, v in self.options.items() if k in HINTS} | own
+        hints: dict[str, Any] = {k: v for k, v in self.options.items() if k in HINTS}
         prepared = matcher.prepare(target)
-        return [matcher.match(each, prepared, **hints) for each in sources]
+        return [
+            matcher.match(source, prepared, **hints | more)
+            for source, more in zip(sources, own, strict=True)
+        ]
 
     def load(self, path: Path) -> Shape:
         return load(path, intrinsics=self.options.get("intrinsics"))

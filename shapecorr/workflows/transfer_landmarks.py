@@ -8,6 +8,7 @@ from typing import Unpack
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
 from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.formats.tables.specimens import read_specimen_table
 from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
@@ -38,6 +39,8 @@ def transfer_landmarks(
     *,
     output: PathLike = "landmarks",
     dense: bool = False,
+    estimate_missing: bool = False,
+    specimens: PathLike | None = None,
     workers: int | None = 1,
     scheduler: str | None = None,
     map: MapLike | None = None,
@@ -55,6 +58,8 @@ def transfer_landmarks(
         targets: mesh files, or folders of them.
         output: the folder for a file a target, all.tps, all.csv and report.html.
         dense: also write the Procrustes-aligned specimens and their mean, to `output`/aligned.
+        estimate_missing: estimate the landmarks on parts that a specimen lacks, and mark them.
+        specimens: a table with the name and side of templates and targets, which settles `mirror`.
         workers, scheduler: as in `match_many`.
         map: in place of matching, a folder from `match_many`, or the map of a single pair.
         options: those of `match`.
@@ -68,8 +73,10 @@ def transfer_landmarks(
     templates = read_templates(target_files(template, []), landmarks, options.get("intrinsics"))
     paths = target_files(targets, [each.path for each in templates])
     dense = dense or (folder / "aligned" / "mean.ply").exists()  # or it would go stale
-    placement = Placement(templates, folder, map, options, dense)
-    _check(placement, paths)
+    placement = Placement(templates, folder, map, options, dense, estimate_missing)
+    _check(placement, paths, specimens)
+    if specimens is not None:
+        placement.sides = _sides(specimens, [each.path for each in templates], paths)
 
     pending = [path for path in paths if not placement.is_done(path)]
     if pending and map is None:
@@ -109,7 +116,18 @@ def transfer_landmarks(
     return Landmarked(labels=first.file.names, files=files, specimens=rows)
 
 
-def _check(placement: Placement, targets: list[Path]) -> None:
+def _sides(table: PathLike, templates: list[Path], targets: list[Path]) -> dict[str, str]:
+    found = read_specimen_table(table, [*targets, *templates]).sides
+    sides = {mesh.stem: side for mesh, side in found.items()}
+    if unknown := [each for each in templates if each.stem not in sides]:
+        raise InputError(
+            f"{table}: does not give the side of the template {unknown[0].stem}. Add a row for "
+            "it, with left or right in a column 'side'."
+        )
+    return sides
+
+
+def _check(placement: Placement, targets: list[Path], table: PathLike | None) -> None:
     templates, given, options = placement.templates, placement.given_map, placement.options
     if not targets:
         raise InputError("there are no specimens. Name mesh files, or a folder of them.")
@@ -126,6 +144,8 @@ def _check(placement: Placement, targets: list[Path]) -> None:
             )
 
     refuse_idle_pins(given, options)
+    if given is not None and table is not None:
+        raise InputError("the sides in --specimens guide a match, and --map makes none. Drop one.")
 
     outputs = [placement.folder / name for name in COMBINED]
     for target in targets:
@@ -134,7 +154,7 @@ def _check(placement: Placement, targets: list[Path]) -> None:
         outputs.append(path)
     if placement.dense:
         outputs += aligned_paths(placement.folder, targets)
-    inputs = [*targets, *files_named(given, *options.values())]
+    inputs = [*targets, *files_named(given, table, *options.values())]
     inputs += [path for each in templates for path in (each.path, each.landmark_path)]
     # Comparing every output with every input would grow as the square of the collection.
     by_identity = {_identity(path): path for path in inputs if path.exists()}
@@ -173,6 +193,7 @@ def _gather(
                 specimen.confidence,
                 specimen.mirrored,
                 specimen.reliable,
+                specimen.estimated if placement.estimate_missing else None,
             )
         )
     return rows, pictures, configurations

@@ -136,6 +136,39 @@ def test_missing_landmarks_stay_missing():
     assert Path("out/all.tps").read_text().count("NA NA NA") == 2
 
 
+def test_a_missing_landmark_is_estimated_on_request_and_marked_until_it_is_moved():
+    mesh = add("b", lacking=TEMPLATE.faces[FACES[0]])
+    assert rows(SAVED)["b"]["missing"] == ["tip"]
+
+    def estimated():
+        row = rows(f"{SAVED} --estimate-missing")["b"]
+        marks = [
+            each["estimated"]
+            for each in csv.DictReader(Path("out/all.csv").read_text().splitlines())
+        ]
+        assert marks == [str(label in row["estimated"]).lower() for label in LABELS]
+        return row["estimated"]
+
+    assert estimated() == ["tip"]
+    np.testing.assert_allclose(points := read_csv("out/b.csv"), truth(mesh), atol=1e-5)
+    write_csv("out/b.csv", points[[0, 2, 2, 3, 4]])
+    assert estimated() == ["tip"]
+    write_csv("out/b.csv", points[[1, 1, 2, 3, 4]])
+    assert estimated() == []
+
+
+def test_a_table_of_sides_settles_the_mirror():
+    shapes.write_ply("a.ply", *(ball := shapes.icosphere(6)))
+    write_csv("a.csv", ball.vertices[:5])
+    for name in "bc":
+        shapes.write_ply(f"many/{name}.ply", *ball)
+    command = "a.ply a.csv many --specimens sides.csv --method rigid --no-refine --workers 1"
+    Path("sides.csv").write_text("name,side\nb,L\nc,R\n")
+    assert "does not give the side of the template a" in run(command).stderr
+    Path("sides.csv").write_text("name,side\na,left\nb,L\nc,R\n")
+    assert {name: row["mirrored"] for name, row in rows(command).items()} == {"b": False, "c": True}
+
+
 def test_ras_landmarks_are_written_in_ras_whatever_each_mesh_is_in():
     untagged, tagged = add("untagged"), add("tagged", 2)
     path = Path("many/tagged.ply")

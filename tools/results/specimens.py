@@ -19,7 +19,7 @@ from shapecorr.geometry.graph import components
 from shapecorr.geometry.triangles import face_areas, faces_on_edge, halfedges
 from shapecorr.statistics.procrustes import alignment, is_mirrored, mean_shape
 from shapecorr.transfer.anchors import Projector
-from shapecorr.transfer.landmarks import carry_landmarks
+from shapecorr.transfer.landmarks import carry_landmarks, extrapolate_landmarks
 
 MOLAR, HEADS = "W18", 4
 EYE_CORNERS, EYES_APART = (19, 28), 90  # among the inner 51 iBUG landmarks; in mm
@@ -31,6 +31,7 @@ class Specimen(NamedTuple):
     shape: Shape
     landmarks: np.ndarray  # (p, 3), NaN on removed bone
     unit: float = 1.0  # errors are in these
+    uncut: np.ndarray | None = None  # (p, 3), the landmarks before the cut
 
 
 Pairs = Iterator[tuple[Specimen, Specimen]]
@@ -63,10 +64,11 @@ def fragments(data: Path) -> Pairs:
         used, faces = np.unique(faces[(heights > level)[faces].all(axis=1)], return_inverse=True)
         mesh, closed = (vertices[used], faces.reshape(-1, 3)), number % 4 > 1
         vertices, faces = capped(*mesh) if closed else mesh
-        landmarks = np.where((landmarks @ axis > level)[:, None], landmarks, np.nan)
+        left = np.where((landmarks @ axis > level)[:, None], landmarks, np.nan)
         unit = 1.0 if number % 3 else 0.001
         name = f"{bone.name} less {share:.0%}, {'capped' if closed else 'open'}"
-        yield template, Specimen(name, Shape(unit * vertices, faces), unit * landmarks, unit)
+        shape = Shape(unit * vertices, faces)
+        yield template, Specimen(name, shape, unit * left, unit, unit * landmarks)
 
 
 def faces(data: Path, heads: Path) -> Pairs:
@@ -108,7 +110,7 @@ def summary(targets: list[Specimen], found: list[np.ndarray]) -> str:
         f"{np.nanmean(errors, axis=1).max():.1f}",
         f"{(missing & ~removed).sum()} of {(~removed).sum()}",
         f"{(missing & removed).sum()} of {removed.sum()}" if removed.any() else "",
-        "" if removed.any() else f"{variance_kept(found, list(truth)):.2f}",
+        "" if removed.any() or len(found) < 3 else f"{variance_kept(found, list(truth)):.2f}",
     ]
     return " | ".join(map(str, cells))
 
@@ -118,6 +120,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("heads", type=Path, metavar="HEADS")
     parser.add_argument("--sets", nargs="+", default=["molars", "femurs", "fragments", "faces"])
+    parser.add_argument("--each", action="store_true", help="also print a row for each pair")
     given = parser.parse_args()
     sets = {"molars": molars, "femurs": femurs, "fragments": fragments}
     sets["faces"] = lambda data: faces(data, given.heads)
@@ -125,7 +128,7 @@ def main() -> None:
     print(f"| Set | {columns} | Reliable |", "|---" * 9 + "|", sep="\n")
     matcher = Matcher()
     for name in given.sets:
-        rows, template, prepared = [], None, None
+        rows, guesses, template, prepared = [], [], None, None
         for source, target in sets[name](given.data):
             if source is not template:
                 template, prepared = source, matcher.prepare(source.shape)
@@ -133,9 +136,18 @@ def main() -> None:
             anchors = Projector(source.shape)(source.landmarks)
             points = carry_landmarks(source.shape, anchors, result).points
             rows.append((target, Projector(target.shape)(points).points, result.reliable))
+            if target.uncut is not None:
+                guess = extrapolate_landmarks(source.shape, anchors, result).points
+                misses = np.linalg.norm(guess - target.uncut, axis=1) / target.unit
+                guesses += [*misses[np.isnan(target.landmarks[:, 0])]]
+            if given.each:
+                cells = target.name, summary([target], [rows[-1][1]]), result.reliable
+                print("|", " | ".join(map(str, cells)), "|")
         for title, some in (name, rows), ("tuned on", rows[::2]), ("not tuned on", rows[1::2]):
             targets, found, reliable = map(list, zip(*some, strict=True))
             print(f"| {title} | {summary(targets, found)} | {sum(reliable)} |", flush=True)
+        if guesses:
+            print(f"| removed, estimated | | {np.mean(guesses):.1f} | {np.median(guesses):.1f} |")
 
 
 def _read(mesh: Path) -> Specimen:

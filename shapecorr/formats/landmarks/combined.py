@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.formats.landmarks.base import written
 from shapecorr.formats.landmarks.tps import tps_record
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text
@@ -19,19 +19,24 @@ class Configuration(NamedTuple):
     confidence: FloatArray  # (p,), NaN where unknown
     mirrored: bool
     reliable: bool
+    estimated: BoolArray | None = None  # (p,), if estimates were asked for
 
 
 def combined_tps(specimens: Iterable[Configuration], curves: Sequence[int] = ()) -> str:
     return "".join(tps_record(each.name, each.points, curves) for each in specimens)
 
 
-def combined_csv(labels: Sequence[str], specimens: Iterable[Configuration]) -> str:
+def combined_csv(labels: Sequence[str], specimens: Sequence[Configuration]) -> str:
     """One row for each landmark of each specimen."""
     rows: list[Sequence[str]] = [COLUMNS]
+    if any(each.estimated is not None for each in specimens):
+        rows = [(*COLUMNS, "estimated")]
     for each in specimens:
         flags = str(each.mirrored).lower(), str(each.reliable).lower()
-        for label, point, chance in zip(labels, each.points, each.confidence, strict=True):
+        for index, (label, point) in enumerate(zip(labels, each.points, strict=True)):
+            chance = each.confidence[index]
+            mark = [] if each.estimated is None else [str(each.estimated[index]).lower()]
             confidence = f"{chance:.4f}" if np.isfinite(chance) else "NA"
             names = as_text(each.name), as_text(label)
-            rows.append([*names, *written(point, "NA"), confidence, *flags])
+            rows.append([*names, *written(point, "NA"), confidence, *flags, *mark])
     return csv_text(rows)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.formats.npz import read_npz, write_npz
 
 BYTES = ("written", "picture")  # NumPy's own byte strings lose trailing zeros
@@ -17,6 +17,7 @@ class Specimen:
     key: str  # a digest of all that the result depends on
     written: bytes  # its landmark file, before anybody corrected it
     points: FloatArray  # (p, 3), in the frame of its mesh; NaN where missing
+    estimated: BoolArray  # (p,), those that lie where the specimen has no surface
     confidence: FloatArray  # (p,)
     spread: FloatArray  # (p,), between the templates' estimates; NaN with one template
     size: float  # the root mean square distance of the matched points from their centre
@@ -39,6 +40,8 @@ def write_specimen(path: Path, specimen: Specimen) -> None:
 def read_specimen(path: Path) -> Specimen | None:
     """None if there is no such record, or it is damaged."""
     arrays = read_npz(path) or {}
+    if "confidence" in arrays:  # the records of earlier versions have no estimates
+        arrays = {"estimated": np.zeros_like(arrays["confidence"], bool)} | arrays
     if arrays.keys() != {each.name for each in fields(Specimen)}:
         return None
     entries: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}

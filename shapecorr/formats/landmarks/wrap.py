@@ -20,8 +20,9 @@ ROUNDING = 1e-3  # how far outside its triangle a point may have been written
 @dataclass(frozen=True, eq=False)
 class WrapPoints(LandmarkFile):
     def text_for(self, placed: Placed) -> str:
-        present = np.flatnonzero(is_present(placed.points))
-        if (placed.faces[present] < 0).any():
+        known = is_present(placed.points)
+        present = np.flatnonzero(known & (placed.faces >= 0))  # an estimate lies on no triangle
+        if known.any() and not len(present):
             raise InputError(
                 f"{placed.name}: is a point cloud, and Wrap's points lie on triangles. "
                 "Give the landmarks in another format."

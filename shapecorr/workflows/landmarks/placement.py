@@ -2,7 +2,8 @@
 
 import hashlib
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.statistics.procrustes import alignment, is_mirrored
 from shapecorr.transfer.anchors import Projector
-from shapecorr.transfer.landmarks import carry_landmarks, consensus
+from shapecorr.transfer.landmarks import carry_landmarks, consensus, extrapolate_landmarks
 from shapecorr.visualization.landmark_report import landmark_picture
 from shapecorr.visualization.viewpoint import default_view
 from shapecorr.workflows.given_map import files_named, saved_map
@@ -32,6 +33,7 @@ from shapecorr.workflows.template_matcher import TemplateMatcher
 
 RECORDS = ".shapecorr"  # the folder, inside the output, that lets a run go on
 OFF_THE_SURFACE = 0.03  # of a specimen's RMS radius
+UNTOUCHED = 1e-3  # of that radius, which an editor's rounding stays within
 PINNED = " pinned by "  # in a key, before the digest of the pins
 
 
@@ -44,6 +46,8 @@ class Placement:
     given_map: MapLike | None
     options: MatchOptions
     dense: bool
+    estimate_missing: bool = False
+    sides: Mapping[str, str] = field(default_factory=dict)  # by stem, of templates and targets
 
     def landmark_path(self, target: Path) -> Path:
         return self.folder / (target.stem + landmark_suffix(self.templates[0].landmark_path))
@@ -106,12 +110,14 @@ class Placement:
         points = points_like(self.templates[0], file, path)
         points = converted(points, file.space, mesh_space(target))
         gaps = np.nan_to_num(np.linalg.norm(Projector(shape)(points).points - points, axis=1))
+        untouched = np.linalg.norm(points - record.points, axis=1) < UNTOUCHED * record.size
+        gaps[estimated := record.estimated & untouched] = 0
         if gaps.max() > OFF_THE_SURFACE * record.size:
             name = self.templates[0].file.names[gaps.argmax()]
             message = f"{path}: landmark {name} lies {gaps.max():.3g} off the surface. Check it."
             warnings.warn(message, ShapecorrWarning, stacklevel=2)
         picture = landmark_picture(shape, points, record.view)
-        return replace(record, points=points, picture=picture), True
+        return replace(record, points=points, estimated=estimated, picture=picture), True
 
     @cached_property
     def view(self) -> FloatArray:
@@ -125,14 +131,18 @@ class Placement:
     def _placed(self, target: Path, shape: Shape, key: str) -> Specimen:
         first, maps = self.templates[0], self._maps(target, shape)
         trusted = [mapping.reliable or not mapping.method for mapping in maps]  # or has no verdict
-        estimates = [
-            carry_landmarks(template.shape, template.anchors, mapping)
+        voices = [
+            (template.shape, template.anchors, mapping)
             for template, mapping, good in zip(self.templates, maps, trusted, strict=True)
             if good or not any(trusted)
         ]
-        estimate, spread = consensus(estimates)
+        estimate, spread = consensus([carry_landmarks(*each) for each in voices])
         anchors = Projector(shape)(estimate.points)
-        points = converted(anchors.points, mesh_space(target), first.file.space)
+        found = anchors.points
+        if self.estimate_missing:
+            guesses = consensus([extrapolate_landmarks(*each) for each in voices])[0].points
+            found = np.where(is_present(found)[:, None], found, guesses)
+        points = converted(found, mesh_space(target), first.file.space)
         text = first.file.text_for(Placed(target.stem, points, anchors.faces, anchors.weights))
         dense = maps[0].points
         if not is_present(dense).any():
@@ -143,7 +153,8 @@ class Placement:
         return Specimen(
             key=key,
             written=text.encode(errors="replace"),
-            points=anchors.points,
+            points=found,
+            estimated=is_present(found) & ~is_present(anchors.points),
             confidence=estimate.confidence,
             spread=spread,
             size=float(np.sqrt(np.nanvar(dense, axis=0).sum())),
@@ -153,16 +164,22 @@ class Placement:
             dense=dense if self.dense else dense[:0],
             dense_reliable=trusted[0],
             view=view,
-            picture=landmark_picture(shape, anchors.points, view),
+            picture=landmark_picture(shape, found, view),
         )
 
     def _maps(self, target: Path, shape: Shape) -> list[Correspondence]:
         if self.given_map is None:
-            return self.matcher(shape)
+            return self.matcher.each(shape, [{"mirror": each} for each in self._mirrors(target)])
         return [
             saved_map(given, template.shape, shape)
             for template, given in zip(self.templates, self._given_maps(target), strict=True)
         ]
+
+    def _mirrors(self, target: Path) -> list[str]:
+        """For each template, the option `mirror`. Two known sides settle it."""
+        own, unknown = self.sides.get(target.stem), self.options.get("mirror", "auto")
+        sides = (self.sides.get(each.path.stem) for each in self.templates)
+        return [("no" if side == own else "yes") if side and own else unknown for side in sides]
 
     def _given_maps(self, target: Path) -> list[MapLike]:
         given = self.given_map
@@ -177,6 +194,7 @@ class Placement:
 
     def _key(self, target: Path, shape: Shape) -> str:
         own = shape.fingerprint, mesh_space(target), *map(digest, self._given_maps(target))
+        own += (*self._mirrors(target), str(self.estimate_missing))
         if (initial := self.options.get("initial")) is not None:
             own += (digest(initial),)
         key = hashlib.sha256(repr((self._shared_key, own)).encode()).hexdigest()

@@ -19,6 +19,7 @@ class PlacedSpecimen(Record):
     output: Path
     points: FloatArray  # (p, 3), in the frame of its mesh
     missing: list[str]
+    estimated: list[str]
     reliable: bool
     reason: str
     mirrored: bool
@@ -46,6 +47,7 @@ def summary(
         output=output,
         points=specimen.points,
         missing=[labels[index] for index in np.flatnonzero(~is_present(specimen.points))],
+        estimated=[labels[index] for index in np.flatnonzero(specimen.estimated)],
         reliable=specimen.reliable,
         reason=specimen.reason,
         mirrored=specimen.mirrored,
@@ -62,7 +64,7 @@ def worst_first(rows: list[Row]) -> list[Row]:
     def merit(row: Row) -> tuple[float, ...]:
         if row["error"]:
             return (0,)
-        checked = row["corrected"], row["reliable"], -len(row["missing"])
+        checked = row["corrected"], row["reliable"], -len(row["missing"] + row["estimated"])
         return 1, *checked, -(row["relative_spread"] or 0), row["confidence"] or 0
 
     return sorted(rows, key=merit)
@@ -79,6 +81,8 @@ def card(row: Row, picture: bytes) -> Card:
         remarks.append(f"Unreliable: {row['reason']}")
     if row["missing"]:
         remarks.append(f"Missing: {listed(row['missing'])}.")
+    if row["estimated"]:
+        remarks.append(f"Estimated, where the specimen has no surface: {listed(row['estimated'])}.")
     if row["spread"] is not None:
         remarks.append(f"The templates' estimates lie {row['spread']:.3g} from their median.")
     if row["confidence"] is not None:
