@@ -45,7 +45,9 @@ class RigidStart:
         if (share := _agreeing_share(sketch)) > WORTH_REFINING or aligned:
             rivalry = _rivalry(source, fits)
             evidence = {"posed": 1, "agreement": share - CLEARLY_RIGID, "rivalry": rivalry}
-            enough = CLEARLY_GOOD if share > CLEARLY_RIGID and not mirrored else NEVER
+            # Where both lack something, the overlap may be only what happens to fit.
+            doubtful = mirrored or (sketch.source_lacks and sketch.target_lacks)
+            enough = CLEARLY_GOOD if share > CLEARLY_RIGID and not doubtful else NEVER
             yield Proposal(
                 [sketch], [near_rigid], detail=[onto_relief], evidence=evidence, good_enough=enough
             )
