@@ -78,7 +78,7 @@ def test_a_swelling_on_one_side_is_half_of_it_outward_and_half_inward_on_the_oth
     swelling = 0.1 * np.exp(-30 * np.sum((sphere - [1, 0, 0]) ** 2, axis=1))
     points = sphere * (1 + swelling[:, None])
     expected = (swelling - swelling[twin]) / 2
-    np.testing.assert_allclose(asymmetry(points, points[twin], sphere), expected, atol=0.002)
+    np.testing.assert_allclose(asymmetry(points, points[twin], sphere), expected, atol=0.0002)
 
 
 def test_the_typical_shape_is_the_middle_one_whatever_its_pose_and_mesh():
