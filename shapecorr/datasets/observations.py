@@ -16,12 +16,13 @@ from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import faces_on_edge, halfedges, vertex_areas
 from shapecorr.shape import Shape
 
-LOSSES: dict[tuple[Mishap, ...], float] = {
-    (individuals.cut,): 0.42,
-    (individuals.holed,): 0.24,
-    (individuals.seen_from_one_side,): 0.13,
-    (individuals.lone_limb,): 0.15,
-    (individuals.cut, individuals.holed): 0.06,
+Losses = dict[tuple[Mishap, ...], float]  # the chance of each
+CUTS_ALONE: Losses = {(individuals.cut,): 1.0}
+OTHER_LOSSES: Losses = {
+    (individuals.holed,): 0.3,
+    (individuals.seen_from_one_side,): 0.28,
+    (individuals.lone_limb,): 0.34,
+    (individuals.cut, individuals.holed): 0.08,
 }
 ONE_PIECE, CAPPED, FLOOR, PROP, CLOUD, WARPED = 0.7, 0.2, 0.025, 0.04, 0.015, 0.5
 NORMAL_WEIGHT = 0.01  # keeps the two sides of an ear apart
@@ -43,9 +44,8 @@ class Observation(NamedTuple):
         return np.where(gaps < self.tolerance, nearest, -1)
 
 
-def part_of(given: Individual, random: Generator) -> Individual:
-    """What is left after a cut, holes or a scan from one side."""
-    losses = list(LOSSES)[random.choice(len(LOSSES), p=list(LOSSES.values()))]
+def part_of(given: Individual, chances: Losses, random: Generator) -> Individual:
+    losses = list(chances)[random.choice(len(chances), p=list(chances.values()))]
     for loss in losses:
         given = loss(given, random)
     if random.random() < ONE_PIECE:

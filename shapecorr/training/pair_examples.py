@@ -8,18 +8,20 @@ from numpy.random import Generator
 
 from shapecorr.arrays import FloatArray
 from shapecorr.datasets.individuals import Individual, around, extremity, in_one_piece
-from shapecorr.datasets.observations import Observation, observe, part_of
+from shapecorr.datasets.observations import CUTS_ALONE, OTHER_LOSSES, Observation, observe, part_of
 from shapecorr.models.pair.network import Pair
 from shapecorr.models.pair.tokens import SKETCH_POINTS, Sketch, sketch, tokenize
 
-WHOLES, PARTS, CLOSE_UPS = (0, 1), (2, 3, 4), (5, 6)  # the places in a sitting
+WHOLES, CUTS, REMAINS, CLOSE_UPS = (0, 1), (2, 3, 4), (5, 6, 7), (8, 9)  # the places in a sitting
 PAIRINGS = {
-    (WHOLES, WHOLES): 0.18,
-    (PARTS, WHOLES): 0.46,
-    (PARTS, PARTS): 0.26,
-    (CLOSE_UPS, CLOSE_UPS): 0.1,
+    (WHOLES, WHOLES): 0.14,
+    (CUTS, WHOLES): 0.13,
+    (REMAINS, WHOLES): 0.3,
+    (CUTS, CUTS): 0.25,
+    (REMAINS, CUTS): 0.06,
+    (CLOSE_UPS, CLOSE_UPS): 0.12,
 }
-OTHER_SIDE = 0.25  # of close-ups: a left hand must not pass for a right one
+OTHER_SIDE = 0.35  # of close-ups: a left hand must not pass for a right one
 SIZE_ERRORS = (0.03, 0.1, 0.1, 0.2)  # the relative size of a part is only ever a guess
 SMALLEST = 0.15
 ORDER, CLOSE_UP = 100, 101  # random streams beside those of the places
@@ -76,8 +78,8 @@ class Sitting:
             member = member.mirrored()
         if place in WHOLES:
             return member
-        if place in PARTS:
-            return part_of(member, random)
+        if place not in CLOSE_UPS:
+            return part_of(member, CUTS_ALONE if place in CUTS else OTHER_LOSSES, random)
 
         shared, model = self.stream(CLOSE_UP), self.family.members[self._order[0]]
         center, share = model.template[extremity(model, shared), :3], shared.uniform(0.03, 0.2)

@@ -27,7 +27,7 @@ ROUNDS = (2, 2, 3, 3, 4)
 PINNED, GUESSED = 0.06, 0.2  # the shares of examples with true pins, and with a pin of its own
 # Only trust is learned from shapes of unrelated families, and from those at a far wrong size.
 STRANGERS, MISSIZED = 0.02, 0.08
-USES, WINDOW = 14, 16  # examples from each sitting; sittings that a slot of the batch draws from
+USES, WINDOW = 18, 16  # examples from each sitting; sittings that a slot of the batch draws from
 VALIDATION_EXAMPLES = 48
 FAMILY, LOOK, BATCH, VALIDATION = range(4)
 
@@ -62,7 +62,7 @@ class PairTask:
         size_error = np.exp(misled * random.choice([-1, 1]) * random.uniform(0.3, 1.2))
         example = ours.example(density, random, size_error)
         if random.random() < STRANGERS and ours.family.kind != theirs.family.kind:
-            seen = ours.seen(random.integers(5)), theirs.seen(random.integers(2))
+            seen = ours.seen(int(random.integers(8))), theirs.seen(int(random.integers(2)))
             example, misled = unrelated(example_of(*seen, density)), True
 
         def pin(opening: Belief) -> Tensor:
