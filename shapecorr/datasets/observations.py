@@ -11,7 +11,7 @@ from shapecorr.datasets import damage, individuals
 from shapecorr.datasets.deformation import warped
 from shapecorr.datasets.individuals import Individual, Mishap
 from shapecorr.geometry.repair.cleaning import clean
-from shapecorr.geometry.repair.parts import assemble
+from shapecorr.geometry.repair.parts import IN_A_VIEW, assemble
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import faces_on_edge, halfedges, vertex_areas
 from shapecorr.shape import Shape
@@ -71,7 +71,7 @@ def observe(given: Individual, random: Generator) -> Observation:
         return _as_cloud(given, size, tolerance, random)
 
     vertices, faces, template = given
-    kept, links = assemble(vertices, vertex_areas(vertices, faces), halfedges(faces))
+    kept, links = assemble(vertices, vertex_areas(vertices, faces), halfedges(faces), IN_A_VIEW)
     vertices, faces, template = given = given.only(faces[kept[faces[:, 0]]])
     extent = given.area**0.5
     surface = Surface.of_mesh(vertices / extent, faces, (np.cumsum(kept) - 1)[links])

@@ -21,7 +21,7 @@ from shapecorr.matching.refiners.zoomout import zoomout
 from shapecorr.matching.result import Candidate, as_correspondence, judged
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import MIRROR_CHOICES, Detail, Hints, Refiner, Start, Verdict
-from shapecorr.matching.starts.defaults import WITH_A_MODEL, default_starts
+from shapecorr.matching.starts.defaults import FORMER_NAMES, WITH_A_MODEL, default_starts
 from shapecorr.matching.verdict import LogisticVerdict
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class Matcher:
             if not (found := self.candidates(*ends, hints)):
                 raise InputError(
                     f"method '{self.method}' has nothing to start from. Use 'auto', or give it "
-                    "what it needs, such as pins that lie apart or a shape with a boundary."
+                    "what it needs, such as pins that lie apart."
                 )
             best = min(found, key=lambda each: each.assessment.cost)
             result = as_correspondence(best, self.verdict, hints.pins)
@@ -167,6 +167,9 @@ def _named(starts: Sequence[Start], method: str) -> list[Start]:
     names = [name.strip().lower() for name in str(method).split(",")]
     if method in ("auto", "all"):
         return list(starts)
+    names = [
+        n for name in names for n in ([name] if name in known else FORMER_NAMES.get(name, [name]))
+    ]
     if unknown := [name for name in names if name not in known]:
         raise InputError(
             f"method '{unknown[0]}' is unknown. Choose auto, all, or some of: {', '.join(known)}."

@@ -10,9 +10,10 @@ from shapecorr.geometry.repair.subdivision import split_long_edges
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import face_areas, faces_on_edge, halfedges
 from shapecorr.matching.nearest import nearest
-from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.prepared import SPACING, Prepared
 from shapecorr.models.pair.tokens import LONGEST_EDGE, Sketch, sketch
 
+MARGIN = 1.5 * SPACING
 NORMAL_WEIGHT = 0.01
 
 
@@ -32,6 +33,8 @@ def outline(shape: Prepared, first: int | None = None) -> Outline:
 def close_up(shape: Prepared, region: BoolArray) -> Outline:
     """The largest piece of a mesh's samples `region` (n,), in the detail of the mesh itself."""
     surface, cell = shape.cleaned.surface, shape.sampling.cell
+    surface = surface.mirrored() if shape.mirrored else surface
+    region = shape.distances[region].min(axis=0) < MARGIN
     faces = surface.faces[region[cell[surface.faces]].any(axis=1)]
     piece = components(len(surface), halfedges(faces))[faces[:, 0]]
     areas = np.bincount(piece, face_areas(surface.points, faces))

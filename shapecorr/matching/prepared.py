@@ -27,7 +27,7 @@ COARSE = 256  # the leading samples, on which starts are tried
 NEIGHBORS = 9
 BASIS_SIZE = 100
 CURVATURE_WIDTHS = (0.02, 0.05)
-FEWEST_ON_BOUNDARY = 6  # samples
+FEWEST_ON_BOUNDARY = 24  # samples; eyes and a mouth have fewer
 MIRROR = np.array([-1.0, 1.0, 1.0])
 
 

@@ -1,7 +1,7 @@
 """Search with the pair network for the few distinct ways in which two shapes may match."""
 
 from collections.abc import Iterator
-from operator import attrgetter
+from itertools import chain
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from shapecorr.models.pair.tokens import COARSE
 STEP = 1.38  # between the scales that are tried; the network bears half of it
 LADDER = STEP ** np.array([-1, 1, -2, 2, -3, 3, -4, 4])
 ROUNDS = 4
-SURE = 0.75  # a trust past which no other scale is tried
-GUESSES = (4, 2)  # at the likeliest scale, and the next
+SURE = 0.8  # a trust past which no other scale is tried
+OWN_UNITS = 0.12  # in trust; the files' units are right more often than the network can tell
+GUESSES = (7, 3)  # at the likeliest scale, and the next
 GUESS_WIDTH, APART = 0.15, 0.07
-MOST, MARGIN = 4, 0.25  # rivals, and the trust by which they may trail
+MOST = 4  # rivals
+MARGIN = 0.5  # of trust, by which one may trail where there is little overlap to judge it by
 
 
 def rivals(
@@ -29,24 +31,23 @@ def rivals(
     def probe(scale: float) -> SoftMatch:
         return Encounter(network, outlines, scale, COARSE).run(ROUNDS, pins)
 
+    def merit(match: SoftMatch) -> float:
+        return match.trust + OWN_UNITS * (match.encounter.scale == own_scale)
+
     first = [own_scale] if LADDER.min() / STEP < own_scale < LADDER.max() * STEP else []
     found = in_threads(probe, first + _unlike([1.0], first))
-    if max(each.trust for each in found) < SURE:
+    if unsure := not any(each.trust > SURE and min(each.overlaps) > 0.3 for each in found):
         found += in_threads(probe, _unlike(LADDER.tolist(), first))
-    found.sort(key=attrgetter("trust"), reverse=True)
     if not len(pins.here):
-        # The files' own units are right more often than the network can tell.
-        likeliest = sorted(
-            found, key=lambda each: -each.trust - 0.1 * (each.encounter.scale in first)
-        )
-        for guessed in in_threads(
-            lambda job: [*_guesses(*job)], [*zip(likeliest, GUESSES, strict=False)]
-        ):
-            found += guessed
+        likeliest = sorted(found, key=merit, reverse=True)
+        jobs = [*zip(likeliest, GUESSES if unsure else GUESSES[-1:], strict=False)]
+        found += chain(*in_threads(lambda job: [*_guesses(*job)], jobs))
 
     kept: list[SoftMatch] = []
-    for each in sorted(found, key=attrgetter("trust"), reverse=True):
-        if kept and (len(kept) == MOST or each.trust < kept[0].trust - MARGIN):
+    found.sort(key=merit, reverse=True)
+    margin = MARGIN * (1 - 0.7 * min(found[0].overlaps))
+    for each in found:
+        if len(kept) == MOST or merit(each) < merit(found[0]) - margin:
             break
         if all(each.gap_to(other) > APART for other in kept):
             kept.append(each)

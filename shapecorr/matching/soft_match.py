@@ -93,7 +93,7 @@ class SoftMatch:
         """The share of its matches that the network expects to be right."""
         masses = np.concatenate([tokens.masses for tokens in self.encounter.pair])
         claimed = masses * np.concatenate([way.sum(axis=1) for way in self.chances])
-        return float(claimed @ expit(self.belief.trust) / (claimed.sum() + 1))
+        return float((claimed @ expit(self.belief.trust) + 0.01) / (claimed.sum() + 1))
 
     @cached_property
     def scale(self) -> float:

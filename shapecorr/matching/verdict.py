@@ -1,7 +1,7 @@
 """Whether to trust a map, and where: two logistic models of its flaws."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -41,6 +41,8 @@ class LogisticVerdict:
     map_weights: dict[str, float]
     sample_weights: dict[str, float]
     typical: dict[str, float]  # each flaw's evidence on a right map
+    # For a map whose evidence has one of these names, in place of `map_weights`.
+    own_weights: dict[str, dict[str, float]] = field(default_factory=dict)
     version: int = 1
 
     @classmethod
@@ -49,12 +51,17 @@ class LogisticVerdict:
 
     def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints) -> Assessment:
         evidence = {**evidence, **map_evidence(mapping)}
-        terms = {name: weight * evidence.get(name, 0) for name, weight in self.map_weights.items()}
+        own = (weights for name, weights in self.own_weights.items() if name in evidence)
+        terms = {name: w * evidence.get(name, 0) for name, w in next(own, self.map_weights).items()}
         risk, reason = self._explained(sum(terms.values()), evidence, mapping, hints.pins)
+        cost = risk
+        if not _is_held(hints.pins) and (share := _share_covered(mapping)) < SMALLEST_PART:
+            reason = f"a part that covers {share:.0%} of a shape fits in several places."
+            risk, reason = max(risk, 1), f"{reason} Give a few pins."
         if mapping.target.mirrored and hints.mirror == "auto":
             # It must beat the plain maps on its flaws alone.
-            return Assessment(risk, reason, risk - min(0, terms.get("agreement", 0)) + MIRROR_COST)
-        return Assessment(risk, reason, risk)
+            return Assessment(risk, reason, cost - min(0, terms.get("agreement", 0)) + MIRROR_COST)
+        return Assessment(risk, reason, cost)
 
     def confidence(self, mapping: SampleMap, risk: float) -> FloatArray:
         """(n,), the chance that each sample lands within 5% of sqrt(area) of its twin."""
@@ -66,16 +73,12 @@ class LogisticVerdict:
     ) -> tuple[float, str]:
         conflict = _conflict_with(pins, mapping) if pins else 0
         risk += conflict
-        held = pins is not None and len(pins.source.samples) >= 3
-        advice = "Check the pins." if held else ADVICE
+        advice = "Check the pins." if _is_held(pins) else ADVICE
 
         # A left-right flip keeps distances and comes back, so it is not left to the weights.
         if (share := np.exp(evidence["reversal"]) - FLOOR) > MOST_REVERSED:
             reason = f"it reverses the orientation of {share:.0%} of the surface. {advice}"
             return max(risk, 1), reason
-        if not held and (share := _share_covered(mapping)) < SMALLEST_PART:
-            reason = f"a part that covers {share:.0%} of a shape fits in several places."
-            return max(risk, 1), f"{reason} Give a few pins."
         if risk < 0:
             return risk, "distortion, round trip, coverage and orientation are in order."
         if conflict > 2:
@@ -110,6 +113,10 @@ def sample_evidence(mapping: SampleMap, risk: float) -> dict[str, FloatArray]:
         np.ones(len(flaws)),
     )
     return local | {"map_risk": np.logaddexp(0, risk) * ones, "constant": ones}
+
+
+def _is_held(pins: Pins | None) -> bool:
+    return pins is not None and len(pins.source.samples) >= 3
 
 
 def _conflict_with(pins: Pins, mapping: SampleMap) -> float:

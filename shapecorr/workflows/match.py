@@ -34,7 +34,7 @@ def match(
         source, target: paths, loaded shapes, (vertices, faces) pairs, or trimesh or Open3D objects.
         model: a file from `train`, or a loaded one, in place of the shipped model for people.
         method: "auto" tries starts until one is clearly good, or with `model` that alone; "all"
-            tries each; or name some, with commas: network, rigid, pins, extremities, partial.
+            tries each; or name some, with commas: network, rigid, pins, pair, extremities.
         refine: whether to refine the rough map; or "zoomout", to do so by that method. For a
             MoNet, GCNN or ACNN of whole meshes it may also name the filter: "bayesian", the
             default, or "product-manifold".

@@ -9,12 +9,11 @@ from shapecorr.matching import Hints
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.starts.extremities import ExtremityStart
 from shapecorr.matching.starts.network import NetworkStart, SampleLabeller
-from shapecorr.matching.starts.partial import PartialStart
 from shapecorr.matching.starts.pinned import PinStart
 from shapecorr.matching.starts.rigid import BentStart, RigidStart
 from shapecorr.models.people import people_model
 from tests import shapes
-from tests.matching.pairs import CREATURE, KEPT, MATCHER, TRUTH, body, prepared, sample_error
+from tests.matching.pairs import CREATURE, MATCHER, TRUTH, body, prepared, sample_error
 
 RAW = Hints(refine=False)
 
@@ -37,17 +36,6 @@ def test_a_rigid_copy_is_aligned_and_a_mirror_image_is_seen(side):
     assert sample_error(proposal.maps[0], copy.vertices) < 2.5
 
 
-def test_a_part_is_found_with_its_scale():
-    part, whole = prepared("part"), prepared("posed")
-    *_, proposal = PartialStart()(part, whole, RAW)
-    (rough,) = proposal.maps
-    assert (rough.source_lacks, rough.target_lacks) == (True, False)
-    assert rough.scale == pytest.approx(
-        part.cleaned.scale / prepared("creature").cleaned.scale, 0.15
-    )
-    assert sample_error(rough, TRUTH[KEPT]) < 8
-
-
 def test_a_map_grows_from_pins():
     ends = prepared("creature"), prepared("posed")
     pins = place_pins(np.hstack([CREATURE.vertices, TRUTH])[::300], "pins", *ends)
@@ -66,6 +54,6 @@ def test_the_network_goes_first_for_people_and_last_for_others():
     assert not [*last(*people, RAW), *first(prepared("creature"), people[0], RAW)]
 
 
-@pytest.mark.parametrize("start", [RigidStart(), PinStart(), PartialStart()])
+@pytest.mark.parametrize("start", [RigidStart(), PinStart()])
 def test_a_start_that_does_not_suit_the_shapes_proposes_nothing(start):
     assert not list(start(prepared("creature"), prepared("body_a"), RAW))

@@ -1,42 +1,39 @@
 """Print the tables of docs/results.md: python -m tools.results DATA
 
-DATA holds faust, faust_r, faust_robust, tosca_r, smal_r, cat_poses, shrec16_sample and femurs.
+DATA holds faust, faust_r, faust_robust, tosca_r, smal_r, cat_poses, shrec16, partial_smal, topkids
+and femurs.
 """
 
 import argparse
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import shapecorr
 from tools.results import sets
-from tools.results.defects import DEFECTS, cut
-from tools.results.outcomes import HEADER, flag_rates, outcomes, row
+from tools.results.defects import DEFECTS, cut, holes, one_side
+from tools.results.hard_sets import hard_sets
+from tools.results.outcomes import HEADER, flag_rates, outcome, row
+from tools.results.trials import Trial, in_processes
 
-Job = tuple[str, list[sets.Pair], dict[str, Any]]
 
-
-def jobs(data: Path, smal_model: Path | None) -> Iterator[Job]:
+def rows(data: Path) -> Iterator[tuple[str, list[Trial]]]:
     whole = dict(sets.whole_test_sets(data))
     people, animals = whole["faust_r 080-099"], whole["smal_r test"]
     for name, pairs in whole.items():
-        yield name, pairs, {}
-    if smal_model:
-        yield "smal_r test, own model", animals, {"model": shapecorr.load_model(smal_model)}
-
+        yield f"whole: {name}", sets.trials(pairs)
+    for name, trials in hard_sets(data, scaled=False):
+        yield f"hard: {name}", trials
+    for name, defect in {"cut": cut, "holed": holes, "seen from one side": one_side}.items():
+        yield f"hard: smal_r test, {name}", sets.trials(sets.damaged(animals[:20], defect))
     registrations = sets.forty(sets.registered(data / "faust", "tr_reg_0[89]?.ply"))
-    yield "cut: FAUST", sets.damaged(registrations, cut), {}
-    yield "cut: smal_r test", sets.damaged(animals[:20], cut), {}
-    yield "cut: shrec16_sample", [sets.partial_cat(data)], {}
+    yield "hard: FAUST, cut", sets.trials(sets.damaged(registrations, cut))
+    for name, trials in hard_sets(data, scaled=True):
+        yield f"unknown scale: {name}", trials
     for name, defect in DEFECTS.items():
-        yield f"damaged people: {name}", sets.damaged(people[:5], defect), {}
-        yield f"damaged animals: {name}", sets.damaged(animals[:3], defect), {}
-
-    # The default fails too seldom to measure the verdict on, so these force unsuitable starts.
-    yield "forced: rigid on michael", whole["tosca_r michael"], {"method": "rigid"}
-    yield "forced: network on smal_r", animals[:20], {"method": "network"}
-    yield "forced: extremities on cuts", sets.damaged(people[:20], cut), {"method": "extremities"}
+        yield f"damaged people: {name}", sets.trials(sets.damaged(people[:5], defect))
+        yield f"damaged animals: {name}", sets.trials(sets.damaged(animals[:3], defect))
 
 
 def people_against_femurs(data: Path) -> str:
@@ -49,18 +46,21 @@ def people_against_femurs(data: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.results", description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--smal-model", type=Path, help="a multiscale model trained on smal_r")
     parser.add_argument("--only", default="*", help="a pattern that names rows")
+    parser.add_argument("--method", default="auto", help="as in 'match'")
+    parser.add_argument("--model", type=Path, help="as in 'match'")
+    parser.add_argument("--workers", type=int, default=1, help="times are right only with one")
     arguments = parser.parse_args()
 
+    chosen = [each for each in rows(arguments.data) if fnmatch(each[0], arguments.only)]
+    job = partial(outcome, method=arguments.method, model=arguments.model)
+    results = in_processes(job, [t for _, trials in chosen for t in trials], arguments.workers)
     print(HEADER)
-    kinds: dict[str, list] = {"Natural": [], "Forced": []}
-    for name, pairs, options in jobs(arguments.data, arguments.smal_model):
-        if fnmatch(name, arguments.only):
-            found = outcomes(pairs, **options)
-            kinds["Forced" if name.startswith("forced") else "Natural"] += found
-            print(row(name, found), flush=True)
-    print("", *(f"{kind}. {flag_rates(found)}" for kind, found in kinds.items()), sep="\n")
+    every = []
+    for name, trials in chosen:
+        every += (found := [next(results) for _ in trials])
+        print(row(name, found), flush=True)
+    print("", flag_rates(every), sep="\n")
     if arguments.only == "*":
         print(people_against_femurs(arguments.data))
 

@@ -1,5 +1,6 @@
 """Match pairs, score them, and print rows of a Markdown table."""
 
+import time
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,40 +8,39 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import shapecorr
-from shapecorr.evaluation.scoring import match_errors
-from tools.results.sets import Pair
+from tools.results.trials import Trial, mean_error
 
 WRONG, RIGHT = 10, 4  # a map with more error must be flagged, and one with less should not be
 HEADER = (
-    "| Set | Pairs | Mean error | Median | Over 10 | Flagged | Called partial | Starts that won |\n"
-    "|---|--:|--:|--:|--:|--:|--:|---|"
+    "| Set | Pairs | Mean error | Median | Over 10 | IoU | Flagged | Longest | Starts that won |\n"
+    "|---|--:|--:|--:|--:|--:|--:|--:|---|"
 )
 
 
 class Outcome(NamedTuple):
     error: float
+    iou: float
     reliable: bool
-    partial: bool
+    seconds: float
     start: str
 
 
-def outcomes(pairs: Sequence[Pair], **options: Any) -> list[Outcome]:
+def outcome(trial: Trial, **options: Any) -> Outcome:
     """`options` are those of `match`."""
-    found = []
-    for pair in pairs:
-        source, target = (item.read() for item in pair)
-        with warnings.catch_warnings(action="ignore", category=shapecorr.ShapecorrWarning):
-            result = shapecorr.match(source.shape, target.shape, **options)
-        error = float(match_errors(result.vertex_map, source, target).mean())
-        found.append(Outcome(error, result.reliable, bool(result.partial), result.method))
-    return found
+    case, began = trial(), time.perf_counter()
+    with warnings.catch_warnings(action="ignore", category=shapecorr.ShapecorrWarning):
+        result = shapecorr.match(case.source, case.target, **options)
+    seconds = time.perf_counter() - began
+    error, iou = mean_error(case.errors(result.vertex_map)), case.iou(result.vertex_map)
+    return Outcome(error, iou, result.reliable, seconds, result.method)
 
 
 def row(name: str, found: Sequence[Outcome]) -> str:
-    errors, reliable, partial, starts = map(np.array, zip(*found, strict=True))
+    errors, ious, reliable, seconds, starts = map(np.array, zip(*found, strict=True))
     winners = zip(*np.unique(starts, return_counts=True), strict=True)
     cells = [name, len(found), f"{errors.mean():.2f}", f"{np.median(errors):.2f}"]
-    cells += [(errors > WRONG).sum(), (~reliable).sum(), partial.sum()]
+    cells += [(errors > WRONG).sum(), f"{ious.mean():.0f}".replace("nan", "")]
+    cells += [(~reliable).sum(), f"{seconds.max():.1f} s"]
     cells += [", ".join(f"{start} {count}" for start, count in winners)]
     return f"| {' | '.join(map(str, cells))} |"
 

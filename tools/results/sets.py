@@ -1,6 +1,6 @@
 """The pairs of shapes that results are reported on, and those that settings are chosen on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.datasets.ground_truth import Annotated, read_annotated
-from shapecorr.evaluation.disguise import disguise
 from shapecorr.evaluation.pairs import choose_pairs
 from tools.results.defects import Defect, cloud, cut, holes, noise, one_side
+from tools.results.trials import Case, Trial
 
 
 class Item(NamedTuple):
-    """A shape with ground truth, to be read, perhaps damaged, and disguised."""
+    """A shape with ground truth, to be read and perhaps damaged."""
 
     mesh: Path
     truth: Path | None
@@ -26,12 +26,19 @@ class Item(NamedTuple):
         given = read_annotated(self.mesh, self.truth)
         if self.defect:
             given = self.defect(given, np.random.default_rng(self.seed))
-        hidden = disguise(given.shape)
-        vertices = np.argsort(hidden.original)[given.vertices]
-        return Annotated(hidden.shape, vertices, given.template_points)
+        return given
 
 
 Pair = tuple[Item, Item]
+
+
+def trials(pairs: Iterable[Pair], related: bool = True) -> list[Trial]:
+    return [partial(_case, pair, related) for pair in pairs]
+
+
+def _case(pair: Pair, related: bool) -> Case:
+    case = Case.of(*(item.read() for item in pair), scaled=True)
+    return case if related else case._replace(known=case.known[:0], true=case.true[:0])
 
 
 def remeshed(folder: Path, pattern: str) -> list[Item]:
@@ -75,23 +82,13 @@ def whole_test_sets(data: Path) -> Iterator[tuple[str, list[Pair]]]:
     yield "smal_r test", forty(remeshed(data / "smal_r", "shapes_test/*"))
 
 
-def partial_cat(data: Path) -> Pair:
-    folder = data / "shrec16_sample"
-    part = Item(folder / "shapes/cuts-cat1.off", folder / "maps/cuts-cat1_cuts-cat.map")
-    return part, Item(folder / "shapes/cuts-cat.off", None)
-
-
-def tuning_pairs(data: Path, bodies: Path) -> Iterator[Pair]:
-    """`bodies` holds generated ones, the first hundred of which the network was not trained on."""
-    generated = labelled(bodies, "body_000??.ply")
+def tuning_pairs(data: Path) -> Iterator[Pair]:
     people, animals, cats = _tuning_shapes(data)
-    yield from ring(generated, 16) + ring(people, 6) + ring(animals, 32) + ring(cats, 11)
-    yield from damaged(
-        ring(generated, 8) + ring(people, 14) + ring(animals, 10) + ring(cats, 6), cut
-    )
-    yield from damaged(ring(people, 8) + ring(animals, 4), partial(cut, kept=(0.1, 0.4)))
+    yield from ring(people, 4) + ring(animals, 12) + ring(cats, 5)
+    yield from damaged(ring(people, 6) + ring(animals, 6) + ring(cats, 3), cut)
+    yield from damaged(ring(people, 4) + ring(animals, 3), partial(cut, kept=(0.1, 0.4)))
     for defect in (holes, cloud, one_side, noise):
-        yield from damaged(ring(people, 2) + ring(animals, 3), defect)
+        yield from damaged(ring(people, 1) + ring(animals, 2), defect)
 
 
 def unrelated_pairs(data: Path) -> list[Pair]:

@@ -17,6 +17,7 @@ from shapecorr.geometry.repair.winding import inward_faces
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import (
     face_areas,
+    faces_on_edge,
     halfedges,
     unit_vectors,
     vertex_areas,
@@ -29,6 +30,7 @@ SEAM_WIDTH = 1e-5  # text formats round coordinates to about this
 LONGEST_EDGE = 0.022
 FEWEST_WORKING_POINTS = 2_300  # edges that short leave at least this many on any mesh
 REACH = 0.08  # a vertex set aside this near the surface follows it; half a torso's depth
+LONG_BOUNDARY = 0.4  # about a waist's girth, and more than eyes and a mouth together
 FEWEST_VERTICES = 8
 FEWEST_CLOUD_POINTS = 100
 CLOUD_POINTS = range(2_500, 15_000)  # a cloud is filled in or thinned to about this many
@@ -137,6 +139,8 @@ def _clean_mesh(
 
     debris = IN_A_VIEW if isinstance(shape, RangeMap) else IN_A_SCAN
     kept, links = _assemble_mesh(vertices, faces, debris)
+    if split and not kept[faces].all() and _is_cut_open(vertices, faces[kept[faces[:, 0]]]):
+        kept, links = _assemble_mesh(vertices, faces, debris := IN_A_VIEW)
     faces, origin = faces[kept[faces[:, 0]]], origin[kept[faces[:, 0]]]
     index = np.cumsum(kept) - 1
     if len(links):
@@ -154,6 +158,12 @@ def _clean_mesh(
     faces = np.where(inward_faces(vertices, faces)[:, None], faces[:, ::-1], faces)
     own_point = np.where(kept, index, -1)[leader]
     return Surface.of_mesh(vertices, faces, index[links]), scale, own_point, origin
+
+
+def _is_cut_open(vertices: FloatArray, faces: IntArray) -> bool:
+    """Then what floats beside it is likelier a severed limb than debris."""
+    tails, heads = halfedges(faces)[faces_on_edge(faces) == 1].T
+    return bool(np.linalg.norm(vertices[heads] - vertices[tails], axis=1).sum() > LONG_BOUNDARY)
 
 
 def _assemble_mesh(

@@ -34,6 +34,7 @@ FIRM = Rounds((3, 3, 3), (3, 2.5, 2, 1.7, 1.4, 1.1, 0.9, 0.7))  # irons out a ne
 STIFF = Rounds((8, 8, 8), (8, 6.5, 5, 4, 3.5, 3, 2.5, 2))  # a part has no far side to hold it
 SUPPLE = Rounds((0.6, 0.6), (0.6, 0.4, 0.3, 0.2))  # after shells, whose proportions are right
 LAST = Rounds((3, 3), (3, 2, 1.4, 1, 0.7))  # after annealing
+LIGHT, TOUCH = Rounds((1, 1), (1,)), Rounds((0.4,), (0.3,))  # these hardly move a map
 
 
 def arap(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
 from shapecorr.matching.pins import Pins, pin_coordinates
+from shapecorr.matching.refiners.annealed_arap import shared_out
 from shapecorr.matching.refiners.smooth_shells import Schedule, Shell
 from shapecorr.matching.sample_map import SampleMap
 
@@ -47,20 +47,14 @@ def partial_shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> L
         costs = (x[:count] ** 2).sum(axis=1)[:, None] + (offered**2).sum(axis=1)
         costs -= 2 * x[:count] @ offered.T
 
-        plan = _spread(costs, part.masses, room, blur)
+        plan = shared_out(costs, part.masses, room, blur)
         plan *= np.minimum(1, room / plan.sum(axis=0))
         plan *= (part.masses / plan.sum(axis=1))[:, None]
         # What is nearest to the part's boundary lies beyond it; all else must be covered.
         pulls = room * inside[costs.argmin(axis=0)] * np.exp(-0.5 * costs.min(axis=0) / REACH**2)
-        plan += _spread(costs.T, pulls, part.masses, blur).T
+        plan += shared_out(costs.T, pulls, part.masses, blur).T
         weights = plan.sum(axis=1)
         goals = plan @ offered[:, :3] / weights[:, None]
 
     mapping = replace(rough.rematched(x[: 4 * count], y), moved=None).rescaled()
     return Laid(mapping, float(part.masses @ costs.min(axis=1).clip(0)) ** 0.5)
-
-
-def _spread(costs: FloatArray, masses: FloatArray, room: FloatArray, blur: float) -> FloatArray:
-    """(n, m), each row's mass shared among its cheapest columns."""
-    plan = room * np.exp(((costs.min(axis=1, keepdims=True) - costs) / (2 * blur**2)).clip(-40))
-    return plan * (masses / plan.sum(axis=1))[:, None]

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.matching.pins import Pins
 from shapecorr.matching.refiners.annealed_arap import annealed_arap
-from shapecorr.matching.refiners.arap import FIRM, LAST, STIFF, SUPPLE, arap
+from shapecorr.matching.refiners.arap import FIRM, LAST, LIGHT, STIFF, SUPPLE, TOUCH, arap
+from shapecorr.matching.refiners.averaging import averaged
 from shapecorr.matching.refiners.partial_shells import best_partial_shells
-from shapecorr.matching.refiners.smooth_shells import FINAL, best_smooth_shells, smooth_shells
+from shapecorr.matching.refiners.smooth_shells import POSED, best_smooth_shells, smooth_shells
 from shapecorr.matching.refiners.warp import warp
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints
@@ -28,14 +30,23 @@ def coarse_to_fine(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
 
 
 def hold_in_place(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
-    """For maps whose pose is right and whose places are rough, whatever each shape lacks."""
+    """For maps whose pose is right and whose places are rough, whatever each shape lacks.
 
-    def refined(rough: SampleMap) -> SampleMap:
-        if rough.source_lacks or rough.target_lacks:
-            return arap(annealed_arap(rough, hints.pins), LAST, hints.pins)
-        return arap(smooth_shells(rough, FINAL, hints.pins), SUPPLE, hints.pins)
+    Sliding finds the least distortion, which misleads between species. So the map ends between
+    that and the rough map's own places.
+    """
 
-    return [refined(each) for each in maps]
+    def refined(rough: SampleMap, pins: Pins | None) -> SampleMap:
+        if rough.target_lacks and not rough.source_lacks:
+            return refined(rough.reversed(), pins and pins.reversed()).reversed()
+        if rough.source_lacks:
+            slid = arap(annealed_arap(rough, pins), LAST, pins)
+        else:
+            slid = arap(smooth_shells(rough, POSED, pins), SUPPLE, pins)
+        mean = averaged(slid, arap(rough, LIGHT, pins))
+        return arap(mean, TOUCH, pins)
+
+    return [refined(each, hints.pins) for each in maps]
 
 
 def polish(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:

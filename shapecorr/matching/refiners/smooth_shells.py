@@ -34,6 +34,7 @@ class Schedule(NamedTuple):
 
 TRIAL = Schedule(512, 6, (12, 50), (0.05, 0.03))
 FINAL = Schedule(1024, 16, (12, BASIS_SIZE), (0.04, 0.02))
+POSED = FINAL._replace(sizes=(24, BASIS_SIZE))  # twelve functions would forget a curled tail
 
 
 def best_smooth_shells(roughs: Sequence[SampleMap], pins: Pins | None) -> SampleMap:

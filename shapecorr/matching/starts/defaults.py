@@ -15,7 +15,6 @@ from shapecorr.matching.starts.network import (
     labelling_starts,
 )
 from shapecorr.matching.starts.pair import PairStart
-from shapecorr.matching.starts.partial import PartialStart
 from shapecorr.matching.starts.pinned import PinStart
 from shapecorr.matching.starts.rigid import BentStart, RigidStart
 from shapecorr.models.pair.shipped import pair_network
@@ -26,6 +25,8 @@ if TYPE_CHECKING:
 
 # A user's model works alone, except that their own map and pins must be able to overrule it.
 WITH_A_MODEL = f"{InitialStart.name},{NetworkStart.name},{PinStart.name}"
+# Names that earlier releases gave to starts whose work others now do.
+FORMER_NAMES = {"partial": (RigidStart.name, PairStart.name)}
 
 
 def default_starts(
@@ -47,7 +48,6 @@ def default_starts(
         PinStart(),
         PairStart(pair_network(), seed=seed),
         ExtremityStart(),
-        PartialStart(),
         BentStart(),
         *last,
     ]

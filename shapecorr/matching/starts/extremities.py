@@ -11,16 +11,15 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality import roughness
 from shapecorr.matching.refiners.recipes import coarse_to_fine
 from shapecorr.matching.sample_map import SampleMap, distinct
-from shapecorr.matching.stages import CLEARLY_GOOD, Hints, Proposal
+from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.growth import Bearings, smoothed
 
-TIP_RADIUS, BOUNDARY_MARGIN = 0.12, 0.04
+TIP_RADIUS = 0.12
 ASSIGNED, OFFERED = 6, 10  # tips of one shape, and of the other
 PROFILE_RADII = np.array([0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65])
 PROFILE_WEIGHT = 0.5
 BEAM, GROWN, SMOOTHED = 400, 60, 40
 KEPT = 4
-CLEARLY_WHOLE = -4.5  # a cost; a smooth part can be stretched over its whole with few flaws
 
 
 class Tips(NamedTuple):
@@ -28,16 +27,12 @@ class Tips(NamedTuple):
     distances: FloatArray  # (t, t)
     profiles: FloatArray  # (t, r), the logarithm of the area within each of some radii
 
-    def leading(self, count: int) -> "Tips":
-        return Tips(self.samples[:count], self.distances[:count, :count], self.profiles[:count])
-
 
 class ExtremityStart:
     name = "extremities"
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        enough = CLEARLY_WHOLE if source.is_open or target.is_open else CLEARLY_GOOD
-        yield Proposal(_maps(source, target, hints.pins), [coarse_to_fine], good_enough=enough)
+        yield Proposal(_maps(source, target, hints.pins), [coarse_to_fine])
 
 
 def _maps(source: Prepared, target: Prepared, pins: Pins | None) -> list[SampleMap]:
@@ -55,21 +50,18 @@ def _maps(source: Prepared, target: Prepared, pins: Pins | None) -> list[SampleM
     return distinct(sorted(maps, key=lambda m: roughness(m, pins)), KEPT)
 
 
-def find_tips(shape: Prepared, scale: float = 1.0, off_boundary: bool = False) -> Tips:
+def find_tips(shape: Prepared) -> Tips:
     """The local maxima of mean geodesic distance; a shape with too few gets far-flung points."""
     remoteness = shape.distances @ shape.areas.astype(np.float32)
     peaks = np.flatnonzero(remoteness >= remoteness[shape.neighbors].max(axis=1))
-    around = np.where(scale * shape.distances[peaks] < TIP_RADIUS, remoteness, 0).max(axis=1)
+    around = np.where(shape.distances[peaks] < TIP_RADIUS, remoteness, 0).max(axis=1)
     peaks = peaks[remoteness[peaks] >= around]
-    if off_boundary:  # where a limb was cut off, its stump is remote too
-        inside = scale * shape.boundary_distances[peaks] > BOUNDARY_MARGIN
-        peaks = peaks[inside] if inside.any() else peaks
     samples = list(peaks[np.argsort(-remoteness[peaks])][:OFFERED])
-    while len(samples) < (2 if off_boundary else 3):
+    while len(samples) < 3:
         samples.append(shape.distances[samples].min(axis=0).argmax())
     tips = np.array(samples)
-    within = scale * shape.distances[tips, None] < PROFILE_RADII[:, None]
-    return Tips(tips, scale * shape.distances_among(tips), np.log(scale**2 * within @ shape.areas))
+    within = shape.distances[tips, None] < PROFILE_RADII[:, None]
+    return Tips(tips, shape.distances_among(tips), np.log(within @ shape.areas))
 
 
 def assignments(ours: Tips, theirs: Tips) -> IntArray:

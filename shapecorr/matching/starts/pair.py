@@ -1,7 +1,8 @@
 """The start from the pair network, for any two shapes and any overlap."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,81 +13,83 @@ from shapecorr.matching.anchors import Anchors, spread
 from shapecorr.matching.outline import Outline, close_up, outline
 from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
 from shapecorr.matching.refiners.recipes import hold_in_place
-from shapecorr.matching.rivals import rivals
+from shapecorr.matching.rivals import ROUNDS, rivals
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.soft_match import NO_PINS, Encounter, SoftMatch
 from shapecorr.matching.stages import CLEARLY_GOOD, Evidence, Hints, Proposal
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import COARSE, FINE
 
-ROUNDS = 4
-SAME_SCALE = 0.12  # a scale this near that of the files' own units, in logarithms, is that one
+SAME_SCALE = 0.16  # a scale this near that of the files' own units, in logarithms, is that one
 MOST_PINS = 24  # that the network is told; the refinement honours all
 # A shape lacks something if this share of the other has no twin on it.
 OPEN_LACKING, CLOSED_LACKING = 0.04, 0.2
-OPEN = 24  # samples on the boundary; eyes and a mouth have fewer
 RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no closer look
+GOOD_PART = 1.0  # a cost; the starts that follow are made for whole shapes
 
 
+@dataclass(frozen=True)
 class PairStart:
-    def __init__(self, network: PairNetwork, *, seed: int = 0, name: str = "pair") -> None:
-        self.network, self.seed, self.name = network, seed, name
+    """It proposes all of its rivals, since only a refinement and a closer look tell them apart."""
+
+    network: PairNetwork
+    seed: int = 0
+    name: str = "pair"
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        ours, theirs = in_threads(self._outline, (source, target))
+        # The network errs differently on each sampling, so the second look takes another.
+        firsts = np.random.default_rng(self.seed).choice(SAMPLES, 2, replace=False).tolist()
+        drafts, finals = in_threads(lambda i: (outline(source, i), outline(target, i)), firsts)
         pins, own_scale = _pins(hints), source.cleaned.scale / target.cleaned.scale
-
-        def closer(coarse: SoftMatch) -> Proposal:
-            scale = coarse.scale
-            scale = own_scale if abs(np.log(scale / own_scale)) < SAME_SCALE else scale
-            fine = Encounter(self.network, (ours, theirs), scale, FINE).run(
-                ROUNDS, pins, coarse.anchors
-            )
-            rough = spread(fine.anchors, _frame(source, target, fine))
-            review = partial(self._review, fine, rough)
-            return Proposal([rough], [hold_in_place], review=review, good_enough=-np.inf)
-
         if hints.initial is None:
-            coarse = rivals(self.network, (ours, theirs), pins, own_scale)
+            coarse = rivals(self.network, drafts, pins, own_scale)
         else:
-            encounter = Encounter(self.network, (ours, theirs), hints.initial.scale, COARSE)
+            encounter = Encounter(self.network, drafts, hints.initial.scale, COARSE)
             coarse = [encounter.run(ROUNDS, pins, _some_pairs(hints.initial))]
-        *leading, last = in_threads(closer, coarse)
-        yield from leading
-        yield replace(last, good_enough=CLEARLY_GOOD)
 
-    def _outline(self, shape: Prepared) -> Outline:
-        first = int(np.random.default_rng(self.seed).integers(SAMPLES))
-        return outline(shape, first)
+        proposal = partial(self._proposal, finals, pins, own_scale)
+        *leading, last = in_threads(proposal, coarse)
+        yield from (replace(each, good_enough=-math.inf) for each in leading)
+        yield last
+
+    def _proposal(
+        self, outlines: tuple[Outline, Outline], pins: Anchors, own_scale: float, coarse: SoftMatch
+    ) -> Proposal:
+        in_own_units = abs(math.log(coarse.scale / own_scale)) < SAME_SCALE
+        scale = own_scale if in_own_units else coarse.scale
+        fine = Encounter(self.network, outlines, scale, FINE).run(ROUNDS, pins, coarse.anchors)
+        rough = spread(fine.anchors, _without_pairs(fine))
+        is_partial = rough.source_lacks or rough.target_lacks
+        evidence = {
+            "pair": 1,
+            "distrust": -(logit(coarse.trust) + logit(fine.trust)) / 2,
+            "own_units": in_own_units or not is_partial,
+            "two_parts": rough.source_lacks and rough.target_lacks,
+            "small_overlap": -math.log(min(fine.overlaps) + 0.02),
+        }
+        return Proposal(
+            [rough],
+            [hold_in_place],
+            evidence=evidence,
+            review=partial(self._review, fine, rough),
+            good_enough=GOOD_PART if is_partial else CLEARLY_GOOD,
+        )
 
     def _review(self, match: SoftMatch, rough: SampleMap, refined: SampleMap) -> Evidence:
-        ours, theirs = refined.shared
-        drift = refined.target.distances[rough.forward, refined.forward][ours]
-        near = _some_pairs(refined)
-        again = match.encounter.run(2, near=near)
-        regions = [(refined.source, ours), (refined.target, theirs)]
-        close = again
-        if min(shape.areas @ region for shape, region in regions) < RESOLVED and all(
-            len(s.cleaned.surface.faces) for s, _ in regions
-        ):
-            a, b = (
-                close_up(shape, shape.distances[region].min(axis=0) < 1.5 * SPACING)
-                for shape, region in regions
-            )
-            close = Encounter(self.network, (a, b), refined.scale, FINE).run(3, near=near)
+        """A wrong map moves far in refinement. A limb fits both sides until it is seen up close."""
+        shapes, (here, there) = (refined.source, refined.target), refined.shared
+        if not (here.any() and there.any()):
+            return {"drift": 3, "close_distrust": 3}
+        drift = refined.target.distances[rough.forward, refined.forward][here].mean()
+        is_small = min(shapes[0].areas @ here, shapes[1].areas @ there) < RESOLVED
+        if is_small and all(len(shape.cleaned.surface.faces) for shape in shapes):
+            regions = close_up(shapes[0], here), close_up(shapes[1], there)
+            encounter = Encounter(self.network, regions, refined.scale, FINE)
+            match = encounter.run(ROUNDS - 1, near=_some_pairs(refined))
         return {
-            "pair": 1,
-            "distrust": -logit(match.trust),
-            "again": -logit(again.trust),
-            "close": -logit(close.trust),
-            "close_support": -logit(close.trust * max(close.overlaps) + 1e-3),
-            "drift": np.log(drift.mean() / max(1, refined.scale) / 0.03 + 0.1),
+            "drift": math.log(drift / max(1, refined.scale) / SPACING + 0.2),
+            "close_distrust": -logit(match.trust),
         }
-
-
-def _some_pairs(mapping: SampleMap) -> Anchors:
-    here, there = (each[::4] for each in mapping.pairs)
-    return Anchors(here, there, np.ones(len(here)))
 
 
 def _pins(hints: Hints) -> Anchors:
@@ -96,12 +99,17 @@ def _pins(hints: Hints) -> Anchors:
     return Anchors(here, there, np.ones(len(here)))
 
 
-def _frame(source: Prepared, target: Prepared, match: SoftMatch) -> SampleMap:
-    """A map with no pairs yet, which has the match's scale and says what each shape lacks."""
+def _some_pairs(mapping: SampleMap) -> Anchors:
+    here, there = (each[::4] for each in mapping.pairs)
+    return Anchors(here, there, np.ones(len(here)))
+
+
+def _without_pairs(match: SoftMatch) -> SampleMap:
+    """A map that has only the match's scale, and says what each shape lacks."""
+    source, target = match.encounter.source.shape, match.encounter.target.shape
     source_lacks, target_lacks = (
-        covered < 1 - (OPEN_LACKING if shape.boundary.sum() >= OPEN else CLOSED_LACKING)
+        covered < 1 - (OPEN_LACKING if shape.is_open else CLOSED_LACKING)
         for shape, covered in zip((source, target), match.overlaps[::-1], strict=True)
     )
     scale = match.encounter.scale if source_lacks or target_lacks else 1.0
-    none = np.empty(0, np.int64)
-    return SampleMap(source, target, none, none, scale, source_lacks, target_lacks)
+    return SampleMap(source, target, NO_PINS.here, NO_PINS.there, scale, source_lacks, target_lacks)

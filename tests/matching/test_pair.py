@@ -1,0 +1,120 @@
+"""The pair network's start and its refinement, on a creature of a kind that it never saw."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from shapecorr import Matcher
+from shapecorr.matching import Hints, SampleMap
+from shapecorr.matching.anchors import Anchors, spread
+from shapecorr.matching.nearest import nearest
+from shapecorr.matching.outline import close_up
+from shapecorr.matching.pins import place_pins
+from shapecorr.matching.refiners.annealed_arap import annealed_arap
+from shapecorr.matching.refiners.arap import torn
+from shapecorr.matching.starts.pair import PairStart
+from shapecorr.models.pair.shipped import pair_network
+from tests import shapes
+from tests.matching.pairs import (
+    CREATURE,
+    KEPT,
+    MATCHER,
+    PART,
+    TRUTH,
+    error,
+    part_of,
+    prepared,
+    sample_error,
+)
+
+RAW = Hints(refine=False)
+START = PairStart(pair_network())
+
+
+def from_true_anchors(noise):
+    part, whole = prepared("part"), prepared("posed")
+    twins = whole.inward(part.at_samples(TRUTH[KEPT]))[:128]
+    twins += np.random.default_rng(0).normal(0, noise, twins.shape)
+    anchors = Anchors(np.arange(128), nearest(twins, whole.points), np.ones(128))
+    scale = part.cleaned.scale / prepared("creature").cleaned.scale
+    return spread(anchors, SampleMap(part, whole, *anchors[:2], scale, source_lacks=True))
+
+
+def test_true_anchors_spread_to_a_true_map():
+    assert sample_error(from_true_anchors(0), TRUTH[KEPT]) < 1
+
+
+def test_annealing_averages_out_the_noise_of_anchors():
+    rough = from_true_anchors(0.04)
+    before, after = (
+        sample_error(each, TRUTH[KEPT]) for each in (rough, annealed_arap(rough, None))
+    )
+    assert after < 0.6 * before
+
+
+def test_a_surface_tears_where_neighbours_go_apart_but_nothing_comes_loose():
+    shape = prepared("creature")
+    x, y, z = shape.points.T
+    slit = np.sign(x) * (0.6 * z).clip(0)  # open on one side, and closed on the other
+    edges = torn(shape, slit[:, None]).samples.graph.edges
+    assert len(edges) < len(shape.samples.graph.edges)
+    assert np.abs(np.subtract(*slit[edges.T])).max() <= 0.2
+    assert torn(shape, np.sign(y)[:, None]) is shape
+
+
+def test_a_part_is_found_with_its_scale_though_the_units_differ():
+    part = prepared("part")
+    found = Matcher(starts=[START]).candidates(part, prepared("posed"), Hints())
+    rough = min(found, key=lambda each: each.assessment.cost).mapping
+    assert (rough.source_lacks, rough.target_lacks) == (True, False)
+    assert rough.scale == pytest.approx(
+        part.cleaned.scale / prepared("creature").cleaned.scale, 0.15
+    )
+    assert sample_error(rough, TRUTH[KEPT]) < 4
+
+
+@pytest.mark.parametrize("limb", [0, 3])
+def test_pins_or_an_initial_map_say_which_of_five_limbs_is_meant(limb):
+    direction = np.array(shapes.LIMBS[limb][0]) / np.linalg.norm(shapes.LIMBS[limb][0])
+    part, kept = part_of(CREATURE, CREATURE.vertices @ direction > 0.8)
+    ends, truth = (MATCHER.prepare(part), prepared("creature")), part.vertices
+    pins = place_pins(np.tile(truth[:: len(kept) // 3], 2), "pins", *ends)
+    (pinned,) = next(START(*ends, replace(RAW, pins=pins))).maps
+    (begun,) = next(START(*ends, replace(RAW, initial=pinned))).maps
+    assert (
+        max(sample_error(pinned, truth), sample_error(begun, truth)) < 8
+    )  # another limb is 30 off
+
+
+def test_two_parts_are_matched_on_their_overlap():
+    other, theirs = part_of(shapes.creature(2), CREATURE.vertices @ [1, -0.3, -0.3] > -0.6)
+    result = Matcher(method="pair").match(prepared("part"), other)
+    matched, overlap = result.vertex_map >= 0, np.isin(KEPT, theirs)
+    assert (result.partial, result.method) == ("both", "pair")
+    assert (matched & overlap).sum() / (matched | overlap).sum() > 0.8
+    both = matched & overlap
+    assert error(result.points[both], shapes.creature(2).vertices[KEPT][both], CREATURE) < 2.5
+
+
+def test_the_method_that_was_called_partial_still_has_that_name():
+    assert {start.name for start in Matcher(method="Partial").starts} == {"rigid", "pair"}
+
+
+def test_a_severed_limb_is_kept_beside_a_cut_shape_but_debris_is_not_kept_beside_a_whole():
+    direction = np.array(shapes.LIMBS[0][0]) / np.linalg.norm(shapes.LIMBS[0][0])
+    reach = CREATURE.vertices @ direction
+    tip = part_of(CREATURE, reach > reach.max() - 0.3)[0]
+    far = tip.vertices + 1.5 * direction, tip.faces
+    for main, kept in (PART, True), (CREATURE, False):
+        points = MATCHER.prepare(shapes.joined(main, far)).cleaned.own_point
+        assert ((points[len(main.vertices) :] >= 0) == kept).all()
+
+
+def test_a_close_up_has_unit_area_and_lies_on_its_region():
+    shape = prepared("creature")
+    region = shape.distances[0] < 0.3
+    found = close_up(shape, region)
+    assert found.sketch.surface.areas.sum() == pytest.approx(1)
+    assert shape.areas @ region < found.extent**2 < 1.6 * shape.areas @ region
+    assert shape.distances[0, found.samples].max() < 0.37
