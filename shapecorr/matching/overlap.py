@@ -75,3 +75,15 @@ def _strays(way: SampleMap, cosines: FloatArray) -> _Strays:
     facing = np.linalg.norm(sum_by(region, shape.areas[:, None] * shape.normals, 0), axis=1)
     flat, large = facing > FLAT * np.bincount(region, shape.areas), far_area > LARGE
     return _Strays(astray, region, large[region], (large & ~flat & (beyond < far_area / 2))[region])
+
+
+def trimmed_to_the_edges(mapping: SampleMap) -> SampleMap:
+    """Of a finished map between two open parts, whose round trips alone overrun each boundary."""
+
+    def overlap(way: SampleMap) -> BoolArray:
+        misses = way.round_trips[0] * min(way.scale, 1) / SPACING
+        beyond = way.target.boundary[way.forward] & (misses > 0.5)
+        return (way.shared[0] & ~beyond)[way.source.neighbors].mean(axis=1) > 0.5
+
+    ours, theirs = overlap(mapping), overlap(replace(mapping, moved=None).reversed())
+    return replace(mapping, overlap=(ours, theirs)) if ours.any() and theirs.any() else mapping

@@ -46,6 +46,8 @@ def match_many(
     model: "PathLike | Model | None" = None,
     method: str = "auto",
     refine: bool | str = True,
+    mirror: str = "auto",
+    aligned: bool = False,
     intrinsics: Intrinsics = None,
     device: str = "auto",
     seed: int = 0,
@@ -73,7 +75,14 @@ def match_many(
         )
     folder = check_output(output, folder=True)
     options = MatchOptions(
-        model=model, method=method, refine=refine, intrinsics=intrinsics, device=device, seed=seed
+        model=model,
+        method=method,
+        refine=refine,
+        mirror=mirror,
+        aligned=aligned,
+        intrinsics=intrinsics,
+        device=device,
+        seed=seed,
     )
     matcher = TemplateMatcher([load(template, intrinsics=intrinsics)], options)
     matcher.check(elsewhere=bool(scheduler))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.matching.overlap import trimmed_to_the_edges
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.refiners.annealed_arap import annealed_arap
 from shapecorr.matching.refiners.arap import FIRM, LAST, LIGHT, STIFF, SUPPLE, TOUCH, arap
@@ -44,7 +45,8 @@ def hold_in_place(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
         else:
             slid = arap(smooth_shells(rough, POSED, pins), SUPPLE, pins)
         mean = averaged(slid, arap(rough, LIGHT, pins))
-        return arap(mean, TOUCH, pins)
+        fitted = arap(mean, TOUCH, pins)
+        return trimmed_to_the_edges(fitted) if rough.target_lacks else fitted
 
     return [refined(each, hints.pins) for each in maps]
 
