@@ -76,7 +76,9 @@ def lone_limb(given: Individual, random: Generator) -> Individual:
 def extremity(given: Individual, random: Generator) -> int:
     """A vertex among the few that lie farthest apart."""
     graph = link(given.vertices, halfedges(given.faces))
-    ends = farthest_points(graph, int(random.integers(len(given.vertices))), random.integers(2, 8))
+    ends = farthest_points(
+        graph, int(random.integers(len(given.vertices))), int(random.integers(2, 8))
+    )
     return int(ends.samples[-1])
 
 

@@ -137,7 +137,7 @@ def _soft_match(distances: Tensor) -> Tensor:
 
 def _cross_entropy(belief: Belief, targets: list[Tensor]) -> Tensor:
     """Tokens with a twin count for half at least, or a small part would teach only "none"."""
-    total = 0
+    total = targets[0].new_zeros(())
     for scores, target in zip(belief[:2], targets, strict=True):
         matched = 1 - target[:, -1]
         weights = 1 + matched * (1 / matched.mean().clamp(0.15, 0.5) - 2) / 2
@@ -146,7 +146,7 @@ def _cross_entropy(belief: Belief, targets: list[Tensor]) -> Tensor:
 
 
 def _trust_loss(before: Belief, after: Belief, truths: list[Tensor]) -> Tensor:
-    total = 0
+    total = truths[0].new_zeros(())
     logits = after.trust.split([len(truth) for truth in truths])
     for scores, truth, trust in zip(before[:2], truths, logits, strict=True):
         match = scores[:, :-1].detach().exp()

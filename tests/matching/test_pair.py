@@ -1,11 +1,16 @@
-"""The pair network's start and its refinement, on a creature of a kind that it never saw."""
+"""The pair network's start and its refinement."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from shapecorr import Matcher
+from shapecorr.datasets.ground_truth import true_pairs
+from shapecorr.geometry.geodesics import distances_from
+from shapecorr.geometry.graph import link
+from shapecorr.geometry.triangles import halfedges
 from shapecorr.matching import Hints, SampleMap
 from shapecorr.matching.anchors import Anchors, spread
 from shapecorr.matching.nearest import nearest
@@ -22,6 +27,7 @@ from tests.matching.pairs import (
     MATCHER,
     PART,
     TRUTH,
+    body,
     error,
     part_of,
     prepared,
@@ -87,14 +93,25 @@ def test_pins_or_an_initial_map_say_which_of_five_limbs_is_meant(limb):
     )  # another limb is 30 off
 
 
-def test_two_parts_are_matched_on_their_overlap():
-    other, theirs = part_of(shapes.creature(2), CREATURE.vertices @ [1, -0.3, -0.3] > -0.6)
-    result = Matcher(method="pair").match(prepared("part"), other)
-    matched, overlap = result.vertex_map >= 0, np.isin(KEPT, theirs)
-    assert (result.partial, result.method) == ("both", "pair")
-    assert (matched & overlap).sum() / (matched | overlap).sum() > 0.8
-    both = matched & overlap
-    assert error(result.points[both], shapes.creature(2).vertices[KEPT][both], CREATURE) < 2.5
+def test_parts_of_two_people_are_matched_on_their_overlap():
+    ours, theirs = (
+        shapes.Mesh(body(n).shape.vertices, body(n).shape.faces) for n in ("body_a", "body_b")
+    )
+    known, true = true_pairs(body("body_a"), body("body_b"))
+    twins = true[KDTree(ours.vertices[known]).query(ours.vertices)[1]]
+    ends = np.array([theirs.vertices[:, 1].argmin(), theirs.vertices[:, 0].argmin()])
+    to_foot, to_hand = distances_from(link(theirs.vertices, halfedges(theirs.faces)), ends)
+    on_ours, on_theirs = to_foot > np.quantile(to_foot, 0.2), to_hand > np.quantile(to_hand, 0.25)
+    (lacks_a_leg, kept), (lacks_an_arm, _) = (
+        part_of(ours, on_ours[twins]),
+        part_of(theirs, on_theirs),
+    )
+
+    result = Matcher(method="pair").match(lacks_a_leg, lacks_an_arm)
+    matched, overlap = result.vertex_map >= 0, on_theirs[twins[kept]]
+    assert result.partial == "both"
+    assert (both := matched & overlap).sum() / (matched | overlap).sum() > 0.9 > overlap.mean()
+    assert error(result.points[both], theirs.vertices[twins[kept]][both], theirs) < 2.5
 
 
 def test_the_method_that_was_called_partial_still_has_that_name():

@@ -28,7 +28,7 @@ RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no close
 GOOD_PART = 1.0  # a cost; the starts that follow are made for whole shapes
 
 
-@dataclass(frozen=True)
+@dataclass
 class PairStart:
     """It proposes all of its rivals, since only a refinement and a closer look tell them apart."""
 
