@@ -58,7 +58,7 @@ def inner(mapping: SampleMap) -> SampleMap:
     if mapping.overlap is None:
         return mapping
     ends = zip((mapping.source, mapping.target), mapping.overlap, strict=True)
-    ours, theirs = (shared[shape.neighbors].all(axis=1) for shape, shared in ends)
+    ours, theirs = (np.all(shared[shape.neighbors], axis=1) for shape, shared in ends)
     if min(ours.sum(), theirs.sum()) < FEWEST:
         return mapping
     return replace(mapping, overlap=(ours, theirs))

@@ -27,7 +27,6 @@ COARSE = 256  # the leading samples, on which starts are tried
 NEIGHBORS = 9
 BASIS_SIZE = 100
 CURVATURE_WIDTHS = (0.02, 0.05)
-FEWEST_ON_BOUNDARY = 24  # samples; eyes and a mouth have fewer
 MIRROR = np.array([-1.0, 1.0, 1.0])
 
 
@@ -97,10 +96,6 @@ class Prepared:
         angles = np.sort(np.angle(log_maps(self.samples, 16)[1][:, 1:]), axis=1)
         gaps = np.diff(angles, axis=1, append=angles[:, :1] + 2 * np.pi)
         return gaps.max(axis=1) > 0.7 * np.pi
-
-    @property
-    def is_open(self) -> bool:
-        return bool(self.boundary.sum() >= FEWEST_ON_BOUNDARY)
 
     @cached_property
     def boundary_distances(self) -> FloatArray:

@@ -18,6 +18,10 @@ from shapecorr.models.pair.tokens import tokenize
 
 MODE_WIDTH = 1.3  # in spacings of the tokens
 SHORT = (0.2, 0.6)  # twice the distances that tell the scale
+# A shape lacks something if this share of the other has no twin on it, and lies past its boundary;
+# or this share, wherever it lies. Less is the network's error.
+PAST_AN_EDGE, ANYWHERE = 0.03, 0.2
+EDGE_WIDTH = 0.08
 NO_PINS = Anchors(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
@@ -87,6 +91,20 @@ class SoftMatch:
             for way, tokens in zip(self.chances, self.encounter.pair, strict=True)
         )
         return ours, theirs
+
+    @cached_property
+    def lacks(self) -> tuple[bool, bool]:
+        """Whether the source, and the target, lacks a part of the other."""
+        ends, anchors = (self.encounter.source, self.encounter.target), self.anchors
+
+        def lacking(own: int, other: int) -> bool:
+            nearest = ends[other].distances_to(anchors[other]).argmin(axis=0)
+            margins = ends[own].size * ends[own].shape.boundary_distances[anchors[own][nearest]]
+            beyond = (self.chances[other].sum(axis=1) < 0.5) & (margins < EDGE_WIDTH)
+            share = np.average(beyond, weights=self.encounter.pair[other].masses)
+            return bool(share > PAST_AN_EDGE or 1 - self.overlaps[other] > ANYWHERE)
+
+        return lacking(0, 1), lacking(1, 0)
 
     @cached_property
     def trust(self) -> float:

@@ -99,7 +99,7 @@ def test_parts_of_two_people_are_matched_on_their_overlap():
     )
     known, true = true_pairs(body("body_a"), body("body_b"))
     twins = true[KDTree(ours.vertices[known]).query(ours.vertices)[1]]
-    ends = np.array([theirs.vertices[:, 1].argmin(), theirs.vertices[:, 0].argmin()])
+    ends = np.array([theirs.vertices[:, 1].argmin(), theirs.vertices[:, 0].argmax()])
     to_foot, to_hand = distances_from(link(theirs.vertices, halfedges(theirs.faces)), ends)
     on_ours, on_theirs = to_foot > np.quantile(to_foot, 0.2), to_hand > np.quantile(to_hand, 0.25)
     (lacks_a_leg, kept), (lacks_an_arm, _) = (

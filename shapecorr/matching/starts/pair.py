@@ -22,8 +22,6 @@ from shapecorr.models.pair.tokens import COARSE, FINE
 
 SAME_SCALE = 0.16  # a scale this near that of the files' own units, in logarithms, is that one
 MOST_PINS = 24  # that the network is told; the refinement honours all
-# A shape lacks something if this share of the other has no twin on it.
-OPEN_LACKING, CLOSED_LACKING = 0.04, 0.2
 RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no closer look
 GOOD_PART = 1.0  # a cost; the starts that follow are made for whole shapes
 
@@ -107,9 +105,6 @@ def _some_pairs(mapping: SampleMap) -> Anchors:
 def _without_pairs(match: SoftMatch) -> SampleMap:
     """A map that has only the match's scale, and says what each shape lacks."""
     source, target = match.encounter.source.shape, match.encounter.target.shape
-    source_lacks, target_lacks = (
-        covered < 1 - (OPEN_LACKING if shape.is_open else CLOSED_LACKING)
-        for shape, covered in zip((source, target), match.overlaps[::-1], strict=True)
-    )
+    source_lacks, target_lacks = match.lacks
     scale = match.encounter.scale if source_lacks or target_lacks else 1.0
     return SampleMap(source, target, NO_PINS.here, NO_PINS.there, scale, source_lacks, target_lacks)
