@@ -23,7 +23,7 @@ Pair = tuple[Path, Path]
 BARYCENTRIC, VERTEX_PAIRS = COUNTING_FROM_ONE = ".baryc_gt", "_ref.txt"
 SHAPES_KEPT = 24
 REACH = 0.8  # of the mean edge at a vertex: past the middle of its faces, short of its neighbours
-LEAST_MISSING = 0.05  # of the vertices; less is a ragged rim, and makes no part of the other shape
+LEAST_MISSING = 0.05  # of the vertices; less is a ragged edge, and makes no part of the other shape
 LEAST_OVERLAP = 0.1  # of two parts that were not published as a pair, as in Attaiki et al. 2021
 
 
@@ -166,7 +166,7 @@ def _from_zero(
 
 
 def _twins(source: Annotated, target: Annotated, template: Shape) -> IntArray:
-    """(n,), the target's vertex that lies nearest on the template; -1 beyond the target's rim.
+    """(n,), the target's vertex that lies nearest on the template; -1 beyond its boundary.
 
     Two meshes seldom show the very same points, so each vertex speaks for as far as its edges go.
     """

@@ -7,7 +7,7 @@ from scipy.ndimage import distance_transform_edt
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence.surface_map import SurfaceMap
-from shapecorr.formats.scenes.appearance import GRAY, Appearance, Layout, Material, Pixels, Wrap
+from shapecorr.formats.materials.appearance import GRAY, Appearance, Layout, Material, Pixels, Wrap
 from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.progress import Progress
 from shapecorr.transfer.texels import rasterize

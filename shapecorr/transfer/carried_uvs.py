@@ -6,7 +6,7 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence.surface_map import SurfaceMap
-from shapecorr.formats.scenes.appearance import Appearance, Layout, Material
+from shapecorr.formats.materials.appearance import Appearance, Layout, Material
 from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.repair.welding import distinct_rows
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapecorr.formats.scenes.appearance import Appearance, Layout, Material, Pixels
+from shapecorr.formats.materials.appearance import Appearance, Layout, Material, Pixels
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import vertex_areas
 from shapecorr.shape import Shape

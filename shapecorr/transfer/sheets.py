@@ -6,7 +6,7 @@ import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.scenes.appearance import Layout
+from shapecorr.formats.materials.appearance import Layout
 from shapecorr.geometry.repair.welding import distinct_rows
 from shapecorr.transfer.texels import rasterize, uv_areas
 

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.correspondence.pullback import Pullback
 from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.materials.appearance import GRAY
 from shapecorr.formats.output import PathLike, check_output
-from shapecorr.formats.scenes.appearance import GRAY
 from shapecorr.formats.scenes.attributes import (
     ATTRIBUTE_SUFFIXES,
     Attributes,

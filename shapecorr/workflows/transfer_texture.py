@@ -10,9 +10,9 @@ import numpy as np
 
 from shapecorr.correspondence.surface_map import SurfaceMap, seamless
 from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.materials.appearance import Appearance, Layout
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike, check_output
-from shapecorr.formats.scenes.appearance import Appearance, Layout
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
 from shapecorr.formats.scenes.textured_glb import write_textured_glb
 from shapecorr.formats.scenes.textured_obj import obj_files, write_textured_obj

@@ -8,8 +8,7 @@ import pytest
 
 from shapecorr import InputError, load
 from shapecorr.formats import limits
-from shapecorr.formats.meshes import base
-from shapecorr.formats.scenes import gltf_scene
+from shapecorr.formats.meshes import base, gltf_scene
 from tests.formats.test_gltf import DOCUMENT, POSITIONS
 
 PLY = (

@@ -1,6 +1,6 @@
 import numpy as np
 
-from shapecorr.formats.meshes.polygons import spans, split_into_fans
+from shapecorr.formats.polygons import spans, split_into_fans
 
 
 def test_spans_count_from_each_start():

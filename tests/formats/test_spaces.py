@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from shapecorr import load
+from shapecorr.formats.materials.appearance import Appearance, Layout, Material
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
 from shapecorr.formats.meshes.writing import write_mesh
-from shapecorr.formats.scenes.appearance import Appearance, Layout, Material
 from shapecorr.formats.scenes.attributes import write_attributes
 from shapecorr.formats.scenes.textured_glb import write_textured_glb
 from shapecorr.formats.scenes.textured_obj import write_textured_obj

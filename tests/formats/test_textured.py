@@ -9,7 +9,7 @@ import trimesh
 from PIL import Image
 
 from shapecorr import InputError, ShapecorrWarning, load
-from shapecorr.formats.scenes.appearance import Wrap
+from shapecorr.formats.materials.appearance import Wrap
 from shapecorr.formats.scenes.attributes import gathered, read_mesh_attributes
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
 from shapecorr.formats.scenes.textured_glb import write_textured_glb

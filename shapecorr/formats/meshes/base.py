@@ -13,7 +13,7 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import LFS_POINTER
 from shapecorr.formats.limits import MOST_VERTICES, check_counts, limited_size
-from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint
+from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint
 
 Attributes = dict[str, NDArray[Any]]  # each with a row for every vertex
 

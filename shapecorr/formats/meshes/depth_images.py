@@ -12,8 +12,8 @@ from PIL import Image
 
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable, naming, read_text
+from shapecorr.formats.materials.images import open_image
 from shapecorr.formats.output import PathLike, write_whole
-from shapecorr.formats.scenes.images import open_image
 from shapecorr.range_map import Camera, RangeMap
 
 DEPTH_SUFFIX, CAMERA_SUFFIX = ".png", ".camera.json"

@@ -11,11 +11,11 @@ from shapecorr.errors import InputError
 from shapecorr.formats.access import naming
 from shapecorr.formats.meshes.base import MeshFile, space_of
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX, Intrinsics, read_depth_image
+from shapecorr.formats.meshes.gltf import GltfFile
 from shapecorr.formats.meshes.obj import ObjFile
 from shapecorr.formats.meshes.off import OffFile
 from shapecorr.formats.meshes.ply import PlyFile
 from shapecorr.formats.meshes.stl import StlFile
-from shapecorr.formats.scenes.gltf import GltfFile
 from shapecorr.shape import Shape
 
 MESH_FORMATS: dict[str, type[MeshFile]] = {

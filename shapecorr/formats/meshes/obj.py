@@ -10,6 +10,8 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.limits import check_counts
+from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint
+from shapecorr.formats.materials.companions import find_companion
 from shapecorr.formats.meshes.base import (
     COLOR,
     Attributes,
@@ -19,11 +21,9 @@ from shapecorr.formats.meshes.base import (
     truncated,
     with_stand_ins,
 )
-from shapecorr.formats.meshes.polygons import spans, split_into_fans
+from shapecorr.formats.meshes.mtl import read_mtl, uncommented
 from shapecorr.formats.meshes.words import Words, as_name, lines_of, plain_text
-from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint
-from shapecorr.formats.scenes.companions import find_companion
-from shapecorr.formats.scenes.mtl import read_mtl, uncommented
+from shapecorr.formats.polygons import spans, split_into_fans
 
 # What a corner v/vt/vn refers to: its name, its count of numbers, and the slashes before it.
 KINDS = {b"v": ("vertex", 3, 0), b"vt": ("UV", 2, 1), b"vn": ("normal", 3, 2)}

@@ -18,8 +18,8 @@ from shapecorr.formats.meshes.base import (
     truncated,
     with_stand_ins,
 )
-from shapecorr.formats.meshes.polygons import spans, split_into_fans
 from shapecorr.formats.meshes.words import Words, lines_of, plain_text
+from shapecorr.formats.polygons import spans, split_into_fans
 
 # The prefixes announce texture coordinates, colours and normals, which all follow x, y and z.
 KEYWORD = re.compile(rb"(?:\s|#[^\n]*\n)*+((?:ST|C|N)*)(4?OFF(?:[ \t]+BINARY)?)", re.IGNORECASE)

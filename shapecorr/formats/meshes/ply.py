@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.limits import check_counts
+from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint
+from shapecorr.formats.materials.companions import find_companion
 from shapecorr.formats.meshes.base import (
     NO_FACES,
     Attributes,
@@ -27,10 +29,8 @@ from shapecorr.formats.meshes.base import (
     truncated,
     with_stand_ins,
 )
-from shapecorr.formats.meshes.polygons import spans, split_into_fans
 from shapecorr.formats.meshes.words import Words, as_name, plain_text
-from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint
-from shapecorr.formats.scenes.companions import find_companion
+from shapecorr.formats.polygons import spans, split_into_fans
 
 BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 # Each code means the same to struct and to numpy. All programs know the first eight names.

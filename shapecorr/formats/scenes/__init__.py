@@ -1,1 +1,1 @@
-"""glTF scenes, and the materials, images and attributes that any mesh file may carry."""
+"""A mesh together with what it carries: attributes, UVs and materials, in any format."""

@@ -9,8 +9,8 @@ from pathlib import Path
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.meshes.files import mesh_file
+from shapecorr.formats.meshes.mtl import images_of
 from shapecorr.formats.output import check_output, whole_file
-from shapecorr.formats.scenes.mtl import images_of
 
 
 def belongings_to_copy(obj: Path, folder: Path) -> dict[Path, Path]:

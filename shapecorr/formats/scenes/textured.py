@@ -8,9 +8,9 @@ import numpy as np
 
 from shapecorr.errors import InputError
 from shapecorr.formats.access import naming
+from shapecorr.formats.materials.appearance import Appearance, Layout, Material, Paint
+from shapecorr.formats.materials.images import pixels_of
 from shapecorr.formats.meshes.files import mesh_file
-from shapecorr.formats.scenes.appearance import Appearance, Layout, Material, Paint
-from shapecorr.formats.scenes.images import pixels_of
 
 LARGEST_UV = 1e6  # beyond it a float32 cannot tell texels apart
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray
+from shapecorr.formats.materials.appearance import Appearance, Material, to_linear, translucent
+from shapecorr.formats.materials.images import encode_png
+from shapecorr.formats.meshes.gltf_document import COMPONENT_TYPES, WIDTHS, Json
 from shapecorr.formats.output import write_whole
-from shapecorr.formats.scenes.appearance import Appearance, Material, to_linear, translucent
-from shapecorr.formats.scenes.gltf_document import COMPONENT_TYPES, WIDTHS, Json
-from shapecorr.formats.scenes.images import encode_png
 from shapecorr.shape import Shape
 
 VERTEX_DATA, INDEX_DATA = 34962, 34963

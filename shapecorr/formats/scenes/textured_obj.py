@@ -9,11 +9,11 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import ShapecorrWarning
+from shapecorr.formats.materials.appearance import Appearance, Layout, Wrap, to_linear, translucent
+from shapecorr.formats.materials.images import encode_png
 from shapecorr.formats.meshes.base import space_comment, with_stand_ins
 from shapecorr.formats.meshes.words import lines_of
 from shapecorr.formats.output import whole_file
-from shapecorr.formats.scenes.appearance import Appearance, Layout, Wrap, to_linear, translucent
-from shapecorr.formats.scenes.images import encode_png
 from shapecorr.shape import Shape
 
 

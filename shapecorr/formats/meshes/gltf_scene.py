@@ -10,8 +10,8 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.limits import MOST_SCENE_PARTS, check_counts
 from shapecorr.formats.meshes.base import NO_FACES, damaged
-from shapecorr.formats.meshes.polygons import split_into_fans
-from shapecorr.formats.scenes.gltf_document import Document, Json
+from shapecorr.formats.meshes.gltf_document import Document, Json
+from shapecorr.formats.polygons import split_into_fans
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shapecorr.errors import InputError
+from shapecorr.formats.materials.appearance import UNPAINTED, Paint, Wrap
+from shapecorr.formats.materials.companions import find_companion, read_companion
 from shapecorr.formats.meshes.words import plain_text
-from shapecorr.formats.scenes.appearance import UNPAINTED, Paint, Wrap
-from shapecorr.formats.scenes.companions import find_companion, read_companion
 from shapecorr.formats.tables.rows import NUMBER, is_number, number
 
 _MAP = re.compile(r"map_\w+|bump|disp|decal|norm|refl")

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from shapecorr.errors import InputError
 from shapecorr.formats.limits import check_counts
+from shapecorr.formats.materials.companions import find_companion, read_companion
 from shapecorr.formats.meshes.base import MeshFile, damaged, mislabeled, truncated
-from shapecorr.formats.scenes.companions import find_companion, read_companion
 
 Json = dict[str, Any]
 

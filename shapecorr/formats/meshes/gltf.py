@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint, Wrap, to_srgb
 from shapecorr.formats.meshes.base import COLOR, Attributes, MeshFile, damaged
-from shapecorr.formats.scenes.appearance import UNPAINTED, Layout, Paint, Wrap, to_srgb
-from shapecorr.formats.scenes.gltf_document import WIDTHS, Document, Json, schema_errors
-from shapecorr.formats.scenes.gltf_scene import Part, flatten
+from shapecorr.formats.meshes.gltf_document import WIDTHS, Document, Json, schema_errors
+from shapecorr.formats.meshes.gltf_scene import Part, flatten
 
 ATTRIBUTE_NAMES = {"COLOR_0": COLOR, "JOINTS_0": "joints", "WEIGHTS_0": "weights"}
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
-from shapecorr.formats.meshes.polygons import ranks, split_into_fans
+from shapecorr.formats.polygons import ranks, split_into_fans
 
 Pixels = NDArray[np.uint8]  # (height, width, 4): sRGB and opacity, top row first
 GRAY = 160, 160, 160, 255  # of whatever has no colour, or no match

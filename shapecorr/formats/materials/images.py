@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from shapecorr.errors import InputError
-from shapecorr.formats.scenes.appearance import Paint, Pixels, to_linear, to_srgb, translucent
-from shapecorr.formats.scenes.companions import read_companion
+from shapecorr.formats.materials.appearance import Paint, Pixels, to_linear, to_srgb, translucent
+from shapecorr.formats.materials.companions import read_companion
 
 # Named, because Pillow would hand an EPS file to an interpreter.
 IMAGE_FORMATS = "PNG", "JPEG", "WEBP", "BMP", "TIFF", "GIF", "DDS", "TGA"
