@@ -14,6 +14,7 @@ from shapecorr.matching.sample_map import SampleMap
 ASTRAY, FAR = 1.5, 4.0  # round trips, in spacings of the coarser shape's samples
 ASKEW = 0.3  # the cosine between normals
 LARGE = 0.03  # of a shape's area, far astray in one region
+TRIMMING = 0.15  # of its area along its own boundary, where no two scans are trimmed alike
 FLAT = 0.7  # the length of a cap's mean normal
 CAP = 0.1  # a shape with less than this to itself only closes its own break
 FEWEST = 30  # samples in an overlap
@@ -73,7 +74,9 @@ def _strays(way: SampleMap, cosines: FloatArray) -> _Strays:
     excused = (way.target.boundary_distances[way.forward] < FAR * SPACING) | (cosines < -FLAT)
     far_area, beyond = (np.bincount(region, each) for each in (far, far * excused))
     facing = np.linalg.norm(sum_by(region, shape.areas[:, None] * shape.normals, 0), axis=1)
-    flat, large = facing > FLAT * np.bincount(region, shape.areas), far_area > LARGE
+    area = np.bincount(region, shape.areas)
+    trimmed = (np.bincount(region, shape.boundary) > 0) & (area < TRIMMING)
+    flat, large = facing > FLAT * area, (far_area > LARGE) & ~trimmed
     return _Strays(astray, region, large[region], (large & ~flat & (beyond < far_area / 2))[region])
 
 
