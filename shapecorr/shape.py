@@ -18,9 +18,13 @@ class Shape:
         faces: (m, 3) int64 indices into `vertices`; (0, 3) for a point cloud.
         name: what messages call this shape, usually the path that it was read from.
         space: "LPS" or "RAS" if its file names that frame, as 3D Slicer's do; otherwise empty.
+        part_names: of the file's objects or groups; empty if it names fewer than two.
+        vertex_parts: (n,), each vertex's place in `part_names`, or -1; None if there are no names.
     """
 
     space = ""
+    part_names: tuple[str, ...] = ()
+    vertex_parts: IntArray | None = None
 
     def __init__(
         self, vertices: ArrayLike, faces: ArrayLike | None = None, *, name: str = "shape"

@@ -165,3 +165,14 @@ def test_only_its_joints_place_a_skinned_mesh(read):
     shape = read(**skinned())
     assert shape.vertices.tolist() == [[0, 0, 0], [1, 0, 3], [0, 1, 1.5], [1, 1, 0]]
     assert shape.faces.tolist() == [[0, 1, 2]]
+
+
+def test_parts_are_named_by_their_nodes_or_else_by_their_materials(read):
+    nodes = [{"mesh": 0, "name": name} for name in ("hair", "body", "hair")]
+    shape = read(nodes=nodes, scenes=[{"nodes": [0, 1, 2]}])
+    assert shape.part_names == ("hair", "body")
+    assert shape.vertex_parts.tolist() == [0, 0, 0, -1, 1, 1, 1, -1, 0, 0, 0, -1]
+    meshes = [{"primitives": [TRIANGLE | {"material": index} for index in (1, 0)]}]
+    shape = read(meshes=meshes, materials=[{"name": "skin"}, {"name": "eye"}])
+    assert shape.part_names == ("eye", "skin")
+    assert (read().part_names, read().vertex_parts) == ((), None)

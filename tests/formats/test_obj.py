@@ -75,3 +75,13 @@ def test_nan_as_windows_programs_print_it(read):
 def test_bad_lines_are_named(read, ending, message):
     with pytest.raises(InputError, match=message):
         read(SQUARE + ending)
+
+
+@pytest.mark.parametrize("keyword", ["o", "g", "usemtl"])
+def test_parts_are_named_by_whatever_divides_the_faces(tmp_path, keyword):
+    vertices = "o scene\ng default\n" + "v 0 0 0\n" * 7
+    faces = f"{keyword} left eye\nf 1 2 3 4\n{keyword} skin\nf 4 5 6\n"
+    (tmp_path / "head.obj").write_text(vertices + faces)
+    shape = load(tmp_path / "head.obj")
+    assert shape.part_names == ("left eye", "skin")
+    assert shape.vertex_parts.tolist() == [0, 0, 0, 0, 1, 1, -1]

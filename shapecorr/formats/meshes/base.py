@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,10 @@ class MeshFile(ABC):
     @abstractmethod
     def geometry(self) -> tuple[FloatArray, IntArray]:
         """The (n, 3) vertices in the file's order, and the (m, 3) triangles."""
+
+    def divisions(self) -> Iterator[tuple[list[str], IntArray]]:
+        """Ways to divide it into parts, the best first: names, and (m,) that of each triangle."""
+        yield from ()
 
     def attributes(self) -> Attributes:
         return {}

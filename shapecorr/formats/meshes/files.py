@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import naming
 from shapecorr.formats.meshes.base import MeshFile, space_of
@@ -45,10 +46,27 @@ def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shap
         return read_depth_image(path, intrinsics)
     with mesh_file(path) as file:
         vertices, faces = file.geometry()
+        names, face_parts = _named_parts(file)
     with np.errstate(invalid="ignore", over="ignore"):
         shape = Shape(vertices, faces, name=os.fspath(path))
     shape.space = space_of(file.head)
+    if names:
+        earliest = np.full(len(vertices), len(names))  # of the parts that meet at a vertex
+        np.minimum.at(earliest, faces.ravel(), face_parts.repeat(3))
+        shape.part_names, shape.vertex_parts = names, np.where(earliest < len(names), earliest, -1)
+        shape.vertex_parts.flags.writeable = False
     return shape
+
+
+def _named_parts(file: MeshFile) -> tuple[tuple[str, ...], IntArray]:
+    """By the first division that has several names in use. Pieces of one name are one part."""
+    for names, pieces in file.divisions():
+        numbers, part_of = dict[str, int](), np.zeros(len(names), np.int64)
+        for piece in np.flatnonzero(np.bincount(pieces)):
+            part_of[piece] = numbers.setdefault(names[piece] or "unnamed", len(numbers))
+        if len(numbers) > 1:
+            return tuple(numbers), part_of[pieces]
+    return (), np.empty(0, np.int64)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ Our own, because trimesh drops skins, morph targets and animations, and takes as
 a match takes. See tools/check_formats.py.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,13 @@ class GltfFile(MeshFile):
 
     def geometry(self) -> tuple[FloatArray, IntArray]:
         return self.vertices, np.concatenate([p.block.start + p.triangles for p in self.parts])
+
+    def divisions(self) -> Iterator[tuple[list[str], IntArray]]:
+        pieces = np.repeat(range(len(self.parts)), [len(part.triangles) for part in self.parts])
+        yield [part.name for part in self.parts], pieces
+        with schema_errors():
+            materials = (_material(self.document, p.primitive.get("material")) for p in self.parts)
+            yield [str(material.get("name", "")) for material in materials], pieces
 
     @schema_errors()
     def layout(self) -> Layout:

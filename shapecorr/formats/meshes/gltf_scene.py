@@ -19,6 +19,7 @@ POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 
 class Part(NamedTuple):
     """One use of a primitive."""
 
+    name: str  # of its node, or else of its mesh
     primitive: Json
     block: range  # its vertices among those of the scene
     triangles: IntArray  # (k, 3), counted from the start of the block
@@ -53,7 +54,10 @@ def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
                 total += len(points)
             block, mirrored = blocks[accessor]
             triangles = _triangles(document, primitive, len(block))
-            parts.append(Part(primitive, block, triangles[:, [0, 2, 1]] if mirrored else triangles))
+            triangles = triangles[:, [0, 2, 1]] if mirrored else triangles
+            parts.append(
+                Part(str(node.get("name") or mesh.get("name", "")), primitive, block, triangles)
+            )
     if not vertices:
         raise InputError("holds no mesh in its scene. Export it again with the mesh selected.")
     return np.concatenate(vertices), parts

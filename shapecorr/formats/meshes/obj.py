@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -80,6 +81,13 @@ class ObjFile(MeshFile):
     def sizes(self) -> IntArray:
         """The number of corners of each polygon."""
         return self._words.row_sizes[self._words.rows_starting_with(b"f")] - 1
+
+    def divisions(self) -> Iterator[tuple[list[str], IntArray]]:
+        is_face = self._words.rows_starting_with(b"f")
+        for keyword in b"o", b"g", b"usemtl":
+            if (is_name := self._words.rows_starting_with(keyword)).any():
+                names = ["", *map(uncommented, self._statements(keyword))]
+                yield names, np.cumsum(is_name)[is_face].repeat(self.sizes - 2)
 
     def attributes(self) -> Attributes:
         """Colours from 0 to 1, if every vertex has three more numbers after its position."""
