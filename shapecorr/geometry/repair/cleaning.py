@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.geometry.graph import components, link
+from shapecorr.geometry.repair.floor import floor_faces
 from shapecorr.geometry.repair.parts import IN_A_SCAN, IN_A_VIEW, Debris, assemble, hidden_faces
 from shapecorr.geometry.repair.point_cloud import normals_and_edges, point_areas, thinned
 from shapecorr.geometry.repair.subdivision import split_long_edges
@@ -80,7 +81,7 @@ class Cleaned:
 
 
 def clean(shape: Shape, *, split: bool = True) -> Cleaned:
-    """Weld seams, turn faces outward, set debris and hidden parts aside, and join what is left.
+    """Weld seams, turn faces outward, set debris, floor and hidden parts aside, and join the rest.
 
     With `split`, long edges and sparse clouds gain points, so that they can be sampled evenly.
 
@@ -132,6 +133,10 @@ def _clean_mesh(
     if (leader != np.arange(len(leader))).any():
         origin = origin[proper_faces(leader[shape.faces[origin]])]
     faces = leader[shape.faces[origin]]
+    if (floor := floor_faces(vertices, faces)).any():
+        faces, origin = faces[~floor], origin[~floor]
+        size = _require_area(shape, face_areas(vertices, faces).sum())
+        vertices, scale = vertices / size, scale * size
     _require_points(shape, int(np.count_nonzero(np.bincount(faces.ravel()))))
     if split:
         vertices, faces, parent = split_long_edges(vertices, faces, LONGEST_EDGE)
