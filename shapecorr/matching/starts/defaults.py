@@ -6,6 +6,7 @@ from shapecorr.formats.output import PathLike
 from shapecorr.inputs import check_choice, check_seed
 from shapecorr.matching.refiners.filters import FILTERS
 from shapecorr.matching.stages import Start
+from shapecorr.matching.starts.copy import CopyStart
 from shapecorr.matching.starts.extremities import ExtremityStart
 from shapecorr.matching.starts.initial import InitialStart
 from shapecorr.matching.starts.network import (
@@ -43,6 +44,7 @@ def default_starts(
     first, last = _starts_of(model, filter_name, device, seed)
     return [
         InitialStart(),
+        CopyStart(),
         *first,
         RigidStart(),
         PinStart(),
