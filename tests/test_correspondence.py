@@ -33,7 +33,7 @@ def test_npz_keeps_everything(mapping, tmp_path, name):
 
 def test_npz_opens_in_plain_numpy(stored):
     with np.load(stored, allow_pickle=False) as entries:
-        assert dict(entries)["format_version"] == 1
+        assert dict(entries)["format_version"] == 2
         assert entries["vertex_map"].tolist() == VERTEX_MAP
 
 
@@ -89,7 +89,7 @@ def test_unusable_paths_and_text(mapping, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "Upgrade shapecorr"),
+        ({"format_version": 3}, "Upgrade shapecorr"),
         ({"vertex_map": np.zeros(4)}, "is damaged"),
         ({"vertex_map": np.full(4, -2)}, "is damaged"),
         ({"points": np.zeros((3, 3))}, "is damaged"),

@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from shapecorr.cli import options
-from shapecorr.cli.console import UNRELIABLE, reporting, show
+from shapecorr.cli.console import UNRELIABLE, is_doubted, reporting, show
 
 KINDS = {
     "color": "Colours",
@@ -63,5 +63,5 @@ def attributes(
         if names := [name for name in facts["kinds"] if facts["kinds"][name] == kind]:
             lines.append(f"{heading}: {', '.join(names)}")
     show({"source": source, "target": target} | facts, "\n".join(lines), as_json)
-    if strict and facts["reliable"] is False:
+    if strict and is_doubted(facts):
         raise typer.Exit(UNRELIABLE)

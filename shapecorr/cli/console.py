@@ -46,6 +46,11 @@ def reporting(if_interrupted: str = "") -> Iterator[Progress]:
             _erase_bar()
 
 
+def is_doubted(facts: Mapping[str, Any]) -> bool:
+    """What --strict asks of a map's facts. One that could not be judged passes."""
+    return facts["reliable"] is False or bool(facts["doubtful_regions"])
+
+
 def warn(message: str) -> None:
     tell(f"warning: {message}")
 

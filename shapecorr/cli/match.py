@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from shapecorr.cli import options
-from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, warn
+from shapecorr.cli.console import FAILED, UNRELIABLE, is_doubted, reporting, show, tell, warn
 from shapecorr.errors import InputError
 
 
@@ -31,11 +31,11 @@ def match(
 ) -> None:
     """Find each vertex of SOURCE on one target or many."""
     if len(targets) == 1 and not targets[0].is_dir() and not scheduler:
-        reliable = _match_one(source, targets[0], output, matching, as_json)
+        trusted = _match_one(source, targets[0], output, matching, as_json)
     else:
         settings = matching | {"workers": workers, "scheduler": scheduler}
-        reliable = _match_several(source, targets, output or Path("maps"), settings, as_json)
-    if strict and not reliable:
+        trusted = _match_several(source, targets, output or Path("maps"), settings, as_json)
+    if strict and not trusted:
         raise typer.Exit(UNRELIABLE)
 
 
@@ -65,7 +65,7 @@ def judge(
             result.save(output)
     facts = {"source": source, "target": target, "map": map, "output": output} | result.summary()
     show(facts, f"{map}: {_described(facts)}" + f"\nWrote {output}." * bool(output), as_json)
-    if strict and not result.reliable:
+    if strict and is_doubted(facts):
         raise typer.Exit(UNRELIABLE)
 
 
@@ -89,7 +89,7 @@ def _match_one(
         warn(f"the map is unreliable: {result.reason}")
     facts = {"source": source, "target": target, "output": output} | result.summary()
     show(facts, f"Wrote {output}: {_described(result.summary())}", as_json)
-    return result.reliable
+    return not is_doubted(facts)
 
 
 def _match_several(
@@ -115,20 +115,14 @@ def _match_several(
     show({"source": source, "output": output, "maps": items}, "\n".join(lines), as_json)
     if any(item["error"] for item in items):
         raise typer.Exit(FAILED)
-    return all(item["reliable"] for item in items)
+    return not any(map(is_doubted, items))
 
 
 def _described(facts: dict[str, Any]) -> str:
-    partial = {
-        "source": "The source shows only part of the target.",
-        "target": "The target shows only part of the source.",
-        "both": "Each shape lacks parts of the other.",
-    }
     origin = "" if facts["method"] == "given" else f", from the {facts['method']} start"
     sentences = [
         f"{facts['matched']:,} of {facts['vertices']:,} vertices matched{origin}.",
         f"{'Reliable' if facts['reliable'] else 'UNRELIABLE'}: {facts['reason']}",
-        partial.get(facts["partial"], ""),
-        "The target was matched as a mirror image." if facts["mirrored"] else "",
+        *facts["caveats"],
     ]
-    return "\n".join(filter(None, sentences))
+    return "\n".join(sentences)

@@ -28,7 +28,10 @@ Workers = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers take the targets.")
 ]
-Strict = Annotated[bool, Option("--strict", help="Exit with status 3 if a map is unreliable.")]
+Strict = Annotated[
+    bool,
+    Option("--strict", help="Exit with status 3 if a map is unreliable, or has a doubtful region."),
+]
 
 Reference = Annotated[
     str | None, Option(help="The reference shape, by name or path. Default: the first shape.")

@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from shapecorr.cli import options
-from shapecorr.cli.console import UNRELIABLE, reporting, show
+from shapecorr.cli.console import UNRELIABLE, is_doubted, reporting, show
 
 
 @options.matching()
@@ -45,7 +45,7 @@ def register(
         )
     del facts["positions"], facts["distances"]
     show({"template": template, "scan": scan} | facts, _described(facts), as_json)
-    if strict and facts["reliable"] is False:
+    if strict and is_doubted(facts):
         raise typer.Exit(UNRELIABLE)
 
 

@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from shapecorr.cli import options
-from shapecorr.cli.console import UNRELIABLE, reporting, show
+from shapecorr.cli.console import UNRELIABLE, is_doubted, reporting, show
 
 MODES = {
     "baked": "is baked into the target's own UVs",
@@ -55,5 +55,5 @@ def texture(
     what = "A checker pattern" if facts["checker"] else "The texture"
     text = f"Wrote {', '.join(map(str, facts['files']))}.\n{what} {MODES[facts['mode']]}."
     show({"source": source, "target": target} | facts, text, as_json)
-    if strict and facts["reliable"] is False:
+    if strict and is_doubted(facts):
         raise typer.Exit(UNRELIABLE)

@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from shapecorr.cli import options
-from shapecorr.cli.console import UNRELIABLE, reporting, show
+from shapecorr.cli.console import UNRELIABLE, is_doubted, reporting, show
 
 
 @options.matching()
@@ -39,5 +39,5 @@ def view(
             **matching,
         )
     show({"source": source, "target": target} | facts, f"Wrote {facts['output']}", as_json)
-    if strict and facts["method"] and not facts["reliable"]:
+    if strict and facts["method"] and is_doubted(facts):
         raise typer.Exit(UNRELIABLE)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.correspondence.caveats import DoubtfulRegion, caveats, doubtful_regions
 from shapecorr.errors import InputError
 from shapecorr.formats.maps import check_map_suffix, read_map, write_map
 from shapecorr.formats.output import PathLike, check_output
@@ -33,6 +34,8 @@ class MapSummary(Record):
     mirrored: bool
     partial: str
     method: str
+    doubtful_regions: list[DoubtfulRegion]
+    caveats: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,10 @@ class Correspondence:
         faces: (n,), the target's triangle that holds it; -1 for no match, and on a point cloud.
         barycentric: (n, 3), the weights of that triangle's corners.
         confidence: (n,), from 0 to 1.
+        expected_error: (n,), how far from its true place each point is expected to lie, along the
+            target's surface and in its units; NaN if unknown.
+        error_bound: (n,), the distance that nine points in ten stay within.
+        doubtful: (n,), the number of the doubtful region that each vertex lies in, or 0.
         reliable: the verdict on the whole map.
         reason: why, in a sentence.
         mirrored: the target was matched as a mirror image of the source.
@@ -69,11 +76,27 @@ class Correspondence:
     source_fingerprint: str = field(default="", repr=False)
     target_fingerprint: str = field(default="", repr=False)
     _: KW_ONLY
+    expected_error: FloatArray = field(default_factory=lambda: np.empty(0), repr=False)
+    error_bound: FloatArray = field(default_factory=lambda: np.empty(0), repr=False)
+    doubtful: IntArray = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
     # Not a field, so that `replace` keeps it, but `asdict` and a saved map do not.
     shapes: InitVar[tuple[Shape, Shape] | None] = None
 
     def __post_init__(self, shapes: tuple[Shape, Shape] | None) -> None:
         object.__setattr__(self, "shapes", shapes)
+        for name, unknown in ("expected_error", np.nan), ("error_bound", np.nan), ("doubtful", 0):
+            if len(getattr(self, name)) != len(self.vertex_map):
+                object.__setattr__(self, name, np.full(len(self.vertex_map), unknown))
+
+    @property
+    def doubtful_regions(self) -> list[DoubtfulRegion]:
+        """Where a map that is reliable as a whole is likely wrong, such as a hand or an ear."""
+        return doubtful_regions(self)
+
+    @property
+    def caveats(self) -> list[str]:
+        """Sentences on what is partial, mirrored or doubtful."""
+        return caveats(self)
 
     def between(self, source: ShapeLike, target: ShapeLike) -> "Correspondence":
         """This map with its shapes, given as to `match`. Other shapes than its own are refused."""
@@ -154,7 +177,7 @@ class Correspondence:
 
     def summary(self) -> MapSummary:
         """The counts and the verdict, as plain values."""
-        names = "reliable", "reason", "mirrored", "partial", "method"
+        names = "reliable", "reason", "mirrored", "partial", "method", "doubtful_regions", "caveats"
         verdict = {name: getattr(self, name) for name in names}
         matched = int((self.vertex_map >= 0).sum())
         return MapSummary(vertices=len(self.vertex_map), matched=matched, **verdict)

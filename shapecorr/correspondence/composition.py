@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map, placed
-from shapecorr.correspondence.surface_map import SurfaceMap
+from shapecorr.correspondence.surface_map import SurfaceMap, scale_of
 from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.shape import Shape
 
@@ -33,8 +33,18 @@ def composed(
         result.vertex_map[inside[moved]] = corners[moved]
 
     methods, lacking = {first.method, second.method}, {first.partial, second.partial} - {""}
+    # The first map's errors lie on the middle shape, so the second scales them.
+    scale = scale_of(second, middle)
+    expected, bound = (
+        np.where(rows, np.hypot(scale * getattr(first, name), getattr(second, name)[via]), np.nan)
+        for name in ("expected_error", "error_bound")
+    )
+    later = np.where(second.doubtful > 0, second.doubtful + first.doubtful.max(), 0)[via]
     return replace(
         result,
+        expected_error=expected,
+        error_bound=bound,
+        doubtful=rows * np.where(first.doubtful > 0, first.doubtful, later),
         confidence=np.where(rows, first.confidence * second.confidence[via], 0),
         reliable=first.reliable and second.reliable,
         reason=second.reason if first.reliable else first.reason,

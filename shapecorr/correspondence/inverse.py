@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map
-from shapecorr.correspondence.surface_map import seamless
+from shapecorr.correspondence.surface_map import scale_of, seamless
 from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.graph import link
@@ -43,7 +43,11 @@ def inverted(mapping: Correspondence, source: Shape, target: Shape) -> Correspon
         result.vertex_map[rows] = corners[np.arange(len(rows)), blend.argmax(axis=1)]
         result.points[rows] = np.einsum("qc,qcd->qd", blend, source.vertices[corners])
         result.faces[rows], result.barycentric[rows] = faces[kept], weights[kept]
-        result.confidence[rows] = mapping.confidence[result.vertex_map[rows]]
+        twins, scale = result.vertex_map[rows], scale_of(mapping, source)
+        result.confidence[rows] = mapping.confidence[twins]
+        result.doubtful[rows] = mapping.doubtful[twins]
+        result.expected_error[rows] = mapping.expected_error[twins] / scale
+        result.error_bound[rows] = mapping.error_bound[twins] / scale
     return replace(
         result,
         reliable=mapping.reliable,

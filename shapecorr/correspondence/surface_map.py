@@ -79,3 +79,12 @@ class SurfaceMap:
 
     def _gaps(self, places: SurfacePoints, goals: FloatArray) -> FloatArray:
         return np.linalg.norm(self.points(places) - goals, axis=1)
+
+
+def scale_of(mapping: Correspondence, source: Shape) -> float:
+    """Roughly, the length on the target for each length on the source."""
+    landed = np.isfinite(mapping.points + source.vertices).all(axis=1)
+    if not landed.any():
+        return np.nan
+    before, after = (end[landed].var(axis=0).sum() for end in (source.vertices, mapping.points))
+    return float(np.sqrt(after / before)) if before * after > 0 else np.nan

@@ -11,7 +11,7 @@ from shapecorr.formats.access import check_readable
 from shapecorr.formats.npz import read_npz, write_npz
 from shapecorr.formats.output import PathLike
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAP_SUFFIXES = (".txt", ".npz")
 # Each entry's kind of number, and its shape beyond the number of source vertices.
 ARRAYS = {
@@ -21,6 +21,7 @@ ARRAYS = {
     "barycentric": ("f", (3,)),
     "confidence": ("f", ()),
 }
+SINCE_VERSION_2 = {"expected_error": ("f", ()), "error_bound": ("f", ()), "doubtful": ("i", ())}
 FLAGS = ("reliable", "mirrored")
 TEXTS = ("reason", "partial", "method", "source_fingerprint", "target_fingerprint")
 
@@ -54,11 +55,12 @@ def read_map(path: PathLike) -> dict[str, Any]:
                 f"{path}: has format version {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade shapecorr."
             )
-        entries: dict[str, Any] = {name: stored[name] for name in ARRAYS}
+        arrays = ARRAYS | SINCE_VERSION_2 if version >= 2 else ARRAYS
+        entries: dict[str, Any] = {name: stored[name] for name in arrays}
         entries |= {name: bool(stored[name]) for name in FLAGS}
         entries |= {name: str(stored[name]) for name in TEXTS}
         count = len(entries["vertex_map"])
-        for name, (kind, shape) in ARRAYS.items():
+        for name, (kind, shape) in arrays.items():
             if entries[name].dtype.kind != kind or entries[name].shape != (count, *shape):
                 raise damaged
         if min(entries["vertex_map"].min(), entries["faces"].min()) < -1:

@@ -7,6 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from shapecorr.correspondence import Correspondence, placed
+from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.correspondence.inverse import inverted
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.inputs import as_pins
@@ -46,11 +47,17 @@ class Coverage(Record):
     vertices: int  # of the target
     matched: int
     reliable: bool | None  # None if the map could not be judged
+    doubtful_regions: list[DoubtfulRegion]
 
 
 def coverage(mapping: Correspondence) -> Coverage:
-    found, reliable = mapping.summary(), mapping.reliable if mapping.method else None
-    return Coverage(vertices=found.vertices, matched=found.matched, reliable=reliable)
+    found = mapping.summary()
+    return Coverage(
+        vertices=found.vertices,
+        matched=found.matched,
+        reliable=found.reliable if found.method else None,
+        doubtful_regions=found.doubtful_regions,
+    )
 
 
 def _runs_backward(mapping: Correspondence, source: Shape, target: Shape, name: str) -> bool:

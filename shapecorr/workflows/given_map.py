@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from shapecorr.correspondence import Correspondence
+from shapecorr.correspondence.caveats import described
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX
 from shapecorr.geometry.repair.cleaning import clean
@@ -28,6 +29,8 @@ def map_between(
         mapping = saved_map(given, source, target)
     if mapping.method and not mapping.reliable:
         warnings.warn(f"the map is unreliable: {mapping.reason}", ShapecorrWarning, stacklevel=3)
+    for region in mapping.doubtful_regions:
+        warnings.warn(described(region), ShapecorrWarning, stacklevel=3)
     return mapping
 
 

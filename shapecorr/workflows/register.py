@@ -10,6 +10,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN
+from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.correspondence.surface_map import closest_map
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.meshes.files import load
@@ -45,6 +46,7 @@ class Registered(Record):
     folded: int
     mirrored: bool
     reliable: bool | None  # None if the map could not be judged
+    doubtful_regions: list[DoubtfulRegion]
 
 
 def register(
@@ -117,6 +119,7 @@ def register(
         folded=folded,
         mirrored=mapping.mirrored,
         reliable=mapping.reliable if mapping.method else None,
+        doubtful_regions=mapping.doubtful_regions,
     )
 
 
