@@ -32,6 +32,15 @@ def check_readable(path: PathLike, kind: str) -> None:
         Path(path).open("rb").close()
 
 
+def opening(path: Path, size: int = 4096) -> bytes:
+    """A file's first bytes, or none if there is no such file."""
+    with naming(path):
+        if not path.is_file():
+            return b""
+        with path.open("rb") as file:
+            return file.read(size)
+
+
 @contextmanager
 def downloaded(path: PathLike) -> Iterator[None]:
     """For a published data set, whose archives and pickles fail in any number of ways."""

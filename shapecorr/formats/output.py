@@ -3,10 +3,9 @@
 import hashlib
 import os
 import shutil
-import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from shapecorr.errors import InputError, ShapecorrError
@@ -31,12 +30,24 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, folder: boo
             if not os.access(path, os.W_OK):
                 raise InputError(f"{path}: is read-only. Choose another output name.")
         home = path.absolute() if folder else path.absolute().parent
-        with tempfile.TemporaryFile(dir=next(p for p in (home, *home.parents) if p.exists())):
-            return path
+        home = next(place for place in (home, *home.parents) if place.exists())
+        # Not by tempfile, which on Windows tries for hours in a folder that it may not write.
+        with suppress(FileExistsError):
+            (probe := home / f"{_drafts_name(path)}-probe").mkdir()
+        with suppress(OSError):  # another process may be probing too
+            probe.rmdir()
+        return path
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). Choose another place for the output."
         ) from None
+
+
+def not_ours(path: PathLike) -> InputError:
+    return InputError(
+        f"{path}: is not as shapecorr wrote it, so it is yours and is left as it is. "
+        "Move it away, or choose another output."
+    )
 
 
 @contextmanager
@@ -47,7 +58,9 @@ def whole_file(path: PathLike) -> Iterator[Path]:
     hidden folder that is named for `path`, so the next write clears what a killed one left.
     """
     target = Path(path).resolve()
-    drafts = target.with_name(DRAFTS + hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16])
+    # A folder that is there is filled: Windows replaces none, and it may be a mount or in use.
+    home = target if target.is_dir() else target.parent
+    drafts = home / _drafts_name(target)
     draft = drafts / f"{uuid.uuid4().hex}{target.suffix}"
     try:
         drafts.mkdir(parents=True, exist_ok=True)
@@ -55,7 +68,11 @@ def whole_file(path: PathLike) -> Iterator[Path]:
             (claim := draft.with_stem(f"{draft.stem}-claim")).touch()
             yield draft
             claim.unlink()  # gone if another writer has cleared the drafts meanwhile
-            draft.replace(target)
+            if home == target:
+                for entry in list(draft.iterdir()):
+                    entry.rename(target / entry.name)
+            else:
+                draft.replace(target)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)
     except OSError as error:
@@ -63,6 +80,10 @@ def whole_file(path: PathLike) -> Iterator[Path]:
             f"{path}: could not be written ({error.strerror}). Check the folder's free space, and "
             "that nothing else is writing this file."
         ) from None
+
+
+def _drafts_name(target: Path) -> str:
+    return DRAFTS + hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]
 
 
 def write_whole(path: PathLike, content: str | bytes) -> None:

@@ -97,8 +97,8 @@ def atlas(
     records = records_in(output, folder)
     inputs = [*paths, *files_named(template, landmarks, specimens)]
     outputs = Outputs(Path(output), inputs)
-    for name in "mean.ply", "mean_points.mrk.json", "scores.csv", f"fitted/{paths[0].stem}.ply":
-        outputs.check(name)
+    outputs.check("mean.ply", "scores.csv", "scores.pdf", "variance.csv", "report.html")
+    outputs.check("mean_points.mrk.json", *(f"fitted/{path.stem}.ply" for path in paths))
     if not (isinstance(semilandmarks, Integral) and 0 <= semilandmarks <= MOST_SEMILANDMARKS):
         raise InputError(f"semilandmarks must be a whole number from 0 to {MOST_SEMILANDMARKS}.")
     table = SpecimenTable() if specimens is None else read_specimen_table(specimens, paths)
@@ -110,7 +110,7 @@ def atlas(
     if landmarks is not None:
         check_readable(landmarks, "landmark")
         for place in "landmarks", "slicermorph":
-            outputs.check(f"{place}/{Path(landmarks).name}")
+            outputs.writable(f"{place}/{Path(landmarks).name}")
         if named := namesake(Path(landmarks), paths + given):
             curves_of(named.file, curves)
     elif curves:

@@ -18,7 +18,8 @@ from shapecorr.evaluation.saved_maps import DIRECTIONS, FORWARD, SavedMaps
 from shapecorr.evaluation.scores import Scores
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR
 from shapecorr.evaluation.trials import score_matcher, score_saved
-from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.inputs import check_choice, check_seed
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.refiners.filters import FILTERS
@@ -105,9 +106,8 @@ def evaluate(
         )
     saved = _saved_maps(folders, pairs, direction, index_base)
     inputs = [*collection.files, *models, *(path for each in saved for path in each.files.values())]
-    output = check_output(output, folder=True)
-    for file in FILES + FIGURES:
-        check_output(output / file, inputs)
+    outputs = OutputFolder(output, inputs)
+    outputs.check(*FILES, *(FIGURES if figures else ()))
 
     contenders = [None, *models] if with_default or not (models or folders) else [*models]
     names = _distinct_names([*contenders, *folders])
@@ -160,7 +160,7 @@ def evaluate(
         progress("drawing", 0, "")
         named_models = {name: path for name, path in zip(names, contenders, strict=False) if path}
         pictures = map_figures(results, collection) | weights_figures(named_models)
-    return write_report(output, facts, results, pictures)
+    return write_report(outputs, facts, results, pictures)
 
 
 def _measure(

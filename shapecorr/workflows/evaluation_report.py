@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from shapecorr.evaluation.saved_maps import FORWARD
 from shapecorr.evaluation.scores import THRESHOLDS, Scores
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR
 from shapecorr.evaluation.symmetry import ESTIMATED, GIVEN
-from shapecorr.formats.output import whole_file
+from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.visualization.curves import curves_image
 
 FILES = (
@@ -61,7 +60,10 @@ def describe_protocol(name: str, benchmark: Benchmark, seed: int) -> dict[str, A
 
 
 def write_report(
-    output: Path, protocol: dict[str, Any], results: Sequence[Scores], figures: dict[str, bytes]
+    outputs: OutputFolder,
+    protocol: dict[str, Any],
+    results: Sequence[Scores],
+    figures: dict[str, bytes],
 ) -> Evaluated:
     unit, title = protocol["error_unit"], f"{protocol['collection']}, {protocol['name']}"
     caption = (
@@ -86,10 +88,6 @@ def write_report(
         "summary.json": json.dumps({"protocol": protocol, "results": summaries}, indent=2) + "\n",
         **figures,
     }
-    # None is moved into place until all are written, so two runs' files are never mixed.
-    with ExitStack() as files:
-        for name, content in contents.items():
-            partial = files.enter_context(whole_file(output / name))
-            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    outputs.write_all(contents)
     table = tables.plain_table(results, caption)
-    return Evaluated(output, protocol, summaries, table, tuple(contents))
+    return Evaluated(outputs.folder, protocol, summaries, table, tuple(contents))

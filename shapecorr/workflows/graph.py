@@ -13,7 +13,8 @@ import torch
 
 from shapecorr.errors import InputError
 from shapecorr.formats.graph_data.graph_tables import FILES
-from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.graphs.catalogue import DATASETS, open_experiment
 from shapecorr.graphs.experiment import Experiment, Outcome
 from shapecorr.graphs.schedule import Schedule
@@ -77,9 +78,9 @@ def graph(
         check_choice(f"for {dataset}, graph", graph, choices.graphs)
     _check_amounts(runs, minutes, epochs)
     check_seed(seed)
-    folder = check_output(f"{dataset}-{arch}" if output is None else output, folder=True)
-    for name in OUTPUTS:
-        check_output(folder / name, [Path(data) / table for table in FILES])
+    output = f"{dataset}-{arch}" if output is None else output
+    outputs = OutputFolder(output, [Path(data) / table for table in FILES])
+    outputs.check(*OUTPUTS)
     if not Path(data).is_dir():
         raise InputError(f"{data}: no such folder. Give --data the folder with {dataset}'s files.")
 
@@ -104,9 +105,8 @@ def graph(
         "minutes": (time.monotonic() - began) / 60,
     }
     files[SUMMARY] = json.dumps(summary, indent=2) + "\n"
-    for name, content in files.items():
-        write_whole(folder / name, content)
-    return GraphScores(**summary, files=[folder / name for name in files])
+    outputs.write_all(files)
+    return GraphScores(**summary, files=outputs.written)
 
 
 def _check_amounts(runs: int, minutes: float | None, epochs: float | None) -> None:

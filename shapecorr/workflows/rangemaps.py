@@ -62,7 +62,7 @@ def rangemaps(
         raise InputError(f"views must be a whole number from 1 to {VIEWS[-1]}.")
     collection = open_collection(folder, reference=reference, test=test, shapes=shapes)
     output = check_output(output, folder=True)
-    if output.exists() and any(output.iterdir()):
+    if any(output.glob("[!.]*")):  # hidden files are those of Finder, or of a run that was killed
         raise InputError(f"{output}: is not empty, and old views would mix in. Name a new folder.")
     require_open3d()
 

@@ -28,7 +28,7 @@ from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.transfer_texture import has_texture, transfer_texture
+from shapecorr.workflows.transfer_texture import checked_files, has_texture, transfer_texture
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
 MOST_TEMPLATE_POINTS = 1_000_000
@@ -82,7 +82,7 @@ def register(
     if texture:
         if output is None or not (len(shape.faces) and len(target.faces)):
             raise InputError("a texture needs an output, and faces on both shapes.")
-        check_output(_textured_path(output), inputs)
+        checked_files(_textured_path(output), 1, inputs)
         _require_texture(scan, target)
     write = _writer(template, shape, output, target.space) if output else None
     rest, surface = _cleaned_template(shape), clean(target)

@@ -7,7 +7,8 @@ from typing import Unpack
 
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
-from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.formats.tables.specimens import read_specimen_table
 from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
@@ -16,7 +17,7 @@ from shapecorr.visualization.landmark_report import landmark_picture, report_pag
 from shapecorr.visualization.report import Card
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named, refuse_idle_pins
-from shapecorr.workflows.landmarks.aligned import aligned_paths, write_aligned
+from shapecorr.workflows.landmarks.aligned import MEAN, aligned_names, write_aligned
 from shapecorr.workflows.landmarks.placement import Placement
 from shapecorr.workflows.landmarks.report import Row, card, summary, worst_first
 from shapecorr.workflows.landmarks.templates import read_templates
@@ -72,9 +73,13 @@ def transfer_landmarks(
     folder = check_output(output, folder=True)
     templates = read_templates(target_files(template, []), landmarks, options.get("intrinsics"))
     paths = target_files(targets, [each.path for each in templates])
-    dense = dense or (folder / "aligned" / "mean.ply").exists()  # or it would go stale
+    inputs = [*paths, *files_named(map, specimens, *options.values())]
+    inputs += [path for each in templates for path in (each.path, each.landmark_path)]
+    outputs = OutputFolder(folder, inputs)
+    dense = dense or outputs.owns(folder / MEAN)  # or it would go stale
     placement = Placement(templates, folder, map, options, dense, estimate_missing)
     _check(placement, paths, specimens)
+    _check_outputs(outputs, placement, paths)
     if specimens is not None:
         placement.sides = _sides(specimens, [each.path for each in templates], paths)
 
@@ -100,8 +105,7 @@ def transfer_landmarks(
         combined_csv(first.file.names, configurations),
         report_page(first.file.names, Card(first.path.name, "template", others, shown), cards),
     )
-    for path, content in zip(files, contents, strict=True):
-        write_whole(path, content)
+    outputs.write_all(dict(zip(COMBINED, contents, strict=True)))
     if left_out := placement.others(paths):
         warnings.warn(
             f"{files[0]} and the other combined files now leave out {len(left_out)} earlier "
@@ -112,7 +116,7 @@ def transfer_landmarks(
     if dense and configurations:
         points = {row["target"]: row["points"] for row in rows if not row["error"]}
         in_order = {path: points[path] for path in paths if path in points}
-        files += write_aligned(folder, first.shape, in_order, placement.record, first.file.curves)
+        files += write_aligned(outputs, first.shape, in_order, placement.record, first.file.curves)
     return Landmarked(labels=first.file.names, files=files, specimens=rows)
 
 
@@ -147,25 +151,13 @@ def _check(placement: Placement, targets: list[Path], table: PathLike | None) ->
     if given is not None and table is not None:
         raise InputError("the sides in --specimens guide a match, and --map makes none. Drop one.")
 
-    outputs = [placement.folder / name for name in COMBINED]
+
+def _check_outputs(outputs: OutputFolder, placement: Placement, targets: list[Path]) -> None:
     for target in targets:
         if (path := placement.landmark_path(target)).name.casefold() in COMBINED:
             raise InputError(f"{target}: its landmarks would be written to {path}. Rename it.")
-        outputs.append(path)
-    if placement.dense:
-        outputs += aligned_paths(placement.folder, targets)
-    inputs = [*targets, *files_named(given, table, *options.values())]
-    inputs += [path for each in templates for path in (each.path, each.landmark_path)]
-    # Comparing every output with every input would grow as the square of the collection.
-    by_identity = {_identity(path): path for path in inputs if path.exists()}
-    for path in outputs:
-        same = by_identity.get(_identity(path)) if path.exists() else None
-        check_output(path, [same] if same else [])
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
+        outputs.writable(path.name)  # its record tells whether the user has corrected it
+    outputs.check(*COMBINED, *(aligned_names(targets) if placement.dense else ()))
 
 
 def _gather(

@@ -10,12 +10,13 @@ import numpy as np
 
 from shapecorr.correspondence.surface_map import SurfaceMap, seamless
 from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.access import opening
 from shapecorr.formats.materials.appearance import Appearance, Layout
 from shapecorr.formats.meshes.depth_images import Intrinsics
-from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.output import PathLike, check_output, not_ours
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
 from shapecorr.formats.scenes.textured_glb import write_textured_glb
-from shapecorr.formats.scenes.textured_obj import obj_files, write_textured_obj
+from shapecorr.formats.scenes.textured_obj import check_ours, obj_files, write_textured_obj
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import face_areas, vertex_normals
 from shapecorr.inputs import ShapeLike, as_shape
@@ -93,8 +94,8 @@ def transfer_texture(
     inputs = files_named(source, target, map, *options.values())
     inputs += _companions(source, a_layout) + _companions(target, b_layout)
     image_count = len(look.images) if sheets is None else sheets.max() + 1
-    _checked_files(path, image_count, inputs)
-    copies = _checked_files(source_copy, 1, inputs) if source_copy else []
+    checked_files(path, image_count, inputs, named=bool(output))
+    copies = checked_files(source_copy, 1, inputs) if source_copy else []
 
     mapping = backward_map(a, b, map, **options)
     onto_source = SurfaceMap(mapping, b, a)
@@ -112,7 +113,7 @@ def transfer_texture(
     if unmatched := np.count_nonzero(mapping.faces[np.unique(b.faces)] < 0):
         _warn(f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and are left grey.")
 
-    files = _checked_files(path, len(result.images), inputs)
+    files = checked_files(path, len(result.images), inputs, named=True)
     _write(path, b, result)
     if source_copy:
         _write(source_copy, a, look)
@@ -161,9 +162,19 @@ def _companions(given: ShapeLike, layout: Layout) -> list[Path]:
     return []
 
 
-def _checked_files(path: Path, image_count: int, inputs: list[Path]) -> list[Path]:
-    files = obj_files(path, image_count) if path.suffix.lower() == ".obj" else [path]
-    return [check_output(file, inputs) for file in files]
+def checked_files(
+    path: Path, image_count: int, inputs: list[Path], *, named: bool = False
+) -> list[Path]:
+    """Those of a textured mesh. Of the user's own, only one that they `named` may be replaced."""
+    is_obj = path.suffix.lower() == ".obj"
+    files = obj_files(path, image_count) if is_obj else [path]
+    for file in files:
+        check_output(file, inputs)
+    if is_obj:
+        check_ours(path, image_count, named=named)
+    elif not named and (head := opening(path)) and b'"shapecorr"' not in head:  # its generator
+        raise not_ours(path)
+    return files
 
 
 def _write(path: Path, shape: Shape, look: Appearance) -> None:

@@ -58,7 +58,7 @@ def validate(
     files = _landmark_files(Path(folder), meshes)
     inputs = [*files.values(), *files_named(specimens)]
     outputs = Outputs(Path(output), inputs)
-    outputs.check("specimens.csv")
+    outputs.check("specimens.csv", "landmarks.csv", "summary.json", "report.html")
     labels, observed, errors = _read(files)
     require_enough(observed, errors, folder)
 

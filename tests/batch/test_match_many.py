@@ -41,6 +41,14 @@ def test_a_map_that_was_corrected_on_its_own_is_kept(scans):
     assert corrected.stat().st_ino == before
 
 
+def test_a_file_that_is_no_map_is_left_and_costs_only_its_target(scans):
+    Path("maps").mkdir()
+    np.savez(mine := Path("maps/template__0.npz"), mine=[1, 2])
+    rows = match_many("template.ply", scans[:2], **QUICK)
+    assert "is yours" in rows[0]["error"] and rows[1]["error"] is None
+    assert np.load(mine)["mine"].tolist() == [1, 2]
+
+
 def test_a_loaded_model_is_known_by_its_weights():
     stored = Path(__file__).parents[1] / "stored/1"
     first, again, other = (

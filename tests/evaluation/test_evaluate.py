@@ -46,7 +46,7 @@ def test_the_report():
     save("matlab/c__a.txt", IDENTITY + 1)
     ran = run("--maps slid --maps matlab --index-base 0 --index-base 1 -o out")
     assert ran.exit_code == 0 and "Wrote out" in ran.stdout
-    assert {path.name for path in Path("out").iterdir()} == {
+    assert {path.name for path in Path("out").glob("[!.]*")} == {
         *FILES,
         "errors.png",
         "colors.png",

@@ -43,6 +43,14 @@ def test_writing_makes_folders_and_leaves_one_file(tmp_path):
     assert [path.read_bytes() for path in (tmp_path / "new").iterdir()] == ["Zoë\n".encode()]
 
 
+def test_an_empty_folder_is_filled_and_not_replaced(tmp_path):
+    before = tmp_path.stat().st_ino
+    with whole_file(tmp_path) as draft:
+        write_whole(draft / "train" / "view.txt", "1")
+    assert tmp_path.stat().st_ino == before
+    assert [path.name for path in sorted(tmp_path.rglob("*"))] == ["train", "view.txt"]
+
+
 def test_writing_follows_a_link(old):
     alias = old.with_name("alias.txt")
     alias.symlink_to(old)

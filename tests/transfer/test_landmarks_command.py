@@ -333,3 +333,13 @@ def test_curves_and_the_frame_reach_the_combined_files():
         keys = re.findall(".*=.*", Path("out", name).read_text())
         assert keys == ["LM3=2", "CURVES=1", "POINTS=3", "ID=femur"]
     assert {load(path).space for path in Path("out/aligned").rglob("*.ply")} == {"RAS"}
+
+
+@pytest.mark.parametrize("name", ["all.csv", "all.tps", "report.html", "aligned/mean.ply"])
+def test_a_file_of_the_users_stops_the_run_before_it_starts(name):
+    add("b")
+    (mine := Path("out", name)).parent.mkdir(parents=True)
+    mine.write_text("mine")
+    result = run(f"{SAVED} --dense")
+    assert result.exit_code == 2 and f"{mine}: is not as shapecorr wrote it" in result.stderr
+    assert [path.read_text() for path in Path("out").rglob("*.*")] == ["mine"]

@@ -167,6 +167,10 @@ def test_strict_fails_an_unreliable_map_after_writing():
         (lambda: closest_map("a.obj", "a.obj").save("m.npz"), "--map m.npz", "m.npz: was made for"),
         (lambda: None, "-o a0.obj", "a0.png: is also an input"),
         (lambda: None, "-o a0.obj --checker", "a0.png: is also an input"),
+        (lambda: Path("o.png").write_text("mine"), "-o o.obj", "o.png: is not as shapecorr"),
+        (lambda: Path("o.mtl").write_text("newmtl mine"), "-o o.obj", "o.mtl: is not as"),
+        (lambda: Path("b_textured.obj").write_text("v 0 0 0"), "", "b_textured.obj: is not as"),
+        (lambda: Path("o_source.glb").write_text("glTF"), "-o o.glb --checker", "o_source.glb: is"),
         (lambda: None, "-o b.obj", "b.obj: is also an input"),
         (lambda: None, "-o out.stl", "out.stl: a textured mesh is"),
         (lambda: None, "--size 100000", "size must be"),
@@ -180,3 +184,24 @@ def test_bad_input_ends_in_one_message_and_no_file(prepare, arguments, message):
     (line,) = result.stderr.splitlines()
     assert line.startswith(f"error: {message}")
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("output", ["out.obj", "out.glb"])
+def test_our_own_files_are_replaced(output):
+    assert transfer(output, checker=True)["files"] == transfer(output, checker=True)["files"]
+
+
+def test_an_image_that_was_painted_over_is_kept():
+    transfer()
+    Image.new("RGB", (4, 4)).save("out.png")
+    assert "out.png: is not as shapecorr wrote it" in run("a.obj b.obj -o out.obj").stderr
+
+
+def test_the_files_of_the_first_release_are_replaced():
+    Path("out.mtl").write_text(
+        "newmtl a\nillum 1\nKd 1 1 1\nmap_Kd out.png\n\n"
+        "newmtl b\nillum 1\nKd 0.5000 1.0000 0.0000\n"
+    )
+    Image.new("RGB", (4, 4)).save("out.png")
+    transfer()
+    assert color_errors("out.obj")[0] < 0.02

@@ -1,5 +1,7 @@
 """Write a textured mesh as an OBJ file with its MTL and PNG files beside it."""
 
+import hashlib
+import os
 import re
 import warnings
 from contextlib import ExitStack
@@ -9,12 +11,19 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import ShapecorrWarning
+from shapecorr.formats.access import naming, opening
 from shapecorr.formats.materials.appearance import Appearance, Layout, Wrap, to_linear, translucent
 from shapecorr.formats.materials.images import encode_png
 from shapecorr.formats.meshes.base import space_comment, with_stand_ins
 from shapecorr.formats.meshes.words import lines_of
-from shapecorr.formats.output import whole_file
+from shapecorr.formats.output import not_ours, whole_file
 from shapecorr.shape import Shape
+
+# Our MTL files begin so, and go on with the digests of their images: a ledger, as a folder has.
+SIGNATURE = b"# Written by shapecorr, with the images"
+# Those of release 0.1 are known by their whole text.
+UNSIGNED = re.compile(rb"(newmtl \S+\nillum 1\n(Kd 1 1 1\nmap_Kd \S+|Kd( [01]\.\d{4}){3})\n\n?)+")
+LONGEST_MTL = 1 << 20
 
 
 def obj_files(path: Path, image_count: int) -> list[Path]:
@@ -23,6 +32,23 @@ def obj_files(path: Path, image_count: int) -> list[Path]:
     numbers = [f"_{number + 1}" for number in range(image_count)] if image_count != 1 else [""]
     images = [path.with_name(f"{stem}{number}.png") for number in numbers]
     return [path, path.with_name(f"{stem}.mtl"), *images]
+
+
+def check_ours(path: Path, image_count: int, *, named: bool) -> None:
+    """Refuse to replace what shapecorr did not write, except an OBJ that the user has `named`."""
+    _, library, *images = obj_files(path, image_count)
+    text = opening(library, LONGEST_MTL)
+    signed = text.startswith(SIGNATURE)
+    if text and not (signed or UNSIGNED.fullmatch(text)):
+        raise not_ours(library)
+    for image in filter(Path.is_file, images):
+        with naming(image):
+            mention = _digest(image.read_bytes()) if signed else os.fsencode(image.name)
+        if mention not in text.split():
+            raise not_ours(image)
+    head = b"" if named else opening(path)
+    if head and not (text and b"mtllib %s\n" % os.fsencode(library.name) in head):
+        raise not_ours(path)
 
 
 def write_textured_obj(path: Path, shape: Shape, normals: FloatArray, look: Appearance) -> None:
@@ -39,9 +65,15 @@ def write_textured_obj(path: Path, shape: Shape, normals: FloatArray, look: Appe
         + _faces(shape.faces, corner_uvs, look.layout, names)
     )
     texts = [text.encode(errors="surrogateescape") for text in (obj, _mtl(look, names, files[2:]))]
+    images = [encode_png(image) for image in look.images]
+    texts[1] = b" ".join([SIGNATURE, *map(_digest, images)]) + b"\n" + texts[1]
     with ExitStack() as stack:
-        for file, content in zip(files, [*texts, *map(encode_png, look.images)], strict=True):
+        for file, content in zip(files, texts + images, strict=True):
             stack.enter_context(whole_file(file)).write_bytes(content)
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest()[:16].encode()
 
 
 def _warn_of_wrapping(path: Path, look: Appearance) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike, check_output
-from shapecorr.workflows.landmarks.placement import RECORDS
+from shapecorr.formats.output_folder import RECORDS
 from shapecorr.workflows.match_many import target_files
 from shapecorr.workflows.options import MatchOptions, check_options
 

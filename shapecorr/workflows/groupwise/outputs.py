@@ -1,4 +1,4 @@
-"""The files of one run, none of which replaces an input."""
+"""The tables and meshes of one run."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,27 +8,14 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.meshes.ply import PlyFile
 from shapecorr.formats.npz import read_npz, write_npz
-from shapecorr.formats.output import check_output, write_whole
+from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text
 from shapecorr.shape import Shape
 
 Cell = str | float | None
 
 
-class Outputs:
-    def __init__(self, folder: Path, inputs: Iterable[Path]) -> None:
-        self.folder = folder
-        self.inputs = {path.resolve() for path in inputs}
-        self.written: list[Path] = []
-
-    def check(self, name: str) -> Path:
-        path = self.folder / name
-        return check_output(path, [path] if path.resolve() in self.inputs else [])
-
-    def write(self, name: str, content: str | bytes) -> None:
-        write_whole(path := self.check(name), content)
-        self.written.append(path)
-
+class Outputs(OutputFolder):
     def table(self, name: str, rows: Iterable[Sequence[Cell]]) -> None:
         self.write(name, csv_text([*map(_cell, row)] for row in rows))
 
@@ -45,7 +32,7 @@ class Outputs:
         stale = set(np.ravel((read_npz(ledger) or {}).get("names", []))).difference(names)
         for path in self.folder.glob("**/*") if stale else ():
             is_stale = path.relative_to(self.folder).as_posix() in stale
-            if is_stale and path.resolve() not in self.inputs:
+            if is_stale and self.owns(path):
                 path.unlink()
         write_npz(ledger, {"names": np.array(names)})
 

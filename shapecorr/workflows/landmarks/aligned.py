@@ -9,20 +9,22 @@ from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.specimen import Specimen
 from shapecorr.formats.landmarks.tps import tps_record
-from shapecorr.formats.meshes.writing import write_mesh
-from shapecorr.formats.output import write_whole
+from shapecorr.formats.meshes.ply import PlyFile
+from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.shape import Shape
 from shapecorr.statistics.procrustes import alignment, mean_shape
 
+MEAN = "aligned/mean.ply"
 
-def aligned_paths(folder: Path, targets: Sequence[Path]) -> list[Path]:
+
+def aligned_names(targets: Sequence[Path]) -> list[str]:
     """The mean shape, the landmarks, and then a mesh for each target."""
-    meshes = [folder / "aligned" / "specimens" / f"{target.stem}.ply" for target in targets]
-    return [folder / "aligned" / "mean.ply", folder / "aligned" / "landmarks.tps", *meshes]
+    meshes = [f"aligned/specimens/{target.stem}.ply" for target in targets]
+    return [MEAN, "aligned/landmarks.tps", *meshes]
 
 
 def write_aligned(
-    folder: Path,
+    outputs: OutputFolder,
     template: Shape,
     points: dict[Path, FloatArray],
     record: Callable[[Path], Specimen],
@@ -37,18 +39,17 @@ def write_aligned(
     def shapes() -> Iterator[tuple[FloatArray, bool]]:
         return ((each.dense, each.mirrored) for each in map(record, trusted))
 
-    mean_path, landmark_path, *mesh_paths = aligned_paths(folder, list(points))
+    mean_name, landmark_name, *mesh_names = aligned_names(list(points))
     mean, records = mean_shape(shapes, template.vertices), []
-    for target, path in zip(points, mesh_paths, strict=True):
+    for target, name in zip(points, mesh_names, strict=True):
         specimen = record(target)
         align = alignment(specimen.dense, mean, specimen.mirrored)
-        _write_like(template, path, align(specimen.dense))
+        outputs.write(name, _mesh_like(template, align(specimen.dense)))
         records.append(tps_record(target.stem, align(points[target]), curves))
-    _write_like(template, mean_path, mean)
-    write_whole(landmark_path, "".join(records))
-    return [mean_path, landmark_path]
+    outputs.write_all({mean_name: _mesh_like(template, mean), landmark_name: "".join(records)})
+    return outputs.written[-2:]
 
 
-def _write_like(template: Shape, path: Path, vertices: FloatArray) -> None:
+def _mesh_like(template: Shape, vertices: FloatArray) -> bytes:
     whole = np.all(is_present(vertices)[template.faces], axis=1)
-    write_mesh(path, vertices, template.faces[whole], template.space)
+    return PlyFile.encode(vertices, template.faces[whole], template.space)

@@ -19,6 +19,7 @@ from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.specimen import Specimen, read_specimen, write_specimen
 from shapecorr.formats.maps import map_name
 from shapecorr.formats.output import write_whole
+from shapecorr.formats.output_folder import RECORDS
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.statistics.procrustes import alignment, is_mirrored
@@ -31,7 +32,6 @@ from shapecorr.workflows.landmarks.templates import Template, points_like
 from shapecorr.workflows.options import MatchOptions, digest, settings_key
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
-RECORDS = ".shapecorr"  # the folder, inside the output, that lets a run go on
 OFF_THE_SURFACE = 0.03  # of a specimen's RMS radius
 UNTOUCHED = 1e-3  # of that radius, which an editor's rounding stays within
 PINNED = " pinned by "  # in a key, before the digest of the pins
