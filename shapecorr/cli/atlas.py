@@ -61,13 +61,15 @@ def atlas(
     *,
     matching: options.Matching,
     strict: Annotated[
-        bool, Option("--strict", help="Exit with status 3 if a specimen is flagged.")
+        bool,
+        Option("--strict", help="Exit with status 3 if a specimen or a landmark is flagged."),
     ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the mean shape of a folder of specimens, and how they vary. A second run goes on."""
     with reporting(GO_ON) as progress:
         from shapecorr.workflows.atlas import atlas
+        from shapecorr.workflows.landmarks.templates import listed
 
         result = atlas(
             folder,
@@ -92,10 +94,12 @@ def atlas(
         elif row.reason:
             fate = "shapes the mean all the same" if row.in_mean else "is kept out of the mean"
             warn(f"{row.target} ({row.verdict}) {fate}: {row.reason}")
+        elif row.doubtful:
+            warn(f"{row.target}: check {listed(row.doubtful)}, where the map is doubtful.")
     show({"output": output} | result, _atlas_described(result, output), as_json)
     if any(row.error for row in result.specimens):
         raise typer.Exit(FAILED)
-    if strict and any(row["reason"] for row in result.specimens):
+    if strict and any(row["reason"] or row["doubtful"] for row in result.specimens):
         raise typer.Exit(UNRELIABLE)
 
 

@@ -51,6 +51,7 @@ def landmarks(
 ) -> None:
     """Place the landmarks of TEMPLATE on each specimen. A second run goes on where this stopped."""
     with reporting("Run the same command to go on.") as progress:
+        from shapecorr.workflows.landmarks.templates import listed
         from shapecorr.workflows.transfer_landmarks import transfer_landmarks
 
         result = transfer_landmarks(
@@ -69,15 +70,18 @@ def landmarks(
         )
     rows = result["specimens"]
     for row in rows:
-        row.pop("points", None)  # they are in the files, and JSON has no NaN
+        for name in "points", "expected_error":  # they are in the files, and JSON has no NaN
+            row.pop(name, None)
         if row["error"]:
             tell(f"error: {row['error']}")
         elif not row["reliable"]:
             warn(f"the map to {row['target']} is unreliable: {row['reason']}")
+        elif row["doubtful"]:
+            warn(f"{row['target']}: check {listed(row['doubtful'])}, where the map is doubtful.")
     show({"output": output} | result, _described(result, output), as_json)
     if any(row["error"] for row in rows):
         raise typer.Exit(FAILED)
-    if strict and not all(row["reliable"] for row in rows):
+    if strict and any(row["doubtful"] or not row["reliable"] for row in rows):
         raise typer.Exit(UNRELIABLE)
 
 
@@ -86,6 +90,7 @@ def _described(result: dict[str, Any], output: Path) -> str:
     done = [row for row in rows if not row["error"]]
     counts = {
         "Unreliable": sum(not row["reliable"] for row in done),
+        "With doubtful landmarks": sum(bool(row["doubtful"]) for row in done),
         "With missing landmarks": sum(bool(row["missing"]) for row in done),
         "With estimated landmarks": sum(bool(row["estimated"]) for row in done),
         "Mirror images of the template": sum(row["mirrored"] for row in done),

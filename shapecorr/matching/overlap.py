@@ -55,7 +55,7 @@ def with_overlap(mapping: SampleMap, normals: FloatArray) -> SampleMap:
 
 
 def inner(mapping: SampleMap) -> SampleMap:
-    """Less the rim of the overlap, where nearest pairs all point one way."""
+    """Less the boundary of the overlap, where nearest pairs all point one way."""
     if mapping.overlap is None:
         return mapping
     ends = zip((mapping.source, mapping.target), mapping.overlap, strict=True)

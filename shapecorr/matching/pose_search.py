@@ -59,11 +59,22 @@ def search(
 
 
 def from_own_frames(source: Prepared, target: Prepared, pins: Pins | None) -> Fits:
-    """The pose that the files have, settled."""
-    shift = target.cleaned.inward(source.cleaned.origin)
-    pose = Poses(np.eye(3)[None], np.array([_own_scale(source, target)]), shift[None])
-    forward = _settled(source, target, pose, pins)
-    backward = _settled(target, source, pose.inverse(), pins and pins.reversed())
+    """The pose that the files have, settled.
+
+    A mirror image is taken to be reflected along an axis, about the origin or its own centre.
+    """
+    flips = 1 - 2 * np.eye(3) if target.mirrored else np.ones((1, 3))
+    rotations = np.eye(3) * (flips * (MIRROR if target.mirrored else 1))[:, None]
+    shifts = target.inward(flips * source.cleaned.origin)
+    poses = Poses(rotations, np.full(len(flips), _own_scale(source, target)), shifts)
+    if target.mirrored:
+        poses = Poses.joined([poses, poses._replace(shifts=0 * shifts)])
+    return from_poses(source, target, poses, pins)
+
+
+def from_poses(source: Prepared, target: Prepared, poses: Poses, pins: Pins | None) -> Fits:
+    forward = _settled(source, target, poses, pins)
+    backward = _settled(target, source, poses.inverse(), pins and pins.reversed())
     return ranked(source, target, Poses.joined([forward, backward.inverse()]), pins)
 
 

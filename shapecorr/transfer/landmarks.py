@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.shape import Shape
@@ -17,6 +17,8 @@ MEDIAN_ROUNDS = 100
 class Estimate(NamedTuple):
     points: FloatArray  # (p, 3), near the target's surface; NaN where missing
     confidence: FloatArray  # (p,), NaN where missing or unknown
+    expected_error: FloatArray  # (p,), likewise; in the target's units
+    doubtful: BoolArray  # (p,), those in a doubtful region of the map
 
 
 def carry_landmarks(template: Shape, anchors: Anchors, mapping: Correspondence) -> Estimate:
@@ -26,23 +28,25 @@ def carry_landmarks(template: Shape, anchors: Anchors, mapping: Correspondence) 
     lengths = [np.linalg.norm(x - x[rows, nearest, None], axis=2) for x in (before, after)]
     together = lengths[1] <= TORN * _scale(template, mapping) * lengths[0].max(axis=1)[:, None]
     weights = np.where(together, anchors.weights, 0)
+    errors = mapping.expected_error[anchors.corners]
     with np.errstate(invalid="ignore"):
         weights /= weights.sum(axis=1, keepdims=True)
     return Estimate(
         np.einsum("pc,pci->pi", weights, np.nan_to_num(after)),
         np.einsum("pc,pc->p", weights, mapping.confidence[anchors.corners]),
+        np.einsum("pc,pc->p", weights, np.where(together, errors, 0)),
+        together.any(axis=1) & (mapping.doubtful[anchors.corners[rows, nearest]] > 0),
     )
 
 
-def extrapolate_landmarks(template: Shape, anchors: Anchors, mapping: Correspondence) -> Estimate:
-    """Each follows the similarity that best fits the matched part, and its misses nearby.
+def extrapolate_landmarks(template: Shape, anchors: Anchors, mapping: Correspondence) -> FloatArray:
+    """(p, 3). Each follows the similarity that best fits the matched part, and its misses nearby.
 
     On broken femurs this errs less than a thin-plate spline, which magnifies shear with distance.
     """
     matched = np.isfinite(mapping.points + template.vertices).all(axis=1)
-    unknown = np.full(len(anchors.points), np.nan)
     if matched.sum() < 3:
-        return Estimate(anchors.points * np.nan, unknown)
+        return anchors.points * np.nan
     before, after = template.vertices[matched], mapping.points[matched]
     guesses = []
     for flip in [1, 1, 1], [-1, 1, 1]:  # a map from elsewhere may not say that it mirrors
@@ -53,26 +57,35 @@ def extrapolate_landmarks(template: Shape, anchors: Anchors, mapping: Correspond
         squared = ((before - origin) ** 2).sum(axis=1) + 1e-100
         weights = (squared.min() / squared) ** 2
         point += weights @ misses / weights.sum()
-    return Estimate(points, unknown)
+    return points
 
 
 def consensus(estimates: list[Estimate]) -> tuple[Estimate, FloatArray]:
     """The median of those that place each landmark, and (p,) their mean distance from it.
 
-    The median is the geometric one, which does not depend on how the specimen is turned. The
-    distance is NaN where fewer than two place the landmark.
+    The distance is NaN where fewer than two place the landmark. It is doubtful unless most of them
+    say otherwise.
     """
-    points, confidence = (np.stack(each) for each in zip(*estimates, strict=True))
-    present = np.isfinite(points).all(axis=2)
-    points, counts = np.nan_to_num(points), present.sum(axis=0)
+    points, *others = (np.stack(each) for each in zip(*estimates, strict=True))
+    present, median = np.isfinite(points).all(axis=2), geometric_median(points)
+    distances, counts = np.linalg.norm(points - median, axis=2), present.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        confidence, error, doubted, spread = (
+            np.where(present, each, 0).sum(axis=0) / counts for each in (*others, distances)
+        )
+    return Estimate(median, confidence, error, doubted >= 0.5), np.where(counts > 1, spread, np.nan)
+
+
+def geometric_median(points: FloatArray) -> FloatArray:
+    """(t, p, 3) with NaN rows to (p, 3). It does not depend on how the specimen is turned."""
+    present, points = np.isfinite(points).all(axis=2), np.nan_to_num(points)
     weights = present * 1.0
     with np.errstate(invalid="ignore"):
         for _ in range(MEDIAN_ROUNDS):  # Weiszfeld's iteration
             median = np.einsum("tp,tpi->pi", weights / weights.sum(axis=0), points)
             distances = np.where(present, np.linalg.norm(points - median, axis=2), 0)
             weights = present / np.maximum(distances, 1e-9 * distances.max(axis=0) + 1e-100)
-        spread = np.where(counts > 1, distances.sum(axis=0) / counts, np.nan)
-        return Estimate(median, np.where(present, confidence, 0).sum(axis=0) / counts), spread
+    return median
 
 
 def _scale(template: Shape, mapping: Correspondence) -> float:

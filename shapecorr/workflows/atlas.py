@@ -42,6 +42,7 @@ class AtlasSpecimen(Record):
     centroid_size: float
     scores: FloatArray  # (k,)
     landmarks: FloatArray | None  # (p, 3), in the frame of its mesh; NaN where missing
+    doubtful: list[str]  # the landmarks in a doubtful region of its map
     through: Path | None  # the neighbour through which it was matched
     resumed: bool  # all of its maps were kept from an earlier run
 
@@ -130,10 +131,11 @@ def atlas(
 
     writing.meshes(outputs, group, analysis)
     plot = writing.scores(outputs, group, analysis, paths, column, table.columns.get(column))
-    placed, errors, files = {}, dict(group.errors), []
+    placed, doubtful, errors, files = {}, {}, dict(group.errors), []
     if source:
         result = place_on_all(group, source, Path(output, "landmarks"))
         placed = {row.target: row.points for row in result.specimens if row.error is None}
+        doubtful = {row.target: row.doubtful for row in result.specimens if row.error is None}
         errors |= {row.target: row.error for row in result.specimens if row.error is not None}
         files = result.files
     points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
@@ -142,7 +144,7 @@ def atlas(
     outputs.write("report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps))
     outputs.remove_stale(records / "written.npz")
 
-    rows = _rows(group, analysis, placed)
+    rows = _rows(group, analysis, placed, doubtful)
     return Atlas(
         files=files + [path for path in outputs.written if path.parent == outputs.folder],
         variance_shares=analysis.shares,
@@ -175,7 +177,10 @@ def _named(name: str, paths: Sequence[Path]) -> Path:
 
 
 def _rows(
-    group: Groupwise, analysis: Analysis, placed: Mapping[Path, FloatArray]
+    group: Groupwise,
+    analysis: Analysis,
+    placed: Mapping[Path, FloatArray],
+    doubtful: Mapping[Path, list[str]],
 ) -> dict[Path, AtlasSpecimen]:
     members, side = set(group.members), group.side
     return {
@@ -189,6 +194,7 @@ def _rows(
             centroid_size=analysis.sizes[path],
             scores=analysis.scores[path],
             landmarks=placed.get(path),
+            doubtful=doubtful.get(path, []),
             through=fit.job.neighbor[0] if fit.job.neighbor else None,
             resumed=path not in group.matched,
         )

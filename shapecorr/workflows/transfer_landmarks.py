@@ -185,6 +185,8 @@ def _gather(
                 specimen.confidence,
                 specimen.mirrored,
                 specimen.reliable,
+                specimen.expected_error,
+                specimen.doubtful,
                 specimen.estimated if placement.estimate_missing else None,
             )
         )

@@ -137,7 +137,7 @@ def main() -> None:
             points = carry_landmarks(source.shape, anchors, result).points
             rows.append((target, Projector(target.shape)(points).points, result.reliable))
             if target.uncut is not None:
-                guess = extrapolate_landmarks(source.shape, anchors, result).points
+                guess = extrapolate_landmarks(source.shape, anchors, result)
                 misses = np.linalg.norm(guess - target.uncut, axis=1) / target.unit
                 guesses += [*misses[np.isnan(target.landmarks[:, 0])]]
             if given.each:
@@ -168,10 +168,10 @@ def _in_eye_units(face: Specimen) -> Specimen:
 
 def capped(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With a fan across each hole."""
-    rims = halfedges(faces)[faces_on_edge(faces) == 1]
-    loops = np.unique(components(len(vertices), rims)[rims[:, 0]], return_inverse=True)[1]
-    hubs = [vertices[rims[loops == loop, 0]].mean(axis=0) for loop in range(loops.max() + 1)]
-    fans = np.column_stack([rims[:, ::-1], len(vertices) + loops])
+    edges = halfedges(faces)[faces_on_edge(faces) == 1]
+    loops = np.unique(components(len(vertices), edges)[edges[:, 0]], return_inverse=True)[1]
+    hubs = [vertices[edges[loops == loop, 0]].mean(axis=0) for loop in range(loops.max() + 1)]
+    fans = np.column_stack([edges[:, ::-1], len(vertices) + loops])
     return np.vstack([vertices, hubs]), np.vstack([faces, fans])
 
 

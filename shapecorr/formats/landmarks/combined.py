@@ -10,7 +10,10 @@ from shapecorr.formats.landmarks.base import written
 from shapecorr.formats.landmarks.tps import tps_record
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text
 
-COLUMNS = ("specimen", "label", "x", "y", "z", "confidence", "mirrored", "reliable")
+COLUMNS = (
+    "specimen", "label", "x", "y", "z", "confidence", "mirrored", "reliable", "expected_error",
+    "doubtful",
+)  # fmt: skip
 
 
 class Configuration(NamedTuple):
@@ -19,6 +22,8 @@ class Configuration(NamedTuple):
     confidence: FloatArray  # (p,), NaN where unknown
     mirrored: bool
     reliable: bool
+    expected_error: FloatArray  # (p,), NaN where unknown
+    doubtful: BoolArray  # (p,)
     estimated: BoolArray | None = None  # (p,), if estimates were asked for
 
 
@@ -34,9 +39,15 @@ def combined_csv(labels: Sequence[str], specimens: Sequence[Configuration]) -> s
     for each in specimens:
         flags = str(each.mirrored).lower(), str(each.reliable).lower()
         for index, (label, point) in enumerate(zip(labels, each.points, strict=True)):
-            chance = each.confidence[index]
-            mark = [] if each.estimated is None else [str(each.estimated[index]).lower()]
-            confidence = f"{chance:.4f}" if np.isfinite(chance) else "NA"
+            confidence = _cell(each.confidence[index], ".4f")
+            error = _cell(each.expected_error[index], ".3g")
+            marks = [
+                str(x[index]).lower() for x in (each.doubtful, each.estimated) if x is not None
+            ]
             names = as_text(each.name), as_text(label)
-            rows.append([*names, *written(point, "NA"), confidence, *flags, *mark])
+            rows.append([*names, *written(point, "NA"), confidence, *flags, error, *marks])
     return csv_text(rows)
+
+
+def _cell(value: float, style: str) -> str:
+    return format(value, style) if np.isfinite(value) else "NA"

@@ -19,6 +19,8 @@ class Specimen:
     points: FloatArray  # (p, 3), in the frame of its mesh; NaN where missing
     estimated: BoolArray  # (p,), those that lie where the specimen has no surface
     confidence: FloatArray  # (p,)
+    expected_error: FloatArray  # (p,), in the units of its mesh; NaN where missing or unknown
+    doubtful: BoolArray  # (p,), those in a doubtful region of the map
     spread: FloatArray  # (p,), between the templates' estimates; NaN with one template
     size: float  # the root mean square distance of the matched points from their centre
     reliable: bool
@@ -40,8 +42,10 @@ def write_specimen(path: Path, specimen: Specimen) -> None:
 def read_specimen(path: Path) -> Specimen | None:
     """None if there is no such record, or it is damaged."""
     arrays = read_npz(path) or {}
-    if "confidence" in arrays:  # the records of earlier versions have no estimates
-        arrays = {"estimated": np.zeros_like(arrays["confidence"], bool)} | arrays
+    if "confidence" in arrays:  # the records of earlier versions lack these
+        none = np.zeros_like(arrays["confidence"], bool)
+        unknown = np.full(none.shape, np.nan)
+        arrays = {"estimated": none, "doubtful": none, "expected_error": unknown} | arrays
     if arrays.keys() != {each.name for each in fields(Specimen)}:
         return None
     entries: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}

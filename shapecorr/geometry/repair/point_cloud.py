@@ -61,7 +61,7 @@ def _outward_signs(
     """Spread orientation along the surest tree of neighbours, rooted in a view from outside."""
     count = len(points)
     tail_rise, head_rise = _rises(points, normals, edges)
-    # Mirrored in the plane between two points, one's normal is the other's, even round a rim.
+    # Mirrored in the plane between two points, one's normal is the other's, even round an edge.
     agreement = (normals[edges[:, 0]] * normals[edges[:, 1]]).sum(1) - 2 * tail_rise * head_rise
     to_outside = np.stack([np.arange(count), np.full(count, count)], axis=1)
     pairs = np.vstack([edges, to_outside])

@@ -6,10 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from shapecorr.geometry.poses import Poses, agreement
+from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.detail.relief import onto_relief
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.overlap import with_overlap
-from shapecorr.matching.pose_search import WIDTH, Fits, from_own_frames, search, symmetry
+from shapecorr.matching.pose_search import (
+    WIDTH,
+    Fits,
+    from_own_frames,
+    from_poses,
+    search,
+    symmetry,
+)
 from shapecorr.matching.prepared import MIRROR, Prepared
 from shapecorr.matching.refiners.recipes import coarse_to_fine, near_rigid
 from shapecorr.matching.refiners.warp import SKETCH, warp
@@ -34,25 +42,30 @@ class RigidStart:
     name = "rigid"
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        if aligned := hints.aligned and not target.mirrored:  # a mirror image shares no frame
+        if hints.aligned:
             fits = from_own_frames(source, target, hints.pins)
-        else:
-            fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
-        mirrored = _is_mirrored(source, target, fits, hints)
-        fits = fits.take(fits.poses.reflect == mirrored)
-        rough = laid(source, target, fits.poses.take([0]))
-        sketch = warp(rough, hints.pins, SKETCH)
-        if (share := _agreeing_share(sketch)) > WORTH_REFINING or aligned:
-            rivalry = _rivalry(source, fits)
-            evidence = {"posed": 1, "agreement": share - CLEARLY_RIGID, "rivalry": rivalry}
-            # Where both lack something, the overlap may be only what happens to fit.
-            doubtful = mirrored or (sketch.source_lacks and sketch.target_lacks)
-            enough = CLEARLY_GOOD if share > CLEARLY_RIGID and not doubtful else NEVER
-            yield Proposal(
-                [sketch], [near_rigid], detail=[onto_relief], evidence=evidence, good_enough=enough
-            )
-        if aligned:
+            yield _warped(source, target, fits, hints)
+            rough = laid(source, target, fits.poses.take([0]))
             yield Proposal([rough], [coarse_to_fine], good_enough=math.inf)
+            return
+        fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
+        fits = fits.take(fits.poses.reflect == _is_mirrored(source, target, fits, hints))
+        proposal = _warped(source, target, fits, hints)
+        if proposal.evidence["agreement"] > WORTH_REFINING - CLEARLY_RIGID:
+            yield proposal
+
+
+class KnownPoseStart:
+    """Keeps only the pose and side of the initial map, and so nothing of its bias."""
+
+    name = "rigid"
+
+    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+        if hints.initial is not None:
+            target, (here, there) = hints.initial.target, hints.initial.pairs
+            rotation, scale, shift = best_similarity(source.points[here], target.points[there])
+            pose = Poses(rotation[None], np.array([scale]), shift[None])
+            yield _warped(source, target, from_poses(source, target, pose, hints.pins), hints)
 
 
 class BentStart:
@@ -78,6 +91,18 @@ def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
     weight = NORMAL_WEIGHT * min(1, scale := float(pose.scales[0]))
     maps = nearest_both_ways(np.hstack([moved, weight * normals]), target.oriented(weight))
     return with_overlap(SampleMap(source, target, *maps, scale, moved=moved), normals)
+
+
+def _warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
+    sketch = warp(laid(source, target, fits.poses.take([0])), hints.pins, SKETCH)
+    share = _agreeing_share(sketch)
+    evidence = {"posed": 1, "agreement": share - CLEARLY_RIGID, "rivalry": _rivalry(source, fits)}
+    # Where both lack something, the overlap may be only what happens to fit.
+    doubtful = fits.poses.reflect[0] or (sketch.source_lacks and sketch.target_lacks)
+    enough = CLEARLY_GOOD if share > CLEARLY_RIGID and not doubtful else NEVER
+    return Proposal(
+        [sketch], [near_rigid], detail=[onto_relief], evidence=evidence, good_enough=enough
+    )
 
 
 def _is_mirrored(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> bool:

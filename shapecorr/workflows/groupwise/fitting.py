@@ -2,11 +2,9 @@
 
 import hashlib
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +12,8 @@ from shapecorr.correspondence import Correspondence, load_map
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.maps import read_map, stored_settings, write_map
 from shapecorr.formats.meshes.files import load
-from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.stages import Hints, Proposal
-from shapecorr.matching.starts.rigid import RigidStart
+from shapecorr.matching.starts.rigid import KnownPoseStart
 from shapecorr.shape import Shape
-from shapecorr.statistics.procrustes import alignment
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
 
@@ -70,35 +65,12 @@ class Fitter:
             return self.matcher(specimen, mirror=job.mirror)[0]
         # All references have the same vertices, at other places.
         earlier = replace(load_map(job.earlier), source_fingerprint=reference.fingerprint)
-        if job.rigid:
-            return self._from_the_pose_of(earlier, reference, specimen)
-        return self.matcher(specimen, initial=earlier, mirror="auto", aligned=False)[0]
-
-    def _from_the_pose_of(
-        self, earlier: Correspondence, reference: Shape, specimen: Shape
-    ) -> Correspondence:
-        """The specimen is laid on the reference, so nothing of the first reference's bias stays."""
-        pose = alignment(earlier.points, reference.vertices, earlier.mirrored)
-        corners = [2, 1, 0] if earlier.mirrored else [0, 1, 2]
-        laid = Shape(pose(specimen.vertices), specimen.faces[:, corners], name=specimen.name)
-        (found,) = self._warper(laid)
-        return replace(
-            found,
-            points=(found.points - pose.shift) @ pose.rotation / pose.scale,
-            barycentric=found.barycentric[:, corners],
-            mirrored=earlier.mirrored,
-            target_fingerprint=specimen.fingerprint,
-        )
+        matcher = self._warper if job.rigid else self.matcher
+        return matcher(specimen, initial=earlier, mirror="auto", aligned=False)[0]
 
     @cached_property
     def _warper(self) -> TemplateMatcher:
-        options: Any = {"starts": [_WarpAlone()], "aligned": True, "mirror": "no"}
+        """One refiner for all specimens, since a choice among several would show in the scores."""
+        options: Any = {"starts": [KnownPoseStart()]}
         options["refine"] = self.matcher.options.get("refine", True)
         return TemplateMatcher(self.matcher.templates, options)
-
-
-class _WarpAlone(RigidStart):
-    """One refiner for all specimens, since a choice among several would show in their scores."""
-
-    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        return islice(super().__call__(source, target, hints), 1)

@@ -122,12 +122,12 @@ def _from_specimen(group: Groupwise, host: Template) -> Anchors:
     if host.path in group.errors:
         raise group.errors[host.path]
     anchors, gaps = on_the_fit(group, host.path, host.anchors.points)
-    doubts = []
+    problems = []
     if (fit := group.fits[host.path]).is_doubtful:
-        doubts.append(f"the verdict on {host.path.name} is '{fit.verdict}'")
+        problems.append(f"the verdict on {host.path.name} is '{fit.verdict}'")
     if far := [host.file.names[index] for index in np.flatnonzero(gaps > OFF_THE_FIT)]:
-        doubts.append(f"the mean does not reach {listed(far)} on {host.path.name}")
-    for doubt in doubts:
-        message = f"{host.landmark_path}: {doubt}. Check the result, or place them on {NAME}."
+        problems.append(f"the mean does not reach {listed(far)} on {host.path.name}")
+    for problem in problems:
+        message = f"{host.landmark_path}: {problem}. Check the result, or place them on {NAME}."
         warnings.warn(message, ShapecorrWarning, stacklevel=4)
     return anchors

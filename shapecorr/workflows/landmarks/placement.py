@@ -24,7 +24,12 @@ from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.statistics.procrustes import alignment, is_mirrored
 from shapecorr.transfer.anchors import Projector
-from shapecorr.transfer.landmarks import carry_landmarks, consensus, extrapolate_landmarks
+from shapecorr.transfer.landmarks import (
+    carry_landmarks,
+    consensus,
+    extrapolate_landmarks,
+    geometric_median,
+)
 from shapecorr.visualization.landmark_report import landmark_picture
 from shapecorr.visualization.viewpoint import default_view
 from shapecorr.workflows.given_map import files_named, saved_map
@@ -117,7 +122,15 @@ class Placement:
             message = f"{path}: landmark {name} lies {gaps.max():.3g} off the surface. Check it."
             warnings.warn(message, ShapecorrWarning, stacklevel=2)
         picture = landmark_picture(shape, points, record.view)
-        return replace(record, points=points, estimated=estimated, picture=picture), True
+        corrected = replace(
+            record,
+            points=points,
+            estimated=estimated,
+            expected_error=np.where(untouched, record.expected_error, np.nan),
+            doubtful=record.doubtful & untouched,
+            picture=picture,
+        )
+        return corrected, True
 
     @cached_property
     def view(self) -> FloatArray:
@@ -140,7 +153,7 @@ class Placement:
         anchors = Projector(shape)(estimate.points)
         found = anchors.points
         if self.estimate_missing:
-            guesses = consensus([extrapolate_landmarks(*each) for each in voices])[0].points
+            guesses = geometric_median(np.array([extrapolate_landmarks(*each) for each in voices]))
             found = np.where(is_present(found)[:, None], found, guesses)
         points = converted(found, mesh_space(target), first.file.space)
         text = first.file.text_for(Placed(target.stem, points, anchors.faces, anchors.weights))
@@ -156,6 +169,8 @@ class Placement:
             points=found,
             estimated=is_present(found) & ~is_present(anchors.points),
             confidence=estimate.confidence,
+            expected_error=estimate.expected_error,
+            doubtful=estimate.doubtful,
             spread=spread,
             size=float(np.sqrt(np.nanvar(dense, axis=0).sum())),
             reliable=any(trusted),

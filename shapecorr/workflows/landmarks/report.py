@@ -18,6 +18,8 @@ class PlacedSpecimen(Record):
     error: None
     output: Path
     points: FloatArray  # (p, 3), in the frame of its mesh
+    expected_error: FloatArray  # (p,), in its units; NaN where missing, unknown or corrected
+    doubtful: list[str]  # those in a doubtful region of the map
     missing: list[str]
     estimated: list[str]
     reliable: bool
@@ -40,12 +42,14 @@ def summary(
     known = np.isfinite(specimen.confidence).any()
     spread = _mean(specimen.spread)
     # Where templates disagree is better evidence than what one map thinks of itself.
-    doubts = -specimen.confidence if spread is None else specimen.spread
+    uncertainty = -specimen.confidence if spread is None else specimen.spread
     return PlacedSpecimen(
         target=target,
         error=None,
         output=output,
         points=specimen.points,
+        expected_error=specimen.expected_error,
+        doubtful=[labels[index] for index in np.flatnonzero(specimen.doubtful)],
         missing=[labels[index] for index in np.flatnonzero(~is_present(specimen.points))],
         estimated=[labels[index] for index in np.flatnonzero(specimen.estimated)],
         reliable=specimen.reliable,
@@ -54,7 +58,7 @@ def summary(
         confidence=_mean(specimen.confidence),
         spread=spread,
         relative_spread=spread and spread / specimen.size,
-        most_doubtful=labels[np.nanargmax(doubts)] if known or spread is not None else None,
+        most_doubtful=labels[np.nanargmax(uncertainty)] if known or spread is not None else None,
         corrected=corrected,
         resumed=False,
     )
@@ -64,8 +68,9 @@ def worst_first(rows: list[Row]) -> list[Row]:
     def merit(row: Row) -> tuple[float, ...]:
         if row["error"]:
             return (0,)
-        checked = row["corrected"], row["reliable"], -len(row["missing"] + row["estimated"])
-        return 1, *checked, -(row["relative_spread"] or 0), row["confidence"] or 0
+        checked = row["corrected"], row["reliable"], -len(row["doubtful"])
+        lacking = len(row["missing"] + row["estimated"])
+        return 1, *checked, -lacking, -(row["relative_spread"] or 0), row["confidence"] or 0
 
     return sorted(rows, key=merit)
 
@@ -79,6 +84,8 @@ def card(row: Row, picture: bytes) -> Card:
         remarks.append("Corrected since it was placed.")
     if not row["reliable"]:
         remarks.append(f"Unreliable: {row['reason']}")
+    if row["doubtful"]:
+        remarks.append(f"In a doubtful region: {listed(row['doubtful'])}.")
     if row["missing"]:
         remarks.append(f"Missing: {listed(row['missing'])}.")
     if row["estimated"]:
