@@ -201,8 +201,9 @@ def test_a_hand_before_the_body_is_no_debris():
     image = np.full((40, 40), 2000, np.uint16)
     image[10:14, 10:14] = 1700
     view = RangeMap.of_image(image, Camera(100, 100, 20, 20), name="view")
-    assert (clean(view).own_point >= 0).all()
-    assert (clean(shapecorr.Shape(view.vertices, view.faces)).point_of_vertex < 0).sum() == 16
+    assert (clean(view, split=False).own_point >= 0).all()
+    mesh = shapecorr.Shape(view.vertices, view.faces)
+    assert (clean(mesh, split=False).point_of_vertex < 0).sum() == 16
 
 
 def test_refinement_improves_the_labels_of_unseen_views(views, model, tmp_path):

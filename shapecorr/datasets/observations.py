@@ -45,7 +45,8 @@ class Observation(NamedTuple):
 
 
 def part_of(given: Individual, chances: Losses, random: Generator) -> Individual:
-    losses = list(chances)[random.choice(len(chances), p=list(chances.values()))]
+    odds = np.array([*chances.values()])
+    losses = list(chances)[random.choice(len(chances), p=odds / odds.sum())]
     for loss in losses:
         given = loss(given, random)
     if random.random() < ONE_PIECE:

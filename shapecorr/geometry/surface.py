@@ -6,7 +6,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.geodesics import Sampling, distances_from, farthest_points
-from shapecorr.geometry.graph import Graph, link
+from shapecorr.geometry.graph import Graph, components, link
 from shapecorr.geometry.triangles import (
     halfedges,
     sum_by,
@@ -42,6 +42,12 @@ class Surface:
     @property
     def center(self) -> FloatArray:
         return self.areas @ self.points / self.areas.sum()
+
+    @property
+    def bridges(self) -> IntArray:
+        """(b, 2), the edges of a mesh that join its separate parts."""
+        part, edges = components(len(self), halfedges(self.faces)), self.graph.edges
+        return edges[part[edges[:, 0]] != part[edges[:, 1]]]
 
     def sample(self, count: int, first: int | None = None) -> Sampling:
         """Up to `count` evenly spread points, by default whatever the pose and the vertex order."""

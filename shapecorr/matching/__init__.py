@@ -4,13 +4,23 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refiners.recipes import coarse_to_fine, polish
 from shapecorr.matching.refiners.zoomout import zoomout
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Assessment, Detail, Hints, Proposal, Refiner, Start, Verdict
+from shapecorr.matching.stages import (
+    Assessment,
+    Detail,
+    Errors,
+    Hints,
+    Proposal,
+    Refiner,
+    Start,
+    Verdict,
+)
 from shapecorr.matching.starts.defaults import default_starts
 from shapecorr.matching.starts.features import FeatureStart
 
 __all__ = [
     "Assessment",
     "Detail",
+    "Errors",
     "FeatureStart",
     "Hints",
     "Prepared",

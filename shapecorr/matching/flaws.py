@@ -43,15 +43,16 @@ def flaws_at_samples(mapping: SampleMap) -> Flaws:
     )
 
 
-def mean_flaws(mapping: SampleMap) -> FloatArray:
-    """(f,), each of `Flaws` over what the shapes share, in each direction that starts on a part."""
+def mean_flaws(mapping: SampleMap, forward: Flaws) -> FloatArray:
+    """(f,), each flaw over what the shapes share, in each direction that starts on a part."""
     ways = [mapping, replace(mapping, moved=None).reversed()]
     if mapping.source_lacks != mapping.target_lacks:
         ways = [way for way in ways if way.source_lacks]
     means = []
     for way in ways:
         weights = way.source.areas * way.shared[0]
-        means.append(np.stack(flaws_at_samples(way)) @ weights / weights.sum())
+        flaws = forward if way is mapping else flaws_at_samples(way)
+        means.append(np.stack(flaws) @ weights / weights.sum())
     return np.mean(means, axis=0)
 
 

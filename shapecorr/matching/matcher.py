@@ -13,15 +13,18 @@ from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
+from shapecorr.matching.contest import Candidate, winner_among
+from shapecorr.matching.evidence import drift, measured
 from shapecorr.matching.given import MapLike, as_map, on_samples
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.refiners.filters import FILTERS
 from shapecorr.matching.refiners.zoomout import zoomout
-from shapecorr.matching.result import Candidate, as_correspondence, judged
+from shapecorr.matching.result import as_correspondence, judged
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import MIRROR_CHOICES, Detail, Hints, Refiner, Start, Verdict
 from shapecorr.matching.starts.defaults import FORMER_NAMES, WITH_A_MODEL, default_starts
+from shapecorr.matching.strain import warn_of_strain
 from shapecorr.matching.verdict import LogisticVerdict
 
 if TYPE_CHECKING:
@@ -118,8 +121,10 @@ class Matcher:
                     f"method '{self.method}' has nothing to start from. Use 'auto', or give it "
                     "what it needs, such as pins that lie apart."
                 )
-            best = min(found, key=lambda each: each.assessment.cost)
+            best = winner_among(found, self.verdict, hints)
             result = as_correspondence(best, self.verdict, hints.pins)
+            if hints.pins is not None and result.reliable:
+                warn_of_strain(best.mapping, hints.pins)
             suited = best.proposal.detail if hints.refine and not self.refiners else ()
             for stage in (*suited, *self.detail):
                 result = stage(result, best.mapping, hints)
@@ -142,10 +147,10 @@ class Matcher:
             for proposal in start(source, target, hints):
                 chosen = replace(proposal, refiners=self.refiners or proposal.refiners)
                 for mapping in map(SampleMap.completed, chosen.refined(hints)):
-                    evidence = {**proposal.evidence, **proposal.review(mapping)}
+                    evidence = {**measured(mapping), **drift(mapping, proposal.maps)}
+                    evidence |= {**proposal.evidence, **proposal.review(mapping)}
                     assessment = self.verdict(mapping, evidence, hints)
-                    reviewed = replace(proposal, evidence=evidence)
-                    found.append(Candidate(start.name, reviewed, mapping, assessment))
+                    found.append(Candidate(start.name, proposal, mapping, evidence, assessment))
                 good = (each.assessment.cost < proposal.good_enough for each in found)
                 if self.method != "all" and any(good):
                     return found

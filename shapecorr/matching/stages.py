@@ -13,7 +13,7 @@ from shapecorr.matching.sample_map import SampleMap
 CLEARLY_GOOD = -1.0  # a cost that ends the search
 MIRROR_CHOICES = "auto", "yes", "no"
 
-Evidence = Mapping[str, float]
+Evidence = Mapping[str, float | FloatArray]  # about a map, or each sample of its source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,9 +91,19 @@ class Assessment(NamedTuple):
         return bool(self.risk < 0)
 
 
+class Errors(NamedTuple):
+    """A log-normal distribution at each point, in the larger shape's sqrt(area)."""
+
+    median: FloatArray
+    spread: FloatArray  # the standard deviation of the logarithm
+
+
 class Verdict(Protocol):
     def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints, /) -> Assessment:
-        """Of a refined map, with the evidence that its start gave."""
+        """Of a refined map, with its flaws and its start's evidence.
 
-    def confidence(self, mapping: SampleMap, risk: float, /) -> FloatArray:
-        """(n,), from 0 to 1 at each sample of the source."""
+        The winner is assessed once more, with evidence from the other candidates too.
+        """
+
+    def errors(self, mapping: SampleMap, evidence: Evidence, risk: float, /) -> Errors:
+        """How far from its twin each sample of the source may land."""

@@ -216,7 +216,8 @@ def test_a_skipped_point_stays_skipped_and_a_lost_one_is_left_to_place(read):
 @pytest.mark.parametrize("name", ["femur_SCALED", "POINTS=3", "two\nCURVES", "IMAGE 7"])
 def test_no_name_looks_like_a_key_to_geomorph(read, name):
     """It takes any line that holds one of these words for that key's line."""
-    specimens = [Configuration(each, np.array(POINTS), None, False, True) for each in (name, "LM1")]
+    rest = np.array(POINTS), None, False, True, None, None
+    specimens = [Configuration(each, *rest) for each in (name, "LM1")]
     text = combined_tps(specimens, [2])
     found = re.findall("SCALE|IMAGE|CURVES|POINTS|ID=.*=", text)
     assert found == ["CURVES", "POINTS"] * 2

@@ -27,8 +27,8 @@ def run(arguments):
 def test_it_says_what_it_wrote_and_which_start_won():
     result = run("a.ply b.ply")
     assert (result.exit_code, result.stderr) == (0, "")
-    assert result.stdout.startswith("Wrote a__b.npz: 642 of 642 vertices matched, from the rigid")
-    assert (load_map("a__b.npz").vertex_map == np.arange(642)).mean() > 0.99
+    assert result.stdout.startswith("Wrote a__b.npz: 642 of 642 vertices matched, from the copy")
+    assert (load_map("a__b.npz").vertex_map == np.arange(642)).all()
 
 
 def test_json_and_a_text_map():

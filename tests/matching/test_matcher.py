@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from shapecorr import InputError, Matcher
-from shapecorr.matching import Assessment, FeatureStart, Proposal, SampleMap
+from shapecorr.matching import Assessment, Errors, FeatureStart, Proposal, SampleMap
 from tests import shapes
 from tests.matching.pairs import CREATURE, error, prepared
 
@@ -31,8 +31,8 @@ class Gullible:
     def __call__(self, mapping, evidence, hints):
         return Assessment(evidence["claim"], "it says so", evidence["claim"])
 
-    def confidence(self, mapping, risk):
-        return np.ones(len(SAME))
+    def errors(self, mapping, evidence, risk):
+        return Errors(np.full(len(SAME), 0.01), np.full(len(SAME), 0.5))
 
 
 def matched(**options):

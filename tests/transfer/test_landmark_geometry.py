@@ -38,7 +38,10 @@ def test_a_landmark_follows_its_corners_but_not_across_a_tear_or_a_hole():
 
 
 def agreed(*estimates):
-    found, spread = consensus([Estimate(np.array(e, float), np.ones(len(e))) for e in estimates])
+    ones = np.ones(len(estimates[0]))
+    found, spread = consensus(
+        [Estimate(np.array(e, float), ones, ones, ones < 0) for e in estimates]
+    )
     return found.points, spread
 
 

@@ -1,64 +1,161 @@
-"""Pairs from the families of `tools.families` that the pair network was not trained on."""
+"""Pairs of every kind from the families of `tools.families`, hard enough that many fail."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import KDTree
+from numpy.random import Generator
+from scipy.spatial import ConvexHull, KDTree
 
+from shapecorr.datasets import damage, individuals
+from shapecorr.datasets.deformation import warped
 from shapecorr.datasets.ground_truth import annotate, labelled
 from shapecorr.datasets.individuals import Individual
-from shapecorr.datasets.observations import CUTS_ALONE, OTHER_LOSSES, part_of
+from shapecorr.datasets.observations import CUTS_ALONE, OTHER_LOSSES, Losses, part_of
+from shapecorr.geometry.triangles import vertex_normals
+from shapecorr.geometry.visibility import spiral_directions
 from shapecorr.shape import Shape
+from shapecorr.training.pair_examples import Family
 from tools.results.trials import Case, Trial
-from tools.train_pair import draw_family
+from tools.train_pair import SHARES, read_family
 
-# What the source and the target have lost.
-KINDS = (
-    (None, None),
-    (OTHER_LOSSES, None),
-    (CUTS_ALONE, CUTS_ALONE),
-    (CUTS_ALONE, None),
-    (OTHER_LOSSES, None),
-    (CUTS_ALONE, CUTS_ALONE),
-)
 SAME_POINT = 0.015  # on the template
 LEAST_OVERLAP = 0.15
+OTHER_UNITS, OTHER_SIDE = 0.4, 0.3  # chances
+UNJOINTED = {"blob": 4, "head": 2, "sheet": 2, "hand": 1, "object": 1}
+PEOPLE = {"person": 1}
 
 
 def generated_pairs(families: Path, count: int) -> list[Trial]:
-    return [partial(_generated, families, number) for number in range(count)]
+    return [partial(_trial, families, number) for number in range(count)]
 
 
-def unrelated_pairs(families: Path, count: int) -> list[Trial]:
-    return [partial(_unrelated, families, number) for number in range(count)]
+def _trial(families: Path, number: int) -> Case:
+    random = np.random.default_rng(number)
+    return KINDS[number % len(KINDS)](partial(_draw, families, random), random)
 
 
-def _unrelated(families: Path, number: int) -> Case:
-    random = np.random.default_rng([1, number])
-    ours = theirs = draw_family(families, True, random)
+def _draw(folder: Path, random: Generator, shares: dict[str, int] = SHARES) -> Family:
+    kind = random.choice(list(shares), p=np.divide(list(shares.values()), sum(shares.values())))
+    return read_family(random.choice(sorted(folder.glob(f"{kind}_*.npz"))))
+
+
+def _members(
+    losses: tuple[Losses | None, Losses | None],
+    shares: dict[str, int],
+    draw: Callable[..., Family],
+    random: Generator,
+) -> Case:
+    members = draw(shares).members
+    while True:
+        chosen = (members[index] for index in random.permutation(len(members)))
+        pair = [_lose(each, lost, random) for each, lost in zip(chosen, losses, strict=False)]
+        if case := _case(*pair, random):
+            return case
+
+
+def _specimens(losses: Losses | None, draw: Callable[..., Family], random: Generator) -> Case:
+    """Two near-rigid variants of one thing, or of an open patch of it, as a tooth's crown is."""
+    family = draw(UNJOINTED if random.random() < 0.5 else SHARES)
+    base, sided = family.members[0], not family.symmetric
+    if random.random() < 0.5:
+        center = individuals.extremity(base, random)
+        base = individuals.around(base, center, random.uniform(0.1, 0.4)).subdivided()
+    size = base.area**0.5
+    base = Individual(base.vertices / size, base.faces, base.template).subdivided()
+    base = base._replace(template=np.hstack([base.vertices, vertex_normals(*base[:2])]))
+    strength = random.uniform(0.3, 2)
+    while True:
+        one, other = (_varied(base, strength, random) for _ in range(2))
+        if sided and random.random() < OTHER_SIDE:
+            other = other.mirrored()._replace(template=other.template)
+        pair = one, _lose(other, losses, random)
+        if case := _case(*pair[:: random.choice([-1, 1])], random):
+            return case
+
+
+def _varied(given: Individual, strength: float, random: Generator) -> Individual:
+    """Warped, with ripples that slide its features about and bumps of its own."""
+    points = given.vertices
+    for frequency, height in (12, 0.002), (30, 0.0006):
+        waves = np.sin(points @ random.normal(0, frequency, (3, 12)) + random.uniform(0, 7, 12))
+        points = points + waves @ random.normal(0, strength * height, (12, 3))
+    for _ in range(1 + (strength > 1)):
+        points = warped(points, random)
+    return given._replace(vertices=points)
+
+
+def _scanned(draw: Callable[..., Family], random: Generator) -> Case:
+    """The source is noisy, and holds a prop or is only points."""
+    members = draw().members
+    source, target = (members[index] for index in random.permutation(len(members))[:2])
+    source = source.subdivided()
+    if random.random() < 0.5:
+        source = individuals.with_a_prop(source, random)
+    else:
+        points = damage.scattered_points(*source[:2], 6_000, random)
+        nearest = KDTree(source.vertices).query(points)[1]
+        source = Individual(points, source.faces[:0], source.template[nearest])
+    noise = random.normal(0, random.uniform(0, 0.002), source.vertices.shape)
+    noisy = source._replace(vertices=source.vertices + noise)
+    return _case(noisy, target, random) or _scanned(draw, random)
+
+
+def _unrelated(draw: Callable[..., Family], random: Generator) -> Case:
+    """An unjointed thing or a featureless rod, against anything else."""
+    ours, theirs = draw(UNJOINTED), draw()
     while theirs.kind == ours.kind:
-        theirs = draw_family(families, True, random)
-    source = part_of(ours.members[0], CUTS_ALONE, random) if number % 2 else ours.members[0]
-    ends = [Shape(*end[:2]) for end in (source, theirs.members[0])][:: random.choice([-1, 1])]
+        theirs = draw()
+    one = _rod(random) if random.random() < 0.3 else ours.members[0]
+    other = theirs.members[0]
+    if random.random() < 0.4:
+        other = part_of(other, {(individuals.lone_limb,): 0.5, (individuals.cut,): 0.5}, random)
+    ends = [Shape(*end[:2]) for end in (one, other)][:: random.choice([-1, 1])]
     return Case(*ends, np.empty(0, np.int64), np.empty(0, np.int64))
 
 
-def _generated(families: Path, number: int) -> Case:
-    random, losses = np.random.default_rng(number), KINDS[number % len(KINDS)]
-    members = draw_family(families, True, random).members
-    while True:
-        source, target = (
-            part_of(members[index], chances, random) if chances else members[index]
-            for index, chances in zip(random.permutation(len(members)), losses, strict=False)
-        )
-        gaps, twins = KDTree(_places(target, 9)).query(_places(source, -9))
-        if (gaps < SAME_POINT).mean() > LEAST_OVERLAP:
-            break
-    ours = labelled(Shape(*source[:2]), np.where(gaps < SAME_POINT, twins, -1))
-    whole_area = 1 / target.area if losses[1] else None
-    return Case.of(ours, annotate(Shape(*target[:2]), None), random.random() < 0.4, whole_area)
+def _rod(random: Generator) -> Individual:
+    ball = spiral_directions(300)
+    points = ball + np.outer(np.sign(ball[:, 2]), [0, 0, random.uniform(0.5, 10)])
+    return Individual(points, ConvexHull(points).simplices, np.full((len(ball), 6), np.nan))
+
+
+def _lose(given: Individual, losses: Losses | None, random: Generator) -> Individual:
+    return part_of(given, losses, random) if losses else given
+
+
+def _case(source: Individual, target: Individual, random: Generator) -> Case | None:
+    """None if the two share too little."""
+    edges = np.subtract(*target.template[target.faces[:, :2].T, :3])
+    tolerance = max(SAME_POINT, np.nanmedian(np.linalg.norm(edges, axis=1)))
+    gaps, twins = KDTree(_places(target, 9)).query(_places(source, -9))
+    if (gaps < tolerance).mean() < LEAST_OVERLAP * min(1, target.area):
+        return None
+    ours = labelled(Shape(*source[:2]), np.where(gaps < tolerance, twins, -1))
+    whole_area = 1 / target.area if (gaps < tolerance).mean() < 0.9 and target.area < 0.9 else None
+    scaled = random.random() < OTHER_UNITS
+    return Case.of(ours, annotate(Shape(*target[:2]), None), scaled, whole_area)
 
 
 def _places(member: Individual, nowhere: float) -> np.ndarray:
     return np.nan_to_num(member.template * [1, 1, 1, 0.005, 0.005, 0.005], nan=nowhere)
+
+
+KINDS = (
+    partial(_members, (None, None), SHARES),
+    partial(_members, (OTHER_LOSSES, None), SHARES),
+    partial(_specimens, None),
+    partial(_members, (CUTS_ALONE, CUTS_ALONE), SHARES),
+    partial(_members, (None, None), PEOPLE),
+    partial(_members, (CUTS_ALONE, None), SHARES),
+    partial(_specimens, CUTS_ALONE),
+    _unrelated,
+    partial(_members, (None, None), SHARES),
+    partial(_members, (None, CUTS_ALONE | OTHER_LOSSES), SHARES),
+    partial(_members, (None, None), UNJOINTED),
+    partial(_members, (CUTS_ALONE | OTHER_LOSSES, None), PEOPLE),
+    _scanned,
+    partial(_specimens, None),
+    partial(_members, (CUTS_ALONE, CUTS_ALONE), SHARES),
+)

@@ -73,6 +73,27 @@ class Cleaned:
         vertices[points] = own[first]
         return vertices
 
+    def cropped(self, kept: BoolArray) -> "Cleaned":
+        """The largest piece among these points (p,) of a mesh's surface, as a surface of its own."""
+        surface, inside = self.surface, kept[self.surface.faces].all(axis=1)
+        kept = np.bincount(surface.faces[inside].ravel(), minlength=len(surface)) > 0
+        bridges = surface.bridges[kept[surface.bridges].all(axis=1)]
+        piece = components(len(surface), np.vstack([halfedges(surface.faces[inside]), bridges]))
+        kept &= piece == np.bincount(piece, kept * surface.areas).argmax()
+        inside &= kept[surface.faces[:, 0]]
+        index = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+        size = float(np.sqrt(face_areas(surface.points, surface.faces[inside]).sum()))
+        center = np.average(surface.points, axis=0, weights=kept * surface.areas)
+        points, faces, parent = split_long_edges(
+            (surface.points[kept] - center) / size, index[surface.faces[inside]], LONGEST_EDGE
+        )
+        crop = Surface.of_mesh(points, faces, index[bridges[kept[bridges[:, 0]]]])
+        origins = self.face_origin[inside][parent]
+        own_point = index[self.own_point]
+        return Cleaned(
+            self.shape, crop, self.outward(center), self.scale * size, own_point, origins
+        )
+
     def inward(self, positions: FloatArray) -> FloatArray:
         return (positions - self.origin) / self.scale
 

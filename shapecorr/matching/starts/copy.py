@@ -46,7 +46,8 @@ class CopyStart:
             return
         moved = best_similarity(here[usable[0]], there[vertex_map[usable[0]]])(source.points)
         exact = SampleMap.nearest(source, target, moved, target.points)
-        yield Proposal([replace(exact, moved=moved, vertex_map=vertex_map)], good_enough=math.inf)
+        exact = replace(exact, moved=moved, vertex_map=vertex_map)
+        yield Proposal([exact], evidence={"copy": 1}, good_enough=math.inf)
 
 
 def _in_one_order(ours: FloatArray, theirs: FloatArray) -> bool:

@@ -32,7 +32,7 @@ class ExtremityStart:
     name = "extremities"
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        yield Proposal(_maps(source, target, hints.pins), [coarse_to_fine])
+        yield Proposal(_maps(source, target, hints.pins), [coarse_to_fine], evidence={"tips": 1})
 
 
 def _maps(source: Prepared, target: Prepared, pins: Pins | None) -> list[SampleMap]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,12 +12,13 @@ from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.geometry.pyramid import pyramid
 from shapecorr.geometry.threads import in_threads
+from shapecorr.matching.evidence import as_evidence
 from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.quality import ANCHORS, relative_change
 from shapecorr.matching.refiners.recipes import polish
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Hints, Proposal, Start
+from shapecorr.matching.stages import Evidence, Hints, Proposal, Start
 from shapecorr.models.atlas import Atlas
 from shapecorr.models.multiscale_inputs import Inputs, describe
 
@@ -51,7 +52,7 @@ class NetworkStart:
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
         if self.familiar == (self.labeller.knows(source) and self.labeller.knows(target)):
             proposal = self.labeller.propose(source, target, hints)
-            yield replace(proposal, evidence={"familiar": self.familiar})
+            yield replace(proposal, evidence={**proposal.evidence, "familiar": self.familiar})
 
 
 def labelling_starts(labeller: Labeller, filter_name: str | None) -> ModelStarts:
@@ -74,11 +75,15 @@ class SampleLabeller:
 
     def __init__(self, network: Callable[[Inputs], FloatArray], atlas: Atlas, seed: int) -> None:
         self.network, self.atlas, self.seed = network, atlas, seed
-        self._places: WeakKeyDictionary[Prepared, FloatArray] = WeakKeyDictionary()
+        self._opinions: WeakKeyDictionary[Prepared, _Opinion] = WeakKeyDictionary()
 
     def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal:
         rough = map_by_places(source, target, self.places(source), self.places(target))
-        return Proposal([rough], [polish])
+        return Proposal([rough], [polish], review=self._review)
+
+    def _review(self, refined: SampleMap) -> Evidence:
+        ours, theirs = self._opinion(refined.source), self._opinion(refined.target)
+        return as_evidence("wavering", ours.wavering + theirs.wavering[refined.forward], refined)
 
     def knows(self, shape: Prepared) -> bool:
         return self.strangeness(shape) < FAMILIAR
@@ -91,11 +96,14 @@ class SampleLabeller:
 
     def places(self, shape: Prepared) -> FloatArray:
         """(n, d), each sample's coordinates in the atlas."""
-        if shape not in self._places:
+        return self._opinion(shape).places
+
+    def _opinion(self, shape: Prepared) -> "_Opinion":
+        if shape not in self._opinions:
             firsts = np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False)
             answers = in_threads(partial(self._answers, shape), firsts.tolist())
-            self._places[shape] = _consensus(np.concatenate(answers))
-        return self._places[shape]
+            self._opinions[shape] = _consensus(np.concatenate(answers))
+        return self._opinions[shape]
 
     def _answers(self, shape: Prepared, first: int) -> list[FloatArray]:
         """The network errs differently on each order of the samples, and on their mirror image."""
@@ -131,11 +139,17 @@ def _lacks(shape: Prepared, covered: float) -> bool:
     return covered < 1 - (LACKING_SHARE if shape.boundary.any() else CLOSED_LACKING_SHARE)
 
 
-def _consensus(answers: FloatArray) -> FloatArray:
-    """(a, n, d) to (n, d): the mean of those near the answer that most others are near."""
+class _Opinion(NamedTuple):
+    places: FloatArray  # (n, d)
+    wavering: FloatArray  # (n,), the mean distance of the answers from those
+
+
+def _consensus(answers: FloatArray) -> _Opinion:
+    """Of (a, n, d) answers: the mean of those near the one that most others are near."""
     gaps = np.linalg.norm(answers[:, None] - answers, axis=3)
     support = np.exp(-0.5 * np.minimum(gaps / AGREEMENT, 8) ** 2)
     # Where all differ, the answer that agrees most with the others elsewhere decides.
     votes = support.sum(axis=1) + 0.1 * support.mean(axis=(1, 2))[:, None]
     weights = np.take_along_axis(support, votes.argmax(axis=0)[None, None], axis=0)[0]
-    return np.einsum("an,and->nd", weights / weights.sum(axis=0), answers)
+    places = np.einsum("an,and->nd", weights / weights.sum(axis=0), answers)
+    return _Opinion(places, np.linalg.norm(answers - places, axis=2).mean(axis=0))

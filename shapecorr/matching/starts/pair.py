@@ -8,8 +8,10 @@ from functools import partial
 import numpy as np
 from scipy.special import logit
 
+from shapecorr.arrays import FloatArray
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.anchors import Anchors, spread
+from shapecorr.matching.evidence import HERE
 from shapecorr.matching.outline import Outline, close_up, outline
 from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
 from shapecorr.matching.refiners.recipes import hold_in_place
@@ -48,7 +50,7 @@ class PairStart:
         proposal = partial(self._proposal, finals, pins, own_scale)
         *leading, last = in_threads(proposal, coarse)
         yield from (replace(each, good_enough=-math.inf) for each in leading)
-        yield last
+        yield replace(last, good_enough=(*leading, last)[0].good_enough)
 
     def _proposal(
         self, outlines: tuple[Outline, Outline], pins: Anchors, own_scale: float, coarse: SoftMatch
@@ -62,32 +64,28 @@ class PairStart:
             "pair": 1,
             "distrust": -(logit(coarse.trust) + logit(fine.trust)) / 2,
             "own_units": in_own_units or not is_partial,
-            "two_parts": rough.source_lacks and rough.target_lacks,
+            f"distrust{HERE}": _distrust_at_samples(fine),
             "small_overlap": -math.log(min(fine.overlaps) + 0.02),
         }
         return Proposal(
             [rough],
             [hold_in_place],
             evidence=evidence,
-            review=partial(self._review, fine, rough),
+            review=partial(self._review, fine),
             good_enough=GOOD_PART if is_partial else CLEARLY_GOOD,
         )
 
-    def _review(self, match: SoftMatch, rough: SampleMap, refined: SampleMap) -> Evidence:
-        """A wrong map moves far in refinement. A limb fits both sides until it is seen up close."""
+    def _review(self, match: SoftMatch, refined: SampleMap) -> Evidence:
+        """A limb fits both sides until it is seen up close."""
         shapes, (here, there) = (refined.source, refined.target), refined.shared
         if not (here.any() and there.any()):
-            return {"drift": 3, "close_distrust": 3}
-        drift = refined.target.distances[rough.forward, refined.forward][here].mean()
+            return {"close_distrust": 3}
         is_small = min(shapes[0].areas @ here, shapes[1].areas @ there) < RESOLVED
         if is_small and all(len(shape.cleaned.surface.faces) for shape in shapes):
             regions = close_up(shapes[0], here), close_up(shapes[1], there)
             encounter = Encounter(self.network, regions, refined.scale, FINE)
             match = encounter.run(ROUNDS - 1, near=_some_pairs(refined))
-        return {
-            "drift": math.log(drift / max(1, refined.scale) / SPACING + 0.2),
-            "close_distrust": -logit(match.trust),
-        }
+        return {"close_distrust": -logit(match.trust)}
 
 
 def _pins(hints: Hints) -> Anchors:
@@ -95,6 +93,13 @@ def _pins(hints: Hints) -> Anchors:
         return NO_PINS
     here, there = (end.samples[:: 1 + len(end.samples) // MOST_PINS] for end in hints.pins)
     return Anchors(here, there, np.ones(len(here)))
+
+
+def _distrust_at_samples(match: SoftMatch) -> FloatArray:
+    source, (here, _, trust) = match.encounter.source, match.anchors
+    ranges = source.size * source.shape.distances[here]
+    weights = np.exp((ranges.min(axis=0) - ranges).clip(-20 * SPACING) / SPACING)
+    return -logit((trust @ weights / weights.sum(axis=0)).clip(0.02, 0.98))
 
 
 def _some_pairs(mapping: SampleMap) -> Anchors:

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from shapecorr.arrays import BoolArray
 from shapecorr.geometry.poses import Poses, agreement
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.detail.relief import onto_relief
@@ -51,7 +53,10 @@ class RigidStart:
         fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
         fits = fits.take(fits.poses.reflect == _is_mirrored(source, target, fits, hints))
         proposal = _warped(source, target, fits, hints)
-        if proposal.evidence["agreement"] > WORTH_REFINING - CLEARLY_RIGID:
+        if proposal.evidence["misfit"] < CLEARLY_RIGID - WORTH_REFINING:
+            if (rivals := _close_rivals(source, fits)).any():
+                rival = _warped(source, target, fits.take(rivals), hints)
+                yield replace(rival, good_enough=NEVER)
             yield proposal
 
 
@@ -79,7 +84,7 @@ class BentStart:
         theirs = target.oriented(0.05)[:MAPPED]
         maps = [SampleMap.nearest(source, target, ours[:MAPPED], theirs) for ours in placed]
         # Any reliable map will do, since only longer shots are left.
-        evidence = {"bent_from_rigid": 1}
+        evidence = {"bent": 1}
         yield Proposal(distinct(maps, 3), [coarse_to_fine], evidence=evidence, good_enough=0)
 
 
@@ -96,7 +101,7 @@ def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
 def _warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
     sketch = warp(laid(source, target, fits.poses.take([0])), hints.pins, SKETCH)
     share = _agreeing_share(sketch)
-    evidence = {"posed": 1, "agreement": share - CLEARLY_RIGID, "rivalry": _rivalry(source, fits)}
+    evidence = {"posed": 1, "misfit": CLEARLY_RIGID - share}
     # Where both lack something, the overlap may be only what happens to fit.
     doubtful = fits.poses.reflect[0] or (sketch.source_lacks and sketch.target_lacks)
     enough = CLEARLY_GOOD if share > CLEARLY_RIGID and not doubtful else NEVER
@@ -127,9 +132,8 @@ def _agreeing_share(mapping: SampleMap) -> float:
     )
 
 
-def _rivalry(source: Prepared, fits: Fits) -> float:
-    """From 0 to 1, how nearly a quite different pose is as good."""
+def _close_rivals(source: Prepared, fits: Fits) -> BoolArray:
+    """(r,), the poses that differ much from the first, and are nearly as good."""
     placed = fits.poses(source.points[:16])
     gaps = np.linalg.norm(placed - placed[0], axis=2).mean(axis=1) / fits.poses.scales[0]
-    rival = fits.scores[gaps > ELSEWHERE].max(initial=0) / max(fits.scores[0], 1e-9)
-    return max(0, float(rival - CLOSE_RIVAL) / (1 - CLOSE_RIVAL))
+    return (gaps > ELSEWHERE) & (fits.scores > CLOSE_RIVAL * fits.scores[0])

@@ -103,13 +103,13 @@ def _rotations(figure: Figure, clips: list[Clip], random: Generator) -> FloatArr
         clip, phase = clips[random.integers(len(clips))], random.random()
         turns = {bone: frames[int(phase * len(frames))] for bone, frames in clip.items()}
     else:
-        turns = {bone: _human_turn(bone, random) for bone in figure.bones}
+        turns = {bone: human_turn(bone, random) for bone in figure.bones}
     jitters = random.normal(0, random.uniform(0, MOST_JITTER), (len(figure.bones), 3))
     pairs = zip(figure.bones, jitters, strict=True)
     return figure.chain({bone: turns.get(bone, IDENTITY) @ rotation(turn) for bone, turn in pairs})
 
 
-def _human_turn(bone: str, random: Generator) -> FloatArray:
+def human_turn(bone: str, random: Generator) -> FloatArray:
     limits = HUMAN_TURNS.get(bone.split("_")[0])
     if limits is None:
         return IDENTITY

@@ -1,0 +1,76 @@
+"""Choose among the candidates, and learn from those that lost.
+
+One that ends in the same place seconds the winner. One that lies elsewhere and fits about as well
+makes it ambiguous: the other side, end for end, or any turn of a sphere.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.matching.evidence import FLOOR, HERE, gaps_between, overall, smoothed
+from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Assessment, Evidence, Hints, Proposal, Verdict
+
+SAME_PLACE, ELSEWHERE = 0.04, 0.1  # mean gaps between two maps
+TIED = 0.5  # in cost
+
+
+class Candidate(NamedTuple):
+    start: str
+    proposal: Proposal
+    mapping: SampleMap
+    evidence: Evidence
+    assessment: Assessment
+
+
+class Gaps(NamedTuple):
+    """From one map to each of c, in the larger shape's sqrt(area)."""
+
+    local: FloatArray  # (c, n)
+    mean: FloatArray  # (c,)
+
+    @classmethod
+    def of(cls, own: SampleMap, found: Sequence[Candidate]) -> "Gaps":
+        gaps = [gaps_between(own, each.mapping) / max(1, own.scale) for each in found]
+        return cls(*(np.array([f(each, own) for each in gaps]) for f in (smoothed, overall)))
+
+    def dissent(self, leads: FloatArray) -> Evidence:
+        """`leads` (c,) is how much more each costs. With no other candidate, all of it is zero."""
+        chances = softmax(-leads / 2)
+        return {
+            "seconded": np.count_nonzero(self.mean < SAME_PLACE) > 1,
+            "rivalry": chances @ (self.mean > ELSEWHERE),
+            f"dissent{HERE}": np.log1p(chances @ self.local / FLOOR),
+        }
+
+    def tied(self, leads: FloatArray) -> BoolArray:
+        return (self.mean > ELSEWHERE) & (leads < TIED)
+
+
+def winner_among(found: Sequence[Candidate], verdict: Verdict, hints: Hints) -> Candidate:
+    costs = np.array([each.assessment.cost for each in found])
+    best, leads = found[costs.argmin()], costs - costs.min()
+    gaps = Gaps.of(best.mapping, found)
+    evidence = {**best.evidence, **gaps.dissent(leads)}
+    assessment = verdict(best.mapping, evidence, hints)
+    if assessment.reliable and (tied := gaps.tied(leads)).any():
+        reason = _ambiguity(best.mapping, gaps.local[tied].min(axis=0))
+        assessment = assessment._replace(risk=0, reason=reason)
+    elif not assessment.reliable and best.proposal.caveat:
+        assessment = assessment._replace(reason=best.proposal.caveat)
+    return best._replace(evidence=evidence, assessment=assessment)
+
+
+def _ambiguity(best: SampleMap, gaps: FloatArray) -> str:
+    """The pin that tells the rivals apart is where they differ most."""
+    source, sample = best.source.cleaned, (gaps * best.shared[0]).argmax()
+    vertex = source.vertex_of_point[best.source.sampling.samples[sample]]
+    place = ", ".join(f"{coordinate:.3g}" for coordinate in source.shape.vertices[vertex])
+    return (
+        "it is ambiguous: a quite different map fits as well. To settle it, pin vertex "
+        f"{vertex} of {source.shape.name}, at ({place})."
+    )

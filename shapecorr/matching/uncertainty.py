@@ -1,0 +1,67 @@
+"""From the errors that the verdict expects at the samples to those of the file's own vertices."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.correspondence import Correspondence
+from shapecorr.geometry.graph import components
+from shapecorr.matching.given import usable
+from shapecorr.matching.prepared import SAMPLES
+from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Errors
+
+NEAR = 0.05  # confidence is the chance of an error under this
+COVERED = 0.9  # by the bound
+SET_ASIDE_GAP = 0.02  # confidence is under a half for a vertex this far off the working surface
+STRAY_GAP = 0.1  # and for one that lands this far from the samples around it
+DOUBTFUL, SURELY_DOUBTFUL = 0.5, 0.3  # the confidence at a region's edge, and at its core
+SMALLEST_REGION = 0.005  # of the area: half a hand
+
+
+def with_errors(
+    result: Correspondence, mapping: SampleMap, errors: Errors, unseen: FloatArray | float = 0
+) -> Correspondence:
+    """`unseen` is error at each vertex that the samples cannot show."""
+    source, matched = mapping.source.cleaned, usable(result, mapping.source, mapping.target)
+    cells = mapping.source.sampling.cell[source.point_of_vertex]
+    offsets = source.vertices - source.surface.points[source.point_of_vertex]
+    gaps = np.linalg.norm(np.where(matched[:, None], offsets, np.nan), axis=1)
+    median = np.hypot(errors.median[cells], np.hypot(NEAR * gaps / SET_ASIDE_GAP, unseen))
+    spread, unit = errors.spread[cells], mapping.target.cleaned.scale * max(1, mapping.scale)
+    regions = _doubtful_regions(mapping, errors) * result.reliable
+    return replace(
+        result,
+        confidence=np.nan_to_num(confidence(Errors(median, spread))),
+        expected_error=unit * median * np.exp(spread**2 / 2),
+        error_bound=unit * median * np.exp(ndtri(COVERED) * spread),
+        doubtful=regions[cells] * matched,
+    )
+
+
+def confidence(errors: Errors) -> FloatArray:
+    return ndtr(np.log(NEAR / errors.median) / errors.spread)
+
+
+def strays(given: Correspondence, mapping: SampleMap) -> FloatArray:
+    """(n,). The samples cannot see a vertex between them that goes its own way."""
+    source, target = mapping.source, mapping.target
+    cells = source.sampling.cell[source.cleaned.point_of_vertex]
+    images = target.sampling.cell[target.cleaned.point_of_vertex[given.vertex_map]]
+    around = mapping.forward[source.neighbors[cells]]
+    gaps = np.median(target.distances[around, images[:, None]], axis=1) / max(1, mapping.scale)
+    return np.minimum(gaps, NEAR * (gaps / STRAY_GAP) ** 3)
+
+
+def _doubtful_regions(mapping: SampleMap, errors: Errors) -> IntArray:
+    """(n,), numbered from 1, the gravest first."""
+    source, sure = mapping.source, confidence(errors)
+    doubtful, edges = (sure < DOUBTFUL) & mapping.shared[0], source.samples.graph.edges
+    region = components(SAMPLES, edges[doubtful[edges].all(axis=1)])
+    cores = np.bincount(region, source.areas * doubtful * (sure < SURELY_DOUBTFUL))
+    gravest = np.argsort(-cores)[: np.count_nonzero(cores > SMALLEST_REGION)]
+    numbers = np.zeros(len(cores), np.int64)
+    numbers[gravest] = 1 + np.arange(len(gravest))
+    return numbers[region]

@@ -1,0 +1,91 @@
+"""What the default pipeline makes of a pair, with the true errors: what a verdict is fitted to."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.correspondence import GIVEN
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.evaluation.ruler import Ruler
+from shapecorr.geometry.threads import one_blas_thread
+from shapecorr.matching import Hints, Prepared, SampleMap
+from shapecorr.matching.contest import Gaps
+from shapecorr.matching.evidence import measured
+from shapecorr.matching.given import on_samples
+from shapecorr.matching.matcher import Matcher
+from shapecorr.matching.result import as_correspondence
+from shapecorr.matching.stages import Evidence
+from tools.results.trials import Case, Trial, mean_error
+
+POINTS = 200  # scored on each map
+
+
+class Example(NamedTuple):
+    """One map. Evidence about its samples is kept at the scored points."""
+
+    start: str
+    mirrored: bool
+    evidence: Evidence
+    error: float
+    point_errors: FloatArray  # (p,), in the larger shape's sqrt(area); NaN where unmatched
+    gaps: Gaps | None = None  # to each candidate
+
+
+class Contest(NamedTuple):
+    candidates: list[Example]
+    judged: list[Example]  # the true map and the first choice, as a user would bring them
+
+
+def contest(trial: Trial) -> Contest:
+    whole, matcher = trial(), Matcher()
+    with warnings.catch_warnings(action="ignore", category=ShapecorrWarning):
+        ends = matcher.prepare(whole.source), matcher.prepare(whole.target)
+    scorer = _Scorer(whole, ends[0])
+    with one_blas_thread():
+        found = matcher.candidates(*ends, Hints())
+        maps = [as_correspondence(each, matcher.verdict, None).vertex_map for each in found]
+        candidates = []
+        for each, vertex_map in zip(found, maps, strict=True):
+            gaps = Gaps.of(each.mapping, found)
+            gaps = gaps._replace(local=gaps.local[:, scorer.samples])
+            example = scorer(each.start, each.mapping, each.evidence, vertex_map)
+            candidates.append(example._replace(gaps=gaps))
+        best = np.argmin([each.assessment.cost for each in found])
+        given = [] if any(each.mirrored for each in candidates) else [_true_map(whole), maps[best]]
+        return Contest(candidates, [e for each in given for e in _judged(each, ends, scorer)])
+
+
+class _Scorer:
+    def __init__(self, case: Case, source: Prepared) -> None:
+        # What is set aside on the way in says nothing about any map.
+        points = source.cleaned.point_of_vertex[case.known]
+        some = np.random.default_rng(0).permutation(np.flatnonzero(points >= 0))[:POINTS]
+        self.case = case._replace(known=case.known[some], true=case.true[some])
+        self.samples, self.ruler = source.sampling.cell[points[some]], Ruler(case.target)
+
+    def __call__(
+        self, start: str, mapping: SampleMap, evidence: Evidence, vertex_map: IntArray
+    ) -> Example:
+        errors = self.case.errors(vertex_map, self.ruler)
+        unit = 100 * max(1, mapping.scale) / (self.case.whole_area or 1) ** 0.5
+        at_points = np.where(vertex_map[self.case.known] >= 0, errors / unit, np.nan)
+        kept = {k: v[self.samples] if np.ndim(v) else float(v) for k, v in evidence.items()}
+        return Example(start, mapping.target.mirrored, kept, mean_error(errors), at_points)
+
+
+def _true_map(case: Case) -> IntArray:
+    vertex_map = np.full(len(case.source.vertices), -1)
+    vertex_map[case.known] = case.true
+    return vertex_map
+
+
+def _judged(
+    vertex_map: IntArray, ends: tuple[Prepared, Prepared], scorer: _Scorer
+) -> list[Example]:
+    try:
+        mapping = on_samples(vertex_map, *ends).completed()
+    except InputError:  # it matches nothing
+        return []
+    return [scorer(GIVEN, mapping, {**measured(mapping), GIVEN: 1}, vertex_map)]
