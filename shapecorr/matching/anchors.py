@@ -11,6 +11,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.procrustes import nearest_rotations
+from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
 
@@ -18,6 +19,7 @@ TURN_WIDTH, BLEND_WIDTH = 0.07, 0.04  # of the larger shape's sqrt(area)
 SAME_LIMB = 0.2
 BLENDED = 8  # anchors
 LANDMARKS = 12
+MOST_PINS = 24  # that the network is told; the refinement honours all
 NORMAL_WEIGHT, GUIDE_WEIGHT = 0.02, 0.4
 
 
@@ -25,6 +27,16 @@ class Anchors(NamedTuple):
     here: IntArray  # (k,), samples of the source
     there: IntArray  # (k,), and of the target
     weights: FloatArray  # (k,), above zero
+
+    @classmethod
+    def of_pins(cls, pins: Pins) -> "Anchors":
+        here, there = (end.samples[:: 1 + len(end.samples) // MOST_PINS] for end in pins)
+        return cls(here, there, np.ones(len(here)))
+
+    @classmethod
+    def of_map(cls, mapping: SampleMap) -> "Anchors":
+        here, there = (each[::4] for each in mapping.pairs)
+        return cls(here, there, np.ones(len(here)))
 
     def reversed(self) -> "Anchors":
         return Anchors(self.there, self.here, self.weights)

@@ -14,6 +14,7 @@ from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
 from shapecorr.matching.contest import Candidate, winner_among
+from shapecorr.matching.detail.zoom import ZoomIn
 from shapecorr.matching.evidence import drift, measured
 from shapecorr.matching.given import MapLike, as_map, on_samples
 from shapecorr.matching.pins import place_pins
@@ -26,6 +27,7 @@ from shapecorr.matching.stages import MIRROR_CHOICES, Detail, Hints, Refiner, St
 from shapecorr.matching.starts.defaults import FORMER_NAMES, WITH_A_MODEL, default_starts
 from shapecorr.matching.strain import warn_of_strain
 from shapecorr.matching.verdict import LogisticVerdict
+from shapecorr.models.pair.shipped import pair_network
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
@@ -41,7 +43,7 @@ class Matcher:
         model, method, device, seed: as in `match`.
         refine: as in `match`, or a refiner to use in place of those that the starts name.
         starts: in the order to try them, in place of `matching.default_starts()`.
-        detail: stages that improve the winning map, in order.
+        detail: stages that improve the winning map, in place of zooming in on hands and the like.
         verdict: chooses among the refined maps, and says whether to trust the winner.
     """
 
@@ -54,7 +56,7 @@ class Matcher:
         device: str = "auto",
         seed: int = 0,
         starts: Sequence[Start] | None = None,
-        detail: Sequence[Detail] = (),
+        detail: Sequence[Detail] | None = None,
         verdict: Verdict | None = None,
     ) -> None:
         filter_name = None
@@ -66,11 +68,13 @@ class Matcher:
             starts = default_starts(model=model, filter_name=filter_name, device=device, seed=seed)
         elif model is not None or filter_name:
             raise InputError("a model or filter is part of a start. Give it to default_starts.")
-        self.method, self.refine, self.detail = method, bool(refine), detail
+        self.method, self.refine = method, bool(refine)
         self.starts = _named(
             starts, WITH_A_MODEL if model is not None and method == "auto" else method
         )
         self.verdict = verdict or LogisticVerdict.load()
+        self.detail = detail or ()
+        self._usual_detail = [ZoomIn(pair_network(), self.verdict)] if detail is None else []
 
     @one_blas_thread()
     def prepare(self, shape: ShapeLike) -> Prepared:
@@ -125,8 +129,8 @@ class Matcher:
             result = as_correspondence(best, self.verdict, hints.pins)
             if hints.pins is not None and result.reliable:
                 warn_of_strain(best.mapping, hints.pins)
-            suited = best.proposal.detail if hints.refine and not self.refiners else ()
-            for stage in (*suited, *self.detail):
+            usual = (*best.proposal.detail, *self._usual_detail)
+            for stage in (*(usual if hints.refine and not self.refiners else ()), *self.detail):
                 result = stage(result, best.mapping, hints)
         return result
 

@@ -61,6 +61,19 @@ def _place(positions: FloatArray, prepared: Prepared, name: str) -> Pinned:
     return Pinned(positions, points, prepared.sampling.cell[points])
 
 
+def pins_within(pins: Pins | None, source: Prepared, target: Prepared) -> Pins | None:
+    """Those that lie on both of two crops."""
+    if pins is None:
+        return None
+    ends, inside = [], np.ones(len(pins.source.samples), bool)
+    for crop, (positions, *_) in zip((source, target), pins, strict=True):
+        gaps, points = KDTree(crop.cleaned.surface.points).query(crop.cleaned.inward(positions))
+        ends.append((positions, points, crop.sampling.cell[points]))
+        inside &= gaps < FARTHEST_OFF
+    here, there = (Pinned(*(column[inside] for column in end)) for end in ends)
+    return Pins(here, there) if inside.any() else None
+
+
 def pinned_scale(source: Prepared, target: Prepared, pins: Pins) -> float | None:
     """Length on the target for each length on the source, unless the pins lie too close to say."""
     ours, theirs = (

@@ -88,11 +88,15 @@ class Prepared:
 
     @cached_property
     def boundary(self) -> BoolArray:
-        """(n,), the samples on a boundary; in a cloud, those with an empty sector around them."""
-        faces = self.cleaned.surface.faces
-        if len(faces):
-            ends = halfedges(faces)[faces_on_edge(faces) == 1]
-            return np.isin(np.arange(SAMPLES), self.sampling.cell[ends])
+        """(n,), the samples on a boundary; in a cloud, those with an empty sector around them.
+
+        Where one part of a mesh ends against another, the shape goes on.
+        """
+        surface, cell = self.cleaned.surface, self.sampling.cell
+        if len(faces := surface.faces):
+            ends = cell[halfedges(faces)[faces_on_edge(faces) == 1]]
+            covered = cell[surface.bridges] if len(ends) else ends
+            return np.isin(np.arange(SAMPLES), np.setdiff1d(ends, covered))
         angles = np.sort(np.angle(log_maps(self.samples, 16)[1][:, 1:]), axis=1)
         gaps = np.diff(angles, axis=1, append=angles[:, :1] + 2 * np.pi)
         return gaps.max(axis=1) > 0.7 * np.pi

@@ -49,7 +49,7 @@ def carry(
         target.distances[samples, target.sampling.cell[near]] > SAME_LIMB + motion.slack[cells]
     )
     near[strayed] = target.sampling.samples[samples[strayed]]
-    return (_on_mesh if len(surface.faces) else _on_cloud)(target.cleaned, goals, near)
+    return (on_mesh if len(surface.faces) else _on_cloud)(target.cleaned, goals, near)
 
 
 class Motion:
@@ -94,7 +94,7 @@ def _nearness(shape: Prepared, pins: Pins, positions: FloatArray, cells: IntArra
     return np.exp(-(ranges**1.5))
 
 
-def _on_mesh(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
+def on_mesh(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
     surface = target.surface
     found, weights = closest_points_near(surface.points, surface.faces, goals, near)
     points = np.einsum("qc,qci->qi", weights, surface.points[surface.faces[found]])

@@ -10,7 +10,14 @@ from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.geometry.graph import components, link
 from shapecorr.geometry.repair.floor import floor_faces
-from shapecorr.geometry.repair.parts import IN_A_SCAN, IN_A_VIEW, Debris, assemble, hidden_faces
+from shapecorr.geometry.repair.parts import (
+    IN_A_SCAN,
+    IN_A_VIEW,
+    Debris,
+    accessory_faces,
+    assemble,
+    hidden_faces,
+)
 from shapecorr.geometry.repair.point_cloud import normals_and_edges, point_areas, thinned
 from shapecorr.geometry.repair.subdivision import split_long_edges
 from shapecorr.geometry.repair.welding import distinct_rows, proper_faces, weld
@@ -32,6 +39,7 @@ LONGEST_EDGE = 0.022
 FEWEST_WORKING_POINTS = 2_300  # edges that short leave at least this many on any mesh
 REACH = 0.08  # a vertex set aside this near the surface follows it; half a torso's depth
 LONG_BOUNDARY = 0.4  # about a waist's girth, and more than eyes and a mouth together
+PARTLY_SHOWN = 0.2  # of the area of a part
 FEWEST_VERTICES = 8
 FEWEST_CLOUD_POINTS = 100
 CLOUD_POINTS = range(2_500, 15_000)  # a cloud is filled in or thinned to about this many
@@ -74,25 +82,20 @@ class Cleaned:
         return vertices
 
     def cropped(self, kept: BoolArray) -> "Cleaned":
-        """The largest piece among these points (p,) of a mesh's surface, as a surface of its own."""
-        surface, inside = self.surface, kept[self.surface.faces].all(axis=1)
-        kept = np.bincount(surface.faces[inside].ravel(), minlength=len(surface)) > 0
-        bridges = surface.bridges[kept[surface.bridges].all(axis=1)]
-        piece = components(len(surface), np.vstack([halfedges(surface.faces[inside]), bridges]))
-        kept &= piece == np.bincount(piece, kept * surface.areas).argmax()
-        inside &= kept[surface.faces[:, 0]]
-        index = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
-        size = float(np.sqrt(face_areas(surface.points, surface.faces[inside]).sum()))
-        center = np.average(surface.points, axis=0, weights=kept * surface.areas)
-        points, faces, parent = split_long_edges(
-            (surface.points[kept] - center) / size, index[surface.faces[inside]], LONGEST_EDGE
-        )
-        crop = Surface.of_mesh(points, faces, index[bridges[kept[bridges[:, 0]]]])
-        origins = self.face_origin[inside][parent]
-        own_point = index[self.own_point]
-        return Cleaned(
-            self.shape, crop, self.outward(center), self.scale * size, own_point, origins
-        )
+        """These points (p,) of a mesh's surface, split and joined anew at their own size."""
+        inside = kept[self.surface.faces].all(axis=1)
+        used, faces = np.unique(self.surface.faces[inside], return_inverse=True)
+        points, faces = self.surface.points[used], faces.reshape(-1, 3)
+        center, size = points.mean(axis=0), float(np.sqrt(face_areas(points, faces).sum()))
+        points, faces, parent = split_long_edges((points - center) / size, faces, LONGEST_EDGE)
+        joined, links = _assemble_mesh(points, faces, IN_A_VIEW)
+        index, whole = np.cumsum(joined) - 1, joined[faces[:, 0]]
+        new_point = np.full(len(self.surface) + 1, -1)  # the last serves for "none"
+        new_point[used] = np.where(joined, index, -1)[: len(used)]
+        crop = Surface.of_mesh(points[joined], index[faces[whole]], index[links])
+        origins = self.face_origin[inside][parent[whole]]
+        frame = self.outward(center), self.scale * size
+        return _centered(self.shape, crop, *frame, new_point[self.own_point], origins)
 
     def inward(self, positions: FloatArray) -> FloatArray:
         return (positions - self.origin) / self.scale
@@ -105,6 +108,7 @@ def clean(shape: Shape, *, split: bool = True) -> Cleaned:
     """Weld seams, turn faces outward, set debris, floor and hidden parts aside, and join the rest.
 
     With `split`, long edges and sparse clouds gain points, so that they can be sampled evenly.
+    Without, the surface is one to deform, and so leaves out accessories such as eyes too.
 
     Raises:
         InputError: the shape has too few points or no extent.
@@ -116,12 +120,21 @@ def clean(shape: Shape, *, split: bool = True) -> Cleaned:
     else:
         surface, scale = _clean_cloud(shape, vertices[usable], split)
         own_point, face_origin = np.full(len(vertices), -1), np.empty(0, np.int64)
+    return _centered(shape, surface, origin, scale * radius, own_point, face_origin)
 
+
+def _centered(
+    shape: Shape,
+    surface: Surface,
+    origin: FloatArray,
+    scale: float,
+    own_point: IntArray,
+    face_origin: IntArray,
+) -> Cleaned:
     center, size = surface.center, float(np.sqrt(surface.areas.sum()))
     graph = surface.graph._replace(lengths=surface.graph.lengths / size)
     points, areas = (surface.points - center) / size, surface.areas / size**2
     surface = Surface(points, surface.normals, areas, graph, surface.faces)
-    scale *= radius
     return Cleaned(shape, surface, origin + scale * center, scale * size, own_point, face_origin)
 
 
@@ -172,6 +185,9 @@ def _clean_mesh(
     if len(links):
         part = components(len(vertices), halfedges(faces))[kept]
         shown = ~hidden_faces(vertices[kept], index[faces], part)
+        if not split and debris is IN_A_SCAN:  # a template's parts stay whole, or go
+            shown = _mostly(shown, part[index[faces[:, 0]]], face_areas(vertices, faces))
+            shown[shown] = ~accessory_faces(vertices, faces[shown])
         kept, links = _assemble_mesh(vertices, faces[shown], debris)
         shown &= kept[faces].all(axis=1)
         faces, origin, index = faces[shown], origin[shown], np.cumsum(kept) - 1
@@ -184,6 +200,10 @@ def _clean_mesh(
     faces = np.where(inward_faces(vertices, faces)[:, None], faces[:, ::-1], faces)
     own_point = np.where(kept, index, -1)[leader]
     return Surface.of_mesh(vertices, faces, index[links]), scale, own_point, origin
+
+
+def _mostly(shown: BoolArray, part: IntArray, areas: FloatArray) -> BoolArray:
+    return (np.bincount(part, areas * shown) >= PARTLY_SHOWN * np.bincount(part, areas))[part]
 
 
 def _is_cut_open(vertices: FloatArray, faces: IntArray) -> bool:

@@ -9,12 +9,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry.closest_points import AABBTree
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.repair.welding import distinct_rows, grid_cells
-from shapecorr.geometry.triangles import total_by
+from shapecorr.geometry.triangles import area_vectors, face_areas, halfedges, total_by
 from shapecorr.geometry.visibility import exposure
 
 CONTACT = 0.02  # parts this close touch; just under the longest edge of a split mesh
+SKIN, ALONGSIDE = 0.5, 0.03  # its least share of the area, and the gap to an accessory
 CRUMB = 0.01
 MOST_CLUSTERS = 64
 
@@ -58,13 +60,39 @@ def assemble(
     return kept, np.vstack([contacts[kept[contacts[:, 0]]], bridges])
 
 
-def hidden_faces(vertices: FloatArray, faces: IntArray, part: IntArray) -> BoolArray:
-    """(m,), the faces that cannot be seen from outside. `part` (n,) numbers the components."""
-    # A small face can fall between pixels, so those of one part in one cube stand together.
+def accessory_faces(vertices: FloatArray, faces: IntArray) -> BoolArray:
+    """(m,), the parts that lie wholly along one skin, such as eyes, lashes and belts.
+
+    They add nothing to its shape, and the links to them would tie the skin together.
+    """
+    part = components(len(vertices), halfedges(faces))
+    shares = np.bincount(part[faces[:, 0]], face_areas(vertices, faces), part.max() + 1)
+    skin, shares = shares.argmax(), shares / shares.sum()
+    if not SKIN < shares[skin] < 1 - IN_A_SCAN.remainder:
+        return np.zeros(len(faces), bool)
+    on_skin = part[faces[:, 0]] == skin
+    others = np.unique(faces[~on_skin])
+    closest = AABBTree(vertices, faces[on_skin])(vertices[others])
+    gaps = np.linalg.norm(closest.interpolate(vertices, faces[on_skin]) - vertices[others], axis=1)
+    stands_out = np.bincount(part[others], gaps > ALONGSIDE, len(shares)) > 0
+    return ~on_skin & ~stands_out[part[faces[:, 0]]]
+
+
+def hidden_faces(
+    vertices: FloatArray, faces: IntArray, part: IntArray, *, wound: bool = False
+) -> BoolArray:
+    """(m,), the faces that cannot be seen from outside. `part` (n,) numbers the components.
+
+    If they are `wound` outward, a back that shows through an open neck does not count.
+    """
+    # A small face can fall between pixels, so those of one part in one cube stand together, if
+    # they face one way: the lining of a boot must not stand with its outside.
     cubes = grid_cells(vertices[faces].mean(axis=1), CONTACT)
-    group = distinct_rows(np.column_stack([cubes, part[faces[:, 0]]]))[1]
+    normals = area_vectors(vertices, faces)
+    facing = np.hstack([normals, -normals]).argmax(axis=1)
+    group = distinct_rows(np.column_stack([cubes, part[faces[:, 0]], facing]))[1]
     front, back = exposure(vertices, faces)
-    return (np.bincount(group, front + back) == 0)[group]
+    return (np.bincount(group, front if wound else front + back) == 0)[group]
 
 
 def _bridge(

@@ -23,7 +23,6 @@ from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import COARSE, FINE
 
 SAME_SCALE = 0.16  # a scale this near that of the files' own units, in logarithms, is that one
-MOST_PINS = 24  # that the network is told; the refinement honours all
 RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no closer look
 GOOD_PART = 1.0  # a cost; the starts that follow are made for whole shapes
 
@@ -40,12 +39,13 @@ class PairStart:
         # The network errs differently on each sampling, so the second look takes another.
         firsts = np.random.default_rng(self.seed).choice(SAMPLES, 2, replace=False).tolist()
         drafts, finals = in_threads(lambda i: (outline(source, i), outline(target, i)), firsts)
-        pins, own_scale = _pins(hints), source.cleaned.scale / target.cleaned.scale
+        pins = NO_PINS if hints.pins is None else Anchors.of_pins(hints.pins)
+        own_scale = source.cleaned.scale / target.cleaned.scale
         if hints.initial is None:
             coarse = rivals(self.network, drafts, pins, own_scale)
         else:
             encounter = Encounter(self.network, drafts, hints.initial.scale, COARSE)
-            coarse = [encounter.run(ROUNDS, pins, _some_pairs(hints.initial))]
+            coarse = [encounter.run(ROUNDS, pins, Anchors.of_map(hints.initial))]
 
         proposal = partial(self._proposal, finals, pins, own_scale)
         *leading, last = in_threads(proposal, coarse)
@@ -84,15 +84,8 @@ class PairStart:
         if is_small and all(len(shape.cleaned.surface.faces) for shape in shapes):
             regions = close_up(shapes[0], here), close_up(shapes[1], there)
             encounter = Encounter(self.network, regions, refined.scale, FINE)
-            match = encounter.run(ROUNDS - 1, near=_some_pairs(refined))
+            match = encounter.run(ROUNDS - 1, near=Anchors.of_map(refined))
         return {"close_distrust": -logit(match.trust)}
-
-
-def _pins(hints: Hints) -> Anchors:
-    if hints.pins is None:
-        return NO_PINS
-    here, there = (end.samples[:: 1 + len(end.samples) // MOST_PINS] for end in hints.pins)
-    return Anchors(here, there, np.ones(len(here)))
 
 
 def _distrust_at_samples(match: SoftMatch) -> FloatArray:
@@ -100,11 +93,6 @@ def _distrust_at_samples(match: SoftMatch) -> FloatArray:
     ranges = source.size * source.shape.distances[here]
     weights = np.exp((ranges.min(axis=0) - ranges).clip(-20 * SPACING) / SPACING)
     return -logit((trust @ weights / weights.sum(axis=0)).clip(0.02, 0.98))
-
-
-def _some_pairs(mapping: SampleMap) -> Anchors:
-    here, there = (each[::4] for each in mapping.pairs)
-    return Anchors(here, there, np.ones(len(here)))
 
 
 def _without_pairs(match: SoftMatch) -> SampleMap:

@@ -9,10 +9,9 @@ from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError
 from shapecorr.geometry.repair.cleaning import Cleaned
-from shapecorr.geometry.repair.parts import hidden_faces
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import boundary_vertices, sum_by, total_by
-from shapecorr.transfer.registration.hidden_parts import carried
+from shapecorr.transfer.registration.hidden_parts import Visible, carried, visible
 from shapecorr.transfer.registration.local_similarity import Pose, rotated
 from shapecorr.transfer.registration.nonrigid_icp import SETTLING, STAGES, NonrigidICP, folded
 from shapecorr.transfer.registration.pins import PinConstraints
@@ -49,11 +48,14 @@ def deform(
         )
     target, goals = Scan(scan, size), _without_outliers(rest, goals / size, weights > 0)
     # A map has nowhere better than the boundary of a hole, or the lips, for what lies beyond them.
-    sound = ~target.on_boundary(goals) & ~_hidden(rest)
+    seen = visible(template)
+    sound = ~target.on_boundary(goals) & seen.points
+    _leave_to_accessories(target, scan.inward(mapping.points) / size, template, seen)
     mapped = Springs(goals, weights * sound if (weights * sound).any() else weights)
     pinned = flip * template.inward(pins[:, :3]), scan.inward(pins[:, 3:]) / size
 
-    pose = _fitted(rest, boundary_vertices(rest.faces, len(rest)), target, mapped, pinned)
+    boundary = boundary_vertices(rest.faces, len(rest)) | ~seen.points
+    pose = _fitted(rest, boundary, target, mapped, pinned)
 
     vertices = carried(template, _reflected(pose, flip))
     closest = target.project(pose.points, rotated(pose.rotations, rest.normals))
@@ -128,11 +130,10 @@ def _without_outliers(rest: Surface, goals: FloatArray, matched: BoolArray) -> F
     return np.where(outlier[:, None] & (counts > 0), means, goals)
 
 
-def _hidden(rest: Surface) -> BoolArray:
-    """(n,), the points that no scanner could see, such as the inside of a mouth."""
-    if len(rest.faces) == 0:
-        return np.zeros(len(rest), bool)
-    # Faces are judged in groups; the inside of a lip must not stand with its outside.
-    facing = np.hstack([rest.normals, -rest.normals]).argmax(axis=1)
-    shown = rest.faces[~hidden_faces(rest.points, rest.faces, facing)]
-    return np.bincount(shown.ravel(), minlength=len(rest)) == 0
+def _leave_to_accessories(scan: Scan, images: FloatArray, template: Cleaned, seen: Visible) -> None:
+    """Where the map lays an eye on the scan, the scan must not pull the lids shut."""
+    on_skin = (template.own_point >= 0) & seen.points[template.own_point]
+    rows = np.flatnonzero((on_skin | seen.accessories) & np.isfinite(images).all(axis=1))
+    if seen.accessories[rows].any():
+        nearest = rows[KDTree(images[rows]).query(scan.points)[1]]
+        scan.areas = scan.areas * ~seen.accessories[nearest]

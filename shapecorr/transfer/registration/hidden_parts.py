@@ -1,5 +1,7 @@
 """From the fitted surface to all the template's vertices, eyeballs and teeth too."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -8,6 +10,7 @@ from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.geometry.repair.cleaning import SEAM_WIDTH, Cleaned
+from shapecorr.geometry.repair.parts import hidden_faces
 from shapecorr.geometry.repair.welding import weld
 from shapecorr.geometry.triangles import halfedges, sum_by, total_by
 from shapecorr.transfer.registration.local_similarity import Pose
@@ -15,6 +18,25 @@ from shapecorr.transfer.registration.local_similarity import Pose
 LEADERS = 12
 LARGEST_SOLID = 0.08  # root mean square radius; a row of teeth in a template of a head has 0.06
 MOSTLY_SHOWN = 0.7
+
+
+class Visible(NamedTuple):
+    """What a scanner could see of a template: not the inside of a mouth, or what an eye covers."""
+
+    points: BoolArray  # (p,), of its surface
+    accessories: BoolArray  # (n,), of the vertices that cleaning set aside
+
+
+def visible(template: Cleaned) -> Visible:
+    surface, count = template.surface, len(template.surface)
+    if len(surface.faces) == 0:
+        return Visible(np.ones(count, bool), np.zeros(len(template.own_point), bool))
+    aside = (template.own_point < 0) & (template.point_of_vertex >= 0)
+    others = template.shape.faces[aside[template.shape.faces].all(axis=1)]
+    vertices = np.vstack([surface.points, np.where(aside[:, None], template.vertices, 0)])
+    faces, part = np.vstack([surface.faces, count + others]), np.arange(len(vertices)) >= count
+    shown = faces[~hidden_faces(vertices, faces, part * 1, wound=True)]
+    return Visible(*np.split(np.bincount(shown.ravel(), minlength=len(vertices)) > 0, [count]))
 
 
 def carried(template: Cleaned, pose: Pose) -> FloatArray:

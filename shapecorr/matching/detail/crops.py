@@ -1,0 +1,95 @@
+"""Find the regions that the samples are too sparse for, and crop both shapes there."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry.geodesics import distances_from
+from shapecorr.geometry.graph import components
+from shapecorr.geometry.triangles import sum_by, unit_vectors
+from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
+from shapecorr.matching.sample_map import SampleMap
+
+# Lengths are shares of the larger shape's sqrt(area).
+WRAPPED = 0.75  # the length of a cell's mean normal; a finger's cell goes half way round it
+CONVEX = 0.35  # the mean cosine between a cell's normals and the directions from its centroid
+TOGETHER = 0.07  # samples this near are in one region, as are the fingers of a hand
+FEWEST_SAMPLES, MOST_REGIONS = 8, 4
+# Zooming in costs as much as the match. It is worth that where a mesh has this many vertices in a
+# region, or where its maker has spent this share of them.
+MANY_VERTICES, LARGE_SHARE = 300, 0.05
+MARGIN, WIDEST = 0.035, 0.22
+
+
+class Ball(NamedTuple):
+    shape: Prepared
+    depths: FloatArray  # (p,), how far inside each point of its cleaned surface lies, over MARGIN
+
+    @classmethod
+    def around(cls, shape: Prepared, center: int, radius: float, unit: float) -> "Ball":
+        """A fingertip that sticks out of the ball belongs to it."""
+        surface = shape.cleaned.surface
+        ranges = distances_from(surface.graph, shape.sampling.samples[[center]])[0]
+        depths, edges = (radius - ranges) * unit / MARGIN, surface.graph.edges
+        outside = depths < 1
+        piece = components(len(surface), edges[outside[edges].all(axis=1)])
+        body = np.bincount(piece, surface.areas * outside).argmax()
+        return cls(shape, np.where(piece == body, depths, 1))
+
+    def crop(self) -> Prepared:
+        cropped = Prepared(self.shape.cleaned.cropped(self.depths > 0))
+        return cropped.mirror_image if self.shape.mirrored else cropped
+
+
+def balls(mapping: SampleMap) -> Iterator[tuple[Ball, Ball]]:
+    """On the source and on the target, round the largest regions that both shapes have."""
+    return islice(_balls(mapping), MOST_REGIONS)
+
+
+def _balls(mapping: SampleMap) -> Iterator[tuple[Ball, Ball]]:
+    source, target, forward = mapping.source, mapping.target, mapping.forward
+    units, shared = (min(1, mapping.scale), min(1, 1 / mapping.scale)), mapping.shared[0]
+    ours, theirs = _unresolved(source) & shared, _unresolved(target)
+    for region in _regions(source, np.flatnonzero(ours), units[0]):
+        center, radius = _enclosing(source, region, units[0])
+        ring = np.abs(source.distances[center] - radius) < SPACING
+        landing = target.distances[forward[region]].min(axis=0) < TOGETHER / units[1]
+        twins = np.flatnonzero(theirs & landing)
+        if radius * units[0] > WIDEST or not (len(twins) and ring.any() and shared[ring].all()):
+            continue
+        if _is_detailed(source, region) or _is_detailed(target, twins):
+            image, reach = _enclosing(target, twins, units[1])
+            reach = max(reach, float(np.median(target.distances[image, forward[ring]])))
+            here = Ball.around(source, center, radius, units[0])
+            yield here, Ball.around(target, image, reach, units[1])
+
+
+def _enclosing(shape: Prepared, samples: IntArray, unit: float) -> tuple[int, float]:
+    """The centre and radius of the smallest ball that holds them and a margin."""
+    radii = shape.distances[samples].max(axis=0)
+    return int(radii.argmin()), float(radii.min()) + MARGIN / unit
+
+
+def _unresolved(shape: Prepared) -> BoolArray:
+    """(n,), the samples whose cells wrap round something thin, so that their normals fan out."""
+    surface, cell = shape.cleaned.surface, shape.sampling.cell
+    areas = surface.areas[:, None] / shape.areas[cell, None].clip(1e-12)
+    outward = unit_vectors(surface.points - sum_by(cell, areas * surface.points, SAMPLES)[cell])
+    convex = sum_by(cell, areas * outward * surface.normals, SAMPLES).sum(axis=1) > CONVEX
+    facing = np.linalg.norm(sum_by(cell, areas * surface.normals, SAMPLES), axis=1)
+    return convex & (facing < WRAPPED)  # in folds and layers of cloth the normals cancel too
+
+
+def _regions(shape: Prepared, samples: IntArray, unit: float) -> list[IntArray]:
+    group = components(len(samples), np.argwhere(shape.distances_among(samples) < TOGETHER / unit))
+    regions = (samples[group == each] for each in np.unique(group))
+    return sorted((each for each in regions if len(each) >= FEWEST_SAMPLES), key=len, reverse=True)
+
+
+def _is_detailed(shape: Prepared, samples: IntArray) -> bool:
+    own = np.flatnonzero(np.bincount(shape.cleaned.own_point + 1)[1:])
+    inside = np.isin(shape.sampling.cell[own], samples)
+    return bool(inside.sum() > MANY_VERTICES or inside.mean() > LARGE_SHARE)

@@ -1,0 +1,90 @@
+"""Match hands, paws and ears again as shapes of their own, and blend that in where it is better."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from shapecorr.arrays import IntArray
+from shapecorr.correspondence import Correspondence
+from shapecorr.geometry.threads import in_threads
+from shapecorr.matching.anchors import Anchors, spread
+from shapecorr.matching.detail.crops import Ball, balls
+from shapecorr.matching.evidence import gaps_between, measured
+from shapecorr.matching.outline import outline
+from shapecorr.matching.pins import Pins, pins_within
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.refiners.arap import SUPPLE, arap
+from shapecorr.matching.rivals import ROUNDS
+from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.soft_match import NO_PINS, Encounter
+from shapecorr.matching.stages import Hints, Verdict
+from shapecorr.matching.upsampling import Places, carry, on_mesh
+from shapecorr.models.pair.network import PairNetwork
+from shapecorr.models.pair.tokens import FINE
+
+TWISTED = 0.15  # of a crop's sqrt(area): maps that differ more along its boundary cannot be blended
+
+
+class _Patch(NamedTuple):
+    vertices: IntArray
+    places: Places
+
+
+@dataclass
+class ZoomIn:
+    network: PairNetwork
+    verdict: Verdict
+
+    def __call__(self, result: Correspondence, mapping: SampleMap, hints: Hints) -> Correspondence:
+        ends = mapping.source, mapping.target
+        if mapping.vertex_map is not None or not all(len(e.cleaned.surface.faces) for e in ends):
+            return result
+        patches = in_threads(partial(self._patch, result, mapping, hints.pins), [*balls(mapping)])
+        names = "vertex_map", "points", "faces", "barycentric"
+        columns = [getattr(result, name).copy() for name in names]
+        for vertices, places in filter(None, patches):
+            for column, values in zip(columns, places, strict=True):
+                column[vertices] = values
+        return replace(result, **dict(zip(names, columns, strict=True)))
+
+    def _patch(
+        self, result: Correspondence, whole: SampleMap, pins: Pins | None, pair: tuple[Ball, Ball]
+    ) -> _Patch | None:
+        source, target = (ball.crop() for ball in pair)
+        coarse, pins = _restricted(result, source, target), pins_within(pins, source, target)
+        if coarse is None:
+            return None
+        fine = arap(self._rough(coarse, pins), SUPPLE, pins)
+        costs = [self.verdict(m, measured(m), Hints()).cost for m in (fine, coarse)]
+        twist = gaps_between(fine, coarse)[source.boundary]
+        if costs[0] >= costs[1] or (len(twist) and np.median(twist) > TWISTED):
+            return None
+
+        depths = pair[0].depths[whole.source.cleaned.point_of_vertex]
+        in_crop = (source.cleaned.point_of_vertex >= 0) & (result.vertex_map >= 0) & (depths > 0)
+        vertices = np.flatnonzero(in_crop)
+        found, shares = carry(fine, vertices, pins, None), depths[vertices, None].clip(max=1)
+        goals = shares * found.points + (1 - shares) * result.points[vertices]
+        onto = whole.target.cleaned
+        near = np.where(shares[:, 0] > 0.5, found.vertices, result.vertex_map[vertices])
+        return _Patch(vertices, on_mesh(onto, onto.inward(goals), onto.point_of_vertex[near]))
+
+    def _rough(self, coarse: SampleMap, pins: Pins | None) -> SampleMap:
+        encounter = Encounter(
+            self.network, (outline(coarse.source), outline(coarse.target)), 1, FINE
+        )
+        held = NO_PINS if pins is None else Anchors.of_pins(pins)
+        return spread(encounter.run(ROUNDS, held, Anchors.of_map(coarse)).anchors, coarse)
+
+
+def _restricted(result: Correspondence, source: Prepared, target: Prepared) -> SampleMap | None:
+    """The map between two crops, unless it leaves much of the first unmatched."""
+    moved = source.at_samples(target.inward(result.points))
+    known = np.isfinite(moved[:, 0])
+    if known.mean() < 0.9:
+        return None
+    lenders = np.flatnonzero(known)
+    moved[~known] = moved[lenders[source.distances[~known][:, lenders].argmin(axis=1)]]
+    return replace(SampleMap.nearest(source, target, moved, target.points), moved=moved)
