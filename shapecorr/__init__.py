@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from shapecorr.workflows.train import train
     from shapecorr.workflows.transfer_attributes import transfer_attributes
     from shapecorr.workflows.transfer_landmarks import transfer_landmarks
+    from shapecorr.workflows.transfer_rig import transfer_rig
     from shapecorr.workflows.transfer_texture import transfer_texture
     from shapecorr.workflows.validate import validate
     from shapecorr.workflows.view import view
@@ -75,6 +76,7 @@ __all__ = [
     "train",
     "transfer_attributes",
     "transfer_landmarks",
+    "transfer_rig",
     "transfer_texture",
     "validate",
     "view",
@@ -113,6 +115,7 @@ _HOMES = {
     "train": "workflows.train",
     "transfer_attributes": "workflows.transfer_attributes",
     "transfer_landmarks": "workflows.transfer_landmarks",
+    "transfer_rig": "workflows.transfer_rig",
     "transfer_texture": "workflows.transfer_texture",
     "validate": "workflows.validate",
     "view": "workflows.view",

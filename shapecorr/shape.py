@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.errors import InputError
 
 
@@ -20,11 +20,13 @@ class Shape:
         space: "LPS" or "RAS" if its file names that frame, as 3D Slicer's do; otherwise empty.
         part_names: of the file's objects or groups; empty if it names fewer than two.
         vertex_parts: (n,), each vertex's place in `part_names`, or -1; None if there are no names.
+        ignored_parts: the names of those that a match leaves out.
     """
 
     space = ""
     part_names: tuple[str, ...] = ()
     vertex_parts: IntArray | None = None
+    ignored_parts: frozenset[str] = frozenset()
 
     def __init__(
         self, vertices: ArrayLike, faces: ArrayLike | None = None, *, name: str = "shape"
@@ -52,6 +54,13 @@ class Shape:
         digest.update(self.vertices.astype("<f8").tobytes())
         digest.update(self.faces.astype("<i8").tobytes())
         return digest.hexdigest()
+
+    @property
+    def ignored(self) -> BoolArray:
+        """(n,), the vertices of `ignored_parts`."""
+        parts = [at for at, name in enumerate(self.part_names) if name in self.ignored_parts]
+        own = np.full(len(self.vertices), -1) if self.vertex_parts is None else self.vertex_parts
+        return np.isin(own, parts)
 
     def __repr__(self) -> str:
         return f"Shape({self.name!r}, {len(self.vertices)} vertices, {len(self.faces)} triangles)"

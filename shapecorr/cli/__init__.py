@@ -17,6 +17,7 @@ from shapecorr.cli import (
     match,
     rangemaps,
     register,
+    rig,
     texture,
     train,
     view,
@@ -31,6 +32,7 @@ transfer = typer.Typer(no_args_is_help=True, help="Carry data from one shape to 
 transfer.command()(texture.texture)
 transfer.command()(attributes.attributes)
 transfer.command()(landmarks.landmarks)
+transfer.command()(rig.rig)
 app.command()(match.match)
 app.command()(match.judge)
 app.add_typer(transfer, name="transfer")

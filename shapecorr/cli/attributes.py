@@ -21,7 +21,7 @@ def attributes(
     target: Annotated[Path, Argument(help="The shape to put them on.")],
     output: Annotated[
         Path | None,
-        Option("-o", "--output", help="OUT.ply or OUT.npz. Default: TARGET_attributes.ply."),
+        Option("-o", "--output", help="OUT.ply, .glb or .npz. Default: TARGET_attributes.ply."),
     ] = None,
     data: Annotated[
         list[Path] | None,

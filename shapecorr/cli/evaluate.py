@@ -9,7 +9,9 @@ from shapecorr.cli.console import reporting, show
 RESULTS = Path("results")
 
 
-@options.matching("model", "pins", "initial", "mirror", "aligned", "intrinsics")
+@options.matching(
+    "model", "pins", "initial", "mirror", "aligned", "include", "exclude", "intrinsics"
+)
 def evaluate(
     folder: Annotated[Path, Argument(help="Meshes with ground truth, or a list of pairs.")],
     output: Annotated[Path, Option("-o", "--output", help="The folder to write.")] = RESULTS,

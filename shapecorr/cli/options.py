@@ -88,6 +88,15 @@ def _matching(
     aligned: Annotated[
         bool, Option("--aligned", help="The files share a frame, and the shapes roughly a pose.")
     ] = False,
+    include: Annotated[
+        list[str] | None, Option(metavar="PART", help="Match only these named parts; repeatable.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PART", help="A part to leave out, or a pattern such as 'hair*'; repeatable."
+        ),
+    ] = None,
     intrinsics: Intrinsics = None,
     device: Device = "auto",
     seed: Seed = 0,

@@ -17,7 +17,7 @@ def register(
         Option(
             "-o",
             "--output",
-            help="FITTED.obj, .ply or .off. Default: SCAN_fitted.obj for an OBJ template, "
+            help="FITTED.obj, .ply, .off or .glb. Default: SCAN_fitted.obj for an OBJ template, "
             "or else SCAN_fitted.ply.",
         ),
     ] = None,

@@ -44,7 +44,7 @@ def composed(
         result,
         expected_error=expected,
         error_bound=bound,
-        doubtful=rows * np.where(first.doubtful > 0, first.doubtful, later),
+        doubtful=np.where(first.doubtful > 0, first.doubtful, later) * rows,
         confidence=np.where(rows, first.confidence * second.confidence[via], 0),
         reliable=first.reliable and second.reliable,
         reason=second.reason if first.reliable else first.reason,

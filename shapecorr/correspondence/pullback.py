@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
@@ -19,6 +20,11 @@ class Pullback:
         corners[on_face] = faces[mapping.faces[on_face]]
         self._corners = corners[self._matched]
         self._weights = np.where(on_face[:, None], mapping.barycentric, [1, 0, 0])[self._matched]
+
+    def matrix(self, vertex_count: int) -> sparse.csr_array:
+        """(n, vertex_count), which interpolates; a row with no match is empty."""
+        places = np.flatnonzero(self._matched).repeat(3), self._corners.ravel()
+        return sparse.csr_array((self._weights.ravel(), places), (len(self._matched), vertex_count))
 
     def blend(self, values: NDArray[Any]) -> FloatArray:
         """Interpolate (n, ...) values. A NaN spreads only as far as its vertex is the nearest."""

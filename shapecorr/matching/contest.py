@@ -53,7 +53,7 @@ class Gaps(NamedTuple):
 
 def winner_among(found: Sequence[Candidate], verdict: Verdict, hints: Hints) -> Candidate:
     costs = np.array([each.assessment.cost for each in found])
-    best, leads = found[costs.argmin()], costs - costs.min()
+    best, leads = found[int(costs.argmin())], costs - costs.min()
     gaps = Gaps.of(best.mapping, found)
     evidence = {**best.evidence, **gaps.dissent(leads)}
     assessment = verdict(best.mapping, evidence, hints)

@@ -14,6 +14,7 @@ from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
 from shapecorr.matching.contest import Candidate, winner_among
+from shapecorr.matching.detail.named_parts import pair_named_parts
 from shapecorr.matching.detail.zoom import ZoomIn
 from shapecorr.matching.evidence import drift, measured
 from shapecorr.matching.given import MapLike, as_map, on_samples
@@ -74,7 +75,9 @@ class Matcher:
         )
         self.verdict = verdict or LogisticVerdict.load()
         self.detail = detail or ()
-        self._usual_detail = [ZoomIn(pair_network(), self.verdict)] if detail is None else []
+        self._usual_detail: list[Detail] = []
+        if detail is None:
+            self._usual_detail = [ZoomIn(pair_network(), self.verdict), pair_named_parts]
 
     @one_blas_thread()
     def prepare(self, shape: ShapeLike) -> Prepared:
@@ -84,7 +87,9 @@ class Matcher:
         if broken := np.count_nonzero(~np.isfinite(shape.vertices).all(axis=1)):
             message = f"{shape.name}: NaN or infinite vertices are not matched ({broken:,})."
             warnings.warn(message, ShapecorrWarning, stacklevel=2)
-        aside = np.count_nonzero(prepared.cleaned.point_of_vertex < 0) - broken
+        aside = (
+            np.count_nonzero(prepared.cleaned.point_of_vertex < 0) - broken - shape.ignored.sum()
+        )
         if aside > MUCH_SET_ASIDE * len(shape.vertices):
             message = (
                 f"{shape.name}: {aside:,} vertices are hidden or lie apart from the rest, and are "

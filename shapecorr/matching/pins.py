@@ -1,6 +1,6 @@
 """The user's point pairs, placed on two prepared shapes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -65,12 +65,13 @@ def pins_within(pins: Pins | None, source: Prepared, target: Prepared) -> Pins |
     """Those that lie on both of two crops."""
     if pins is None:
         return None
-    ends, inside = [], np.ones(len(pins.source.samples), bool)
+    ends: list[tuple[Any, ...]] = []
+    inside = np.ones(len(pins.source.samples), bool)
     for crop, (positions, *_) in zip((source, target), pins, strict=True):
         gaps, points = KDTree(crop.cleaned.surface.points).query(crop.cleaned.inward(positions))
         ends.append((positions, points, crop.sampling.cell[points]))
         inside &= gaps < FARTHEST_OFF
-    here, there = (Pinned(*(column[inside] for column in end)) for end in ends)
+    here, there = (Pinned(*[column[inside] for column in end]) for end in ends)
     return Pins(here, there) if inside.any() else None
 
 

@@ -95,7 +95,7 @@ class SoftMatch:
     @cached_property
     def lacks(self) -> tuple[bool, bool]:
         """Whether the source, and the target, lacks a part of the other."""
-        ends, anchors = (self.encounter.source, self.encounter.target), self.anchors
+        ends, anchors = (self.encounter.source, self.encounter.target), self.anchors[:2]
 
         def lacking(own: int, other: int) -> bool:
             nearest = ends[other].distances_to(anchors[other]).argmin(axis=0)

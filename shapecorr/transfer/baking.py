@@ -3,13 +3,25 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_edt
 
-from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence.surface_map import SurfaceMap
-from shapecorr.formats.materials.appearance import GRAY, Appearance, Layout, Material, Pixels, Wrap
+from shapecorr.formats.materials.appearance import (
+    GRAY,
+    PLAIN_MAPS,
+    Appearance,
+    Layout,
+    Material,
+    Pixels,
+    Wrap,
+    to_linear,
+    to_srgb,
+)
 from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.progress import Progress
+from shapecorr.transfer.tangent_space import TangentTransfer
 from shapecorr.transfer.texels import rasterize
 
 BLOCK = 1 << 20  # texels
@@ -27,19 +39,30 @@ def bake(
 
     `sheets` (m,) gives the image of each of the target's triangles, or -1 to leave it grey.
     """
-    materials = []
-    count = sheets.max() + 1
+    kinds = {kind for material in look.materials for kind in material.maps}
+    layers = {kind: look.layer(kind) for kind in sorted(kinds)}
+    # A map that is one value all over needs no image.
+    plain = {kind: each.materials[0].pixels for kind, each in layers.items() if _is_even(each)}
+    layers = {"color": look} | {kind: each for kind, each in layers.items() if kind not in plain}
+    turn = TangentTransfer(onto_source, look.layout, layout) if "normal" in layers else None
+    materials, count = [], sheets.max() + 1
     for sheet in range(count):
         indices, places, *_ = rasterize(layout.uvs, np.flatnonzero(sheets == sheet), size)
-        pixels, used = np.zeros((size**2, 4), np.uint8), np.zeros(size**2, bool)
+        images = {kind: np.zeros((size**2, 4), np.uint8) for kind in layers}
         for start in range(0, len(indices), BLOCK):
             progress("baking", (sheet + start / len(indices)) / count, "")
             block = slice(start, start + BLOCK)
             found = onto_source(SurfacePoints(places.faces[block], places.weights[block]))
-            pixels[indices[block]] = colors_at(look, found)
-        used[indices] = True
-        image = _padded(pixels.reshape(size, size, 4), used.reshape(size, size))
-        materials.append(Material(image, masked=look.masked))
+            for kind, layer in layers.items():
+                texels = colors_at(
+                    layer, found, PLAIN_MAPS[kind][0, 0] if kind != "color" else GRAY
+                )
+                if turn and kind == "normal":
+                    texels = turn(texels, found.faces, places.faces[block])
+                images[kind][indices[block]] = texels
+        nearest = _nearest_used(indices, size)
+        maps = {kind: pixels.reshape(size, size, 4)[nearest] for kind, pixels in images.items()}
+        materials.append(Material(maps.pop("color"), masked=look.masked, maps=maps | plain))
     materials.append(Material.gray())
 
     pairs, slots = np.unique(layout.slots * (count + 1) + sheets % (count + 1), return_inverse=True)
@@ -48,9 +71,13 @@ def bake(
     return Appearance(replace(layout, slots=slots, names=names), baked)
 
 
-def colors_at(look: Appearance, places: SurfacePoints) -> Pixels:
-    """(q, 4), grey where a spot is on no face, or on one that lacks the UVs that it needs."""
-    colors = np.tile(np.array(GRAY, np.uint8), (len(places.faces), 1))
+def _is_even(look: Appearance) -> bool:
+    return not look.images and len({each.pixels.tobytes() for each in look.materials}) == 1
+
+
+def colors_at(look: Appearance, places: SurfacePoints, blank: ArrayLike = GRAY) -> Pixels:
+    """(q, 4), `blank` where a spot is on no face, or on one that lacks the UVs that it needs."""
+    colors = np.tile(np.array(blank, np.uint8), (len(places.faces), 1))
     uvs = places.interpolate(look.layout.uvs)
     slots = np.where(places.faces >= 0, look.layout.slots[places.faces], -1)
     for slot, material in enumerate(look.materials):
@@ -60,6 +87,12 @@ def colors_at(look: Appearance, places: SurfacePoints) -> Pixels:
         else:
             rows = rows[np.isfinite(uvs[rows, 0])]
             colors[rows] = _bilinear(material, uvs[rows])
+    if look.corner_colors is not None:
+        rows = np.flatnonzero(places.faces >= 0)
+        corners = look.corner_colors[places.faces[rows], :, :3]
+        tints = np.einsum("qc,qci->qi", places.weights[rows], corners) / 255
+        shades = to_srgb(to_linear(colors[rows, :3] / 255) * to_linear(tints))
+        colors[rows, :3] = np.rint(255 * shades)
     return colors
 
 
@@ -90,7 +123,7 @@ def _neighbors(positions: FloatArray, count: int, wrap: Wrap) -> list[tuple[IntA
     return [(pair[0], 1 - share), (pair[1], share)]
 
 
-def _padded(pixels: Pixels, used: BoolArray) -> Pixels:
+def _nearest_used(indices: IntArray, size: int) -> tuple[IntArray, ...]:
     """Every unused texel takes the nearest colour, so that no mipmap shows a background."""
-    nearest = distance_transform_edt(~used, return_distances=False, return_indices=True)
-    return pixels[tuple(nearest)]
+    unused = np.bincount(indices, minlength=size**2).reshape(size, size) == 0
+    return tuple(distance_transform_edt(unused, return_distances=False, return_indices=True))

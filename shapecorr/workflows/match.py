@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from shapecorr.correspondence import Correspondence
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike
-from shapecorr.inputs import PinsLike, ShapeLike, as_shape
+from shapecorr.inputs import Names, PinsLike, ShapeLike, as_shape, with_chosen_parts
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.matcher import Matcher
 
@@ -24,6 +24,8 @@ def match(
     initial: MapLike | None = None,
     mirror: str = "auto",
     aligned: bool = False,
+    include: Names = None,
+    exclude: Names = None,
     intrinsics: Intrinsics = None,
     device: str = "auto",
     seed: int = 0,
@@ -43,6 +45,8 @@ def match(
             vertices of the target with -1 for none. With method "all" it competes with the starts.
         mirror: whether the target is a mirror image of the source: "auto", "yes" or "no".
         aligned: the files share a frame, and the shapes roughly a pose, which the match keeps.
+        include, exclude: the only parts to match, and parts to leave out, by names or patterns
+            such as "hair*". What is left out gets no match.
         intrinsics: the camera of depth images, as in `load`.
         device: where the network runs: "auto", "cpu", "cuda" or "cuda:N". For the shipped model,
             "auto" is the processor, which is done before a GPU has started.
@@ -52,8 +56,9 @@ def match(
         InputError: a file, shape or option cannot be used.
     """
     shapes = as_shape(source, "the source", intrinsics), as_shape(target, "the target", intrinsics)
+    a, b = with_chosen_parts([*shapes], include, exclude)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
-    return matcher.match(*shapes, pins=pins, initial=initial, mirror=mirror, aligned=aligned)
+    return matcher.match(a, b, pins=pins, initial=initial, mirror=mirror, aligned=aligned)
 
 
 def judge(

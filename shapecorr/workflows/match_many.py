@@ -15,6 +15,7 @@ from shapecorr.formats.maps import MAP_SUFFIXES, check_is_map, map_name, stored_
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 from shapecorr.formats.output import PathLike, check_output
+from shapecorr.inputs import Names
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
 from shapecorr.shape import Shape
@@ -48,6 +49,8 @@ def match_many(
     refine: bool | str = True,
     mirror: str = "auto",
     aligned: bool = False,
+    include: Names = None,
+    exclude: Names = None,
     intrinsics: Intrinsics = None,
     device: str = "auto",
     seed: int = 0,
@@ -80,6 +83,8 @@ def match_many(
         refine=refine,
         mirror=mirror,
         aligned=aligned,
+        include=include,
+        exclude=exclude,
         intrinsics=intrinsics,
         device=device,
         seed=seed,

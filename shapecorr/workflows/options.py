@@ -10,7 +10,7 @@ from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike
-from shapecorr.inputs import PinsLike
+from shapecorr.inputs import Names, PinsLike
 from shapecorr.matching.given import MapLike
 from shapecorr.version import __version__
 
@@ -37,6 +37,8 @@ class MatchOptions(TypedDict, total=False):
     initial: MapLike | None
     mirror: str
     aligned: bool
+    include: Names
+    exclude: Names
     intrinsics: Intrinsics
     device: str
     seed: int
@@ -61,7 +63,8 @@ def settings_key(options: MatchOptions) -> str:
     model = settings["model"]
     if network := getattr(model, "network", None):  # a loaded model pickles differently each time
         model = [weights.cpu().numpy().tobytes() for weights in network.state_dict().values()]
-    return repr([__version__, *choices, digest(model)])
+    parts = [(name, settings[name]) for name in ("include", "exclude") if settings.get(name)]
+    return repr([__version__, *choices, digest(model), *parts])
 
 
 def digest(given: object) -> str:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -17,17 +18,22 @@ from shapecorr.formats.meshes.files import load
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
 from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
 from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.formats.scenes.gltf_rig import bind, read_rig
 from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
+from shapecorr.formats.scenes.scene import Scene
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
-from shapecorr.inputs import ShapeLike, as_pins, as_shape
+from shapecorr.inputs import ShapeLike, as_pins, as_shape, with_chosen_parts
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.record import Record
 from shapecorr.shape import Shape
+from shapecorr.transfer.local_turns import local_turns
 from shapecorr.transfer.registration.deformation import deform
+from shapecorr.transfer.rigging.carrying import deformed_rig
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
+from shapecorr.workflows.scenes import warn_of_flattening, whole_scene
 from shapecorr.workflows.transfer_texture import checked_files, has_texture, transfer_texture
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
@@ -62,8 +68,9 @@ def register(
 
     Args:
         template, scan: as in `match`.
-        output: an .obj, .ply or .off file. From an OBJ file to an OBJ file, only positions and
-            normals change. By default nothing is written.
+        output: an .obj, .ply, .off or .glb file. From an OBJ file to an OBJ file, only positions
+            and normals change. A GLB keeps the template's parts, materials and morph targets, and
+            its rig is fitted too. By default nothing is written.
         texture: also write OUTPUT_textured.obj, the fitted mesh with the colours of the scan
             beneath it, as `transfer_texture` writes it.
         map: a map from the template to the scan, in place of matching them.
@@ -76,16 +83,18 @@ def register(
     camera = options.get("intrinsics")
     inputs = files_named(template, scan, map, *options.values())
     if output is not None:
-        check_mesh_suffix(output)
+        if Path(output).suffix.lower() != ".glb":
+            check_mesh_suffix(output)
         output = check_output(output, inputs)
     shape, target = as_shape(template, "the template", camera), as_shape(scan, "the scan", camera)
+    chosen = with_chosen_parts([shape, target], options.get("include"), options.get("exclude"))
     if texture:
         if output is None or not (len(shape.faces) and len(target.faces)):
             raise InputError("a texture needs an output, and faces on both shapes.")
         checked_files(_textured_path(output), 1, inputs)
         _require_texture(scan, target)
     write = _writer(template, shape, output, target.space) if output else None
-    rest, surface = _cleaned_template(shape), clean(target)
+    rest, surface = _cleaned_template(chosen[0]), clean(chosen[1])
     pins = as_pins(options.get("pins"))
     if map is not None and len(pins.rows):  # no match will check them
         place_pins(*pins, Prepared(clean(shape)), Prepared(surface))
@@ -143,6 +152,9 @@ def _writer(
     template: ShapeLike, shape: Shape, output: Path, space: str
 ) -> Callable[[FloatArray, bool], None]:
     """Takes the positions, and whether they are mirrored. What could stop it is found now."""
+    if output.suffix.lower() == ".glb":
+        return partial(_write_scene, whole_scene(template, shape), shape, output, space)
+    warn_of_flattening(template, output)
     suffixes = [path.suffix.lower() for path in files_named(template, output)]
     if suffixes != [".obj", ".obj"] or len(shape.faces) == 0:
         return lambda positions, _: write_mesh(output, positions, shape.faces, space)
@@ -154,6 +166,20 @@ def _writer(
         write_whole(output, obj.moved(positions, mirrored=mirrored, space=space))
 
     return write
+
+
+def _write_scene(
+    scene: Scene, template: Shape, path: Path, space: str, positions: FloatArray, mirrored: bool
+) -> None:
+    fitted = Shape(positions, template.faces)
+    turns = local_turns(template, positions, mirrored) if len(template.faces) else None
+    if rig := read_rig(scene, len(positions)):
+        bind(scene, positions, deformed_rig(rig, template, fitted), turns)
+    else:
+        for piece in scene.pieces:
+            own = np.eye(3) if turns is None else turns[piece.vertices]
+            piece.move(positions[piece.vertices], own, piece.matrices)
+    scene.write(path, space)
 
 
 def _cleaned_template(shape: Shape) -> Cleaned:

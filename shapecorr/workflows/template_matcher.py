@@ -6,7 +6,7 @@ from typing import Any
 
 from shapecorr.correspondence import Correspondence
 from shapecorr.formats.meshes.files import load
-from shapecorr.inputs import check_choice
+from shapecorr.inputs import check_choice, with_chosen_parts
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.stages import MIRROR_CHOICES
@@ -14,6 +14,7 @@ from shapecorr.shape import Shape
 from shapecorr.workflows.options import MatchOptions
 
 HINTS = "pins", "initial", "mirror", "aligned"  # the options of a match, and not of its matcher
+READING = "intrinsics", "include", "exclude"
 
 
 class TemplateMatcher:
@@ -33,7 +34,7 @@ class TemplateMatcher:
         """With hints for each template."""
         matcher, sources = self._ready
         hints: dict[str, Any] = {k: v for k, v in self.options.items() if k in HINTS}
-        prepared = matcher.prepare(target)
+        prepared = matcher.prepare(self._chosen(target))
         return [
             matcher.match(source, prepared, **hints | more)
             for source, more in zip(sources, own, strict=True)
@@ -49,11 +50,16 @@ class TemplateMatcher:
         else:
             _ = self._ready
 
+    def _chosen(self, shape: Shape) -> Shape:
+        """The names must be those of a template's parts, or of this shape's."""
+        names = self.options.get("include"), self.options.get("exclude")
+        return with_chosen_parts([shape, *self.templates], *names)[0]
+
     @cached_property
     def _ready(self) -> tuple[Matcher, list[Prepared]]:
         options: dict[str, Any] = {
-            k: v for k, v in self.options.items() if k not in (*HINTS, "intrinsics")
+            k: v for k, v in self.options.items() if k not in (*HINTS, *READING)
         }
         check_choice("mirror", self.options.get("mirror", "auto"), MIRROR_CHOICES)
         matcher = Matcher(**options)
-        return matcher, [matcher.prepare(template) for template in self.templates]
+        return matcher, [matcher.prepare(self._chosen(template)) for template in self.templates]

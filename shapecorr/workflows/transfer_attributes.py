@@ -28,10 +28,13 @@ from shapecorr.formats.tables.vertex_tables import Named, read_vertex_table
 from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
+from shapecorr.transfer.attachment import borrowing, lenders, loose_parts
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
+from shapecorr.workflows.scenes import color_scene, whole_scene
 
+NO_VALUE = -1  # in a GLB
 LABEL_NAME = re.compile(r"(?i)label|class|seg|part|region|mask|(^|_)ids?$")
 JOINTS_NAME = re.compile(r"(?i)joint|bone|ind(ex|ices)")
 
@@ -64,8 +67,8 @@ def transfer_attributes(
 
     Args:
         source, target: as in `match`. A source that is a path brings its file's own attributes.
-        output: a .ply of the target with the attributes, or an .npz of them alone. By default
-            nothing is written.
+        output: a .ply or .glb of the target with the attributes, or an .npz of them alone. By
+            default nothing is written.
         data: more attributes, with a row for each vertex of the source: arrays by name, or
             .npy, .npz, CSV or text files.
         labels, blend: the names of attributes that are, or are not, labels, whatever they hold.
@@ -76,12 +79,13 @@ def transfer_attributes(
         InputError: a file, shape or option cannot be used.
     """
     check_options(options, map)
+    output = None if output is None else Path(output)
     camera = options.get("intrinsics")
     data = [data] if isinstance(data, str | os.PathLike) else data
     if output is not None:
-        if Path(output).suffix.lower() not in ATTRIBUTE_SUFFIXES:
+        if output.suffix.lower() not in ATTRIBUTE_SUFFIXES:
             raise InputError(
-                f"{output}: attributes go in a .ply or .npz. Use one of these suffixes."
+                f"{output}: attributes go in a .ply, .glb or .npz. Use one of these suffixes."
             )
         tables = () if isinstance(data, Mapping) else data
         output = check_output(output, files_named(source, target, map, *tables, *options.values()))
@@ -90,17 +94,44 @@ def transfer_attributes(
     kinds = _kinds(attributes, _chosen(labels, attributes), _chosen(blend, attributes))
 
     mapping = backward_map(a, b, map, **options)
+    loose = loose_parts(b, mapping.vertex_map < 0) if (mapping.vertex_map >= 0).any() else None
+    if loose is not None and loose.any():
+        lender = lenders(b, (mapping.vertex_map >= 0) & ~loose)
+        mapping = borrowing(mapping, np.where(loose, lender, np.arange(len(lender))))
     values = _carried(Pullback(mapping, a.faces), attributes, kinds)
     if unmatched := np.count_nonzero(mapping.vertex_map < 0):
         message = (
             f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and get no values."
         )
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
-    if output is not None:
+    if output is not None and output.suffix.lower() == ".glb":
+        _write_scene(output, target, b, values, kinds)
+    elif output is not None:
         write_attributes(output, b, values)
     result = Attributed(kinds=kinds, output=output, **coverage(mapping))
     result["values"] = values
     return result
+
+
+def _write_scene(
+    path: Path, given: ShapeLike, shape: Shape, values: Attributes, kinds: dict[str, str]
+) -> None:
+    """Custom attributes hold up to four numbers, none of them NaN."""
+    scene = whole_scene(given, shape)
+    for name, array in values.items():
+        rows = np.nan_to_num(array.reshape(len(array), -1).astype(np.float32), nan=NO_VALUE)
+        if kinds[name] == "color":
+            color_scene(scene, array)
+            continue
+        width = rows.shape[1]
+        for start in range(0, width, 4):
+            key = f"_{name.upper()}" + (f"_{start // 4}" if width > 4 else "")
+            for piece in scene.pieces:
+                piece.primitive["attributes"][key] = rows[piece.vertices, start : start + 4]
+    if "skin" in kinds.values():
+        message = f"{path}: has the skin weights as plain data. 'transfer rig' brings the skeleton."
+        warnings.warn(message, ShapecorrWarning, stacklevel=3)
+    scene.write(path, shape.space)
 
 
 def _attributes(

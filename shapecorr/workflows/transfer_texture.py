@@ -8,17 +8,19 @@ from typing import Unpack
 
 import numpy as np
 
-from shapecorr.correspondence.surface_map import SurfaceMap, seamless
+from shapecorr.correspondence.surface_map import SurfaceMap
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import opening
-from shapecorr.formats.materials.appearance import Appearance, Layout
+from shapecorr.formats.materials.appearance import UNPAINTED, Appearance, Layout, Paint
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike, check_output, not_ours
+from shapecorr.formats.scenes.attributes import vertex_colors
+from shapecorr.formats.scenes.scene import is_gltf
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
-from shapecorr.formats.scenes.textured_glb import write_textured_glb
+from shapecorr.formats.scenes.textured_glb import paint_scene
 from shapecorr.formats.scenes.textured_obj import check_ours, obj_files, write_textured_obj
 from shapecorr.geometry.repair.cleaning import normalized
-from shapecorr.geometry.triangles import face_areas, vertex_normals
+from shapecorr.geometry.triangles import face_areas
 from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
@@ -28,9 +30,11 @@ from shapecorr.transfer.carried_uvs import carry_uvs
 from shapecorr.transfer.checker import checkered
 from shapecorr.transfer.sheets import sheets_of
 from shapecorr.transfer.texels import uv_areas
+from shapecorr.transfer.unwrapping import triangle_by_triangle
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
+from shapecorr.workflows.scenes import bare_scene, smooth_normals, warn_of_flattening
 
 SIZES = range(16, 8192 + 1)
 DEFAULT_SIZES = 1024, 4096  # between these, a baked image is as large as the source's
@@ -56,13 +60,14 @@ def transfer_texture(
     progress: Progress = silent,
     **options: Unpack[MatchOptions],
 ) -> Textured:
-    """Write `target` with the base colour of `source`.
+    """Write `target` with the materials of `source`, or else with its vertex colours as an image.
 
     It is baked into the target's UVs if there are any; otherwise the target takes the source's.
 
     Args:
         source, target: as in `match`, but meshes. Only a path brings its UVs and materials along.
-        output: a .glb, or an .obj, which gets MTL and PNG files beside it. By default
+        output: a .glb, in which a glTF target keeps its parts, skin, morph targets and animations;
+            or an .obj, which gets MTL and PNG files beside it. By default
             TARGET_textured.obj in the current folder.
         size: the side of a baked image; by default the source's, from 1024 to 4096.
         checker: show the map with a pattern, as happens anyway if the source has no texture.
@@ -84,12 +89,16 @@ def transfer_texture(
         raise InputError(f"{path}: a textured mesh is an .obj or .glb. Use one of these suffixes.")
 
     a_layout, b_layout = _layout(source, a), _layout(target, b)
-    look = None if checker else _own_look(source, a_layout)
+    look = None if checker else _own_look(source, a, a_layout)
     source_copy = None if look else path.with_stem(f"{path.stem}_source")
     look = look or checkered(a, a_layout)
     # Some exporters give every corner of an unmapped mesh the same UV.
     has_uvs = uv_areas(b_layout.uvs[b_layout.unwrapped]).any()
     sheets = sheets_of(b_layout, b.name) if has_uvs and not replace_uvs else None
+    own_size = max((max(pixels.shape) for pixels in look.images), default=0)
+    if sheets is None and look.corner_colors is not None and not look.images:
+        b_layout, own_size = triangle_by_triangle(b_layout)
+        sheets = np.zeros(len(b.faces), np.int64)
 
     inputs = files_named(source, target, map, *options.values())
     inputs += _companions(source, a_layout) + _companions(target, b_layout)
@@ -107,16 +116,15 @@ def transfer_texture(
                 "which lose detail. Unwrap the target, and the texture is baked in full."
             )
     else:
-        own_size = max((max(pixels.shape) for pixels in look.images), default=0)
         side = int(size or np.clip(own_size, *DEFAULT_SIZES))
         result = bake(onto_source, look, b_layout, sheets, side, progress)
     if unmatched := np.count_nonzero(mapping.faces[np.unique(b.faces)] < 0):
         _warn(f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and are left grey.")
 
     files = checked_files(path, len(result.images), inputs, named=True)
-    _write(path, b, result)
+    _write(path, target, b, result)
     if source_copy:
-        _write(source_copy, a, look)
+        _write(source_copy, source, a, look)
     mode, checker = "carried" if sheets is None else "baked", source_copy is not None
     return Textured(
         output=path, files=files + copies, mode=mode, checker=checker, **coverage(mapping)
@@ -124,7 +132,7 @@ def transfer_texture(
 
 
 def has_texture(given: ShapeLike, shape: Shape) -> bool:
-    return _own_look(given, _layout(given, shape)) is not None
+    return _own_look(given, shape, _layout(given, shape)) is not None
 
 
 def _as_mesh(given: ShapeLike, name: str, intrinsics: Intrinsics) -> Shape:
@@ -144,14 +152,19 @@ def _layout(given: ShapeLike, shape: Shape) -> Layout:
     return Layout.bare(len(shape.faces))
 
 
-def _own_look(given: ShapeLike, layout: Layout) -> Appearance | None:
+def _own_look(given: ShapeLike, shape: Shape, layout: Layout) -> Appearance | None:
     """None for a shape that is all one colour."""
     if not (path := mesh_file_of(given)):
         return None
     paints, _ = read_paints(path, layout)
-    if len(set(paints)) == 1 and paints[0].image is None:
-        return None
-    return painted(path, layout, paints)
+    has_image = any(each.image for paint in paints for each in (paint, *dict(paint.maps).values()))
+    # In glTF, vertex colours tint an image. Elsewhere they are a coarse copy of it.
+    colors = vertex_colors(path) if is_gltf(path) or not has_image else None
+    if colors is None or not np.ptp(colors, axis=0).any():
+        return painted(path, layout, paints) if has_image or len(set(paints)) > 1 else None
+    tinted = is_gltf(path)
+    paints = [paint if tinted and paint != UNPAINTED else Paint() for paint in paints]
+    return painted(path, layout, paints)._replace(corner_colors=colors[shape.faces])
 
 
 def _companions(given: ShapeLike, layout: Layout) -> list[Path]:
@@ -177,11 +190,13 @@ def checked_files(
     return files
 
 
-def _write(path: Path, shape: Shape, look: Appearance) -> None:
-    leader = seamless(shape)
-    normals = vertex_normals(normalized(shape.vertices)[0], leader[shape.faces])[leader]
-    write = write_textured_obj if path.suffix.lower() == ".obj" else write_textured_glb
-    write(path, shape, normals, look)
+def _write(path: Path, given: ShapeLike, shape: Shape, look: Appearance) -> None:
+    if path.suffix.lower() == ".obj":
+        warn_of_flattening(given, path)
+        write_textured_obj(path, shape, smooth_normals(shape), look)
+    else:
+        paint_scene(scene := bare_scene(given, shape), look)
+        scene.write(path, shape.space)
 
 
 def _warn(message: str) -> None:

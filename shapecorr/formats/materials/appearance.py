@@ -1,8 +1,10 @@
 """How a mesh is coloured, in terms that every format shares."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,23 @@ from shapecorr.formats.polygons import ranks, split_into_fans
 Pixels = NDArray[np.uint8]  # (height, width, 4): sRGB and opacity, top row first
 GRAY = 160, 160, 160, 255  # of whatever has no colour, or no match
 UV_STEPS = 10**7  # to the unit, as written
+
+
+# The other maps of a material, each as it is where a material has none.
+PLAIN_MAPS: dict[str, Pixels] = {
+    kind: np.array([[[*color, 255]]], np.uint8)
+    for kind, color in {
+        "normal": (128, 128, 255),
+        "roughness": (255, 255, 255),
+        "metalness": (0, 0, 0),
+        "occlusion": (255, 255, 255),
+        "emission": (0, 0, 0),
+    }.items()
+}
+
+
+def is_plain(pixels: Pixels) -> bool:
+    return pixels.shape[:2] == (1, 1)
 
 
 def to_linear(srgb: ArrayLike) -> FloatArray:
@@ -58,6 +77,9 @@ class Layout:
         counts, fans = np.maximum(sizes - 2, 0), split_into_fans(np.arange(sizes.sum()), sizes)
         return cls(corner_uvs[fans], np.repeat(slots, counts), names, ranks(counts) > 0)
 
+    def unpainted(self) -> "Appearance":
+        return Appearance(self, [Material.gray()] * len(self.names))
+
     def shared_uvs(self) -> tuple[FloatArray, IntArray]:
         """The distinct UVs, and (m, 3) which each corner has. Editors see islands by this."""
         steps = np.rint(np.nan_to_num(self.uvs) * UV_STEPS)
@@ -80,6 +102,9 @@ class Paint(NamedTuple):
     cutoff: float | None = None  # what is less opaque than this is cut out, and the rest is solid
     scale: tuple[float, ...] = (1, 1)  # the image is read at scale * uv + offset
     offset: tuple[float, ...] = (0, 0)
+    maps: tuple[tuple[str, "Paint"], ...] = ()  # by their kinds in PLAIN_MAPS, on the same UVs
+    pivot: float | None = None  # for data, which is no colour: the tint scales it about this
+    channel: int | None = None  # the only one that holds it
 
 
 UNPAINTED = Paint(tint=(*to_linear(np.divide(GRAY[:3], 255)).tolist(), 1))
@@ -89,6 +114,7 @@ class Material(NamedTuple):
     pixels: Pixels  # a single one for a plain colour
     wrap: tuple[Wrap, ...] = (Wrap.REPEAT, Wrap.REPEAT)
     masked: bool = False  # each texel is solid or cut out
+    maps: Mapping[str, Pixels] = MappingProxyType({})  # by their kinds in PLAIN_MAPS
 
     @classmethod
     def gray(cls) -> "Material":
@@ -96,18 +122,20 @@ class Material(NamedTuple):
 
     @property
     def plain(self) -> bool:
-        return self.pixels.shape[:2] == (1, 1)
+        return is_plain(self.pixels)
 
 
 class Appearance(NamedTuple):
     layout: Layout
     materials: list[Material]  # one for each of the layout's names
+    corner_colors: Pixels | None = None  # (m, 3, 4), which multiply the materials' own
 
     @property
     def images(self) -> list[Pixels]:
         """Each once, since materials may share one."""
-        shown = (material.pixels for material in self.materials if not material.plain)
-        return list({id(pixels): pixels for pixels in shown}.values())
+        every = [material.pixels for material in self.materials]
+        every += [pixels for material in self.materials for pixels in material.maps.values()]
+        return list({id(pixels): pixels for pixels in every if not is_plain(pixels)}.values())
 
     @property
     def masked(self) -> bool:
@@ -115,5 +143,11 @@ class Appearance(NamedTuple):
         blended = (translucent(each.pixels) for each in self.materials if not each.masked)
         return any(each.masked for each in self.materials) and not any(blended)
 
-    def image_number(self, material: Material) -> int:
-        return [id(pixels) for pixels in self.images].index(id(material.pixels))
+    def image_number(self, pixels: Pixels) -> int:
+        return [id(each) for each in self.images].index(id(pixels))
+
+    def layer(self, kind: str) -> "Appearance":
+        """One of the other maps, in place of the colours."""
+        plain = PLAIN_MAPS[kind]
+        shown = [Material(each.maps.get(kind, plain), each.wrap) for each in self.materials]
+        return Appearance(self.layout, shown)

@@ -25,9 +25,15 @@ def pixels_of(paint: Paint) -> Pixels:
     elif paint.opacity != paint.image:
         pixels = _with_opacity(pixels, _decode(paint.opacity))
     levels = np.arange(256) / 255
-    for channel, factor in enumerate(np.clip(paint.tint, 0, 1)):
-        if factor < 1:
-            table = levels * factor if channel == 3 else to_srgb(to_linear(levels) * factor)
+    if paint.channel is not None:
+        pixels[..., :3] = pixels[..., [paint.channel]]
+    for channel, factor in enumerate(np.nan_to_num(paint.tint).clip(0, 1e3)):
+        if factor != 1:
+            pivot = 0 if channel == 3 else paint.pivot
+            scaled = (
+                to_linear(levels) * factor if pivot is None else pivot + (levels - pivot) * factor
+            )
+            table = (to_srgb(scaled) if pivot is None else scaled).clip(0, 1)
             pixels[..., channel] = np.rint(255 * table).astype(np.uint8)[pixels[..., channel]]
     if paint.cutoff is not None:
         pixels[..., 3] = np.uint8(255) * (pixels[..., 3] >= 255 * paint.cutoff)

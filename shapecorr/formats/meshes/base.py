@@ -75,6 +75,10 @@ class MeshFile(ABC):
         """One for each of the layout's `names`."""
         return [UNPAINTED]
 
+    def belongings(self) -> list[str]:
+        """What it holds that only a scene can: "skin", "morph targets" and "animations"."""
+        return []
+
     def libraries(self) -> list[Path]:
         """The other files that describe the paints."""
         return []

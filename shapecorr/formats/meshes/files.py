@@ -28,6 +28,7 @@ MESH_FORMATS: dict[str, type[MeshFile]] = {
     ".gltf": GltfFile,
 }
 MESH_SUFFIXES = tuple(MESH_FORMATS)
+OTHER_SCENES = ".fbx", ".blend", ".dae", ".usd", ".usdz"
 
 
 def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shape:
@@ -78,6 +79,11 @@ def mesh_file(given: str | os.PathLike[str]) -> Iterator[MeshFile]:
             raise InputError("no such file. Check the path.")
         if path.is_dir():
             raise InputError("is a folder. Name one mesh file inside it.")
+        if path.suffix.lower() in OTHER_SCENES:
+            raise InputError(
+                "is in a format that is not read. Open it in Blender, and choose File > Export > "
+                "glTF 2.0, which keeps its parts, materials, skin and animations."
+            )
         if path.suffix.lower() not in MESH_FORMATS:
             raise InputError(
                 f"has no mesh suffix ({', '.join(MESH_SUFFIXES)}). "

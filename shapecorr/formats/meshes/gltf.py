@@ -1,9 +1,10 @@
-"""glTF 2 and GLB: the default scene as one mesh, with its UVs, base colours and attributes.
+"""glTF 2 and GLB: the default scene as one mesh, with its UVs, materials and attributes.
 
 Our own, because trimesh drops skins, morph targets and animations, and takes as long to import as
 a match takes. See tools/check_formats.py.
 """
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.errors import ShapecorrWarning
 from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint, Wrap, to_srgb
 from shapecorr.formats.meshes.base import COLOR, Attributes, MeshFile, damaged
 from shapecorr.formats.meshes.gltf_document import WIDTHS, Document, Json, schema_errors
@@ -70,6 +72,14 @@ class GltfFile(MeshFile):
                 found[f"{kind}0"] = np.hstack([found.pop(key) for key in sets])
         return {ATTRIBUTE_NAMES.get(key, key.lstrip("_").lower()): found[key] for key in found}
 
+    def belongings(self) -> list[str]:
+        found = {
+            "skin": self.document.json.get("skins"),
+            "morph targets": any("targets" in part.primitive for part in self.parts),
+            "animations": self.document.json.get("animations"),
+        }
+        return [name for name, present in found.items() if present]
+
     def _materials(self) -> dict[int | None, int]:
         """The slot of each that is used."""
         indices = dict.fromkeys(part.primitive.get("material") for part in self.parts)
@@ -105,8 +115,41 @@ def _srgb(colors: NDArray[Any]) -> FloatArray:
     return np.column_stack([to_srgb(linear[:, :3].clip(0, 1)), linear[:, 3].clip(0, 1)])
 
 
+def _maps(material: Json) -> dict[str, tuple[Json, Paint]]:
+    """Each other map's reference to a texture, which may be empty, and how it is read."""
+    model = material.get("pbrMetallicRoughness", {})
+    normal, occlusion = material.get("normalTexture", {}), material.get("occlusionTexture", {})
+    finish, glow = model.get("metallicRoughnessTexture", {}), material.get("emissiveFactor")
+
+    def data(factor: float, pivot: float, channel: int) -> Paint:
+        return Paint(tint=(*[float(factor)] * 3, 1), pivot=pivot, channel=channel)
+
+    maps = {}
+    if model and "KHR_materials_pbrSpecularGlossiness" not in material.get("extensions", {}):
+        maps["roughness"] = finish, data(model.get("roughnessFactor", 1), 0, 1)
+        maps["metalness"] = finish, data(model.get("metallicFactor", 1), 0, 2)
+    if normal:
+        maps["normal"] = normal, Paint(tint=(*[float(normal.get("scale", 1))] * 2, 1, 1), pivot=0.5)
+    if occlusion:
+        maps["occlusion"] = occlusion, data(occlusion.get("strength", 1), 1, 0)
+    if glow and any(glow):
+        tint = *np.array(glow, np.float64).reshape(3), 1
+        maps["emission"] = material.get("emissiveTexture", {}), Paint(tint=tint)
+    return maps
+
+
+def _placement(material: Json) -> Json:
+    """The reference whose UVs are the material's: that of its colour, or else of another map."""
+    references = _base_color(material)[0], *(each for each, _ in _maps(material).values())
+    return next(filter(None, references), {})
+
+
+def _uv_source(reference: Json) -> tuple[int, Json]:
+    return reference.get("texCoord", 0), reference.get("extensions", {})
+
+
 def _corner_uvs(document: Document, part: Part) -> FloatArray:
-    reference = _base_color(_material(document, part.primitive.get("material")))[0]
+    reference = _placement(_material(document, part.primitive.get("material")))
     transform = reference.get("extensions", {}).get("KHR_texture_transform", {})
     key = f"TEXCOORD_{transform.get('texCoord', reference.get('texCoord', 0))}"
     if key not in part.primitive["attributes"]:
@@ -124,18 +167,29 @@ def _paint(document: Document, index: int) -> Paint:
     mode, color = material.get("alphaMode", "OPAQUE"), np.array(factor, np.float64).reshape(4)
     cutoff = float(material.get("alphaCutoff", 0.5)) if mode == "MASK" else None
     paint = Paint(tint=(*color[:3], 1 if mode == "OPAQUE" else color[3]), cutoff=cutoff)
+    maps = []
+    for kind, (own, reading) in _maps(material).items():
+        if own and _uv_source(own) != _uv_source(_placement(material)):
+            message = f"the {kind} map of material {index} has UVs of its own, and is not carried."
+            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        else:
+            maps.append((kind, reading._replace(image=_image(document, own)[0] if own else None)))
+    paint = paint._replace(maps=tuple(maps))
+    if placement := _placement(material):
+        paint = paint._replace(wrap=_image(document, placement)[1])
     if not reference:
         return paint
+    source = _image(document, reference)[0]
+    return paint._replace(image=source, opacity=None if mode == "OPAQUE" else source)
 
+
+def _image(document: Document, reference: Json) -> tuple[Path | bytes, tuple[Wrap, ...]]:
     texture = document.entry("textures", reference["index"])
     sampler = document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
     wrap = tuple(Wrap(sampler.get(axis, Wrap.REPEAT)) for axis in ("wrapS", "wrapT"))
     holders = [texture, *texture.get("extensions", {}).values()]  # WebP comes as an extension
     sources = [each["source"] for each in holders if "source" in each]
     image = document.entry("images", sources[0])
-    source = (
-        document.view(image["bufferView"])
-        if "bufferView" in image
-        else document.resource(image["uri"])
-    )
-    return paint._replace(image=source, opacity=None if mode == "OPAQUE" else source, wrap=wrap)
+    if "bufferView" in image:
+        return document.view(image["bufferView"]), wrap
+    return document.resource(image["uri"]), wrap

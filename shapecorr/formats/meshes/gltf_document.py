@@ -6,6 +6,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -17,16 +18,18 @@ from shapecorr.errors import InputError
 from shapecorr.formats.limits import check_counts
 from shapecorr.formats.materials.companions import find_companion, read_companion
 from shapecorr.formats.meshes.base import MeshFile, damaged, mislabeled, truncated
+from shapecorr.formats.meshes.gltf_compression import (
+    DRACO,
+    INDICES,
+    MESHOPT,
+    draco_arrays,
+    meshopt_bytes,
+)
 
 Json = dict[str, Any]
 
 COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-COMPRESSIONS = {
-    "KHR_draco_mesh_compression": "Draco",
-    "EXT_meshopt_compression": "meshopt",
-    "KHR_meshopt_compression": "meshopt",
-}
 
 
 @contextmanager
@@ -59,13 +62,9 @@ class Document:
             raise mislabeled("glTF", "its JSON has no 'asset'")
         _require_version_2(str(self.json["asset"].get("version", 2)))
         # An extension that is used but not required comes with plain data to fall back on.
-        for extension in self.json.get("extensionsRequired", []):
-            if extension in COMPRESSIONS:
-                raise InputError(
-                    f"uses {COMPRESSIONS[extension]} compression, which is not read. "
-                    "Export it again with compression turned off."
-                )
+        self._required = set(self.json.get("extensionsRequired", []))
         self._buffers: dict[int, bytes] = {}
+        self._decoded: dict[int, Any] = {}  # by view
 
     def entry(self, kind: str, index: int) -> Json:
         """One of the "nodes", "meshes", "accessors" and so on."""
@@ -81,7 +80,14 @@ class Document:
             raise damaged(f"accessor {index} is a {accessor['type']}, not a {expected_type}")
         component = accessor["componentType"]
         width = WIDTHS[expected_type]
-        if (sparse := accessor.get("sparse")) and "bufferView" not in accessor:
+        sparse = accessor.get("sparse")
+        if index in self._in_draco:
+            view, attribute = self._in_draco[index]
+            if view not in self._decoded:
+                self._decoded[view] = draco_arrays(self.view(view))
+            values = self._decoded[view][attribute].astype(COMPONENT_TYPES[component])
+            values = values.reshape(-1, width)
+        elif sparse and "bufferView" not in accessor:
             check_counts(accessor["count"], 0)  # no bytes bear this count out
             values = np.zeros((accessor["count"], width), COMPONENT_TYPES[component])
         else:
@@ -109,6 +115,32 @@ class Document:
             re.sub(r"^file://(/(?=\w:))?(?=/|\w:)", "", unquote(uri)), self._file.path.parent
         )
 
+    @cached_property
+    def _in_draco(self) -> dict[int, tuple[int, int]]:
+        """For each accessor that Draco holds, the view and the number of its attribute."""
+        found, meshes = {}, self.json.get("meshes", []) if DRACO in self._required else []
+        for primitive in (each for mesh in meshes for each in mesh["primitives"]):
+            if packed := primitive.get("extensions", {}).get(DRACO):
+                numbers = {primitive["attributes"][k]: n for k, n in packed["attributes"].items()}
+                for accessor, number in (numbers | {primitive.get("indices"): INDICES}).items():
+                    found[accessor] = packed["bufferView"], number
+        return found
+
+    def _span(self, index: int) -> tuple[bytes, int, int]:
+        """The bytes in which a view lies, its start and its length."""
+        view = self.entry("bufferViews", index)
+        names = self._required.intersection(MESHOPT, view.get("extensions", {}))
+        stored = view["extensions"][min(names)] if names else view
+        buffer = self._buffer(stored["buffer"])
+        start, length = stored.get("byteOffset", 0), stored["byteLength"]
+        if start + length > len(buffer):
+            raise truncated(f"a view needs {start + length} bytes of a buffer with {len(buffer)}")
+        if not names:
+            return buffer, start, length
+        if index not in self._decoded:
+            self._decoded[index] = meshopt_bytes(buffer[start : start + length], stored)
+        return self._decoded[index], 0, len(self._decoded[index])
+
     def _chunk(self, kind: bytes) -> bytes:
         return self._file.read(*self._chunks.get(kind, (0, 0)))
 
@@ -119,10 +151,7 @@ class Document:
                 "Export it again with compression turned off."
             )
         view = self.entry("bufferViews", source["bufferView"])
-        buffer = self._buffer(view["buffer"])
-        start, length = view.get("byteOffset", 0), view["byteLength"]
-        if start + length > len(buffer):
-            raise truncated(f"a view needs {start + length} bytes of a buffer with {len(buffer)}")
+        buffer, start, length = self._span(source["bufferView"])
 
         dtype = np.dtype(COMPONENT_TYPES[component])
         row_bytes = width * dtype.itemsize

@@ -20,7 +20,10 @@ class Part(NamedTuple):
     """One use of a primitive."""
 
     name: str  # of its node, or else of its mesh
+    node: int  # or its mesh, in a file that has no nodes
+    place: int  # among the primitives of its mesh
     primitive: Json
+    matrices: FloatArray  # (n, 4, 4) or (1, 4, 4), to world coordinates
     block: range  # its vertices among those of the scene
     triangles: IntArray  # (k, 3), counted from the start of the block
 
@@ -30,13 +33,13 @@ def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
     vertices: list[FloatArray] = []
     parts: list[Part] = []
     total, nodes = 0, list(_scene(document))
-    meshes = [document.entry("meshes", node["mesh"]) for node, _ in nodes]
+    meshes = [document.entry("meshes", node["mesh"]) for _, node, _ in nodes]
     _check_size(document, [mesh["primitives"] for mesh in meshes])
     joints = cache(partial(_joint_matrices, document))
-    for (node, transform), mesh in zip(nodes, meshes, strict=True):
+    for (index, node, transform), mesh in zip(nodes, meshes, strict=True):
         # Primitives that differ only in material often share one list of positions.
-        blocks: dict[int, tuple[range, bool]] = {}
-        for primitive in mesh["primitives"]:
+        blocks: dict[int, tuple[range, bool, FloatArray]] = {}
+        for place, primitive in enumerate(mesh["primitives"]):
             attributes = primitive["attributes"]
             if (accessor := attributes.get("POSITION")) is None:
                 continue
@@ -50,14 +53,13 @@ def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
                 )
                 vertices.append(_moved(points, matrices))
                 mirrored = bool((np.linalg.det(matrices[:, :3, :3]) < 0).mean() > 0.5)
-                blocks[accessor] = range(total, total + len(points)), mirrored
+                blocks[accessor] = range(total, total + len(points)), mirrored, matrices
                 total += len(points)
-            block, mirrored = blocks[accessor]
+            block, mirrored, matrices = blocks[accessor]
             triangles = _triangles(document, primitive, len(block))
             triangles = triangles[:, [0, 2, 1]] if mirrored else triangles
-            parts.append(
-                Part(str(node.get("name") or mesh.get("name", "")), primitive, block, triangles)
-            )
+            name = str(node.get("name") or mesh.get("name", ""))
+            parts.append(Part(name, index, place, primitive, matrices, block, triangles))
     if not vertices:
         raise InputError("holds no mesh in its scene. Export it again with the mesh selected.")
     return np.concatenate(vertices), parts
@@ -81,10 +83,11 @@ def _check_size(document: Document, meshes: list[list[Json]]) -> None:
     check_counts(vertices, triangles)
 
 
-def _scene(document: Document) -> Iterator[tuple[Json, FloatArray]]:
+def _scene(document: Document) -> Iterator[tuple[int, Json, FloatArray]]:
     """Each node that has a mesh, with its (4, 4) transform to world coordinates."""
     if not document.json.get("nodes"):
-        yield from (({"mesh": i}, np.eye(4)) for i in range(len(document.json.get("meshes", []))))
+        count = len(document.json.get("meshes", []))
+        yield from ((index, {"mesh": index}, np.eye(4)) for index in range(count))
         return
     roots = None
     if document.json.get("scenes"):
@@ -94,7 +97,7 @@ def _scene(document: Document) -> Iterator[tuple[Json, FloatArray]]:
         if "EXT_mesh_gpu_instancing" in node.get("extensions", {}):
             raise InputError("uses GPU instancing, which is not read. Export it again without.")
         if "mesh" in node:
-            yield node, transform
+            yield index, node, transform
 
 
 def _world_transforms(document: Document, roots: list[int] | None = None) -> dict[int, FloatArray]:

@@ -1,4 +1,4 @@
-"""Wavefront material libraries: the diffuse colour or image of each material, and its opacity."""
+"""Wavefront material libraries: the colour, opacity and other maps of each material."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,16 @@ from shapecorr.formats.materials.companions import find_companion, read_companio
 from shapecorr.formats.meshes.words import plain_text
 from shapecorr.formats.tables.rows import NUMBER, is_number, number
 
+# Each kind of map: the keyword of its plain value, those of its image, and how it is read.
+MAPS = {
+    "normal": ("", ("map_Bump", "norm", "bump"), Paint(pivot=0.5)),
+    "roughness": ("Pr", ("map_Pr",), Paint(pivot=0, channel=0)),
+    "metalness": ("Pm", ("map_Pm",), Paint(pivot=0, channel=0)),
+    "occlusion": ("", ("map_ao",), Paint(pivot=1, channel=0)),
+    "emission": ("Ke", ("map_Ke",), Paint()),
+}
 _MAP = re.compile(r"map_\w+|bump|disp|decal|norm|refl")
+_LEVELS = re.compile(rf"{NUMBER}((\s+{NUMBER}){{2,3}})?")
 _OPTION = re.compile(
     rf"-(s|o|t|mm|bm|boost|texres)((?:\s+{NUMBER}(?=\s)){{1,3}})\s+"
     r"|-(clamp|blendu|blendv|cc|imfchan|type|colorspace)\s+(\S+)\s+",
@@ -32,26 +41,39 @@ def read_mtl(path: Path) -> dict[str, Paint]:
             continue
         paint, levels = paints[name], rest.partition("#")[0].strip()
         if keyword == "map_kd" and rest:
-            tint = 1, 1, 1, paint.tint[3]
-            paint = _image_paint(rest, path.parent)._replace(tint=tint, opacity=paint.opacity)
+            own = _image_paint(rest, path.parent)
+            paint = own._replace(
+                tint=(1, 1, 1, paint.tint[3]), opacity=paint.opacity, maps=paint.maps
+            )
         elif keyword == "map_d" and rest:
             paint = paint._replace(opacity=_image_and_options(rest, path.parent)[0])
         elif keyword == "d" and is_number(levels):
             paint = paint._replace(tint=(*paint.tint[:3], number(levels)))
         elif keyword == "kd" and paint.image is None:
-            if not re.fullmatch(rf"{NUMBER}((\s+{NUMBER}){{2,3}})?", levels):
+            if not _LEVELS.fullmatch(levels):
                 raise InputError(
                     f"line {line} of {path} ('Kd {rest[:60]}') is not a colour. "
                     "Write it as 'Kd red green blue'."
                 )
             paint = paint._replace(tint=(*(_numbers(levels) * 3)[:3], paint.tint[3]))
-        paints[name] = paint
+        paints[name] = _with_map(paint, keyword, rest, path.parent)
     if not paints:
         raise InputError(
             f"its material library {path} has no 'newmtl' line in ASCII or UTF-8. "
             "Export the mesh again, or pass --checker."
         )
     return paints
+
+
+def _with_map(paint: Paint, keyword: str, rest: str, folder: Path) -> Paint:
+    maps, levels = dict(paint.maps), rest.partition("#")[0].strip()
+    for kind, (plain, images, reading) in MAPS.items():
+        if rest and keyword in map(str.lower, images):
+            maps[kind] = reading._replace(image=_image_and_options(rest, folder)[0])
+        elif keyword == plain.lower() and kind not in maps and _LEVELS.fullmatch(levels):
+            tint = (_numbers(levels) * 3)[:3]
+            maps |= {kind: reading._replace(tint=(*tint, 1))} if any(tint) or plain == "Pr" else {}
+    return paint._replace(maps=tuple(maps.items()))
 
 
 def images_of(library: Path) -> list[Path]:

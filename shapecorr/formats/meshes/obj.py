@@ -87,7 +87,7 @@ class ObjFile(MeshFile):
         for keyword in b"o", b"g", b"usemtl":
             if (is_name := self._words.rows_starting_with(keyword)).any():
                 names = ["", *map(uncommented, self._statements(keyword))]
-                yield names, np.cumsum(is_name)[is_face].repeat(self.sizes - 2)
+                yield names, np.cumsum(is_name, dtype=np.int64)[is_face].repeat(self.sizes - 2)
 
     def attributes(self) -> Attributes:
         """Colours from 0 to 1, if every vertex has three more numbers after its position."""

@@ -22,13 +22,21 @@ from shapecorr.shape import Shape
 
 CHANNELS = "red", "green", "blue", "alpha"
 CHANNEL_SPELLINGS = CHANNELS, tuple("rgba"), tuple(f"diffuse_{name}" for name in CHANNELS)
-ATTRIBUTE_SUFFIXES = ".ply", ".npz"
+ATTRIBUTE_SUFFIXES = ".ply", ".npz", ".glb"
 
 
 def read_mesh_attributes(path: Path) -> Named:
     """Of a file that `load` has accepted."""
     with mesh_file(path) as file:
         return list(file.attributes().items())
+
+
+def vertex_colors(path: Path) -> NDArray[np.uint8] | None:
+    """(n, 3) or (n, 4), in sRGB."""
+    spellings = {COLOR, *(name for each in CHANNEL_SPELLINGS for name in each)}
+    named = [each for each in read_mesh_attributes(path) if each[0].lower() in spellings]
+    colors = gathered(named, str(path)).get(COLOR)
+    return colors if colors is not None and is_color(COLOR, colors) else None
 
 
 def gathered(named: Named, origin: str) -> Attributes:

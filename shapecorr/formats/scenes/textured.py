@@ -1,14 +1,16 @@
 """Read the UVs and materials of a mesh file that `load` has accepted, triangle for triangle."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from shapecorr.errors import InputError
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import naming
-from shapecorr.formats.materials.appearance import Appearance, Layout, Material, Paint
+from shapecorr.formats.materials.appearance import Appearance, Layout, Material, Paint, Pixels
 from shapecorr.formats.materials.images import pixels_of
 from shapecorr.formats.meshes.files import mesh_file
 
@@ -27,6 +29,7 @@ def read_paints(path: Path, layout: Layout) -> tuple[list[Paint], list[Path]]:
     with mesh_file(path) as file:
         paints, libraries = file.paints(layout.names), file.libraries()
     images = [image for paint in paints for image in (paint.image, paint.opacity)]
+    images += [each.image for paint in paints for _, each in paint.maps]
     return paints, libraries + [image for image in images if isinstance(image, Path)]
 
 
@@ -36,7 +39,10 @@ def painted(path: Path, layout: Layout, paints: list[Paint]) -> Appearance:
     with naming(path):
         for paint in paints:
             unplaced = Paint(paint.image, paint.tint, opacity=paint.opacity, cutoff=paint.cutoff)
-            materials.append(Material(decode(unplaced), paint.wrap, paint.cutoff is not None))
+            maps = {kind: _map(path, kind, each, decode) for kind, each in paint.maps}
+            usable = {kind: pixels for kind, pixels in maps.items() if pixels is not None}
+            masked = paint.cutoff is not None
+            materials.append(Material(decode(unplaced), paint.wrap, masked, usable))
     if not (layout.unwrapped.any() or all(material.plain for material in materials)):
         raise InputError(
             f"{path}: has a texture but no UVs. Export it again with UVs, or pass --checker."
@@ -45,3 +51,17 @@ def painted(path: Path, layout: Layout, paints: list[Paint]) -> Appearance:
     scales, offsets = placements.swapaxes(0, 1)
     uvs = layout.uvs * scales[layout.slots, None] + offsets[layout.slots, None]
     return Appearance(replace(layout, uvs=uvs), materials)
+
+
+def _map(path: Path, kind: str, paint: Paint, decode: Callable[[Paint], Pixels]) -> Pixels | None:
+    """The colours are carried without a map that is missing."""
+    try:
+        pixels = decode(paint)
+        # An MTL file gives heights under the same keyword, and those are grey.
+        if kind != "normal" or np.ptp(pixels[::8, ::8, 1:3].mean(axis=(0, 1))) > 32:
+            return pixels
+        cause = "it holds heights"
+    except InputError as error:
+        cause = str(error).partition(". ")[0]
+    warnings.warn(f"{path}: a {kind} map is not carried: {cause}.", ShapecorrWarning, stacklevel=2)
+    return None

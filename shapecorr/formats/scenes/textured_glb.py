@@ -1,105 +1,111 @@
-"""Write a textured mesh as one GLB file, with a primitive for each material."""
+"""Paint a scene: a primitive for each material, with its vertices split at the seams of its UVs."""
 
-import json
-import struct
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
+from PIL import Image
 
-from shapecorr.arrays import FloatArray
-from shapecorr.formats.materials.appearance import Appearance, Material, to_linear, translucent
+from shapecorr.formats.materials.appearance import (
+    PLAIN_MAPS,
+    Appearance,
+    Material,
+    Pixels,
+    is_plain,
+    to_linear,
+    translucent,
+)
 from shapecorr.formats.materials.images import encode_png
-from shapecorr.formats.meshes.gltf_document import COMPONENT_TYPES, WIDTHS, Json
-from shapecorr.formats.output import write_whole
-from shapecorr.shape import Shape
+from shapecorr.formats.meshes.gltf_document import Json
+from shapecorr.formats.scenes.scene import Piece, Scene
 
-VERTEX_DATA, INDEX_DATA = 34962, 34963
-FAR_OFF = 100  # times its own size from the origin, a mesh loses detail in float32
+METAL = "pbrMetallicRoughness"
 
 
-def write_textured_glb(path: Path, shape: Shape, normals: FloatArray, look: Appearance) -> None:
-    """glTF has one UV a vertex, so vertices split at seams. It cannot hold NaN vertices."""
-    finite = np.all(np.isfinite(shape.vertices), axis=1)[shape.faces].all(axis=1)
-    used = shape.vertices[shape.faces[finite].ravel()]
-    center = np.median(used, axis=0)
-    center *= np.abs(center).max() > FAR_OFF * np.ptp(used, axis=0).max()
-
-    file = _Builder(shape.space)
-    for pixels in look.images:
-        file.add("images", {"bufferView": file.view(encode_png(pixels)), "mimeType": "image/png"})
-    primitives, (uvs, corner_uvs) = [], look.layout.shared_uvs()
-    for slot, (name, material) in enumerate(zip(look.layout.names, look.materials, strict=True)):
-        if (own := finite & (look.layout.slots == slot)).any():
-            pairs = shape.faces[own] * len(uvs) + corner_uvs[own]
-            distinct, corners = np.unique(pairs, return_inverse=True)
-            vertices, which_uv = np.divmod(distinct, len(uvs))
-            arrays = {
-                "POSITION": shape.vertices[vertices] - center,
-                "NORMAL": normals[vertices],
-                "TEXCOORD_0": uvs[which_uv] * [1, -1] + [0, 1],  # glTF counts from the top
-            }
-            attributes = {key: file.accessor(each.astype("<f4")) for key, each in arrays.items()}
-            indices = file.accessor(corners.astype("<u4").reshape(-1, 1))
-            paint = file.add("materials", _material(file, name, material, look))
-            primitives.append({"attributes": attributes, "indices": indices, "material": paint})
-    mesh = file.add("meshes", {"primitives": primitives})
-    node = file.add("nodes", {"mesh": mesh, "translation": center.tolist()})
-    file.add("scenes", {"nodes": [node]})
-    write_whole(path, file.glb())
+def paint_scene(scene: Scene, look: Appearance) -> None:
+    """What a piece's own material has and `look` lacks is kept, as long as its UVs stay."""
+    uvs, corner_uvs = look.layout.shared_uvs()
+    uvs = uvs * [1, -1] + [0, 1]  # glTF counts from the top
+    materials, pieces = _Materials(look), []
+    for piece in scene.pieces:
+        slots = look.layout.slots[piece.faces]
+        pieces += [piece] if len(slots) == 0 else []
+        for slot in np.unique(slots):
+            chosen = np.flatnonzero(slots == slot)
+            own, first = piece.subset(chosen, sides := corner_uvs[piece.faces[chosen]])
+            _paint(own, uvs[sides.ravel()[first]], partial(materials.of, slot))
+            pieces.append(own)
+    scene.pieces = pieces
 
 
-def _material(file: "_Builder", name: str, material: Material, look: Appearance) -> Json:
-    model: Json = {"metallicFactor": 0}
-    if material.plain:
-        color = material.pixels[0, 0] / 255
-        model["baseColorFactor"] = [*to_linear(color[:3]).tolist(), color[3]]
-    else:
-        sampler = file.add("samplers", {"wrapS": material.wrap[0], "wrapT": material.wrap[1]})
-        texture = {"source": look.image_number(material), "sampler": sampler}
-        model["baseColorTexture"] = {"index": file.add("textures", texture)}
-    mode = "MASK" if material.masked else "BLEND" if translucent(material.pixels) else "OPAQUE"
-    return {"name": name, "pbrMetallicRoughness": model, "alphaMode": mode, "doubleSided": True}
+def _paint(piece: Piece, uvs: np.ndarray, material_over: Callable[[Json | None], Json]) -> None:
+    primitive, attributes = piece.primitive, piece.primitive["attributes"]
+    same = "TEXCOORD_0" in attributes and np.allclose(attributes["TEXCOORD_0"], uvs, atol=1e-5)
+    primitive["material"] = material_over(primitive.get("material") if same else None)
+    primitive.pop("extensions", None)  # variants of the former material
+    for key in ["COLOR_0"] if same else ["COLOR_0", "TANGENT"]:
+        for each in attributes, *primitive.get("targets", []):
+            each.pop(key, None)
+    attributes["TEXCOORD_0"] = uvs
 
 
-class _Builder:
-    """A document and its one buffer. Each method returns the index of what it added."""
+class _Materials:
+    """Each material and image is made once."""
 
-    def __init__(self, space: str) -> None:
-        self._json: Json = {"asset": {"version": "2.0", "generator": "shapecorr"}, "scene": 0}
-        if space:
-            self._json["asset"]["extras"] = {"frame": f"SPACE={space}"}
-        self._buffer = bytearray()
+    def __init__(self, look: Appearance) -> None:
+        self._look, self._made = look, dict[tuple[int, ...], Json]()
 
-    def add(self, kind: str, entry: Json) -> int:
-        self._json.setdefault(kind, []).append(entry)
-        return len(self._json[kind]) - 1
+    def of(self, slot: int, former: Json | None) -> Json:
+        if (key := (slot, id(former))) not in self._made:
+            name, material = self._look.layout.names[slot], self._look.materials[slot]
+            self._made[key] = self._material(material, former or {}) | {"name": name}
+        return self._made[key]
 
-    def view(self, content: bytes, **fields: int) -> int:
-        place = {"buffer": 0, "byteOffset": len(self._buffer), "byteLength": len(content)}
-        self._buffer += content + bytes(-len(content) % 4)
-        return self.add("bufferViews", place | fields)
+    def _material(self, material: Material, former: Json) -> Json:
+        mode = "MASK" if material.masked else "BLEND" if translucent(material.pixels) else "OPAQUE"
+        found: Json = {"doubleSided": True, **_without(former, "alphaCutoff"), "alphaMode": mode}
+        extensions = _without(found.pop("extensions", {}), "KHR_materials_pbrSpecularGlossiness")
+        found |= {"extensions": extensions} if extensions else {}
+        model = _without(former.get(METAL, {"metallicFactor": 0}), "baseColor")
+        if material.plain:
+            color = material.pixels[0, 0] / 255
+            model["baseColorFactor"] = [*to_linear(color[:3]).tolist(), color[3]]
+        else:
+            model["baseColorTexture"] = self._texture(material, material.pixels)
 
-    def accessor(self, rows: NDArray[Any]) -> int:
-        target = VERTEX_DATA if rows.dtype.kind == "f" else INDEX_DATA
-        accessor = {
-            "bufferView": self.view(rows.tobytes(), target=target),
-            "componentType": next(c for c, kind in COMPONENT_TYPES.items() if rows.dtype == kind),
-            "type": next(name for name, width in WIDTHS.items() if width == rows.shape[1]),
-            "count": len(rows),
-            "min": rows.min(axis=0).tolist(),
-            "max": rows.max(axis=0).tolist(),
-        }
-        return self.add("accessors", accessor)
+        maps = material.maps
+        if maps.keys() & {"roughness", "metalness"}:
+            model = _without(model, "metallic", "roughness") | self._finish(material)
+        for kind in maps.keys() & {"normal", "occlusion"}:
+            if not is_plain(maps[kind]):
+                found[f"{kind}Texture"] = self._texture(material, maps[kind])
+        if (glow := maps.get("emission")) is not None:
+            found = _without(found, "emissive") | {"emissiveFactor": [1, 1, 1]}
+            if is_plain(glow):
+                found["emissiveFactor"] = to_linear(glow[0, 0, :3] / 255).tolist()
+            else:
+                found["emissiveTexture"] = self._texture(material, glow)
+        return found | {METAL: model}
 
-    def glb(self) -> bytes:
-        text = json.dumps(self._json | {"buffers": [{"byteLength": len(self._buffer)}]}).encode()
-        text += b" " * (-len(text) % 4)
-        chunks = (
-            struct.pack("<I4s", len(text), b"JSON")
-            + text
-            + struct.pack("<I4s", len(self._buffer), b"BIN\0")
-            + self._buffer
-        )
-        return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+    def _finish(self, material: Material) -> Json:
+        """glTF keeps roughness in the green of one image, and metalness in its blue."""
+        rough, metal = (material.maps.get(k, PLAIN_MAPS[k]) for k in ("roughness", "metalness"))
+        if is_plain(rough) and is_plain(metal):
+            return {"roughnessFactor": rough[0, 0, 0] / 255, "metallicFactor": metal[0, 0, 0] / 255}
+        return {"metallicRoughnessTexture": self._texture(material, rough, metal)}
+
+    def _texture(self, material: Material, *layers: Pixels) -> Json:
+        if (key := (-1, *map(id, layers))) not in self._made:
+            self._made[key] = {"content": encode_png(_packed(*layers) if layers[1:] else layers[0])}
+        sampler = {"wrapS": material.wrap[0], "wrapT": material.wrap[1]}
+        return {"index": {"source": self._made[key], "sampler": sampler}}
+
+
+def _packed(green: Pixels, blue: Pixels) -> Pixels:
+    size = max(green.shape[1], blue.shape[1]), max(len(green), len(blue))
+    middle = [np.asarray(Image.fromarray(each[..., 0]).resize(size)) for each in (green, blue)]
+    return np.dstack([full := np.full_like(middle[0], 255), *middle, full])
+
+
+def _without(entry: Json, *prefixes: str) -> Json:
+    return {key: each for key, each in entry.items() if not key.startswith(prefixes)}

@@ -12,9 +12,17 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.formats.access import naming, opening
-from shapecorr.formats.materials.appearance import Appearance, Layout, Wrap, to_linear, translucent
+from shapecorr.formats.materials.appearance import (
+    Appearance,
+    Layout,
+    Wrap,
+    is_plain,
+    to_linear,
+    translucent,
+)
 from shapecorr.formats.materials.images import encode_png
 from shapecorr.formats.meshes.base import space_comment, with_stand_ins
+from shapecorr.formats.meshes.mtl import MAPS
 from shapecorr.formats.meshes.words import lines_of
 from shapecorr.formats.output import not_ours, whole_file
 from shapecorr.shape import Shape
@@ -114,8 +122,16 @@ def _mtl(look: Appearance, names: list[str], images: list[Path]) -> str:
             *color, opacity = material.pixels[0, 0] / 255
             lines += ["Kd {:.5f} {:.5f} {:.5f}".format(*to_linear(color)), f"d {opacity:.4f}"]
         else:
-            image = images[look.image_number(material)].name
+            image = images[look.image_number(material.pixels)].name
             lines += ["Kd 1 1 1", f"map_Kd {image}"]
             lines += [f"map_d {image}"] * translucent(material.pixels)
+        for kind, pixels in material.maps.items():
+            plain, (keyword, *_), reading = MAPS[kind]
+            if not is_plain(pixels):
+                lines.append(f"{keyword} {images[look.image_number(pixels)].name}")
+            elif plain:
+                shares = pixels[0, 0, :3] / 255
+                levels = to_linear(shares) if reading.pivot is None else shares[:1]
+                lines.append(" ".join([plain, *(f"{level:.4f}" for level in levels)]))
         lines.append("")
     return "\n".join(lines)

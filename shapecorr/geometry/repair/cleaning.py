@@ -66,6 +66,7 @@ class Cleaned:
         """(n,), each vertex's own point or else the nearest; -1 if it is not finite or far off."""
         points = self.own_point.copy()
         aside = np.flatnonzero((points < 0) & (np.abs(self.vertices) < 1e100).all(axis=1))
+        aside = aside[~self.shape.ignored[aside]]
         if len(aside):
             tree = KDTree(self.surface.points)
             gaps, nearest = tree.query(self.vertices[aside], distance_upper_bound=REACH)
@@ -84,8 +85,8 @@ class Cleaned:
     def cropped(self, kept: BoolArray) -> "Cleaned":
         """These points (p,) of a mesh's surface, split and joined anew at their own size."""
         inside = kept[self.surface.faces].all(axis=1)
-        used, faces = np.unique(self.surface.faces[inside], return_inverse=True)
-        points, faces = self.surface.points[used], faces.reshape(-1, 3)
+        used = np.unique(faces := self.surface.faces[inside])
+        points, faces = self.surface.points[used], np.searchsorted(used, faces)
         center, size = points.mean(axis=0), float(np.sqrt(face_areas(points, faces).sum()))
         points, faces, parent = split_long_edges((points - center) / size, faces, LONGEST_EDGE)
         joined, links = _assemble_mesh(points, faces, IN_A_VIEW)
@@ -158,7 +159,7 @@ def normalized(vertices: FloatArray) -> tuple[FloatArray, BoolArray, FloatArray,
 def _clean_mesh(
     shape: Shape, vertices: FloatArray, usable: BoolArray, split: bool
 ) -> tuple[Surface, float, IntArray, IntArray]:
-    origin = np.flatnonzero(usable[shape.faces].all(axis=1))
+    origin = np.flatnonzero((usable & ~shape.ignored)[shape.faces].all(axis=1))
     origin = origin[proper_faces(shape.faces[origin])]
     scale = _require_area(shape, face_areas(vertices, shape.faces[origin]).sum())
     vertices = vertices / scale

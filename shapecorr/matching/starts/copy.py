@@ -61,8 +61,8 @@ def _twins(ours: FloatArray, theirs: FloatArray) -> IntArray | None:
     if len(own) != len(other):
         return None
     x, y = _standardized(ours[own]), _standardized(theirs[other])
-    radii = (np.sort(np.linalg.norm(each, axis=1)) for each in (x, y))
-    if not np.allclose(*radii, rtol=0, atol=TOLERANCE):
+    radii, other_radii = (np.sort(np.linalg.norm(each, axis=1)) for each in (x, y))
+    if np.abs(radii - other_radii).max() > TOLERANCE:
         return None
     tree, probes = KDTree(y), x[:: 1 + len(x) // PROBES]
     for turn in islice(_turns(x, y), MOST_TURNS):

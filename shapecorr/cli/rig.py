@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from shapecorr.cli import options
+from shapecorr.cli.console import UNRELIABLE, is_doubted, reporting, show
+
+
+@options.matching()
+def rig(
+    source: Annotated[Path, Argument(help="The rigged character: GLB or glTF.")],
+    target: Annotated[Path, Argument(help="The mesh to rig.")],
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="OUT.glb. Default: TARGET_rigged.glb.")
+    ] = None,
+    saved_map: options.SavedMap = None,
+    *,
+    matching: options.Matching,
+    strict: options.Strict = False,
+    as_json: options.Json = False,
+) -> None:
+    """Put the skeleton, weights, morph targets and animations of SOURCE on TARGET."""
+    with reporting():
+        from shapecorr.workflows.transfer_rig import transfer_rig
+
+        facts = transfer_rig(source, target, output=output, map=saved_map, **matching)
+    kinds = "joints", "morph_targets", "animations"
+    counts = ", ".join(f"{kind.replace('_', ' ')}: {len(facts[kind])}" for kind in kinds)
+    lines = [f"Wrote {facts['output']}, with {counts}."]
+    if facts["borrowed"]:
+        lines.append(
+            f"{facts['borrowed']:,} of {facts['vertices']:,} vertices have no sure match, and move "
+            "with what they are attached to."
+        )
+    show({"source": source, "target": target} | facts, "\n".join(lines), as_json)
+    if strict and is_doubted(facts):
+        raise typer.Exit(UNRELIABLE)

@@ -1,0 +1,1 @@
+"""Carry a skeleton, its weights, morph targets and animations to another body."""

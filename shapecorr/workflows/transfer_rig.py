@@ -1,0 +1,119 @@
+"""One character's rig on another body."""
+
+import warnings
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.access import naming
+from shapecorr.formats.meshes.gltf_document import schema_errors
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.scenes.gltf_rig import bind, read_rig
+from shapecorr.formats.scenes.rig import Rig
+from shapecorr.formats.scenes.scene import Scene, is_gltf
+from shapecorr.inputs import ShapeLike, as_shape
+from shapecorr.matching.given import MapLike
+from shapecorr.shape import Shape
+from shapecorr.transfer.rigging.carrying import carried_rig
+from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
+from shapecorr.workflows.given_map import files_named, mesh_file_of
+from shapecorr.workflows.options import MatchOptions, check_options
+from shapecorr.workflows.scenes import whole_scene
+from shapecorr.workflows.transfer_texture import checked_files
+
+
+class Rigged(Coverage):
+    output: Path
+    joints: list[str]
+    morph_targets: list[str]
+    animations: list[str]
+    borrowed: int  # the vertices that took their weights from where they are attached
+
+
+def transfer_rig(
+    source: PathLike,
+    target: ShapeLike,
+    *,
+    output: PathLike | None = None,
+    map: MapLike | None = None,
+    **options: Unpack[MatchOptions],
+) -> Rigged:
+    """Write `target` with the skeleton, skin weights, morph targets and animations of `source`.
+
+    The target keeps its frame, units, pose, parts and materials.
+
+    Args:
+        source: a skinned .glb or .gltf file.
+        target: as in `match`, but a mesh. Only a path brings its materials along.
+        output: a .glb; by default TARGET_rigged.glb in the current folder.
+        map: a map between the two, in either direction, in place of matching them.
+        options: as in `match`, except that no mirror is tried. Pins have the source's point first.
+
+    Raises:
+        InputError: a file, shape or option cannot be used.
+    """
+    check_options(options, map)
+    camera = options.get("intrinsics")
+    a, b = as_shape(source, "the source", camera), as_shape(target, "the target", camera)
+    path = Path(output or f"{Path(b.name).stem}_rigged.glb")
+    if path.suffix.lower() != ".glb":
+        raise InputError(f"{path}: a rigged mesh is a .glb. Use that suffix.")
+    checked_files(path, 0, files_named(source, target, map, *options.values()), named=bool(output))
+    rig = _skinned_rig(source, a)
+    if len(b.faces) == 0:
+        raise InputError(f"{b.name}: is a point cloud, and a skin needs faces. Mesh it first.")
+    scene = whole_scene(target, b)
+
+    if map is None and options.get("mirror", "auto") == "auto":
+        options["mirror"] = "no"
+    mapping = backward_map(a, b, map, **options)
+    if mapping.mirrored:
+        raise InputError(
+            f"{b.name}: is matched as a mirror image, on which no animation could play. "
+            "Match with --mirror no."
+        )
+    rig, borrowed = carried_rig(rig, a, b, mapping)
+    _warn_of_losses(scene, b, rig)
+    bind(scene, b.vertices, rig)
+    scene.write(path, b.space)
+    return Rigged(
+        output=path,
+        joints=np.compress(rig.skeleton.is_joint, rig.skeleton.names).tolist(),
+        morph_targets=[name for name, offsets in rig.morphs.items() if offsets.nnz],
+        animations=[each["name"] for each in scene.root["animations"]],
+        borrowed=int(borrowed.sum()),
+        **coverage(mapping),
+    )
+
+
+def _skinned_rig(given: PathLike, shape: Shape) -> Rig:
+    if (path := mesh_file_of(given)) and is_gltf(path):
+        scene = Scene.read(path)
+        with naming(path), schema_errors():
+            skinned = any("skin" in piece.node for piece in scene.pieces)
+            if skinned and (rig := read_rig(scene, len(shape.vertices))):
+                return rig
+    raise InputError(
+        f"{shape.name}: has no skin. Name the rigged character first, as a .glb or .gltf that was "
+        "exported with its armature and skinning."
+    )
+
+
+def _warn_of_losses(scene: Scene, shape: Shape, rig: Rig) -> None:
+    nodes = scene.root.get("nodes", [])
+    own = {
+        "skeleton": any("skin" in node for node in nodes),
+        "animations": scene.root.get("animations"),
+        "cameras": any("camera" in node for node in nodes),
+        "lights": any("KHR_lights_punctual" in node.get("extensions", {}) for node in nodes),
+    }
+    messages = []
+    if lost := [name for name, present in own.items() if present]:
+        messages.append(f"{shape.name}: the new rig takes the place of its {', '.join(lost)}.")
+    if idle := [name for name, offsets in rig.morphs.items() if not offsets.nnz]:
+        names = ", ".join(idle[:10])
+        messages.append(f"the morph targets {names} move nothing of {shape.name}, and are dropped.")
+    for message in messages:
+        warnings.warn(message, ShapecorrWarning, stacklevel=3)
