@@ -11,6 +11,8 @@ from scipy.spatial import KDTree
 
 from shapecorr import load
 from shapecorr.correspondence import of_vertex_map, placed
+from shapecorr.formats.scenes.scene import Scene
+from shapecorr.formats.scenes.textured_glb import paint_scene
 
 
 def waves(points, frequency=4.0):
@@ -65,6 +67,11 @@ def write_obj(path, vertices, faces, uvs=None, images=(), slots=None):
     for k, image in enumerate(images):
         Image.fromarray(image).save(path.with_name(f"{path.stem}{k}.png"))
     return path
+
+
+def write_textured_glb(path, shape, normals, look):
+    paint_scene(scene := Scene.of(shape, normals), look)
+    scene.write(path, shape.space)
 
 
 def closest_map(source, target):

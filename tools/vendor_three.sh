@@ -8,11 +8,8 @@ trap 'rm -r "$work"' EXIT
 cd "$work"
 
 npm install --silent --prefix . "three@$THREE" esbuild@0.28.2
-classes="$(grep -ohP --exclude=three.min.js 'THREE\.\K(?!OrbitControls)\w+' "$viewer"/*.js | sort -u | paste -sd,)"
-cat >entry.js <<END
-export { $classes } from "three";
-export { OrbitControls } from "three/addons/controls/OrbitControls.js";
-END
+classes="$(grep -ohP --exclude=three.min.js 'THREE\.\K\w+' "$viewer"/*.js | sort -u | paste -sd,)"
+echo "export { $classes } from 'three';" >entry.js
 npx esbuild entry.js --bundle --minify --global-name=THREE --legal-comments=none \
     --banner:js="/* three.js $THREE, MIT licence: see three.LICENSE. */" --outfile="$viewer/three.min.js"
 cp node_modules/three/LICENSE "$viewer/three.LICENSE"

@@ -1,5 +1,4 @@
 import re
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ from typer import Argument, Option
 from shapecorr.cli import options
 from shapecorr.cli.console import reporting, show
 from shapecorr.errors import InputError
+from shapecorr.shell import command_line
 
 RANGEMAPS = Path("rangemaps")
 
@@ -45,6 +45,6 @@ def rangemaps(
         f"Wrote {output}: {made['train']} training, {made['validation']} validation and "
         f"{made['test']} test views.",
         "Next:",
-        f"  {shlex.join(['shapecorr', 'train', str(output)])}",
+        f"  {command_line('shapecorr', 'train', output)}",
     ]
     show(made, "\n".join(lines), as_json)

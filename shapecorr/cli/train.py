@@ -1,5 +1,4 @@
 import os
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +7,7 @@ from typer import Argument, Option
 
 from shapecorr.cli import options
 from shapecorr.cli.console import reporting, show
+from shapecorr.shell import command_line
 
 
 def train(
@@ -77,6 +77,6 @@ def train(
         f"{len(trained.train_shapes)} shapes in {trained.minutes:.1f} minutes.",
         *([] if error is None else [f"Validation error before refinement: {error:.2f}."]),
         "Next:",
-        *(f"  {shlex.join(['shapecorr', *map(str, words)])}" for words in commands),
+        *(f"  {command_line('shapecorr', *words)}" for words in commands),
     ]
     show(asdict(trained), "\n".join(lines), as_json)

@@ -44,12 +44,16 @@ def doubtful_regions(mapping: "Correspondence") -> list[DoubtfulRegion]:
 
 
 def caveats(mapping: "Correspondence") -> list[str]:
+    return peculiarities(mapping) + [described(region) for region in mapping.doubtful_regions]
+
+
+def peculiarities(mapping: "Correspondence") -> list[str]:
     sentences = [PARTIAL[mapping.partial]] if mapping.partial in PARTIAL else []
     if mapping.partial in ("target", "both"):
         sentences[0] += f" {np.mean(mapping.vertex_map < 0):.0%} of the source has no match."
     if mapping.mirrored:
         sentences.append("The target was matched as a mirror image.")
-    return sentences + [described(region) for region in mapping.doubtful_regions]
+    return sentences
 
 
 def described(region: DoubtfulRegion) -> str:

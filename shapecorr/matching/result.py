@@ -11,7 +11,7 @@ from shapecorr.matching.evidence import measured
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Hints, Verdict
-from shapecorr.matching.uncertainty import strays, with_errors
+from shapecorr.matching.uncertainty import standoff, strays, with_errors
 from shapecorr.matching.upsampling import carry
 
 PARTIAL = {(True, True): "both", (True, False): "source", (False, True): "target"}
@@ -26,7 +26,8 @@ def as_correspondence(winner: Candidate, verdict: Verdict, pins: Pins | None) ->
         result = placed(of_vertex_map(mapping.vertex_map), *shapes, "the map")
     result = _with_verdict(replace(result, method=winner.start), mapping, winner.assessment)
     errors = verdict.errors(mapping, winner.evidence, winner.assessment.risk)
-    return with_errors(result, mapping, errors)
+    unseen = 0 if winner.evidence.get("copy") else standoff(result, mapping)
+    return with_errors(result, mapping, errors, unseen)
 
 
 def judged(given: Correspondence, mapping: SampleMap, verdict: Verdict) -> Correspondence:
@@ -35,7 +36,8 @@ def judged(given: Correspondence, mapping: SampleMap, verdict: Verdict) -> Corre
     assessment = verdict(mapping, evidence, Hints())
     result = _with_verdict(replace(given, method=given.method or GIVEN), mapping, assessment)
     errors = verdict.errors(mapping, evidence, assessment.risk)
-    return with_errors(result, mapping, errors, strays(given, mapping))
+    unseen = np.hypot(standoff(given, mapping), strays(given, mapping))
+    return with_errors(result, mapping, errors, unseen)
 
 
 def _with_verdict(

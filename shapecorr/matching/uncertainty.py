@@ -22,14 +22,12 @@ SMALLEST_REGION = 0.005  # of the area: half a hand
 
 
 def with_errors(
-    result: Correspondence, mapping: SampleMap, errors: Errors, unseen: FloatArray | float = 0
+    result: Correspondence, mapping: SampleMap, errors: Errors, unseen: FloatArray | float
 ) -> Correspondence:
-    """`unseen` is error at each vertex that the samples cannot show."""
-    source, matched = mapping.source.cleaned, usable(result, mapping.source, mapping.target)
-    cells = mapping.source.sampling.cell[source.point_of_vertex]
-    offsets = source.vertices - source.surface.points[source.point_of_vertex]
-    gaps = np.linalg.norm(np.where(matched[:, None], offsets, np.nan), axis=1)
-    median = np.hypot(errors.median[cells], np.hypot(NEAR * gaps / SET_ASIDE_GAP, unseen))
+    """`unseen` is error at each vertex that the samples cannot show; NaN for no match."""
+    cells = mapping.source.sampling.cell[mapping.source.cleaned.point_of_vertex]
+    matched = (result.vertex_map >= 0) & ~np.isnan(unseen)
+    median = np.where(matched, np.hypot(errors.median[cells], unseen), np.nan)
     spread, unit = errors.spread[cells], mapping.target.cleaned.scale * max(1, mapping.scale)
     regions = _doubtful_regions(mapping, errors) * result.reliable
     return replace(
@@ -43,6 +41,15 @@ def with_errors(
 
 def confidence(errors: Errors) -> FloatArray:
     return ndtr(np.log(NEAR / errors.median) / errors.spread)
+
+
+def standoff(result: Correspondence, mapping: SampleMap) -> FloatArray:
+    """(n,). A vertex that cleaning set aside only follows the surface."""
+    source, matched = mapping.source.cleaned, usable(result, mapping.source, mapping.target)
+    offsets = source.vertices - source.surface.points[source.point_of_vertex]
+    return (
+        np.linalg.norm(np.where(matched[:, None], offsets, np.nan), axis=1) * NEAR / SET_ASIDE_GAP
+    )
 
 
 def strays(given: Correspondence, mapping: SampleMap) -> FloatArray:

@@ -15,7 +15,7 @@ from shapecorr.geometry.procrustes import Similarity, best_similarity
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.repair.welding import distinct_rows
 from shapecorr.shape import Shape
-from shapecorr.visualization.viewpoint import default_view
+from shapecorr.visualization.viewpoint import default_view, on_its_feet
 
 # Times the radius that holds 99% of the vertices; a stray beyond would shrink the rest to a dot.
 FARTHEST = 20
@@ -29,16 +29,17 @@ class Exhibit(NamedTuple):
     faces: IntArray  # (m, 3)
     twins: FloatArray  # (n, 3), each point's match on the other exhibit; NaN for none
     confidence: FloatArray  # (n,); NaN if the map gives none
+    expected_error: FloatArray  # (n,), likewise; in the units of the other's file
     to_file: Similarity  # from here to the file's own coordinates
 
 
 def exhibits(source: Shape, target: Shape, mapping: Correspondence) -> tuple[Exhibit, Exhibit]:
-    kept, faces = _visible_part(source)
+    kept, faces = visible_part(source)
     vertices, images = source.vertices[kept], mapping.points[kept]
-    target_kept, target_faces = _visible_part(target)
+    target_kept, target_faces = visible_part(target)
     target_vertices = target.vertices[target_kept]
 
-    to_source = _framing(vertices, default_view(vertices, faces))
+    to_source = _framing(vertices, on_its_feet(vertices, faces, default_view(vertices, faces)))
     matched = np.isfinite(images).all(axis=1)
     if matched.sum() >= 3:
         # A mirror image is shown as if a mirror stood between the two.
@@ -68,10 +69,12 @@ def _exhibit(
     twins = _inward(to_other_file, mapping.points[kept])
     twins[~(np.linalg.norm(twins, axis=1) < 2)] = np.nan  # matched to a stray
     name = printable(Path(shape.name).name)
-    return Exhibit(name, points, faces, twins, mapping.confidence[kept], to_file)
+    return Exhibit(
+        name, points, faces, twins, mapping.confidence[kept], mapping.expected_error[kept], to_file
+    )
 
 
-def _visible_part(shape: Shape) -> tuple[IntArray, IntArray]:
+def visible_part(shape: Shape) -> tuple[IntArray, IntArray]:
     """The vertices to show, without copies, strays or unused ones, and the faces among them."""
     vertices, usable, _, _ = normalized(shape.vertices)
     radii = np.abs(vertices).max(axis=1)

@@ -1,69 +1,92 @@
-"""One page that shows where the landmarks went on each specimen, the most doubtful first."""
+"""A page on which any landmark can be checked on any specimen, beside the template."""
 
+import json
 from collections.abc import Sequence
+from string import Template
+from typing import NamedTuple
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.repair.welding import distinct_rows, grid_cells, proper_faces
+from shapecorr.geometry.triangles import face_areas, sum_by, unit_vectors
 from shapecorr.shape import Shape
-from shapecorr.visualization.report import Card, article, cards, document, heading, paragraph, text
-from shapecorr.visualization.still import png_bytes, render, side_by_side
+from shapecorr.visualization.exhibits import visible_part
+from shapecorr.visualization.map_page import palette
+from shapecorr.visualization.page import Json, embedded, packed_shape, page, part
+from shapecorr.visualization.report import Card, heading, paragraph, text
 
-PICTURE_SIZE = 440
-COLORS = np.array(
-    [
-        (220, 40, 50), (30, 110, 220), (40, 160, 70), (250, 150, 20), (140, 60, 190),
-        (20, 190, 200), (240, 110, 190), (130, 80, 30), (235, 220, 30), (40, 40, 50),
-    ],
-    np.uint8,
-)  # fmt: skip
-FROM_BEHIND = np.diag([-1.0, 1.0, -1.0])
-LONGEST_LEGEND = 100
-HOW_SHOWN = (
-    "Each is turned, and if need be mirrored, to look like the template, and shown from both "
-    "sides. Faint dots lie on the far side."
-)
+CELLS = 2_400  # in a preview's area, which leaves about 3,000 vertices and 25 kB
+STEPS = 2**10
+BONE = 0.87, 0.83, 0.76
 
 
-def landmark_picture(shape: Shape, points: FloatArray, view: FloatArray) -> bytes:
-    """A PNG of both sides, in which each landmark has the colour that the page gives its label.
+class State(NamedTuple):
+    """Of one landmark on one specimen."""
 
-    The points are (p, 3), or (s, p, 3) for the same landmarks from several sources.
-    """
-    count, points = points.shape[-2], points.reshape(-1, 3)
-    present = np.flatnonzero(np.isfinite(points).all(axis=1))
-    sides = [
-        render(
-            shape.vertices,
-            shape.faces,
-            markers=points[present],
-            marker_colors=COLORS[present % count % len(COLORS)],
-            marker_radius=0.011 if len(points) <= LONGEST_LEGEND else 0.005,
-            view=each,
-            size=PICTURE_SIZE,
-        )
-        for each in (view, FROM_BEHIND @ view)
-    ]
-    return png_bytes(side_by_side(sides))
+    color: str  # "plain", "doubt" or "faint"
+    words: str
 
 
-def report_page(labels: Sequence[str], template: Card, specimens: Sequence[Card]) -> str:
-    kinds = [card.kind for card in specimens]
+class Shown(NamedTuple):
+    card: Card
+    preview: bytes = b""  # none for a specimen that failed
+    points: FloatArray | None = None  # (p, 3), in the frame of its mesh
+    states: Sequence[State] = ()
+
+
+def preview(shape: Shape, view: FloatArray) -> bytes:
+    """The shape, simplified by clustering its vertices, and seen from `view`, which may mirror."""
+    kept, faces = visible_part(shape)
+    seen = shape.vertices[kept] @ view.T
+    center = (seen.min(axis=0) + seen.max(axis=0)) / 2
+    radius = np.linalg.norm(seen - center, axis=1).max()
+    points, faces = _simplified((seen - center) / radius, faces)
+    inward = np.column_stack([view, -center]) / radius
+    return json.dumps(packed_shape(points, faces, STEPS)[0] | {"inward": inward.tolist()}).encode()
+
+
+def report_page(
+    labels: Sequence[str], template: Shown, normals: FloatArray, specimens: Sequence[Shown]
+) -> str:
+    """`normals` (p, 3) are the template's at its landmarks, from which each is best seen."""
+    kinds = [each.card.kind for each in specimens]
     counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds))
-    return document(
-        f"Landmarks: {counts}",
-        heading("Template"),
-        f"<main>{article(template)}{legend(labels)}</main>",
-        heading("Specimens, worst first"),
-        paragraph(HOW_SHOWN),
-        cards(specimens),
+    first = _described(template)
+    first["normals"] = unit_vectors(normals @ np.array(first["shape"]["inward"])[:, :3].T).tolist()
+    body = Template(part("landmarks.html")).substitute(
+        title=text(f"Landmarks: {counts}"),
+        specimens="".join(map(_article, specimens)),
+        template=embedded(first),
+        others=text(" ".join(template.card.remarks)),
     )
+    return page(body, {"labels": labels, "palette": palette(np.ones(3), BONE)}, ["landmarks.js"])
 
 
-def legend(labels: Sequence[str]) -> str:
-    items = "".join(
-        f'<li><span style="color: #{COLORS[index % len(COLORS)].tobytes().hex()}">&#9679;</span> '
-        f"{text(label)}</li>"
-        for index, label in enumerate(labels[:LONGEST_LEGEND])
-    )
-    return f"<ol>{items}</ol>"
+def _simplified(points: FloatArray, faces: IntArray) -> tuple[FloatArray, IntArray]:
+    if len(points) <= CELLS:
+        return points, faces
+    area = face_areas(points, faces).sum() if len(faces) else np.pi
+    cluster = distinct_rows(grid_cells(points, float(np.sqrt(area / CELLS))))[1]
+    means = sum_by(cluster, points, 0) / np.bincount(cluster)[:, None]
+    return means, cluster[faces][proper_faces(cluster[faces])] if len(faces) else faces
+
+
+def _article(shown: Shown) -> str:
+    card = shown.card
+    parts = [heading(card.name, 3), *map(paragraph, card.remarks)]
+    if shown.preview:
+        parts.append(f'<script type="application/json">{embedded(_described(shown))}</script>')
+    return f'\n<article class="{card.kind}" tabindex="0">{"".join(parts)}</article>'
+
+
+def _described(shown: Shown) -> Json:
+    assert shown.points is not None
+    shape = json.loads(shown.preview) | {"name": shown.card.name}
+    inward = np.array(shape["inward"])
+    points = (shown.points @ inward[:, :3].T + inward[:, 3]).round(4)
+    return {
+        "shape": shape,
+        "points": [each.tolist() if np.isfinite(each).all() else None for each in points],
+        "states": [each._asdict() for each in shown.states],
+    }

@@ -17,7 +17,8 @@ article { border: 1px solid #ccc; border-top: 5px solid #e8960c; border-radius: 
 .template { border-top-color: #888 }
 h3 { margin: .6em 0 .2em } p { margin: .2em 0 } img { display: block; margin: .6em auto 0 }
 article img { max-width: 38em }
-ol { columns: 18em; flex: 1; margin: 0 }
+ol { columns: 18em; flex: 1 1 18em; margin: 0; padding: 0; list-style-position: inside;
+  overflow-wrap: anywhere }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .15em .8em; text-align: right; border-bottom: 1px solid #e3e5e9 }
 tr > :first-child { text-align: left }

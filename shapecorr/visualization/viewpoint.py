@@ -8,6 +8,7 @@ from shapecorr.geometry.repair.welding import distinct_rows, grid_cells
 from shapecorr.geometry.triangles import area_vectors, vertex_areas
 
 UPRIGHT = 0.82  # the cosine of 35 degrees: a file's axis this near a principal axis was meant
+FEET, STANCE = 0.15, 0.02  # their share of the height, and of the area that they must span
 OPEN = 0.3  # the share of a surface's area that faces one way, net, when it has one good side
 
 
@@ -41,6 +42,23 @@ def default_view(vertices: FloatArray, faces: IntArray) -> FloatArray:
     facing = area_vectors(vertices, faces).sum(axis=0)
     front = facing if abs(facing @ backward) > OPEN * areas.sum() else np.array([0.1, -1, 1])
     return view_from(backward if backward @ front >= 0 else -backward, up)
+
+
+def on_its_feet(vertices: FloatArray, faces: IntArray, view: FloatArray) -> FloatArray:
+    """The view, rolled by quarter turns if the shape has legs to stand on that point elsewhere."""
+    areas, vectors = vertex_areas(vertices, faces), area_vectors(vertices, faces)
+    if not areas.any() or np.linalg.norm(vectors.sum(axis=0)) > OPEN * areas.sum():
+        return view
+    rolled = [view_from(view[2], up) for up in (view[1], -view[1], view[0], -view[0])]
+    stances = np.array([_stance(vertices @ each.T, areas) for each in rolled]) / areas.sum()
+    stances[0] = max(2 * stances[0], STANCE)
+    return rolled[stances.argmax()]
+
+
+def _stance(seen: FloatArray, areas: FloatArray) -> float:
+    """The ground that the lowest points span, less their area: much for legs, none for a back."""
+    lowest = seen[:, 1] < seen[:, 1].min() + FEET * np.ptp(seen[:, 1])
+    return float(np.ptp(seen[lowest][:, ::2], axis=0).prod() - areas[lowest].sum())
 
 
 def _evened(points: FloatArray) -> FloatArray:

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
+
+from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
 from shapecorr.formats.output import PathLike, check_output
@@ -13,16 +16,17 @@ from shapecorr.formats.tables.specimens import read_specimen_table
 from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
-from shapecorr.visualization.landmark_report import landmark_picture, report_page
+from shapecorr.visualization.landmark_report import Shown, State, preview, report_page
 from shapecorr.visualization.report import Card
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named, refuse_idle_pins
 from shapecorr.workflows.landmarks.aligned import MEAN, aligned_names, write_aligned
 from shapecorr.workflows.landmarks.placement import Placement
-from shapecorr.workflows.landmarks.report import Row, card, summary, worst_first
-from shapecorr.workflows.landmarks.templates import read_templates
+from shapecorr.workflows.landmarks.report import Row, shown, summary, worst_first
+from shapecorr.workflows.landmarks.templates import Template, read_templates
 from shapecorr.workflows.match_many import Failed, target_files
 from shapecorr.workflows.options import MatchOptions, check_options
+from shapecorr.workflows.scenes import smooth_normals
 
 COMBINED = ("all.tps", "all.csv", "report.html")
 
@@ -88,7 +92,7 @@ def transfer_landmarks(
         placement.matcher.check(elsewhere=bool(scheduler))
     outcomes = batch.run(placement, pending, "placing landmarks", progress)
     errors = {path: outcome.error for path, outcome in outcomes.items() if outcome.error}
-    rows, pictures, configurations = _gather(placement, paths, errors)
+    rows, pages, configurations = _gather(placement, paths, errors)
     if len(paths) == 1 and errors:
         raise errors[paths[0]]
     for row in rows:
@@ -96,14 +100,11 @@ def transfer_landmarks(
             row["resumed"] = row["target"] not in outcomes
 
     first, rows = templates[0], worst_first(rows)
-    shown = landmark_picture(first.shape, first.anchors.points, placement.view)
-    others = [f"With {each.path.name}." for each in templates[1:]]
-    cards = [card(row, pictures.get(row["target"], b"")) for row in rows]
     files = [folder / name for name in COMBINED]
     contents = (
         combined_tps(configurations, first.file.curves),
         combined_csv(first.file.names, configurations),
-        report_page(first.file.names, Card(first.path.name, "template", others, shown), cards),
+        _report(placement, [pages[row["target"]] for row in rows]),
     )
     outputs.write_all(dict(zip(COMBINED, contents, strict=True)))
     if left_out := placement.others(paths):
@@ -118,6 +119,22 @@ def transfer_landmarks(
         in_order = {path: points[path] for path in paths if path in points}
         files += write_aligned(outputs, first.shape, in_order, placement.record, first.file.curves)
     return Landmarked(labels=first.file.names, files=files, specimens=rows)
+
+
+def _report(placement: Placement, specimens: list[Shown]) -> str:
+    first, *others = placement.templates
+    card = Card(first.path.name, "template", [f"With {each.path.name}." for each in others])
+    states = [State("plain", label) for label in first.file.names]
+    template = Shown(card, preview(first.shape, placement.view), first.anchors.points, states)
+    return report_page(first.file.names, template, _outward(first), specimens)
+
+
+def _outward(template: Template) -> FloatArray:
+    """(p, 3), the normal at each landmark, however the faces are wound."""
+    anchors, vertices = template.anchors, template.shape.vertices
+    normals = smooth_normals(template.shape)[anchors.corners].sum(axis=1)
+    radial = np.nan_to_num(anchors.points - np.nanmean(vertices, axis=0))
+    return normals * np.sign(np.vdot(normals, radial)) if len(template.shape.faces) else radial
 
 
 def _sides(table: PathLike, templates: list[Path], targets: list[Path]) -> dict[str, str]:
@@ -162,10 +179,10 @@ def _check_outputs(outputs: OutputFolder, placement: Placement, targets: list[Pa
 
 def _gather(
     placement: Placement, targets: list[Path], errors: dict[Path, ShapecorrError]
-) -> tuple[list[Row], dict[Path, bytes], list[Configuration]]:
-    """Each specimen's row, picture and landmarks. Unreadable corrections join the `errors`."""
+) -> tuple[list[Row], dict[Path, Shown], list[Configuration]]:
+    """Each specimen's row, page and landmarks. Unreadable corrections join the `errors`."""
     rows: list[Row] = []
-    pictures, configurations = {}, []
+    pages, configurations = {}, []
     for target in targets:
         try:
             if target in errors:
@@ -174,10 +191,11 @@ def _gather(
         except ShapecorrError as error:
             errors[target] = error
             rows.append(Failed(target=target, error=str(error)))
+            pages[target] = shown(rows[-1], None, [])
             continue
         output, labels = placement.landmark_path(target), placement.templates[0].file.names
         rows.append(summary(target, output, specimen, labels, corrected))
-        pictures[target] = specimen.picture
+        pages[target] = shown(rows[-1], specimen, labels)
         configurations.append(
             Configuration(
                 target.stem,
@@ -190,4 +208,4 @@ def _gather(
                 specimen.estimated if placement.estimate_missing else None,
             )
         )
-    return rows, pictures, configurations
+    return rows, pages, configurations

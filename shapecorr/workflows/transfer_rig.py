@@ -74,6 +74,7 @@ def transfer_rig(
             f"{b.name}: is matched as a mirror image, on which no animation could play. "
             "Match with --mirror no."
         )
+    rig = rig._replace(morphs={name: each for name, each in rig.morphs.items() if each.nnz})
     rig, borrowed = carried_rig(rig, a, b, mapping)
     _warn_of_losses(scene, b, rig)
     bind(scene, b.vertices, rig)

@@ -6,13 +6,15 @@ from typing import Unpack
 
 import numpy as np
 
-from shapecorr.correspondence import Correspondence, MapSummary
+from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import MapSummary
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.inputs import ShapeLike, as_pins, as_shape, check_choice
 from shapecorr.matching.given import MapLike
+from shapecorr.matching.strain import StrainedPins
 from shapecorr.visualization.exhibits import exhibits
-from shapecorr.visualization.page import page
+from shapecorr.visualization.map_page import ShownPins, map_page
 from shapecorr.visualization.paints import PAINTS
 from shapecorr.visualization.pair_picture import pair_picture
 from shapecorr.visualization.still import png_bytes
@@ -57,10 +59,13 @@ def view(
     check_output(output, files_named(source, target, map, *options.values()))
     pins = as_pins(options.get("pins")).rows
 
-    mapping = map_between(*shapes, map, **options)
-    if map is not None and len(pins):
-        message = "the pins are shown, but do not change a saved map. Drop --map to apply them."
-        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        mapping = map_between(*shapes, map, **options)
+        if map is not None and len(pins):
+            warnings.warn(_IdlePins(), stacklevel=1)
+    heard = [each.message for each in caught]
+    for message in heard:
+        warnings.warn(message, stacklevel=2)
     if paint == "confidence" and np.isnan(mapping.confidence).all():
         raise InputError(
             "this map could not be judged, and holds no confidence. Use another paint."
@@ -69,12 +74,16 @@ def view(
     if output.suffix.lower() == ".png":
         write_whole(output, png_bytes(pair_picture(*pair, paint)))
     else:
-        write_whole(output, page(*pair, paint=paint, verdict=_verdict(mapping), pins=pins))
+        write_whole(output, map_page(pair, mapping, paint, _shown(pins, heard)))
     return Viewed(output=output, **mapping.summary())
 
 
-def _verdict(mapping: Correspondence) -> str:
-    if not mapping.method:
-        return ""
-    verdict = f"{'Reliable' if mapping.reliable else 'Unreliable'}: {mapping.reason}"
-    return verdict + " The target was matched as a mirror image." * mapping.mirrored
+class _IdlePins(ShapecorrWarning):
+    def __str__(self) -> str:
+        return "the pins are shown, but do not change a saved map. Drop --map to apply them."
+
+
+def _shown(pins: FloatArray, heard: list[Warning | str]) -> ShownPins:
+    strained = [pin for each in heard if isinstance(each, StrainedPins) for pin in each.pins]
+    notes = [str(each) for each in heard if isinstance(each, StrainedPins | _IdlePins)]
+    return ShownPins(pins, strained, [note[0].upper() + note[1:] for note in notes])

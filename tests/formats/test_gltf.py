@@ -106,8 +106,6 @@ def test_quantised_positions_are_scaled(read):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "Draco"),
-        ({"extensionsRequired": ["EXT_meshopt_compression"]}, "meshopt"),
         ({"asset": {"version": "1.0"}}, "only version 2"),
         ({"buffers": [{"uri": "absent.bin"}]}, r"buffer .*absent\.bin is missing"),
         ({"buffers": [{"uri": "scheme:scan.bin"}]}, r"scheme:scan\.bin is missing"),

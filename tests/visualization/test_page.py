@@ -1,22 +1,20 @@
 """The page, used in a real browser as a person would use it."""
 
 import io
-import shutil
+import shlex
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from scipy.ndimage import binary_erosion
 
 import shapecorr
 from shapecorr.correspondence import of_vertex_map, placed
 from shapecorr.formats.tables.pins import read_pins
 from tests import shapes
-
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-SOFTWARE_WEBGL = "--enable-unsafe-swiftshader"  # for machines without a GPU
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
 
 NAME = "<!--<script><img src=x onerror=alert(1)>$scene é.ply"
 SOURCE = shapes.creature(0, 24)  # enough triangles for several runs
@@ -28,41 +26,35 @@ def true_match(points):
     return SCALE * points @ TURN + SHIFT
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[SOFTWARE_WEBGL])
-
-
 @pytest.fixture
-def opened(browser, tmp_path):
-    """Opens the page of a map to a moved copy, and fails on any error or use of the network."""
-    tab = browser.new_page(viewport={"width": 900, "height": 440}, offline=True)
-    troubles = []
-    tab.on("pageerror", lambda error: troubles.append(error))
-    tab.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-    tab.on("request", lambda request: request.url[:4] == "http" and troubles.append(request.url))
+def opened(new_tab, tmp_path):
+    """Opens the page of a map to a moved copy."""
 
-    def open_page(*, cloud=False, matched=True, **options):
-        copy, order = shapes.shuffled((true_match(SOURCE.vertices), SOURCE.faces))
+    def open_page(*, cloud=False, matched=True, facts=(), screen=(), **options):
+        side = [-1 if "mirrored" in facts else 1, 1, 1]
+        copy, order = shapes.shuffled((true_match(SOURCE.vertices * side), SOURCE.faces))
         source = shapecorr.Shape(*SOURCE, name=NAME)
         target = shapecorr.Shape(copy.vertices, None if cloud else copy.faces)
         mapping = placed(of_vertex_map(np.where(matched, order, -1)), source, target, "map")
-        mapping = replace(mapping, confidence=np.full(len(order), 0.07))
+        known = {
+            "confidence": np.full(len(order), 0.07),
+            "expected_error": np.full(len(order), 250),
+        }
+        mapping = replace(mapping, method="given", reliable=True, **known | dict(facts))
         shapecorr.view(source, target, map=mapping, output=tmp_path / "page.html", **options)
-        tab.goto((tmp_path / "page.html").as_uri())
+        tab = new_tab(tmp_path / "page.html", **dict(screen))
         tab.get_by_text("To make a pin").wait_for()
         return tab, *tab.locator("canvas").all()
 
-    yield open_page
-    tab.close()
-    assert not troubles
+    return open_page
 
 
 def pixels(tab):
-    """The middle of each pane, clear of captions."""
     screen = np.asarray(Image.open(io.BytesIO(tab.screenshot())).convert("RGB"), float)
-    return screen[120:300, 100:350], screen[120:300, 550:800]
+    boxes = (
+        [round(n) for n in each.bounding_box().values()] for each in tab.locator("canvas").all()
+    )
+    return [screen[y + 2 : y + high - 2, x + 2 : x + wide - 2] for x, y, wide, high in boxes]
 
 
 def readouts(tab):
@@ -80,7 +72,8 @@ def drag(tab):
 
 def test_paints_cameras_and_pointing(opened):
     tab, left, right = opened()
-    assert tab.locator("b").first.inner_text() == NAME and tab.locator("img").count() == 0
+    assert tab.locator("figcaption").first.inner_text().strip() == f"Source {NAME}"
+    assert tab.locator("img").count() == 0
     colors, twin = pixels(tab)
     assert np.abs(colors - twin).mean() < 2
 
@@ -88,7 +81,7 @@ def test_paints_cameras_and_pointing(opened):
         pane.hover()
         here, there = readouts(tab)
         assert np.allclose(true_match(here), there, rtol=0, atol=3)
-    expect(tab.locator("output").first).to_contain_text("confidence 0.07")
+    expect(tab.locator("output").first).to_contain_text("confidence 0.07, expected error 0.25")
     assert (pixels(tab)[0].max(axis=2) < 30).sum() > 40 > (colors.max(axis=2) < 30).sum()
 
     drag(tab)
@@ -105,15 +98,75 @@ def test_paints_cameras_and_pointing(opened):
 
 
 def test_clicked_pairs_are_added_to_the_pins_in_the_files_coordinates(opened):
-    tab, left, right = opened(cloud=True, matched=False, pins=[OLD_PIN])
-    for pane in left, right, right, left:
-        pane.click()
-    expect(tab.locator("output").last).to_have_text("no match")
+    with pytest.warns(shapecorr.ShapecorrWarning, match="do not change a saved map"):
+        tab, left, right = opened(cloud=True, matched=False, pins=[OLD_PIN])
+    expect(tab.locator("#notes")).to_contain_text("The pins are shown, but do not change")
+    for _ in range(2):
+        left.click()
+        right.dblclick()  # which ends a pin, and begins no other
+        expect(tab.get_by_text("To make a pin")).to_be_visible()
+        tab.wait_for_timeout(450)
+    expect(tab.locator("output").first).to_have_text("no match")
+    listed = tab.locator("#pins li")
+    tab.get_by_title("Remove pin 1").dblclick()
+    expect(listed).to_have_count(2)
+    tab.keyboard.press("Control+z")
     tab.get_by_title("Remove pin 2").click()
+    leaving = "!window.dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    assert tab.evaluate(leaving)
     with tab.expect_download() as download:
         tab.get_by_text("Download pins").click()
+    assert not tab.evaluate(leaving)
+    assert shlex.split(tab.locator("code").inner_text())[2::2] == [NAME, "--pins"]
     old, new = read_pins(download.value.path())
     assert old.tolist() == OLD_PIN
     assert np.linalg.norm(SOURCE.vertices - new[:3], axis=1).min() < 0.1
     assert np.linalg.norm(true_match(SOURCE.vertices) - new[3:], axis=1).min() < 0.1
     assert np.linalg.norm(true_match(new[:3]) - new[3:]) < 0.15 * SCALE
+
+
+def test_a_mirrored_pair_turns_as_mirror_images_and_zooms_to_the_pointer(opened):
+    tab, left, _ = opened(facts={"mirrored": True})
+    expect(tab.locator("#notes")).to_contain_text("matched as a mirror image")
+    before = pixels(tab)[0]
+    drag(tab)
+    tab.get_by_text("Roll", exact=True).click()
+    shown, twin = (each.min(axis=2) < 250 for each in pixels(tab))
+    assert (
+        (shown != twin[:, ::-1]).mean() < 0.01 < 0.03 < (shown != (before.min(axis=2) < 250)).mean()
+    )
+
+    y, x = np.argwhere(binary_erosion(shown, iterations=5))[0] + 2
+    left.hover(position={"x": int(x), "y": int(y)})
+    pointed = readouts(tab)[0]
+    tab.mouse.wheel(0, -600)
+    left.hover(position={"x": int(x) + 1, "y": int(y)})
+    assert readouts(tab)[0] == pytest.approx(pointed, abs=0.03)
+    assert (pixels(tab)[0].min(axis=2) < 250).mean() > 2 * shown.mean()
+
+
+def test_on_a_phone_a_tap_shows_the_twin_and_no_words_cover_the_shapes(opened):
+    height = SOURCE.vertices[:, 2]
+    facts = {"partial": "target", "doubtful": (height > 3) * 1}
+    screen = {"width": 390, "height": 800, "has_touch": True, "is_mobile": True}
+    with pytest.warns(shapecorr.ShapecorrWarning, match="Doubtful region 1"):
+        tab, left, right = opened(matched=height > -1.5, facts=facts, screen=screen)
+    notes = tab.locator("#notes").inner_text()
+    assert f"{(height <= -1.5).mean():.0%} of the source has no match" in notes
+    assert "Doubtful region 1" in notes
+    left.tap()
+    here, there = readouts(tab)
+    assert np.allclose(true_match(here), there, rtol=0, atol=10)
+    expect(tab.get_by_text("To make a pin")).to_be_visible()
+    boxes = [each.bounding_box() for each in (left, right, tab.locator("#legend"))]
+    assert all(a["y"] + a["height"] <= b["y"] for a, b in pairwise(boxes))
+
+
+def test_without_webgl_the_page_says_so(browser, tmp_path):
+    shapecorr.view(SOURCE, SOURCE, output=tmp_path / "page.html")
+    tab = browser.new_page()
+    tab.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
+    tab.goto((tmp_path / "page.html").as_uri())
+    expect(tab.locator("#prompt")).to_contain_text("no WebGL 2")
+    expect(tab.locator("#verdict")).to_contain_text("Reliable")
+    tab.close()

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import shapecorr
 from shapecorr.formats.meshes.writing import write_mesh
-from shapecorr.visualization.landmark_report import COLORS
+from shapecorr.visualization.landmark_picture import COLORS
 from shapecorr.visualization.still import render, side_by_side
 from shapecorr.visualization.viewpoint import view_from
 from tests import shapes

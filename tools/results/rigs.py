@@ -57,7 +57,7 @@ def body_parts(path: Path) -> np.ndarray:
 def wrong_areas(source: Path, target: Path, output: Path) -> tuple[float, float]:
     """Ours, with the target turned; and that of nearest points after a box fit, with it upright."""
     ours, theirs = load(source), load(target)
-    turned = Shape(Rotation.random(rng=0).apply(theirs.vertices), theirs.faces)
+    turned = Shape(theirs.vertices @ Rotation.random(rng=0).as_matrix(), theirs.faces)
     transfer_rig(source, turned, output=output)
     found = body_parts(output)[KDTree(load(output).vertices).query(turned.vertices)[1]]
     boxed = [(x - x.min(axis=0)) / np.ptp(x, axis=0) for x in (ours.vertices, theirs.vertices)]

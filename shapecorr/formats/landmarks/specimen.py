@@ -9,7 +9,7 @@ import numpy as np
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.formats.npz import read_npz, write_npz
 
-BYTES = ("written", "picture")  # NumPy's own byte strings lose trailing zeros
+BYTES = ("written", "preview")  # NumPy's own byte strings lose trailing zeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Specimen:
     dense: FloatArray  # (n, 3), where each of its vertices went; (0, 3) unless asked for
     dense_reliable: bool
     view: FloatArray  # (3, 3), from which the specimen looks like the template
-    picture: bytes
+    preview: bytes  # for the report
 
 
 def write_specimen(path: Path, specimen: Specimen) -> None:
@@ -46,6 +46,7 @@ def read_specimen(path: Path) -> Specimen | None:
         none = np.zeros_like(arrays["confidence"], bool)
         unknown = np.full(none.shape, np.nan)
         arrays = {"estimated": none, "doubtful": none, "expected_error": unknown} | arrays
+        arrays.setdefault("preview", arrays.pop("picture", none)[:0])
     if arrays.keys() != {each.name for each in fields(Specimen)}:
         return None
     entries: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}

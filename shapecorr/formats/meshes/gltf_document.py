@@ -73,8 +73,11 @@ class Document:
             raise damaged(f"it refers to {kind}[{index}], which does not exist")
         return entries[index]
 
-    def array(self, index: int, expected_type: str) -> NDArray[Any]:
-        """An accessor's values: (count, 1) for a "SCALAR", (count, 3) for a "VEC3" and so on."""
+    def array(self, index: int, expected_type: str, *, may_be_zero: bool = False) -> NDArray[Any]:
+        """An accessor's values: (count, 1) for a "SCALAR", (count, 3) for a "VEC3" and so on.
+
+        One with no data is zeros, which suits a morph target, but in a mesh means missing data.
+        """
         accessor = self.entry("accessors", index)
         if accessor["type"] != expected_type:
             raise damaged(f"accessor {index} is a {accessor['type']}, not a {expected_type}")
@@ -87,7 +90,7 @@ class Document:
                 self._decoded[view] = draco_arrays(self.view(view))
             values = self._decoded[view][attribute].astype(COMPONENT_TYPES[component])
             values = values.reshape(-1, width)
-        elif sparse and "bufferView" not in accessor:
+        elif (sparse or may_be_zero) and "bufferView" not in accessor:
             check_counts(accessor["count"], 0)  # no bytes bear this count out
             values = np.zeros((accessor["count"], width), COMPONENT_TYPES[component])
         else:

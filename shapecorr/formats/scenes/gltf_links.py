@@ -65,7 +65,9 @@ def linked(document: Document, name: str) -> Json:
     @cache
     def resolved(kind: str, index: int) -> Json | NDArray[Any]:
         if kind in VIEW_TARGETS:
-            return document.array(index, document.entry("accessors", index)["type"])
+            return document.array(
+                index, document.entry("accessors", index)["type"], may_be_zero=True
+            )
         document.entry(kind, index)  # which must exist
         return entries[kind][index]
 

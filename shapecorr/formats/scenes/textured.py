@@ -58,7 +58,7 @@ def _map(path: Path, kind: str, paint: Paint, decode: Callable[[Paint], Pixels])
     try:
         pixels = decode(paint)
         # An MTL file gives heights under the same keyword, and those are grey.
-        if kind != "normal" or np.ptp(pixels[::8, ::8, 1:3].mean(axis=(0, 1))) > 32:
+        if kind != "normal" or np.ptp(pixels[::8, ::8, :3], axis=2).max() > 8:
             return pixels
         cause = "it holds heights"
     except InputError as error:

@@ -24,16 +24,27 @@ MANY_VERTICES, LARGE_SHARE = 300, 0.05
 MARGIN, WIDEST = 0.035, 0.22
 
 
+class _Region(NamedTuple):
+    samples: IntArray
+    center: int
+    radius: float
+
+    @classmethod
+    def enclosing(cls, shape: Prepared, samples: IntArray, unit: float) -> "_Region":
+        radii = shape.distances[samples].max(axis=0)
+        return cls(samples, int(radii.argmin()), float(radii.min()) + MARGIN / unit)
+
+
 class Ball(NamedTuple):
     shape: Prepared
     depths: FloatArray  # (p,), how far inside each point of its cleaned surface lies, over MARGIN
 
     @classmethod
-    def around(cls, shape: Prepared, center: int, radius: float, unit: float) -> "Ball":
+    def around(cls, shape: Prepared, region: _Region, unit: float) -> "Ball":
         """A fingertip that sticks out of the ball belongs to it."""
         surface = shape.cleaned.surface
-        ranges = distances_from(surface.graph, shape.sampling.samples[[center]])[0]
-        depths, edges = (radius - ranges) * unit / MARGIN, surface.graph.edges
+        ranges = distances_from(surface.graph, shape.sampling.samples[[region.center]])[0]
+        depths, edges = (region.radius - ranges) * unit / MARGIN, surface.graph.edges
         outside = depths < 1
         piece = components(len(surface), edges[outside[edges].all(axis=1)])
         body = np.bincount(piece, surface.areas * outside).argmax()
@@ -44,33 +55,32 @@ class Ball(NamedTuple):
         return cropped.mirror_image if self.shape.mirrored else cropped
 
 
-def balls(mapping: SampleMap) -> Iterator[tuple[Ball, Ball]]:
+def balls(mapping: SampleMap) -> list[tuple[Ball, Ball]]:
     """On the source and on the target, round the largest regions that both shapes have."""
-    return islice(_balls(mapping), MOST_REGIONS)
+    source, target = mapping.source, mapping.target
+    units = min(1, mapping.scale), min(1, 1 / mapping.scale)
+    found = [*islice(_regions_in_common(mapping, units), MOST_REGIONS)]
+    if not any(
+        _is_detailed(source, a.samples) or _is_detailed(target, b.samples) for a, b in found
+    ):
+        return []
+    return [(Ball.around(source, a, units[0]), Ball.around(target, b, units[1])) for a, b in found]
 
 
-def _balls(mapping: SampleMap) -> Iterator[tuple[Ball, Ball]]:
+def _regions_in_common(
+    mapping: SampleMap, units: tuple[float, float]
+) -> Iterator[tuple[_Region, _Region]]:
     source, target, forward = mapping.source, mapping.target, mapping.forward
-    units, shared = (min(1, mapping.scale), min(1, 1 / mapping.scale)), mapping.shared[0]
-    ours, theirs = _unresolved(source) & shared, _unresolved(target)
-    for region in _regions(source, np.flatnonzero(ours), units[0]):
-        center, radius = _enclosing(source, region, units[0])
-        ring = np.abs(source.distances[center] - radius) < SPACING
-        landing = target.distances[forward[region]].min(axis=0) < TOGETHER / units[1]
+    shared, theirs = mapping.shared[0], _unresolved(target)
+    for samples in _clusters(source, np.flatnonzero(_unresolved(source) & shared), units[0]):
+        here = _Region.enclosing(source, samples, units[0])
+        ring = np.abs(source.distances[here.center] - here.radius) < SPACING
+        landing = target.distances[forward[samples]].min(axis=0) < TOGETHER / units[1]
         twins = np.flatnonzero(theirs & landing)
-        if radius * units[0] > WIDEST or not (len(twins) and ring.any() and shared[ring].all()):
-            continue
-        if _is_detailed(source, region) or _is_detailed(target, twins):
-            image, reach = _enclosing(target, twins, units[1])
-            reach = max(reach, float(np.median(target.distances[image, forward[ring]])))
-            here = Ball.around(source, center, radius, units[0])
-            yield here, Ball.around(target, image, reach, units[1])
-
-
-def _enclosing(shape: Prepared, samples: IntArray, unit: float) -> tuple[int, float]:
-    """The centre and radius of the smallest ball that holds them and a margin."""
-    radii = shape.distances[samples].max(axis=0)
-    return int(radii.argmin()), float(radii.min()) + MARGIN / unit
+        if here.radius * units[0] < WIDEST and len(twins) and ring.any() and shared[ring].all():
+            there = _Region.enclosing(target, twins, units[1])
+            reach = float(np.median(target.distances[there.center, forward[ring]]))
+            yield here, there._replace(radius=max(there.radius, reach))
 
 
 def _unresolved(shape: Prepared) -> BoolArray:
@@ -83,7 +93,7 @@ def _unresolved(shape: Prepared) -> BoolArray:
     return convex & (facing < WRAPPED)  # in folds and layers of cloth the normals cancel too
 
 
-def _regions(shape: Prepared, samples: IntArray, unit: float) -> list[IntArray]:
+def _clusters(shape: Prepared, samples: IntArray, unit: float) -> list[IntArray]:
     group = components(len(samples), np.argwhere(shape.distances_among(samples) < TOGETHER / unit))
     regions = (samples[group == each] for each in np.unique(group))
     return sorted((each for each in regions if len(each) >= FEWEST_SAMPLES), key=len, reverse=True)

@@ -34,6 +34,7 @@ class MorphTransfer:
     ) -> None:
         self.source, self.blend, self.faces, self.turns = source, blend, faces, turns
         self.points, self.leader = np.nan_to_num(target.vertices), seamless(target)
+        self.images = blend @ np.nan_to_num(source.vertices)
         self.edges = link(self.points, halfedges(self.leader[target.faces])).edges
 
     def __call__(self, offsets: sparse.csr_array) -> sparse.csr_array:
@@ -45,7 +46,11 @@ class MorphTransfer:
             tails, heads = edges.reshape(-1, 2).T
             gradients = self._gradients(rows, offsets.toarray())
             spans = self.points[rows[heads]] - self.points[rows[tails]]
+            # The offsets already say what becomes of an edge's image. The gradient does the rest.
+            images = self.images[rows[heads]] - self.images[rows[tails]]
+            spans -= np.einsum("eij,ej->ei", self.turns[rows[tails]], images)
             wanted = np.einsum("eij,ej->ei", gradients[tails] + gradients[heads], spans) / 2
+            wanted += found[rows[heads]] - found[rows[tails]]
             identity = sparse.eye_array(len(rows), format="csr")
             incidence = identity[heads] - identity[tails]
             solve = sparse_lu(incidence.T @ incidence + SPRING * identity)

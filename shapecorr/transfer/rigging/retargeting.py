@@ -14,7 +14,9 @@ from shapecorr.arrays import FloatArray
 from shapecorr.formats.scenes.rig import Clip, Skeleton, Track
 from shapecorr.geometry.procrustes import Similarity, best_similarity, nearest_rotations
 
-SAME_POSE = np.radians(10)  # a bone that seems to have turned less only has another shape
+# A bone that seems to have turned less than this only has another shape. Shape misleads most on a
+# bone with little skin, so the angle goes by its share of the area.
+SAME_POSE = np.array([0.005, 0.05]), np.radians([25, 10])
 UPRIGHT, SQUARE = np.cos(np.radians(35)), np.cos(np.radians(20))  # to an axis of the file
 INERTIA = 0.02  # a bone turns with its parent, unless its own surface says otherwise
 LEAST_SURFACE = 1e-5  # of the area, for a bone to have a say
@@ -70,7 +72,7 @@ def _turns(
             covariance = (y.T * own.data) @ x
             covariance += (INERTIA * np.linalg.norm(covariance) + 1e-300) * turns[parent]
             bend = Rotation.from_matrix(nearest_rotations(covariance) @ turns[parent].T).as_rotvec()
-            bend *= 1 - 1 / (1 + (np.linalg.norm(bend) / SAME_POSE) ** 4)
+            bend *= 1 - 1 / (1 + (np.linalg.norm(bend) / np.interp(own.sum(), *SAME_POSE)) ** 4)
             turns[node] = Rotation.from_rotvec(bend).as_matrix() @ turns[parent]
     return turns[:-1]
 

@@ -1,22 +1,13 @@
-const CLICK_SLACK = 4; // pixels that a pointer may slip during a click; more is a drag
-
-const element = (id) => document.getElementById(id);
 const scene = JSON.parse(element("scene").textContent);
+describe();
 const panes = await Promise.all(
   scene.shapes.map(async (shape, side) => {
-    const material = surfaceMaterial(scene.palette, {
-      isTarget: side === 1,
-      isCloud: !shape.faces,
-    });
-    return new Pane(
-      document.querySelectorAll("figure")[side],
-      shape,
-      await unpackGeometry(shape),
-      material,
-    );
+    const pane = new Pane(document.querySelectorAll("figure")[side], scene.palette, side === 1);
+    await pane.show(shape);
+    return pane;
   }),
 );
-const pins = new Pins(panes, scene.pins, scene.pinColumns);
+const pins = new Pins(panes, scene);
 let pointed = []; // the point under the pointer and its match, by side
 
 function describe() {
@@ -24,6 +15,7 @@ function describe() {
   document.title = scene.shapes.map((shape) => shape.name).join(" → ");
   element("verdict").textContent = scene.verdict;
   element("verdict").classList.toggle("unreliable", scene.verdict.startsWith("Unreliable"));
+  element("notes").append(...scene.notes.map((textContent) => create("li", { textContent })));
   element("ramp").style.background = `linear-gradient(to right, ${scene.palette.ramp.map(css)})`;
   element("no-match").style.background = css(scene.palette.noMatch);
 }
@@ -37,40 +29,63 @@ function offerPaints() {
   }
 }
 
+function markDoubts() {
+  for (const { label, note, ends } of scene.doubts) {
+    const points = ends.map((end, side) => panes[side].fromFile(end));
+    points.forEach((point, side) => panes[side].mark(COLORS.doubt, label, point));
+    const onclick = () => points.forEach((point, side) => panes[side].centerOn(point));
+    const item = create("li", { textContent: `${note} ` });
+    item.append(create("button", { textContent: `Show ${label}`, onclick }));
+    element("notes").append(item);
+  }
+}
+
 function pointAt(side, hit) {
   pointed = side === 0 ? [hit?.point, hit?.twin] : [hit?.twin, hit?.point];
-  const confidence =
-    hit?.twin && scene.hasConfidence ? `confidence ${hit.confidence.toFixed(2)}` : "";
+  const other = panes[1 - side];
+  const error = hit?.error ? `, expected error ${other.lengthInFile(hit.error)}` : "";
+  const known = hit?.twin && scene.hasConfidence;
+  const remark = known ? `confidence ${hit.confidence.toFixed(2)}${error}` : "";
   panes[side].point(hit?.point);
-  panes[1 - side].point(hit?.twin, hit && !hit.twin ? "no match" : confidence);
+  other.point(hit?.twin, hit && !hit.twin ? "no match" : remark);
+}
+
+function link(side) {
+  if (element("linked").checked) panes[1 - side].view.follow(panes[side].view, scene.mirrored);
 }
 
 function listen(pane, side) {
-  let pressed = null;
-  pane.controls.addEventListener(
-    "change",
-    () => element("linked").checked && panes[1 - side].follow(pane),
-  );
-  pane.canvas.onpointerdown = (event) => (pressed = event);
-  pane.canvas.onpointermove = (event) => event.buttons || pointAt(side, pane.pick(event));
-  pane.canvas.onpointerleave = () => pointAt(side, null);
-  pane.canvas.onpointerup = (event) => {
-    const slip = pressed ? Math.hypot(event.x - pressed.x, event.y - pressed.y) : Infinity;
-    const hit = event.button === 0 && slip <= CLICK_SLACK && pane.pick(event);
-    if (hit) pins.place(side, hit.point);
-    pressed = null;
-  };
+  pane.view.addEventListener("change", () => link(side));
+  pane.view.addEventListener("hover", ({ detail }) => pointAt(side, pane.pick(detail)));
+  pane.view.addEventListener("tap", ({ detail }) => {
+    const hit = pane.pick(detail);
+    pointAt(side, hit);
+    // A finger cannot hover, so its tap only points unless the user says otherwise.
+    if (hit && (detail.pointerType !== "touch" || element("tap-pins").checked)) {
+      pins.place(side, hit.point);
+    }
+  });
+  pane.canvas.onpointerleave = ({ pointerType }) => pointerType === "touch" || pointAt(side, null);
 }
 
-describe();
 offerPaints();
+markDoubts();
 panes.forEach(listen);
-element("linked").onchange = ({ target }) => target.checked && panes[1].follow(panes[0]);
+element("linked").onchange = () => link(0);
 element("reset").onclick = () => panes.forEach((pane) => pane.reset());
+element("roll").onclick = () => {
+  for (const pane of element("linked").checked ? [panes[0]] : panes) {
+    pane.view.turn(0, 0, Math.PI / 2);
+  }
+};
+element("undo").onclick = () => pins.undo();
 element("download").onclick = () => pins.download();
+window.onbeforeunload = (event) => void (pins.unsaved && event.preventDefault());
 document.onkeydown = ({ key, ctrlKey, metaKey }) => {
+  const [letter, command] = [key.toLowerCase(), ctrlKey || metaKey];
   if (key === "Escape") pins.cancel();
-  if (key.toLowerCase() === "f" && !ctrlKey && !metaKey) {
+  if (letter === "z" && command) pins.undo();
+  if (letter === "f" && !command) {
     pointed.forEach((point, side) => point && panes[side].centerOn(point));
   }
 };

@@ -3,10 +3,7 @@ class Marker extends THREE.Group {
   constructor(color, label, pixels) {
     super();
     this.pixels = pixels;
-    const pen = Object.assign(document.createElement("canvas"), {
-      width: 64,
-      height: 64,
-    }).getContext("2d");
+    const pen = create("canvas", { width: 64, height: 64 }).getContext("2d");
     Object.assign(pen, { fillStyle: color, strokeStyle: "#fff", lineWidth: 8 });
     pen.arc(32, 32, 27, 0, 2 * Math.PI);
     pen.fill();

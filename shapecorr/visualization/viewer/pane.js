@@ -4,28 +4,41 @@ const TORN = 6; // times its length; an edge stretched more spans a jump in the 
 
 // One shape with its camera and markers. Points are in the shape's unit ball.
 class Pane {
-  constructor(figure, shape, geometry, material) {
-    Object.assign(this, { shape, geometry, material });
+  constructor(figure, palette, isTarget = false) {
+    Object.assign(this, { figure, palette, isTarget, runs: [] });
     this.canvas = figure.querySelector("canvas");
     this.readout = figure.querySelector("output");
-    figure.querySelector("b").textContent = shape.name;
-    this.toFile = new THREE.Matrix4().fromArray(shape.toFile);
-
     this.renderer = new THREE.WebGLRenderer({ canvas: this.canvas, antialias: true, alpha: true });
     this.camera = new THREE.OrthographicCamera(-1, 1, 1, -1, 0, 20);
-    this.camera.position.z = 10;
-    this.controls = new THREE.OrbitControls(this.camera, this.canvas);
-    Object.assign(this.controls, { minZoom: 0.3, maxZoom: 200 });
-    this.controls.addEventListener("change", () => this.redraw());
+    this.view = new Trackball(this.camera, this.canvas);
+    this.view.addEventListener("move", () => this.redraw());
 
-    this.runs = this.#split();
     this.markers = new THREE.Group();
-    this.stage = new THREE.Group().add(...this.runs, this.markers);
+    this.stage = new THREE.Group().add(this.markers);
     this.scene = new THREE.Scene().add(this.stage);
-    this.cursor = new Marker("#111", "", 16);
+    this.cursor = this.mark("#111", "", new THREE.Vector3(), 16);
     this.cursor.visible = false;
-    this.markers.add(this.cursor);
     new ResizeObserver(() => this.#resize()).observe(this.canvas);
+  }
+
+  // In place of the shape before.
+  async show(shape) {
+    const geometry = await unpackGeometry(shape);
+    for (const run of this.runs) run.removeFromParent().geometry.dispose();
+    this.material?.dispose();
+    this.material = surfaceMaterial(this.palette, { isTarget: this.isTarget, isCloud: !shape.faces });
+    Object.assign(this, { shape, geometry });
+    this.figure.querySelector("b").textContent = shape.name;
+    this.toFile = shape.toFile && new THREE.Matrix4().fromArray(shape.toFile);
+    this.stage.add(...(this.runs = this.#split()));
+    this.redraw();
+  }
+
+  mark(color, label, point, pixels = 24) {
+    const marker = new Marker(color, label, pixels);
+    marker.position.copy(point);
+    this.markers.add(marker);
+    return marker;
   }
 
   paint(name) {
@@ -34,22 +47,14 @@ class Pane {
     this.redraw();
   }
 
-  follow({ camera, controls }) {
-    this.controls.target.copy(controls.target);
-    this.camera.position.copy(camera.position);
-    this.camera.quaternion.copy(camera.quaternion);
-    this.camera.zoom = camera.zoom;
-    this.redraw();
-  }
-
   // Moves the shape and not the camera, so that linked cameras stay equal.
   centerOn(point) {
-    this.stage.position.subVectors(this.controls.target, point);
+    this.stage.position.subVectors(this.view.target, point);
     this.redraw();
   }
 
   reset() {
-    this.controls.reset();
+    this.view.reset();
     this.centerOn(new THREE.Vector3());
   }
 
@@ -69,11 +74,15 @@ class Pane {
     return coordinates.map((each) => each.toFixed(Math.min(Math.max(decimals, 0), 100)));
   }
 
+  lengthInFile(length) {
+    return Number((length * this.toFile.getMaxScaleOnAxis()).toPrecision(2));
+  }
+
   fromFile(coordinates) {
     return new THREE.Vector3(...coordinates).applyMatrix4(this.toFile.clone().invert());
   }
 
-  // What lies under the pointer: {point, twin, confidence}, the last two only if it has a match.
+  // What lies under the pointer: {point}, and if it has a match {twin, confidence, error}.
   pick({ offsetX, offsetY }) {
     const { clientWidth, clientHeight } = this.canvas;
     const caster = new THREE.Raycaster();
@@ -102,16 +111,17 @@ class Pane {
         each.matched &&
         each.twin.distanceTo(nearest.twin) <= TORN * each.point.distanceTo(nearest.point),
     );
-    return { point, twin: blend(together, "twin"), confidence: nearest.confidence };
+    return { ...nearest, point, twin: blend(together, "twin") };
   }
 
   redraw() {
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
+      if (!this.shape) return;
       this.camera.updateProjectionMatrix();
-      for (const marker of this.markers.children) marker.face(this.camera, this.#pixelSize());
+      for (const marker of this.markers.children) marker.face(this.camera, this.view.pixelSize);
       this.material.uniforms.pointSize.value =
-        (devicePixelRatio * this.#dotSize()) / this.#pixelSize();
+        (devicePixelRatio * this.#dotSize()) / this.view.pixelSize;
       this.renderer.render(this.scene, this.camera);
     });
   }
@@ -137,13 +147,14 @@ class Pane {
   }
 
   #corner(vertex, weight) {
-    const { position, twin, matched, confidence } = this.geometry.attributes;
+    const { position, twin, matched, confidence, error } = this.geometry.attributes;
     return {
       weight,
       point: new THREE.Vector3().fromBufferAttribute(position, vertex),
       twin: new THREE.Vector3().fromBufferAttribute(twin, vertex),
       matched: matched.getX(vertex) > 0,
       confidence: confidence.getX(vertex),
+      error: error.getX(vertex),
     };
   }
 
@@ -160,13 +171,9 @@ class Pane {
     this.redraw();
   }
 
-  #pixelSize() {
-    return (2 * this.camera.top) / this.camera.zoom / this.canvas.clientHeight;
-  }
-
   // Wide enough that a cloud's points close up to a surface.
   #dotSize() {
-    return Math.max(1.3 * (this.shape.spacing ?? 0), 2 * this.#pixelSize());
+    return Math.max(1.3 * (this.shape.spacing ?? 0), 2 * this.view.pixelSize);
   }
 }
 

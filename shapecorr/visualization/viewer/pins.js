@@ -1,19 +1,21 @@
 // The pairs clicked so far. A pin is two lists of coordinates, each in its own file's frame.
 class Pins {
-  constructor(panes, rows, columns) {
-    Object.assign(this, { panes, columns, markers: [] });
-    this.pairs = rows.map((row) => [row.slice(0, 3), row.slice(3)]);
+  constructor(panes, { pins, pinColumns, strainedPins, command }) {
+    Object.assign(this, { panes, columns: pinColumns, command, markers: [], history: [] });
+    this.pairs = this.saved = pins.map((row) => [row.slice(0, 3), row.slice(3)]);
+    this.strained = new Set(strainedPins.map((index) => this.pairs[index]));
     this.cancel();
+  }
+
+  get unsaved() {
+    return String(this.pairs) !== String(this.saved);
   }
 
   // Either end may come first, and a second click on the same shape moves it.
   place(side, point) {
     this.begun[side] = this.panes[side].inFile(point, 6);
-    if (this.begun.every(Boolean)) {
-      this.pairs.push(this.begun);
-      this.begun = [null, null];
-    }
-    this.#show();
+    if (this.begun.every(Boolean)) this.#change([...this.pairs, this.begun]);
+    else this.#show();
   }
 
   cancel() {
@@ -21,45 +23,57 @@ class Pins {
     this.#show();
   }
 
+  undo() {
+    if (!this.begun.some(Boolean)) this.pairs = this.history.pop() ?? this.pairs;
+    this.cancel();
+  }
+
   download() {
     const lines = [this.columns, ...this.pairs.map((pair) => pair.flat())].map((row) => `${row}\n`);
     const href = URL.createObjectURL(new Blob(lines, { type: "text/csv" }));
-    Object.assign(document.createElement("a"), { href, download: "pins.csv" }).click();
+    create("a", { href, download: "pins.csv" }).click();
+    this.saved = this.pairs;
+    const command = create("code", { textContent: this.command });
+    element("help").replaceChildren("To apply them, put pins.csv beside the shapes and run ", command);
+  }
+
+  #change(pairs) {
+    this.history.push(this.pairs);
+    this.pairs = pairs;
+    this.cancel();
   }
 
   #show() {
     for (const marker of this.markers.splice(0)) marker.discard();
     [...this.pairs, this.begun].forEach((pair, index) => {
+      const kind = pair === this.begun ? "chosen" : this.strained.has(pair) ? "doubt" : "plain";
       this.panes.forEach((pane, side) => {
-        if (!pair[side]) return;
-        const marker = new Marker(pair === this.begun ? "#d9480f" : "#2459b3", index + 1, 24);
-        marker.position.copy(pane.fromFile(pair[side].map(Number)));
-        pane.markers.add(marker);
-        this.markers.push(marker);
+        const point = pair[side] && pane.fromFile(pair[side].map(Number));
+        if (point) this.markers.push(pane.mark(COLORS[kind], index + 1, point));
       });
     });
     for (const pane of this.panes) pane.redraw();
 
-    document
-      .getElementById("pins")
-      .replaceChildren(...this.pairs.map((_, index) => this.#listed(index)));
-    document.getElementById("download").disabled = this.pairs.length === 0;
-    document.getElementById("prompt").textContent = this.begun.some(Boolean)
+    const begun = this.begun.some(Boolean);
+    element("pins").replaceChildren(...this.pairs.map((pair, index) => this.#listed(pair, index)));
+    element("download").disabled = this.pairs.length === 0;
+    element("undo").disabled = !begun && this.history.length === 0;
+    element("prompt").textContent = begun
       ? "Now click it on the other shape. Esc cancels."
       : "To make a pin, click a point on either shape.";
   }
 
-  #listed(index) {
-    const button = Object.assign(document.createElement("button"), {
-      textContent: `${index + 1} ×`,
-      title: `Remove pin ${index + 1}`,
-      onclick: () => {
-        this.pairs.splice(index, 1);
-        this.#show();
-      },
-    });
-    const item = document.createElement("li");
-    item.append(button);
+  #listed(pair, index) {
+    const item = create("li");
+    item.append(
+      create("button", {
+        textContent: `${index + 1} ×`,
+        title: `Remove pin ${index + 1}`,
+        className: this.strained.has(pair) ? "unreliable" : "",
+        // The second click of a double click would land on the next pin's button.
+        onclick: ({ detail }) => detail > 1 || this.#change(this.pairs.toSpliced(index, 1)),
+      }),
+    );
     return item;
   }
 }

@@ -1,4 +1,4 @@
-// Undoes `_packed` in page.py, giving rows of `width` numbers in one flat array.
+// Undoes `packed` in page.py, giving rows of `width` numbers in one flat array.
 async function unpack({ width, steps, content }, Numbers = Float32Array) {
   const text = atob(content);
   const deflated = new Uint8Array(text.length);
@@ -20,8 +20,8 @@ async function unpack({ width, steps, content }, Numbers = Float32Array) {
 
 async function unpackGeometry(shape) {
   const geometry = new THREE.BufferGeometry();
-  const { points, twins, matched, confidence, normals, faces } = shape;
-  const attributes = { position: points, twin: twins, matched, confidence, normal: normals };
+  const { points, twins, matched, confidence, error, normals, faces } = shape;
+  const attributes = { position: points, twin: twins, matched, confidence, error, normal: normals };
   for (const [name, packed] of Object.entries(attributes)) {
     if (packed)
       geometry.setAttribute(name, new THREE.BufferAttribute(await unpack(packed), packed.width));

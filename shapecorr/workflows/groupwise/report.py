@@ -6,7 +6,7 @@ from pathlib import Path
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.meshes.files import load
 from shapecorr.statistics.mean_surface import MeanSurface
-from shapecorr.visualization.landmark_report import landmark_picture
+from shapecorr.visualization.landmark_picture import landmark_picture
 from shapecorr.visualization.report import Card, cards, document, heading, image, paragraph, table
 from shapecorr.visualization.shape_changes import mode_picture, painted_sides
 from shapecorr.visualization.viewpoint import default_view

@@ -9,7 +9,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import ShapecorrError
 from shapecorr.record import Record
-from shapecorr.visualization.landmark_report import landmark_picture, legend
+from shapecorr.visualization.landmark_picture import landmark_picture, legend
 from shapecorr.visualization.report import Card, article, document, heading, paragraph, table
 from shapecorr.visualization.viewpoint import default_view
 from shapecorr.workflows.groupwise.cross_validation import Trial

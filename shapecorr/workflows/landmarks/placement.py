@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import GIVEN, Correspondence
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.access import check_readable
@@ -30,7 +30,7 @@ from shapecorr.transfer.landmarks import (
     extrapolate_landmarks,
     geometric_median,
 )
-from shapecorr.visualization.landmark_report import landmark_picture
+from shapecorr.visualization.landmark_report import preview
 from shapecorr.visualization.viewpoint import default_view
 from shapecorr.workflows.given_map import files_named, saved_map
 from shapecorr.workflows.landmarks.templates import Template, points_like
@@ -88,7 +88,9 @@ class Placement:
     def __call__(self, target: Path) -> None:
         shape, path = self.matcher.load(target), self.landmark_path(target)
         key, earlier = self._key(target, shape), read_specimen(self.record_path(target))
-        corrected = path.exists() and (earlier is None or path.read_bytes() != earlier.written)
+        corrected = path.exists() and (
+            earlier is None or self._is_corrected(target, shape, earlier)
+        )
         if earlier is not None and PINNED in earlier.key and PINNED not in key:
             corrected = path.exists()  # by pins, which this run lacks
         if corrected and (earlier is None or _unpinned(earlier.key) != key):
@@ -108,29 +110,46 @@ class Placement:
         """What the output folder says now, and whether the user has corrected it."""
         record, path = self.record(target), self.landmark_path(target)
         check_readable(path, "landmark")
+        if not record.preview:  # an earlier version kept a picture
+            record = replace(record, preview=preview(self.matcher.load(target), record.view))
         if path.read_bytes() == record.written:
             return record, False
         shape = self.matcher.load(target)
-        file = read_landmarks(path, shape)
-        points = points_like(self.templates[0], file, path)
-        points = converted(points, file.space, mesh_space(target))
+        points, untouched = self._saved(target, shape, record)
+        if untouched.all():
+            return record, False
         gaps = np.nan_to_num(np.linalg.norm(Projector(shape)(points).points - points, axis=1))
-        untouched = np.linalg.norm(points - record.points, axis=1) < UNTOUCHED * record.size
         gaps[estimated := record.estimated & untouched] = 0
         if gaps.max() > OFF_THE_SURFACE * record.size:
             name = self.templates[0].file.names[gaps.argmax()]
             message = f"{path}: landmark {name} lies {gaps.max():.3g} off the surface. Check it."
             warnings.warn(message, ShapecorrWarning, stacklevel=2)
-        picture = landmark_picture(shape, points, record.view)
         corrected = replace(
             record,
             points=points,
             estimated=estimated,
             expected_error=np.where(untouched, record.expected_error, np.nan),
             doubtful=record.doubtful & untouched,
-            picture=picture,
         )
         return corrected, True
+
+    def _saved(self, target: Path, shape: Shape, record: Specimen) -> tuple[FloatArray, BoolArray]:
+        """The points in a specimen's file, and which of them are still as they were placed."""
+        file = read_landmarks(path := self.landmark_path(target), shape)
+        points = converted(
+            points_like(self.templates[0], file, path), file.space, mesh_space(target)
+        )
+        near = np.linalg.norm(points - record.points, axis=1) < UNTOUCHED * record.size
+        return points, near | ~(is_present(points) | is_present(record.points))
+
+    def _is_corrected(self, target: Path, shape: Shape, record: Specimen) -> bool:
+        """A file that an editor has only saved again is not."""
+        if self.landmark_path(target).read_bytes() == record.written:
+            return False
+        try:
+            return not self._saved(target, shape, record)[1].all()
+        except InputError:
+            return True
 
     @cached_property
     def view(self) -> FloatArray:
@@ -179,7 +198,7 @@ class Placement:
             dense=dense if self.dense else dense[:0],
             dense_reliable=trusted[0],
             view=view,
-            picture=landmark_picture(shape, found, view),
+            preview=preview(shape, view),
         )
 
     def _maps(self, target: Path, shape: Shape) -> list[Correspondence]:

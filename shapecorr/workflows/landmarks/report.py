@@ -8,6 +8,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.specimen import Specimen
 from shapecorr.record import Record
+from shapecorr.visualization.landmark_report import Shown, State
 from shapecorr.visualization.report import Card
 from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.match_many import Failed
@@ -75,10 +76,25 @@ def worst_first(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=merit)
 
 
-def card(row: Row, picture: bytes) -> Card:
-    name = Path(row["target"]).name
-    if row["error"]:
-        return Card(name, "failed", [f"Failed: {row['error']}"])
+def shown(row: Row, specimen: Specimen | None, labels: list[str]) -> Shown:
+    if specimen is None:
+        return Shown(Card(Path(row["target"]).name, "failed", [f"Failed: {row['error']}"]))
+    states = [_state(row, specimen, index, label) for index, label in enumerate(labels)]
+    return Shown(_card(row), specimen.preview, specimen.points, states)
+
+
+def _state(row: Row, specimen: Specimen, index: int, label: str) -> State:
+    if not is_present(specimen.points)[index]:
+        return State("faint", f"{label}: missing")
+    if specimen.estimated[index]:
+        return State("faint", f"{label}: estimated")
+    error = specimen.expected_error[index]
+    words = label + (f": expected error {error:.2g}" if np.isfinite(error) else "")
+    doubted = specimen.doubtful[index] or label == row["most_doubtful"]
+    return State("doubt" if doubted else "plain", words)
+
+
+def _card(row: Row) -> Card:
     remarks = []
     if row["corrected"]:
         remarks.append("Corrected since it was placed.")
@@ -98,7 +114,13 @@ def card(row: Row, picture: bytes) -> Card:
         remarks.append(f"Most doubtful: {row['most_doubtful']}.")
     if row["mirrored"]:
         remarks.append("A mirror image of the template.")
-    return Card(name, "reliable" if row["reliable"] else "unreliable", remarks, picture)
+    kinds = {
+        "unreliable": not row["reliable"],
+        "doubtful": row["doubtful"],
+        "incomplete": row["missing"] or row["estimated"],
+    }
+    kind = next((kind for kind, holds in kinds.items() if holds), "reliable")
+    return Card(Path(row["target"]).name, kind, remarks)
 
 
 def _mean(values: FloatArray) -> float | None:
