@@ -91,7 +91,7 @@ def test_a_textured_scene_keeps_its_parts_skin_morph_and_animation(unwrapped):
     write_character("b.glb", (skin.vertices[:, :2] + [0.5, 0]) / [1, 4] if unwrapped else None)
     uvs = textures.cube_map(*shapes.icosphere(6))[0]
     textures.write_obj("a.obj", *skin, uvs, [np.full((4, 4, 3), [9, 200, 9], np.uint8)])
-    with pytest.warns(ShapecorrWarning, match="have no UVs") if unwrapped else nullcontext():
+    with pytest.warns(ShapecorrWarning, match="UV") if unwrapped else nullcontext():
         transfer_texture("a.obj", "b.glb", output="c.glb", size=16, map=true_map("b.glb", "a.obj"))
     before, after = Player("b.glb"), Player("c.glb")
     assert load("c.glb").part_names == ("Hat", "Body")

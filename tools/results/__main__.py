@@ -1,7 +1,7 @@
 """Print the tables of docs/results.md: python -m tools.results DATA
 
-DATA holds faust, faust_r, faust_robust, tosca_r, smal_r, cat_poses, shrec16, partial_smal, topkids
-and femurs.
+DATA holds faust, faust_r, faust_robust, tosca_r, smal_r, cat_poses, shrec16, partial_smal, topkids,
+femurs and molars.
 """
 
 import argparse
@@ -10,12 +10,14 @@ from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import shapecorr
-from tools.results import sets
+from tools.results import sets, specimens
 from tools.results.defects import DEFECTS, cut, holes, one_side
 from tools.results.hard_sets import hard_sets
 from tools.results.outcomes import HEADER, flag_rates, outcome, row
-from tools.results.trials import Trial, in_processes
+from tools.results.trials import Case, Trial, in_processes
 
 
 def rows(data: Path) -> Iterator[tuple[str, list[Trial]]]:
@@ -29,6 +31,9 @@ def rows(data: Path) -> Iterator[tuple[str, list[Trial]]]:
         yield f"hard: smal_r test, {name}", sets.trials(sets.damaged(animals[:20], defect))
     registrations = sets.forty(sets.registered(data / "faust", "tr_reg_0[89]?.ply"))
     yield "hard: FAUST, cut", sets.trials(sets.damaged(registrations, cut))
+    for name, trials in specimens.trials(data):
+        yield name, trials
+    yield "unrelated: a person and a femur", _people_against_femurs(data)
     for name, trials in hard_sets(data, scaled=True):
         yield f"unknown scale: {name}", trials
     for name, defect in DEFECTS.items():
@@ -36,23 +41,31 @@ def rows(data: Path) -> Iterator[tuple[str, list[Trial]]]:
         yield f"damaged animals: {name}", sets.trials(sets.damaged(animals[:3], defect))
 
 
-def people_against_femurs(data: Path) -> str:
-    people = sorted(data.glob("faust_r/off/*08[0-3].off"))
-    pairs = list(zip(people, sorted(data.glob("femurs/*.ply"))[4:], strict=False))
-    flagged = [not shapecorr.match(*pair[::way]).reliable for pair in pairs for way in (1, -1)]
-    return f"Flagged: {sum(flagged)} of {len(flagged)} maps between a person and a femur."
+def _people_against_femurs(data: Path) -> list[Trial]:
+    people, femurs = (
+        sorted(data.glob("faust_r/off/*08[0-3].off")),
+        sorted(data.glob("femurs/*.ply")),
+    )
+    pairs = zip(people, femurs[4:], strict=False)
+    return [partial(_unrelated, *pair[::way]) for pair in pairs for way in (1, -1)]
+
+
+def _unrelated(source: Path, target: Path) -> Case:
+    return Case(shapecorr.load(source), shapecorr.load(target), *np.empty((2, 0), np.int64))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.results", description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--only", default="*", help="a pattern that names rows")
+    parser.add_argument("--only", nargs="+", default=["*"], help="patterns that name rows")
     parser.add_argument("--method", default="auto", help="as in 'match'")
     parser.add_argument("--model", type=Path, help="as in 'match'")
     parser.add_argument("--workers", type=int, default=1, help="times are right only with one")
     arguments = parser.parse_args()
 
-    chosen = [each for each in rows(arguments.data) if fnmatch(each[0], arguments.only)]
+    chosen = [
+        each for each in rows(arguments.data) if any(fnmatch(each[0], p) for p in arguments.only)
+    ]
     job = partial(outcome, method=arguments.method, model=arguments.model)
     results = in_processes(job, [t for _, trials in chosen for t in trials], arguments.workers)
     print(HEADER)
@@ -61,8 +74,6 @@ def main() -> None:
         every += (found := [next(results) for _ in trials])
         print(row(name, found), flush=True)
     print("", flag_rates(every), sep="\n")
-    if arguments.only == "*":
-        print(people_against_femurs(arguments.data))
 
 
 if __name__ == "__main__":

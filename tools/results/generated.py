@@ -107,7 +107,7 @@ def _unrelated(draw: Callable[..., Family], random: Generator) -> Case:
     ours, theirs = draw(UNJOINTED), draw()
     while theirs.kind == ours.kind:
         theirs = draw()
-    one = _rod(random) if random.random() < 0.3 else ours.members[0]
+    one = featureless_rod(random.uniform(0.5, 10)) if random.random() < 0.3 else ours.members[0]
     other = theirs.members[0]
     if random.random() < 0.4:
         other = part_of(other, {(individuals.lone_limb,): 0.5, (individuals.cut,): 0.5}, random)
@@ -115,9 +115,9 @@ def _unrelated(draw: Callable[..., Family], random: Generator) -> Case:
     return Case(*ends, np.empty(0, np.int64), np.empty(0, np.int64))
 
 
-def _rod(random: Generator) -> Individual:
+def featureless_rod(half_length: float) -> Individual:
     ball = spiral_directions(300)
-    points = ball + np.outer(np.sign(ball[:, 2]), [0, 0, random.uniform(0.5, 10)])
+    points = ball + np.outer(np.sign(ball[:, 2]), [0, 0, half_length])
     return Individual(points, ConvexHull(points).simplices, np.full((len(ball), 6), np.nan))
 
 

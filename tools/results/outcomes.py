@@ -6,21 +6,29 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import spearmanr
 
 import shapecorr
+from shapecorr.evaluation.ruler import Ruler
+from shapecorr.geometry.triangles import face_areas
 from tools.results.trials import Trial, mean_error
 
 WRONG, RIGHT = 10, 4  # a map with more error must be flagged, and one with less should not be
-HEADER = (
-    "| Set | Pairs | Mean error | Median | Over 10 | IoU | Flagged | Longest | Starts that won |\n"
-    "|---|--:|--:|--:|--:|--:|--:|--:|---|"
-)
+COLUMNS = (
+    "Pairs", "Mean error", "Median", "Over 10", "IoU", "Flagged", "Within bound", "Rank correlation",
+    "Median time", "Longest",
+)  # fmt: skip
+HEADER = f"| Set | {' | '.join(COLUMNS)} | Starts that won |\n|---{'|--:' * len(COLUMNS)}|---|"
 
 
 class Outcome(NamedTuple):
     error: float
     iou: float
     reliable: bool
+    covered: float  # the share of the points whose error is within their bound
+    correlation: float  # between the points' expected and true errors
+    has_doubts: bool
+    related: bool
     seconds: float
     start: str
 
@@ -30,25 +38,51 @@ def outcome(trial: Trial, **options: Any) -> Outcome:
     case, began = trial(), time.perf_counter()
     with warnings.catch_warnings(action="ignore", category=shapecorr.ShapecorrWarning):
         result = shapecorr.match(case.source, case.target, **options)
-    seconds = time.perf_counter() - began
-    error, iou = mean_error(case.errors(result.vertex_map)), case.iou(result.vertex_map)
-    return Outcome(error, iou, result.reliable, seconds, result.method)
+    seconds, ruler = time.perf_counter() - began, Ruler(case.target)
+    errors = case.errors(result.vertex_map, ruler)
+    scored = np.isfinite(errors + result.error_bound[case.known])
+    covered = correlation = np.nan
+    if scored.sum() > 2:
+        unit = (
+            np.sqrt(
+                np.nansum(face_areas(case.target.vertices, case.target.faces))
+                * (case.whole_area or 1)
+            )
+            / 100
+        )
+        lengths, rows = unit * errors[scored], case.known[scored]
+        covered = np.mean(lengths <= result.error_bound[rows])
+        correlation = spearmanr(lengths, result.expected_error[rows]).statistic
+    verdict = result.reliable, covered, correlation, result.doubtful.any(), len(case.known) > 0
+    return Outcome(
+        mean_error(errors), case.iou(result.vertex_map), *verdict, seconds, result.method
+    )
 
 
 def row(name: str, found: Sequence[Outcome]) -> str:
-    errors, ious, reliable, seconds, starts = map(np.array, zip(*found, strict=True))
-    winners = zip(*np.unique(starts, return_counts=True), strict=True)
-    cells = [name, len(found), f"{errors.mean():.2f}", f"{np.median(errors):.2f}"]
-    cells += [(errors > WRONG).sum(), f"{ious.mean():.0f}".replace("nan", "")]
-    cells += [(~reliable).sum(), f"{seconds.max():.1f} s"]
+    every = Outcome(*map(np.array, zip(*found, strict=True)))
+    winners = zip(*np.unique(every.start, return_counts=True), strict=True)
+    cells = [name, len(found), f"{every.error.mean():.2f}", f"{np.median(every.error):.2f}"]
+    cells += [(every.error > WRONG).sum(), _mean(every.iou, ".0f"), (~every.reliable).sum()]
+    cells += [_mean(every.covered, ".0%"), _mean(every.correlation, ".2f")]
+    cells += [f"{np.median(every.seconds):.1f} s", f"{every.seconds.max():.1f} s"]
     cells += [", ".join(f"{start} {count}" for start, count in winners)]
     return f"| {' | '.join(map(str, cells))} |"
 
 
 def flag_rates(found: Sequence[Outcome]) -> str:
-    wrong = [not each.reliable for each in found if each.error > WRONG]
-    right = [not each.reliable for each in found if each.error < RIGHT]
-    return (
-        f"Flagged: {sum(wrong)} of {len(wrong)} maps with error over {WRONG}, "
-        f"and {sum(right)} of {len(right)} under {RIGHT}."
-    )
+    groups = {
+        f"error over {WRONG}": [each for each in found if each.error > WRONG and each.related],
+        f"from {RIGHT} to {WRONG}": [each for each in found if RIGHT <= each.error <= WRONG],
+        f"under {RIGHT}": [each for each in found if each.error < RIGHT],
+        "unrelated shapes": [each for each in found if not each.related],
+    }
+    rows = ["| Maps | Count | Flagged | Passed, with a doubtful region |", "|---|--:|--:|--:|"]
+    for name, some in groups.items():
+        flagged, doubted = sum(not e.reliable for e in some), sum(e.has_doubts for e in some)
+        rows.append(f"| {name} | {len(some)} | {flagged} | {doubted} |")
+    return "\n".join(rows)
+
+
+def _mean(values: np.ndarray, style: str) -> str:
+    return format(np.nanmean(values), style) if np.isfinite(values).any() else ""

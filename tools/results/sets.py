@@ -10,7 +10,7 @@ import numpy as np
 
 from shapecorr.datasets.ground_truth import Annotated, read_annotated
 from shapecorr.evaluation.pairs import choose_pairs
-from tools.results.defects import Defect, cloud, cut, holes, noise, one_side
+from tools.results.defects import Defect
 from tools.results.trials import Case, Trial
 
 
@@ -32,13 +32,12 @@ class Item(NamedTuple):
 Pair = tuple[Item, Item]
 
 
-def trials(pairs: Iterable[Pair], related: bool = True) -> list[Trial]:
-    return [partial(_case, pair, related) for pair in pairs]
+def trials(pairs: Iterable[Pair]) -> list[Trial]:
+    return [partial(_case, pair) for pair in pairs]
 
 
-def _case(pair: Pair, related: bool) -> Case:
-    case = Case.of(*(item.read() for item in pair), scaled=True)
-    return case if related else case._replace(known=case.known[:0], true=case.true[:0])
+def _case(pair: Pair) -> Case:
+    return Case.of(*(item.read() for item in pair), scaled=True)
 
 
 def remeshed(folder: Path, pattern: str) -> list[Item]:
@@ -80,29 +79,3 @@ def whole_test_sets(data: Path) -> Iterator[tuple[str, list[Pair]]]:
         yield f"tosca_r {kind}", forty(remeshed(data / "tosca_r", f"off/{kind}*.off"))
     yield "cat_poses", forty(registered(data / "cat_poses", "*.obj"))
     yield "smal_r test", forty(remeshed(data / "smal_r", "shapes_test/*"))
-
-
-def tuning_pairs(data: Path) -> Iterator[Pair]:
-    people, animals, cats = _tuning_shapes(data)
-    yield from ring(people, 4) + ring(animals, 12) + ring(cats, 5)
-    yield from damaged(ring(people, 6) + ring(animals, 6) + ring(cats, 3), cut)
-    yield from damaged(ring(people, 4) + ring(animals, 3), partial(cut, kept=(0.1, 0.4)))
-    for defect in (holes, cloud, one_side, noise):
-        yield from damaged(ring(people, 1) + ring(animals, 2), defect)
-
-
-def unrelated_pairs(data: Path) -> list[Pair]:
-    """Any map between these is wrong."""
-    people, animals, cats = _tuning_shapes(data)
-    femurs = registered(data / "femurs", "*.ply")[:4]
-    pairs = [(people[0], animals[0]), (cats[0], people[11]), (people[22], femurs[0])]
-    pairs += [(femurs[1], animals[1]), (cats[1], femurs[2])]
-    return pairs + damaged(pairs, cut)
-
-
-def _tuning_shapes(data: Path) -> tuple[list[Item], list[Item], list[Item]]:
-    return (
-        remeshed(data / "faust_r", "off/*0[0-7]?.off"),
-        remeshed(data / "smal_r", "shapes_train/*"),
-        remeshed(data / "tosca_r", "off/cat*.off"),
-    )

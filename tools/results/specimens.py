@@ -6,11 +6,13 @@ ICT-FaceKit. Every target is turned at random. Settings were chosen on every sec
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from shapecorr import Matcher, Shape, load
@@ -20,6 +22,8 @@ from shapecorr.geometry.triangles import face_areas, faces_on_edge, halfedges
 from shapecorr.statistics.procrustes import alignment, is_mirrored, mean_shape
 from shapecorr.transfer.anchors import Projector
 from shapecorr.transfer.landmarks import carry_landmarks, extrapolate_landmarks
+from tools.results.generated import featureless_rod
+from tools.results.trials import Case, Trial
 
 MOLAR, HEADS = "W18", 4
 EYE_CORNERS, EYES_APART = (19, 28), 90  # among the inner 51 iBUG landmarks; in mm
@@ -87,6 +91,27 @@ def faces(data: Path, heads: Path) -> Pairs:
                 marks = vertices[modes["landmarks"][17:]]
                 head = _in_eye_units(Specimen(f"head {seed}", Shape(vertices, triangles), marks))
                 yield (_turned(head, seed), scan) if back else (scan, _turned(head, seed))
+
+
+def trials(data: Path) -> Iterator[tuple[str, list[Trial]]]:
+    """Scored as any other map is, at the vertices that are nearest to the landmarks."""
+    for pairs in molars, femurs, fragments:
+        yield f"specimens: {pairs.__name__}", [partial(_case, *pair) for pair in pairs(data)]
+    bones = [bone for _, bone in femurs(data)][:4]
+    rod = Specimen("rod", Shape(*featureless_rod(4)[:2]), np.empty((0, 3)))
+    tooth = next(molars(data))[0]._replace(landmarks=rod.landmarks)
+    strangers = [
+        (bone, other)[::way] for bone in bones for other in (rod, tooth) for way in (1, -1)
+    ]
+    yield "unrelated: a femur and a rod or a tooth", [partial(_case, *pair) for pair in strangers]
+
+
+def _case(source: Specimen, target: Specimen) -> Case:
+    if len(source.landmarks) != len(target.landmarks):
+        return Case(source.shape, target.shape, *np.empty((2, 0), np.int64))
+    present, ends = np.isfinite(target.landmarks[:, 0]), (source, target)
+    nearest = (KDTree(end.shape.vertices).query(end.landmarks[present])[1] for end in ends)
+    return Case(source.shape, target.shape, *nearest)
 
 
 def variance_kept(found: list[np.ndarray], observed: list[np.ndarray]) -> float:

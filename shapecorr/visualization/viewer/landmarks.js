@@ -1,4 +1,4 @@
-const CLOSE_UP = 2.5;
+const CLOSE_UP = 4;
 
 const { labels, palette } = JSON.parse(element("scene").textContent);
 const rows = [...document.querySelectorAll("#specimens article")];
