@@ -23,3 +23,17 @@ def prepared_once(monkeypatch):
         return PREPARED[key]
 
     monkeypatch.setattr(Matcher, "prepare", prepare)
+
+
+@pytest.fixture
+def no_doubles_on_the_device(monkeypatch):
+    """Apple's GPUs have no float64, so none may be sent to a device, even if that is the CPU."""
+    import torch
+
+    def to(tensor, *arguments, send=torch.Tensor.to, **options):
+        sent = send(tensor, *arguments, **options)
+        if any(isinstance(each, torch.device) for each in (*arguments, *options.values())):
+            assert sent.dtype != torch.float64
+        return sent
+
+    monkeypatch.setattr(torch.Tensor, "to", to)

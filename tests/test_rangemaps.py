@@ -34,6 +34,8 @@ from shapecorr.models.vertex_patches import pixel_patches
 from shapecorr.range_map import Camera, RangeMap
 from tests import shapes
 
+pytestmark = pytest.mark.usefixtures("no_doubles_on_the_device")
+
 
 @pytest.fixture(scope="module")
 def views(tmp_path_factory):

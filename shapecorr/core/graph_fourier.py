@@ -34,9 +34,13 @@ def filter_spectrum(features: Tensor, modes: Tensor, multipliers: Tensor) -> Ten
 
 
 def _decompose(edge_index: Tensor, weights: Tensor, size: int) -> FourierBasis:
-    adjacency = normalized_adjacency(edge_index, without_loops(edge_index, weights.double()), size)
-    identity = torch.eye(size, dtype=torch.float64, device=weights.device)
+    # On the processor, since not every GPU has doubles.
+    edge_index, exact = edge_index.cpu(), weights.cpu().double()
+    adjacency = normalized_adjacency(edge_index, without_loops(edge_index, exact), size)
+    identity = torch.eye(size, dtype=torch.float64)
     laplacian = identity.index_put((edge_index[1], edge_index[0]), -adjacency.values, True)
     if not torch.allclose(laplacian, laplacian.T, atol=1e-6):
         raise ValueError("spectral filters need an undirected graph; list each edge both ways")
-    return FourierBasis(*(part.to(weights.dtype) for part in torch.linalg.eigh(laplacian)))
+    return FourierBasis(
+        *(part.to(weights.dtype).to(weights.device) for part in torch.linalg.eigh(laplacian))
+    )

@@ -41,6 +41,17 @@ def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> Non
     in_threads(lambda at: kernel(at, min(at + size, count), *arguments), range(0, count, size))
 
 
+@contextmanager
+def at_most(cores: int) -> Iterator[None]:
+    """For all work that this thread starts, in our loops and in libraries."""
+    before, _own.cores = _cores(), min(cores, _cores())
+    try:
+        with threadpool_limits(_own.cores):
+            yield
+    finally:
+        _own.cores = before
+
+
 def _cores() -> int:
     return getattr(_own, "cores", numba.config.NUMBA_NUM_THREADS)
 

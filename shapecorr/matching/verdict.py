@@ -20,7 +20,7 @@ ANY = "any"  # the kind of a map whose start has no weights of its own
 MOST_REVERSED = 0.3
 SMALLEST_PART = 0.12  # of the area; less than a leg, which may belong to either side
 PIN_SLACK, SCALE_SLACK = 2 * SPACING, 0.25
-MIRROR_COST = 0.4  # a left femur fits a mirrored right one better by more than this
+MIRROR_SHARE, MIRROR_COST = 0.8, 0.3
 COMPLAINTS = {
     "stretch": "it tears or stretches the surface",
     "distortion": "it changes distances along the surface",
@@ -55,7 +55,7 @@ class LogisticVerdict:
     def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints) -> Assessment:
         risk = float(weighed(self.risk, evidence))
         risk, reason = self._explained(risk, evidence, mapping, hints.pins)
-        cost = risk + MIRROR_COST * (mapping.target.mirrored and hints.mirror == "auto")
+        cost = cost_of(risk, mapping.target.mirrored and hints.mirror == "auto")
         if not _is_held(hints.pins) and (share := share_covered(mapping)) < SMALLEST_PART:
             reason = f"a part that covers {share:.0%} of a shape fits in several places."
             risk, reason = max(risk, 1), f"{reason} Give a few pins."
@@ -87,6 +87,11 @@ class LogisticVerdict:
             key=lambda flaw: (self.typical[flaw] - float(evidence[flaw])) * self.risk[ANY][flaw],
         )
         return risk, f"{COMPLAINTS[first]}, and {COMPLAINTS[second]}. {advice}"
+
+
+def cost_of(risk: float, mirrored: bool) -> float:
+    """A symmetric body fits its twin's mirror image well, so a mirror must win by far."""
+    return max(risk, MIRROR_SHARE * risk) + MIRROR_COST if mirrored else risk
 
 
 def weighed(by_kind: dict[str, Weights], evidence: Evidence) -> FloatArray:

@@ -1,6 +1,10 @@
 """Where a network runs, and in what precision."""
 
+from typing import Any
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from shapecorr.errors import InputError
 
@@ -15,6 +19,11 @@ def choose_device(name: str) -> torch.device:
     except (RuntimeError, AssertionError, ImportError):
         raise InputError(f"device '{name}' is not available here. Use 'auto' or 'cpu'.") from None
     return device
+
+
+def on_device(array: NDArray[Any], device: torch.device) -> torch.Tensor:
+    """Doubles become singles first, since Apple's GPUs have none."""
+    return torch.from_numpy(array.astype(np.float32) if array.dtype == float else array).to(device)
 
 
 def fastest_precision(device: torch.device) -> torch.dtype:

@@ -14,6 +14,7 @@ from shapecorr.geometry.geodesics import Sampling
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.shot import CELLS, surface_shot
 from shapecorr.geometry.surface import Surface
+from shapecorr.models.devices import on_device
 from shapecorr.models.vertex_patches import heat_patches, pixel_patches, spread_polar_patches
 from shapecorr.range_map import RangeMap
 from shapecorr.shape import Shape
@@ -117,9 +118,7 @@ def receptive_field(arrays: Arrays, rows: IntArray, layers: int) -> tuple[Arrays
 
 
 def as_inputs(arrays: Arrays, device: torch.device) -> VertexInputs:
-    levels, neighbors, pseudo = (
-        torch.from_numpy(arrays[name]).to(device) for name in VertexInputs._fields
-    )
+    levels, neighbors, pseudo = (on_device(arrays[name], device) for name in VertexInputs._fields)
     return VertexInputs(levels.float().div_(LEVELS), neighbors.long(), pseudo.float())
 
 

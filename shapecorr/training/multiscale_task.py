@@ -15,7 +15,7 @@ from shapecorr.datasets.variants import Augmentation, Variant, variant
 from shapecorr.errors import InputError
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.models.atlas import LABELS, chart_reference
-from shapecorr.models.devices import mixed_precision
+from shapecorr.models.devices import mixed_precision, on_device
 from shapecorr.models.model import SampleModel
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import describe
@@ -80,7 +80,7 @@ class MultiscaleTask:
         if self.twins is not None and random.random() < 0.5:
             pyramid, vertices = pyramid.mirrored(), self.twins[vertices]
         rows, labels, weights = (
-            torch.from_numpy(array).to(self.device)
+            on_device(array, self.device)
             for array in (example.rows[chosen], *self._targets(vertices, example.shares[chosen]))
         )
         with mixed_precision(self.device):

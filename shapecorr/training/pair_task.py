@@ -11,7 +11,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from shapecorr.arrays import FloatArray
-from shapecorr.models.devices import mixed_precision
+from shapecorr.models.devices import mixed_precision, on_device
 from shapecorr.models.model import PairModel
 from shapecorr.models.pair.hints import pin_conflict
 from shapecorr.models.pair.network import Belief
@@ -74,7 +74,7 @@ class PairTask:
 
         with mixed_precision(self.device):
             opening, *beliefs = network(example.pair, random.choice(ROUNDS), pin)
-        truths = [torch.from_numpy(way).to(self.device) for way in example[1:]]
+        truths = [on_device(way, self.device) for way in example[1:]]
         targets = [_soft_match(truth * density**0.5) for truth in truths]
         # Told a wrong pin, it should make the best of it, and then distrust the result.
         matching = sum(_cross_entropy(each, targets) for each in beliefs[1:]) * (not misled)

@@ -19,7 +19,7 @@ from shapecorr.formats.tensors import Arrays
 from shapecorr.geometry.geodesics import distances_between
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.repair.cleaning import clean
-from shapecorr.models.devices import mixed_precision
+from shapecorr.models.devices import mixed_precision, on_device
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import (
     as_inputs,
@@ -142,4 +142,4 @@ class VertexTask:
         return Example(features, rows[usable], labels[usable])
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+        return on_device(array, self.device)

@@ -15,6 +15,7 @@ from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.correspondence.surface_map import closest_map
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.meshes.files import load
+from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
 from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
 from shapecorr.formats.output import PathLike, check_output, write_whole
@@ -173,13 +174,14 @@ def _write_scene(
 ) -> None:
     fitted = Shape(positions, template.faces)
     turns = local_turns(template, positions, mirrored) if len(template.faces) else None
-    if rig := read_rig(scene, len(positions)):
-        bind(scene, positions, deformed_rig(rig, template, fitted), turns)
-    else:
-        for piece in scene.pieces:
-            own = np.eye(3) if turns is None else turns[piece.vertices]
-            piece.move(positions[piece.vertices], own, piece.matrices)
-    scene.write(path, space)
+    with schema_errors(template.name):
+        if rig := read_rig(scene, len(positions)):
+            bind(scene, positions, deformed_rig(rig, template, fitted), turns)
+        else:
+            for piece in scene.pieces:
+                own = np.eye(3) if turns is None else turns[piece.vertices]
+                piece.move(positions[piece.vertices], own, piece.matrices)
+        scene.write(path, space)
 
 
 def _cleaned_template(shape: Shape) -> Cleaned:

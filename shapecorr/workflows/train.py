@@ -20,7 +20,6 @@ from shapecorr.formats.output import PathLike, check_output
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import face_areas
 from shapecorr.inputs import check_choice, check_seed
-from shapecorr.models.devices import choose_device
 from shapecorr.models.model import save_model
 from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES
 from shapecorr.progress import Progress, silent
@@ -130,7 +129,7 @@ def train(
             f"{checkpoint}: holds an unfinished run. Add --resume, or delete it to start again."
         )
 
-    with joined_group(choose_device(device)) as group:
+    with joined_group(device) as group:
         progress = progress if group.leads else silent
         _check_shapes(collection, arch, group, progress)
         with torch.random.fork_rng(devices=[]):

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from shapecorr.correspondence.pullback import Pullback
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.materials.appearance import GRAY
+from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.scenes.attributes import (
     ATTRIBUTE_SUFFIXES,
@@ -105,7 +106,8 @@ def transfer_attributes(
         )
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
     if output is not None and output.suffix.lower() == ".glb":
-        _write_scene(output, target, b, values, kinds)
+        with schema_errors(b.name):
+            _write_scene(output, target, b, values, kinds)
     elif output is not None:
         write_attributes(output, b, values)
     result = Attributed(kinds=kinds, output=output, **coverage(mapping))

@@ -7,7 +7,6 @@ from typing import Unpack
 import numpy as np
 
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.access import naming
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.scenes.gltf_rig import bind, read_rig
@@ -75,10 +74,12 @@ def transfer_rig(
             "Match with --mirror no."
         )
     rig = rig._replace(morphs={name: each for name, each in rig.morphs.items() if each.nnz})
-    rig, borrowed = carried_rig(rig, a, b, mapping)
-    _warn_of_losses(scene, b, rig)
-    bind(scene, b.vertices, rig)
-    scene.write(path, b.space)
+    with schema_errors(a.name):
+        rig, borrowed = carried_rig(rig, a, b, mapping)
+    with schema_errors(b.name):
+        _warn_of_losses(scene, b, rig)
+        bind(scene, b.vertices, rig)
+        scene.write(path, b.space)
     return Rigged(
         output=path,
         joints=np.compress(rig.skeleton.is_joint, rig.skeleton.names).tolist(),
@@ -92,7 +93,7 @@ def transfer_rig(
 def _skinned_rig(given: PathLike, shape: Shape) -> Rig:
     if (path := mesh_file_of(given)) and is_gltf(path):
         scene = Scene.read(path)
-        with naming(path), schema_errors():
+        with schema_errors(shape.name):
             skinned = any("skin" in piece.node for piece in scene.pieces)
             if skinned and (rig := read_rig(scene, len(shape.vertices))):
                 return rig

@@ -13,6 +13,7 @@ from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.access import opening
 from shapecorr.formats.materials.appearance import UNPAINTED, Appearance, Layout, Paint
 from shapecorr.formats.meshes.depth_images import Intrinsics
+from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike, check_output, not_ours
 from shapecorr.formats.scenes.attributes import vertex_colors
 from shapecorr.formats.scenes.scene import is_gltf
@@ -195,8 +196,9 @@ def _write(path: Path, given: ShapeLike, shape: Shape, look: Appearance) -> None
         warn_of_flattening(given, path)
         write_textured_obj(path, shape, smooth_normals(shape), look)
     else:
-        paint_scene(scene := bare_scene(given, shape), look)
-        scene.write(path, shape.space)
+        with schema_errors(shape.name):
+            paint_scene(scene := bare_scene(given, shape), look)
+            scene.write(path, shape.space)
 
 
 def _warn(message: str) -> None:

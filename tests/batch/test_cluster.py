@@ -4,6 +4,7 @@ import asyncio
 import json
 import multiprocessing
 import os
+import threading
 import time
 import warnings
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from shapecorr import InputError, ShapecorrWarning, load_map, match, match_many
+from shapecorr.geometry.threads import in_threads
 from shapecorr.workflows.batch import cluster
 
 distributed = pytest.importorskip("distributed")
@@ -98,3 +100,20 @@ def test_an_address_that_is_none_is_named(scans, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.1)
     with pytest.raises(InputError, match="nonsense://a: no Dask scheduler answers"):
         match_many("template.ply", scans, scheduler="nonsense://a", **QUICK)
+
+
+def threads_or_death(item):
+    if item.name == "huge":
+        os._exit(1)
+    return len(set(in_threads(lambda _: time.sleep(0.01) or threading.get_ident(), range(4))))
+
+
+def test_an_item_that_kills_workers_costs_only_itself_and_workers_keep_to_their_threads(dask):
+    address, client, _ = dask
+    client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
+    items = [Path(name) for name in ("huge", *"abcdefg")]
+    found = {}
+    with warnings.catch_warnings(action="ignore", category=ShapecorrWarning):
+        for outcome in cluster.on_cluster(threads_or_death, items, address):
+            found[outcome.item.name] = outcome.result
+    assert found == {"huge": None} | dict.fromkeys("abcdefg", 1)

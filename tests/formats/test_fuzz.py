@@ -7,13 +7,14 @@ import os
 import random
 import re
 import struct
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import trimesh
 
-from shapecorr import InputError, Shape, load, load_map
-from shapecorr.correspondence import of_vertex_map
+from shapecorr import InputError, Shape, load, load_map, transfer_rig
+from shapecorr.correspondence import of_vertex_map, placed
 from shapecorr.formats.graph_data.graph_tables import read_graph_tables
 from shapecorr.formats.landmarks.files import read_landmarks
 from shapecorr.formats.meshes.depth_images import write_depth_image
@@ -24,6 +25,7 @@ from shapecorr.formats.tables.pins import read_pins
 from shapecorr.formats.tables.vertex_tables import read_vertex_table
 from shapecorr.range_map import Camera
 from tests import shapes, textures
+from tests.characters import write_character
 from tests.formats.test_gltf import DOCUMENT, skinned
 from tests.formats.test_landmarks import FILES
 from tests.formats.test_meshes import as_text
@@ -49,6 +51,16 @@ def whole_mesh(path):
     painted(path, layout, read_paints(path, layout)[0])
 
 
+def whole_scene(path):
+    """All that `transfer rig` does with a source, and with a target."""
+    transfer_rig(path, path, output=path.with_name("rigged.glb"), map=identity(load(path)))
+
+
+def identity(shape):
+    found = placed(of_vertex_map(np.arange(len(shape.vertices))), shape, shape, "")
+    return replace(found, method="given", reliable=True)
+
+
 def landmarks(path):
     found = read_landmarks(path, CUBE)
     assert found.points.shape == (len(found.labels), 3)
@@ -68,6 +80,7 @@ CASES = {
     },
     "gltf": ("a.gltf", json.dumps(DOCUMENT).encode(), whole_mesh),
     "skinned": ("a.gltf", json.dumps(skinned()).encode(), whole_mesh),
+    "scene": ("hero.glb", None, whole_scene),
     "mtl": ("skin.mtl", None, lambda path: whole_mesh(path.with_suffix(".obj"))),
     "texture": ("skin0.png", None, lambda path: whole_mesh(path.with_name("skin.obj"))),
     "depth": ("view.png", None, load),
@@ -95,6 +108,7 @@ def written(tmp_path_factory):
     shapes.write_ply(folder / "binary.ply", *shapes.cube())
     write_depth_image(folder / "view.png", np.full((4, 4), 900, np.uint16), Camera(90, 90, 2, 2))
     of_vertex_map(np.arange(4)).save(folder / "map.npz")
+    write_character(folder / "hero.glb", np.zeros((12, 2)), resolution=1)
     return write_tables(folder)
 
 

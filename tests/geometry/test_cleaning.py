@@ -194,3 +194,14 @@ LINE = np.outer(np.arange(COUNT), [1, 2, 3])
 def test_an_unusable_shape_is_refused_with_the_cause(vertices, faces, cause):
     with pytest.raises(InputError, match=f"^scan.ply: has {cause}"):
         clean(Shape(vertices, faces, name="scan.ply"))
+
+
+@pytest.mark.parametrize(("crack", "welded"), [(0.002, True), (0.15, False)])
+def test_cracked_soup_is_welded_or_at_least_joined_by_few_links(crack, welded):
+    vertices, faces = shapes.icosphere(20)  # whose edges are 0.06 long
+    corners = vertices[faces].reshape(-1, 3)
+    corners = corners + np.random.default_rng(0).normal(0, 0.06 * crack, corners.shape)
+    surface = clean(Shape(corners, np.arange(len(corners)).reshape(-1, 3))).surface
+    assert (len(surface) == len(vertices)) == welded
+    assert len(surface.graph.edges) < 15 * len(surface)
+    assert len(surface.faces) > 0.9 * len(faces)

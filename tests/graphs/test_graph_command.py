@@ -9,6 +9,8 @@ from shapecorr.cli import app
 from shapecorr.workflows import graph_report
 from tests.graphs import samples
 
+pytestmark = pytest.mark.usefixtures("no_doubles_on_the_device")
+
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):

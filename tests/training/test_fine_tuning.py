@@ -20,6 +20,8 @@ from shapecorr.training.fine_tuning import training_pairs
 from tests import shapes
 from tests.layouts import piece, save, write_landmarks, write_part
 
+pytestmark = pytest.mark.usefixtures("no_doubles_on_the_device")
+
 WHOLE = shapes.creature(resolution=10)
 X = WHOLE.vertices[:, 0]
 A, B = Path("set/a.ply"), Path("set/b.ply")

@@ -2,10 +2,12 @@ import signal
 import sys
 from contextlib import contextmanager
 
+import pytest
 import torch
 from torch.distributed.launcher import LaunchConfig, elastic_launch
 
 import shapecorr
+from shapecorr.training.process_group import _own_device
 
 # What torchrun does, except that it forks, which spares each process the import of PyTorch.
 TORCHRUN = LaunchConfig(
@@ -54,3 +56,15 @@ def test_two_processes_train_the_model_that_one_does(poses, tmp_path, monkeypatc
     assert shapecorr.load_model(tmp_path / "group").training["batch"] == 2
     gap, control = (torch.dist(weights("group"), weights(name)) for name in ("alone", "half"))
     assert gap < 0.02 * control
+
+
+def test_more_processes_than_gpus_use_the_processor_or_are_refused(monkeypatch):
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert _own_device("auto") == _own_device("cuda") == "cuda:1"
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    with pytest.warns(shapecorr.ShapecorrWarning, match="all use the processor"):
+        assert _own_device("auto") == "cpu"
+    with pytest.raises(shapecorr.InputError, match="2 processes here, where there are 1 GPUs"):
+        _own_device("cuda")

@@ -16,6 +16,8 @@ from shapecorr.training.task import Turn
 from shapecorr.workflows import train as workflow
 from tests import shapes
 
+pytestmark = pytest.mark.usefixtures("no_doubles_on_the_device")
+
 NAN_LOSS = torch.tensor(np.nan, requires_grad=True)
 
 

@@ -13,7 +13,7 @@ from shapecorr.datasets.deformation import warped
 from shapecorr.datasets.ground_truth import annotate, labelled
 from shapecorr.datasets.individuals import Individual
 from shapecorr.datasets.observations import CUTS_ALONE, OTHER_LOSSES, Losses, part_of
-from shapecorr.geometry.triangles import vertex_normals
+from shapecorr.geometry.triangles import face_areas, unit_vectors, vertex_normals
 from shapecorr.geometry.visibility import spiral_directions
 from shapecorr.shape import Shape
 from shapecorr.training.pair_examples import Family
@@ -72,6 +72,41 @@ def _specimens(losses: Losses | None, draw: Callable[..., Family], random: Gener
             other = other.mirrored()._replace(template=other.template)
         pair = one, _lose(other, losses, random)
         if case := _case(*pair[:: random.choice([-1, 1])], random):
+            return case
+
+
+def _knobbly(losses: Losses | None, draw: Callable[..., Family], random: Generator) -> Case:
+    """Two crowns with the same cusps, or two long bones with the same knobs, of either side."""
+    ball, count = spiral_directions(3_000), random.integers(4, 12)
+    is_bone, variation = random.random() < 0.4, random.uniform(0.03, 0.13)
+    faces = ConvexHull(ball).simplices.astype(np.int64)
+    faces = np.where(np.linalg.det(ball[faces])[:, None] < 0, faces[:, ::-1], faces)
+    centers = random.normal(size=(count, 3)) * [1, 1, 1.5 if is_bone else 0.4] + [0, 0, not is_bone]
+    heights, widths = random.uniform(-0.15, 0.6, count), random.uniform(0.15, 0.45, count)
+    sides, shaft = random.uniform(0.6, 1.3, 3), is_bone * random.uniform(1, 6)
+
+    def grown(variation: float) -> np.ndarray:
+        own = unit_vectors(unit_vectors(centers) + random.normal(0, variation, centers.shape))
+        knobs = np.exp((ball @ own.T - 1) / widths**2) @ (
+            heights * random.lognormal(0, 3 * variation, count)
+        )
+        points = ball * (1 + knobs[:, None]) * sides
+        points[:, :2] *= 1 - 0.5 * is_bone * np.exp(-12 * ball[:, 2:] ** 2)
+        points[:, 2] += shaft * np.tanh(5 * ball[:, 2])
+        return points / np.sqrt(face_areas(points, faces).sum())
+
+    template = np.hstack([base := grown(0), vertex_normals(base, faces)])
+    while True:
+        pair = [_varied(Individual(grown(variation), faces, template), 0.7, random) for _ in "ab"]
+        if not is_bone:
+            pair = [
+                each.only(faces[ball[faces[:, 0], 2] > random.normal(-0.2, 0.04)]) for each in pair
+            ]
+            pair = [each._replace(vertices=each.vertices / each.area**0.5) for each in pair]
+        one, other = (each.subdivided() for each in pair)
+        if random.random() < 0.5:
+            other = other.mirrored()._replace(template=other.template)
+        if case := _case(one, _lose(other, losses, random), random):
             return case
 
 
@@ -156,6 +191,9 @@ KINDS = (
     partial(_members, (None, None), UNJOINTED),
     partial(_members, (CUTS_ALONE | OTHER_LOSSES, None), PEOPLE),
     _scanned,
-    partial(_specimens, None),
+    partial(_knobbly, None),
     partial(_members, (CUTS_ALONE, CUTS_ALONE), SHARES),
+    partial(_knobbly, None),
+    partial(_knobbly, CUTS_ALONE),
+    partial(_members, (OTHER_LOSSES, None), SHARES),
 )

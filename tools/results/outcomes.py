@@ -15,8 +15,8 @@ from tools.results.trials import Trial, mean_error
 
 WRONG, RIGHT = 10, 4  # a map with more error must be flagged, and one with less should not be
 COLUMNS = (
-    "Pairs", "Mean error", "Median", "Over 10", "IoU", "Flagged", "Within bound", "Rank correlation",
-    "Median time", "Longest",
+    "Pairs", "Mean error", "Median", "Over 10", "IoU", "Flagged", "Within bound",
+    "Rank correlation", "Median time", "Longest",
 )  # fmt: skip
 HEADER = f"| Set | {' | '.join(COLUMNS)} | Starts that won |\n|---{'|--:' * len(COLUMNS)}|---|"
 

@@ -33,16 +33,24 @@ WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 @contextmanager
-def schema_errors() -> Iterator[None]:
-    """Any JSON value can stand where the schema wants another; this spares a check on each one."""
+def schema_errors(name: str = "") -> Iterator[None]:
+    """Any JSON value can stand where the schema wants another; this spares a check on each one.
+
+    `name` is the file's, where nothing else adds it.
+    """
     try:
-        yield
+        with np.errstate(all="ignore"):
+            yield
+        return
+    except InputError:
+        raise
     except RecursionError:
-        raise damaged("its JSON is nested too deeply") from None
+        evidence = "its JSON is nested too deeply"
     except (ArithmeticError, AttributeError, LookupError, TypeError) as error:
-        raise damaged(f"a glTF field is missing or of the wrong kind ({error})") from None
+        evidence = f"a glTF field is missing or of the wrong kind ({error})"
     except ValueError as error:
-        raise damaged(f"a glTF field has an invalid value ({error})") from None
+        evidence = f"a glTF field has an invalid value ({error})"
+    raise InputError(f"{name}: {damaged(evidence)}") if name else damaged(evidence)
 
 
 class Document:

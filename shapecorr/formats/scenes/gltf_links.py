@@ -95,7 +95,7 @@ def write_glb(path: Path, root: Json) -> None:
     required = used.intersection(document.pop("extensionsRequired", []))
     lists = {"extensionsUsed": used, "extensionsRequired": required}
     document |= {key: sorted(names) for key, names in lists.items() if names}
-    text = json.dumps(document).encode()
+    text = json.dumps(document, allow_nan=False).encode()
     chunks = {b"JSON": text + b" " * (-len(text) % 4), b"BIN\0": bytes(writer.buffer)}
     body = b"".join(struct.pack("<I4s", len(each), kind) + each for kind, each in chunks.items())
     write_whole(path, struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body)

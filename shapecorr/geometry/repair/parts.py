@@ -18,7 +18,7 @@ from shapecorr.geometry.visibility import exposure
 CONTACT = 0.02  # parts this close touch; just under the longest edge of a split mesh
 SKIN, ALONGSIDE = 0.5, 0.03  # its least share of the area, and the gap to an accessory
 CRUMB = 0.01
-MOST_CLUSTERS = 64
+MOST_CLUSTERS, MOST_PARTS = 64, 5_000
 
 
 class Debris(NamedTuple):
@@ -46,9 +46,11 @@ def assemble(
 
     # One point for each part in each small cube keeps the searches bounded on dense meshes.
     used = np.flatnonzero(part_areas[part] > 0)
-    cubes = np.column_stack([grid_cells(points[used], CONTACT / 3), part[used]])
-    delegates = used[distinct_rows(cubes)[0]]
+    cubes = np.column_stack([grid_cells(points[used], CONTACT / 3), _unless_soup(part[used])])
+    first, cube = distinct_rows(cubes)
+    delegates = used[first]
     near = delegates[KDTree(points[delegates]).query_pairs(CONTACT, output_type="ndarray")]
+    near = np.vstack([near, np.column_stack([used, delegates[cube]])])
     contacts = near[part[near[:, 0]] != part[near[:, 1]]]
     cluster = components(len(part_areas), part[contacts])[part]
 
@@ -90,9 +92,14 @@ def hidden_faces(
     cubes = grid_cells(vertices[faces].mean(axis=1), CONTACT)
     normals = area_vectors(vertices, faces)
     facing = np.hstack([normals, -normals]).argmax(axis=1)
-    group = distinct_rows(np.column_stack([cubes, part[faces[:, 0]], facing]))[1]
+    group = distinct_rows(np.column_stack([cubes, _unless_soup(part[faces[:, 0]]), facing]))[1]
     front, back = exposure(vertices, faces)
     return (np.bincount(group, front if wound else front + back) == 0)[group]
+
+
+def _unless_soup(part: IntArray) -> IntArray:
+    """Loose triangles count as one part, or each would touch hundreds."""
+    return part * (np.count_nonzero(np.bincount(part)) < MOST_PARTS)
 
 
 def _bridge(

@@ -7,6 +7,9 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.triangles import boundary_vertices
 
+CRACK = 0.25  # of a triangle's shortest edge, at the most
+PROBES = 2_000
+
 
 def weld(vertices: FloatArray, faces: IntArray, tolerance: float) -> IntArray:
     """(n,), the vertex that stands for each: the first of those that meet it along a seam.
@@ -18,10 +21,20 @@ def weld(vertices: FloatArray, faces: IntArray, tolerance: float) -> IntArray:
     if len(on_seam):
         # Exact copies first: a search would pair each of them with all the others.
         distinct, copy_of = distinct_rows(vertices[on_seam])
-        near = KDTree(vertices[on_seam[distinct]]).query_pairs(tolerance, output_type="ndarray")
+        tree = KDTree(vertices[on_seam[distinct]])
+        width = max(tolerance, _crack_width(tree, vertices, faces))
+        near = tree.query_pairs(width, output_type="ndarray")
         group = components(len(distinct), near)[copy_of]
         leader[on_seam] = on_seam[np.unique(group, return_index=True)[1]][group]
     return leader
+
+
+def _crack_width(tree: KDTree, vertices: FloatArray, faces: IntArray) -> float:
+    """If most points on seams have a near copy, the noise between copies; otherwise zero."""
+    gap = np.median(tree.query(tree.data[:: 1 + tree.n // PROBES], [2])[0])
+    some = faces[:: 1 + len(faces) // PROBES]
+    edge = np.median(np.linalg.norm(vertices[some] - vertices[some[:, [1, 2, 0]]], axis=2).min(1))
+    return float(min(4 * gap, CRACK * edge)) if gap < CRACK * edge / 3 else 0.0
 
 
 def proper_faces(faces: IntArray) -> IntArray:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shapecorr.models.devices import fastest_precision
+from shapecorr.models.devices import fastest_precision, on_device
 from shapecorr.models.pair.hints import PIN_PRIOR
 from shapecorr.models.pair.network import (
     DIRECTIONS,
@@ -73,7 +73,7 @@ def _block(width: int) -> nn.Module:
 
 
 def _as_tensors(tokens: Tokens, device: torch.device) -> Tokens:
-    tensors = Tokens(*(torch.from_numpy(array).to(device) for array in tokens))
+    tensors = Tokens(*(on_device(array, device) for array in tokens))
     large = "relations", "turns", "offsets"
     precision = fastest_precision(device)
     return tensors._replace(**{name: getattr(tensors, name).to(precision) for name in large})

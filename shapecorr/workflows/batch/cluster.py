@@ -12,6 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.geometry.threads import at_most
 from shapecorr.workflows.batch.outcome import Outcome, Task, attempt
 
 CONNECT_SECONDS, POLL_SECONDS = 10, 0.2
@@ -23,27 +24,42 @@ _one_item_at_a_time = threading.Lock()
 def on_cluster(task: Task, items: Sequence[Path], address: str) -> Iterator[Outcome]:
     """Yields as items finish. Dask gives the item of a worker that dies to another."""
     with _connected(address) as client:
-        from distributed import KilledWorker, as_completed
-
         # Submitted and not scattered, so that it outlives the worker that holds it.
         packed = client.submit(bytes, pickle.dumps((uuid4(), task)), pure=False)
-        jobs = client.map(_work, items, packed=packed, folder=Path.cwd(), pure=False)
-        item_of = dict(zip(jobs, items, strict=True))
-        finished = as_completed(jobs, loop=client.loop)
-        for _ in jobs:
-            try:
-                _wait(finished, client, address)
-                outcome = (job := next(finished)).result()
-            except KilledWorker:
-                outcome = Outcome(item_of[job], _deaths(item_of[job]))
-            except ShapecorrWarning:  # which the caller has made an error
-                raise
-            except Exception as error:  # an item's own failures are outcomes, so this hits all
-                raise ShapecorrError(
-                    f"{address}: the cluster failed with {error!r}. Check that it is running, and "
-                    f"that its workers have this release of shapecorr and can see {Path.cwd()}."
-                ) from None
-            yield outcome
+        suspects = []
+        for item, outcome in _submitted(client, address, packed, items):
+            if outcome is None:
+                suspects.append(item)
+            else:
+                yield outcome
+        # Dask blames a death on all that the worker had queued, so each gets a turn alone.
+        for item in suspects:
+            alone = next(_submitted(client, address, packed, [item]))[1] if suspects[1:] else None
+            yield alone or Outcome(item, _deaths(item))
+
+
+def _submitted(
+    client: Any, address: str, packed: Any, items: Sequence[Path]
+) -> Iterator[tuple[Path, Outcome | None]]:
+    """None for an item that Dask has given up, after too many deaths."""
+    from distributed import KilledWorker, as_completed
+
+    jobs = client.map(_work, items, packed=packed, folder=Path.cwd(), pure=False)
+    item_of, finished = dict(zip(jobs, items, strict=True)), as_completed(jobs, loop=client.loop)
+    for _ in jobs:
+        try:
+            _wait(finished, client, address)
+            outcome = (job := next(finished)).result()
+        except KilledWorker:
+            outcome = None
+        except ShapecorrWarning:  # which the caller has made an error
+            raise
+        except Exception as error:  # an item's own failures are outcomes, so this hits all
+            raise ShapecorrError(
+                f"{address}: the cluster failed with {error!r}. Check that it is running, and "
+                f"that its workers have this release of shapecorr and can see {Path.cwd()}."
+            ) from None
+        yield item_of[job], outcome
 
 
 def _wait(finished: Any, client: Any, address: str) -> None:
@@ -78,8 +94,12 @@ def _deaths(item: Path) -> ShapecorrError:
 
 
 def _work(item: Path, packed: bytes, folder: Path) -> Outcome:
+    from distributed import get_worker
+
     with _one_item_at_a_time, contextlib.chdir(folder):
-        return attempt(_unpacked(packed), item)
+        task = _unpacked(packed)  # first, so that the libraries that it loads are limited too
+        with at_most(get_worker().state.nthreads):
+            return attempt(task, item)
 
 
 @lru_cache(maxsize=1)
