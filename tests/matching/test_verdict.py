@@ -1,18 +1,23 @@
 import hashlib
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from shapecorr import Shape
+from shapecorr import Shape, match
 from shapecorr.geometry.repair.cleaning import clean
-from shapecorr.matching import Hints
-from shapecorr.matching.flaws import Flaws, mean_flaws
+from shapecorr.matching import Hints, Proposal
+from shapecorr.matching.contest import Candidate, winner_among
+from shapecorr.matching.evidence import measured
+from shapecorr.matching.flaws import Flaws, flaws_at_samples, mean_flaws
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.verdict import LogisticVerdict, map_evidence, sample_evidence
+from shapecorr.matching.verdict import LogisticVerdict
 from shapecorr.models.people import PEOPLE_MODEL
 from tests import shapes
+from tests.matching.pairs import CREATURE, MATCHER, TRUE_MAP, TRUTH, prepared
 
 VERDICT = LogisticVerdict.load()
 
@@ -27,47 +32,90 @@ def mapped(spheres, moved):
     return SampleMap(source, target, *nearest_both_ways(moved, target.points)).completed()
 
 
+def judged(mapping, **evidence):
+    return VERDICT(mapping, {**measured(mapping), **evidence}, Hints())
+
+
+def flaws(mapping):
+    return Flaws(*mean_flaws(mapping, flaws_at_samples(mapping)))
+
+
+def true_map():
+    source, target = prepared("creature"), prepared("posed")
+    moved = target.inward(source.at_samples(TRUTH))
+    return replace(SampleMap.nearest(source, target, moved, target.points), moved=moved)
+
+
 def test_an_isometry_has_no_flaws_beyond_sampling_noise(spheres):
-    mapping = mapped(spheres, spheres[0].points)
-    flaws = Flaws(*mean_flaws(mapping))
-    assert max(flaws.distortion, flaws.round_trip, flaws.reversal, flaws.omission) < 0.02
-    assert VERDICT(mapping, {}, Hints()).reliable
+    found = flaws(mapped(spheres, spheres[0].points))
+    assert max(found.distortion, found.round_trip, found.reversal, found.omission) < 0.02
+    assert judged(true_map()).reliable
 
 
 def test_a_flip_keeps_distances_and_is_unreliable_whoever_vouches_for_it(spheres):
     mapping = mapped(spheres, spheres[0].points * [-1, 1, 1])
-    assert Flaws(*mean_flaws(mapping)).distortion < 0.02
-    verdict = VERDICT(mapping, {"familiar": 1}, Hints())
+    assert flaws(mapping).distortion < 0.02
+    verdict = judged(mapping, familiar=1)
     assert not verdict.reliable
     assert "reverses the orientation of 100%" in verdict.reason
 
 
 def test_a_map_onto_a_cap_omits_the_rest(spheres):
-    points = spheres[0].points
-    mapping = mapped(spheres, points + np.array([0, 0, 0.5]))
-    assert Flaws(*mean_flaws(mapping)).omission > 0.25
-    assert not VERDICT(mapping, {}, Hints()).reliable
+    mapping = mapped(spheres, spheres[0].points + np.array([0, 0, 0.5]))
+    assert flaws(mapping).omission > 0.25
+    assert not judged(mapping).reliable
 
 
-def test_confidence_falls_where_the_map_is_scrambled(spheres):
-    points = spheres[0].points.copy()
-    height = points[:, 2] / points[:, 2].max()
-    points[height > 0.8] = np.random.default_rng(0).permutation(points[height > 0.8])
-    mapping = mapped(spheres, points)
-    found = VERDICT.confidence(mapping, VERDICT(mapping, {}, Hints()).risk)
-    assert found[height < 0].min() > 0.75
-    assert found[height > 0.85].mean() < 0.5
-
-
-def test_evidence_counts_by_its_name(spheres):
-    mapping = mapped(spheres, spheres[0].points)
-    plain, familiar, unheard_of = (
-        VERDICT(mapping, evidence, Hints()).risk for evidence in ({}, {"familiar": 1}, {"mine": 9})
+def test_a_wrong_limb_on_a_good_body_is_a_doubtful_region_with_errors_in_the_files_units():
+    heights, vertex_map = CREATURE.vertices[:, 2], TRUE_MAP.copy()
+    wrong = heights > 2.8
+    vertex_map[wrong] = np.random.default_rng(0).choice(TRUE_MAP[heights > 1.5], wrong.sum())
+    good, bad = (
+        MATCHER.judge(prepared("creature"), prepared("posed"), m) for m in (TRUE_MAP, vertex_map)
     )
-    assert familiar - plain == pytest.approx(VERDICT.map_weights["familiar"])
-    assert unheard_of == plain
-    assert map_evidence(mapping).keys() <= VERDICT.map_weights.keys()
-    assert sample_evidence(mapping, 0).keys() == VERDICT.sample_weights.keys()
+    assert not good.doubtful_regions and good.confidence.min() > 0.75
+    (region,) = bad.doubtful_regions
+    assert bad.reliable and wrong[region.vertex] and (bad.doubtful[wrong] == 1).mean() > 0.8
+    assert not bad.doubtful[heights < 1].any()
+    errors = np.linalg.norm(bad.points - TRUTH, axis=1)
+    assert 1 / 4 < bad.expected_error[wrong].mean() / errors[wrong].mean() < 4
+    assert np.mean(errors <= bad.error_bound) > 0.85
+
+
+@pytest.mark.parametrize("sides", [(1, 1, 1), (1, 1.5, 2.5)], ids=["a sphere", "end for end"])
+def test_a_shape_that_fits_in_several_ways_is_unreliable(sides):
+    ends = [(each.vertices * sides, each.faces) for each in map(shapes.icosphere, (12, 14))]
+    assert not match(*ends, method="rigid").reliable
+
+
+def test_a_rival_that_fits_as_well_names_the_pin_that_settles_it():
+    true = true_map()
+    tip = true.source.points[:, 2] > np.quantile(true.source.points[:, 2], 0.7)
+    rival = replace(
+        true, forward=np.where(tip, true.forward[true.source.points[:, 2].argmin()], true.forward)
+    )
+    first = Candidate("one", Proposal([true]), true, measured(true), judged(true))
+
+    def against(mapping, lead):
+        assessment = first.assessment._replace(cost=first.assessment.cost + lead)
+        other = first._replace(mapping=mapping, assessment=assessment)
+        return winner_among([first, other], VERDICT, Hints()).assessment
+
+    assert against(true, 0.1).reliable and against(rival, 3).reliable
+    assert not (verdict := against(rival, 0.1)).reliable
+    assert (
+        CREATURE.vertices[int(re.search(r"ambiguous.* vertex (\d+)", verdict.reason)[1]), 2] > 2.5
+    )
+
+
+def test_evidence_counts_by_its_name_and_by_the_kind_of_its_start():
+    mapping = true_map()
+    assert judged(mapping, mine=9) == judged(mapping)
+    trusted, distrusted = (judged(mapping, pair=1, close_distrust=n).risk for n in (0, 2))
+    assert distrusted - trusted == pytest.approx(2 * VERDICT.risk["pair"]["close_distrust"])
+    assert distrusted > trusted
+    weighed = {*VERDICT.risk["any"], *VERDICT.location["any"]}
+    assert measured(mapping).keys() - {"bending", "bending_here"} <= weighed
 
 
 def test_the_weights_were_fitted_to_the_models_that_are_shipped():

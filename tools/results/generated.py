@@ -76,9 +76,17 @@ def _specimens(losses: Losses | None, draw: Callable[..., Family], random: Gener
 
 
 def _knobbly(losses: Losses | None, draw: Callable[..., Family], random: Generator) -> Case:
-    """Two crowns with the same cusps, or two long bones with the same knobs, of either side."""
+    while True:
+        one, other = knobbly_pair(random, is_bone=random.random() < 0.4)
+        if random.random() < 0.5:
+            other = other.mirrored()._replace(template=other.template)
+        if case := _case(one, _lose(other, losses, random), random):
+            return case
+
+
+def knobbly_pair(random: Generator, is_bone: bool) -> list[Individual]:
+    """Two long bones with the same knobs, or two crowns with the same cusps."""
     ball, count = spiral_directions(3_000), random.integers(4, 12)
-    is_bone, variation = random.random() < 0.4, random.uniform(0.03, 0.13)
     faces = ConvexHull(ball).simplices.astype(np.int64)
     faces = np.where(np.linalg.det(ball[faces])[:, None] < 0, faces[:, ::-1], faces)
     centers = random.normal(size=(count, 3)) * [1, 1, 1.5 if is_bone else 0.4] + [0, 0, not is_bone]
@@ -87,27 +95,21 @@ def _knobbly(losses: Losses | None, draw: Callable[..., Family], random: Generat
 
     def grown(variation: float) -> np.ndarray:
         own = unit_vectors(unit_vectors(centers) + random.normal(0, variation, centers.shape))
-        knobs = np.exp((ball @ own.T - 1) / widths**2) @ (
-            heights * random.lognormal(0, 3 * variation, count)
-        )
-        points = ball * (1 + knobs[:, None]) * sides
+        sizes = heights * random.lognormal(0, 3 * variation, count)
+        points = ball * (1 + np.exp((ball @ own.T - 1) / widths**2) @ sizes[:, None]) * sides
         points[:, :2] *= 1 - 0.5 * is_bone * np.exp(-12 * ball[:, 2:] ** 2)
         points[:, 2] += shaft * np.tanh(5 * ball[:, 2])
         return points / np.sqrt(face_areas(points, faces).sum())
 
+    def individual() -> Individual:
+        whole = _varied(Individual(grown(variation), faces, template), 0.7, random)
+        neck = -1 if is_bone else random.normal(-0.2, 0.04)
+        kept = whole.only(faces[ball[faces[:, 0], 2] >= neck])
+        return kept._replace(vertices=kept.vertices / kept.area**0.5).subdivided()
+
+    variation = random.uniform(0.03, 0.13)
     template = np.hstack([base := grown(0), vertex_normals(base, faces)])
-    while True:
-        pair = [_varied(Individual(grown(variation), faces, template), 0.7, random) for _ in "ab"]
-        if not is_bone:
-            pair = [
-                each.only(faces[ball[faces[:, 0], 2] > random.normal(-0.2, 0.04)]) for each in pair
-            ]
-            pair = [each._replace(vertices=each.vertices / each.area**0.5) for each in pair]
-        one, other = (each.subdivided() for each in pair)
-        if random.random() < 0.5:
-            other = other.mirrored()._replace(template=other.template)
-        if case := _case(one, _lose(other, losses, random), random):
-            return case
+    return [individual(), individual()]
 
 
 def _varied(given: Individual, strength: float, random: Generator) -> Individual:
