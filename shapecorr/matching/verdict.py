@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.matching.evidence import FLOOR, share_covered
+from shapecorr.matching.evidence import FLOOR
 from shapecorr.matching.pins import Pins, pinned_scale
 from shapecorr.matching.prepared import SPACING
 from shapecorr.matching.quality import pin_misses
@@ -18,9 +18,8 @@ from shapecorr.matching.stages import Assessment, Errors, Evidence, Hints
 WEIGHTS_FILE = Path(__file__).with_name("verdict.json")  # from tools.results.calibrate
 ANY = "any"  # the kind of a map whose start has no weights of its own
 MOST_REVERSED = 0.3
-SMALLEST_PART = 0.12  # of the area; less than a leg, which may belong to either side
 PIN_SLACK, SCALE_SLACK = 2 * SPACING, 0.25
-MIRROR_SHARE, MIRROR_COST = 0.8, 0.3
+MIRROR_CREDIT, VERY_GOOD = 0.8, -2.2
 COMPLAINTS = {
     "stretch": "it tears or stretches the surface",
     "distortion": "it changes distances along the surface",
@@ -55,11 +54,8 @@ class LogisticVerdict:
     def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints) -> Assessment:
         risk = float(weighed(self.risk, evidence))
         risk, reason = self._explained(risk, evidence, mapping, hints.pins)
-        cost = cost_of(risk, mapping.target.mirrored and hints.mirror == "auto")
-        if not _is_held(hints.pins) and (share := share_covered(mapping)) < SMALLEST_PART:
-            reason = f"a part that covers {share:.0%} of a shape fits in several places."
-            risk, reason = max(risk, 1), f"{reason} Give a few pins."
-        return Assessment(risk, reason, cost)
+        mirrored = mapping.target.mirrored and hints.mirror == "auto"
+        return Assessment(risk, reason, cost_of(risk, mirrored))
 
     def errors(self, mapping: SampleMap, evidence: Evidence, risk: float) -> Errors:
         evidence = {**evidence, **risk_evidence(risk)}
@@ -90,8 +86,11 @@ class LogisticVerdict:
 
 
 def cost_of(risk: float, mirrored: bool) -> float:
-    """A symmetric body fits its twin's mirror image well, so a mirror must win by far."""
-    return max(risk, MIRROR_SHARE * risk) + MIRROR_COST if mirrored else risk
+    """A mirror image is a candidate only if it has beaten every plain pose, which speaks for it.
+
+    But a symmetric body fits its twin's mirror image too, so a very good plain map still wins.
+    """
+    return max(risk - MIRROR_CREDIT, VERY_GOOD) if mirrored else risk
 
 
 def weighed(by_kind: dict[str, Weights], evidence: Evidence) -> FloatArray:

@@ -59,6 +59,7 @@ LOCAL = (
     "dissent",
 )
 SHARPNESS = 4  # of the label, from right to wrong; a soft one also ranks the good maps
+CAUTION = 0.4  # in log odds: a wrong map that passes costs more than a right one that is flagged
 FINEST, COARSEST = 0.003, 0.3  # errors beyond these say no more
 POINTS = 60  # of each map
 
@@ -88,6 +89,8 @@ def _risk_weights(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
     found += [_anonymous(each) for each in found] + [e for one in contests for e in one.judged]
     design = _design([each.evidence for each in found], [*OF_A_MAP, *OF_A_START, *EITHER_WAY[:5]])
     weights = by_kind(design, logistic(_wrongness(found), rivals))
+    for kind in weights.keys() - {GIVEN}:
+        weights[kind]["constant"] = round(weights[kind]["constant"] + CAUTION, 3)
     return weights | {"copy": {"constant": -9.0}}
 
 
@@ -155,7 +158,7 @@ def write(verdict: LogisticVerdict) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.results.calibrate", description=__doc__)
     parser.add_argument("families", type=Path, metavar="FAMILIES")
-    parser.add_argument("--pairs", type=int, default=900)
+    parser.add_argument("--pairs", type=int, default=650)
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     trials = generated_pairs(arguments.families, arguments.pairs)

@@ -50,8 +50,8 @@ def default_starts(
         PinStart(),
         PairStart(pair_network(), seed=seed),
         ExtremityStart(),
-        BentStart(),
         *last,
+        BentStart(),
     ]
 
 

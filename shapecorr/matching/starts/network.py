@@ -1,5 +1,6 @@
 """The start from a network: place both shapes on its reference, and match them there."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -52,7 +53,8 @@ class NetworkStart:
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
         if self.familiar == (self.labeller.knows(source) and self.labeller.knows(target)):
             proposal = self.labeller.propose(source, target, hints)
-            yield replace(proposal, evidence={**proposal.evidence, "familiar": self.familiar})
+            enough = proposal.good_enough if self.familiar else math.inf
+            yield replace(proposal, evidence={"familiar": self.familiar}, good_enough=enough)
 
 
 def labelling_starts(labeller: Labeller, filter_name: str | None) -> ModelStarts:

@@ -24,13 +24,14 @@ from shapecorr.matching.prepared import MIRROR, Prepared
 from shapecorr.matching.refiners.recipes import coarse_to_fine, near_rigid
 from shapecorr.matching.refiners.warp import SKETCH, warp
 from shapecorr.matching.sample_map import SampleMap, distinct
-from shapecorr.matching.stages import CLEARLY_GOOD, Hints, Proposal
+from shapecorr.matching.stages import Hints, Proposal
 
 NORMAL_WEIGHT = 0.02
 MAPPED = 512
 # The agreeing share after a sketch of the warp. Animals in two poses reach 0.45 to 0.65, teeth of
 # two genera 0.65 to 0.85, and bones of one species 0.9.
 WORTH_REFINING, CLEARLY_RIGID = 0.6, 0.72
+GOOD_SPECIMEN = -0.4  # a cost; smooth specimens give the verdict little to vouch for them by
 MIRROR_MARGIN = 1.05
 SYMMETRIC = 1.1  # a shape this much more like its own mirror image than the other has no side
 ELSEWHERE, CLOSE_RIVAL = 0.2, 0.85  # a rival pose's distance, and the score at which it counts
@@ -74,7 +75,7 @@ class KnownPoseStart:
 
 
 class BentStart:
-    """For similar poses. It is a long shot: a body may end back to front with few flaws."""
+    """For similar poses, if the user asks for a rigid start where none fits."""
 
     name = "rigid"
 
@@ -83,9 +84,7 @@ class BentStart:
         placed = np.dstack([poses(source.points), 0.05 * source.normals @ poses.rotations.mT])
         theirs = target.oriented(0.05)[:MAPPED]
         maps = [SampleMap.nearest(source, target, ours[:MAPPED], theirs) for ours in placed]
-        # Any reliable map will do, since only longer shots are left.
-        evidence = {"bent": 1}
-        yield Proposal(distinct(maps, 3), [coarse_to_fine], evidence=evidence, good_enough=0)
+        yield Proposal(distinct(maps, 3), [coarse_to_fine], evidence={"bent": 1})
 
 
 def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
@@ -104,7 +103,7 @@ def _warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Pro
     evidence = {"posed": 1, "misfit": CLEARLY_RIGID - share}
     # Where both lack something, the overlap may be only what happens to fit.
     doubtful = fits.poses.reflect[0] or (sketch.source_lacks and sketch.target_lacks)
-    enough = CLEARLY_GOOD if share > CLEARLY_RIGID and not doubtful else NEVER
+    enough = GOOD_SPECIMEN if share > CLEARLY_RIGID and not doubtful else NEVER
     return Proposal(
         [sketch], [near_rigid], detail=[onto_relief], evidence=evidence, good_enough=enough
     )
