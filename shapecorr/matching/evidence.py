@@ -36,9 +36,8 @@ def measured(mapping: SampleMap) -> Evidence:
     for name, mean, values in zip(Flaws._fields, means, at_samples, strict=True):
         found[name], found[name + HERE] = np.log(mean + FLOOR), _local(values, mapping)
     if shared.any():
-        for name in "stretch", "distortion":
-            worst = np.quantile(np.asarray(found[name + HERE])[shared], 1 - WORST_SHARE)
-            found[f"worst_{name}"] = float(worst)
+        distortion = np.asarray(found[f"distortion{HERE}"])[shared]
+        found["worst_distortion"] = float(np.quantile(distortion, 1 - WORST_SHARE))
     return {**found, **_likeness(mapping), **as_evidence("bending", _bending(mapping), mapping)}
 
 

@@ -5,7 +5,7 @@ from matplotlib import colormaps
 
 from shapecorr.arrays import FloatArray
 from shapecorr.shape import Shape
-from shapecorr.visualization.landmark_report import FROM_BEHIND
+from shapecorr.visualization.landmark_picture import FROM_BEHIND
 from shapecorr.visualization.paints import NO_MATCH
 from shapecorr.visualization.still import Picture, png_bytes, render, side_by_side
 

@@ -91,8 +91,8 @@ def test_aligned_files_keep_the_pose_that_their_shapes_cannot_tell():
         target = MATCHER.prepare((sphere * turn * [1.05, 1.5, 2.4] + 7.1, faces))
         result = WARPED.match(source, target, aligned=True)
         assert error(result.points, sphere * [1.05, 1.5, 2.4] + 7.1, egg) < 1.5
-    (unaligned,) = RigidStart()(source, target, Hints())
-    assert unaligned.evidence["rivalry"] > 0.8
+    one, rival = (each.maps[0].moved for each in RigidStart()(source, target, Hints()))
+    assert np.linalg.norm(one - rival, axis=1).mean() > 0.2
 
 
 def test_curvature_follows_a_bump_too_low_to_move_closest_points():

@@ -115,7 +115,7 @@ def test_evidence_counts_by_its_name_and_by_the_kind_of_its_start():
     assert distrusted - trusted == pytest.approx(2 * VERDICT.risk["pair"]["close_distrust"])
     assert distrusted > trusted
     weighed = {*VERDICT.risk["any"], *VERDICT.location["any"]}
-    assert measured(mapping).keys() - {"bending", "bending_here"} <= weighed
+    assert measured(mapping).keys() <= weighed
 
 
 def test_the_weights_were_fitted_to_the_models_that_are_shipped():

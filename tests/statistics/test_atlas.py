@@ -19,7 +19,7 @@ from shapecorr.formats.npz import read_npz, write_npz
 from shapecorr.formats.scenes.attributes import read_mesh_attributes
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.transfer.anchors import Projector
-from shapecorr.visualization import landmark_report, shape_changes
+from shapecorr.visualization import landmark_picture, shape_changes
 from shapecorr.visualization.score_plot import Scatter, draw_scores
 from shapecorr.workflows.groupwise import rounds
 from shapecorr.workflows.groupwise.configurations import curves_of
@@ -71,7 +71,7 @@ def by_name(result):
 @pytest.fixture(scope="module", autouse=True)
 def less_work():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(landmark_report, "PICTURE_SIZE", 30)
+        patch.setattr(landmark_picture, "PICTURE_SIZE", 30)
         patch.setattr(shape_changes, "SIZE", 30)
         patch.setattr(rounds, "ROUNDS", 2)
         yield

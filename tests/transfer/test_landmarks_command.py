@@ -14,7 +14,7 @@ from shapecorr.cli import app
 from shapecorr.correspondence import of_vertex_map, placed
 from shapecorr.formats.landmarks.tps import tps_record
 from shapecorr.formats.meshes.writing import write_mesh
-from shapecorr.visualization import landmark_report
+from shapecorr.visualization import landmark_picture
 from tests import shapes
 
 TEMPLATE = shapes.creature(0, 6)
@@ -70,7 +70,7 @@ def rows(arguments):
 @pytest.fixture(autouse=True)
 def template(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(landmark_report, "PICTURE_SIZE", 40)
+    monkeypatch.setattr(landmark_picture, "PICTURE_SIZE", 40)
     shapes.write_ply("a.ply", *TEMPLATE)
     write_csv("a.csv", truth(TEMPLATE))
 

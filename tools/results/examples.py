@@ -4,6 +4,7 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence import GIVEN
@@ -15,6 +16,7 @@ from shapecorr.matching.contest import Gaps
 from shapecorr.matching.evidence import measured
 from shapecorr.matching.given import on_samples
 from shapecorr.matching.matcher import Matcher
+from shapecorr.matching.prepared import SAMPLES
 from shapecorr.matching.result import as_correspondence
 from shapecorr.matching.stages import Evidence
 from tools.results.trials import Case, Trial, mean_error
@@ -35,7 +37,7 @@ class Example(NamedTuple):
 
 class Contest(NamedTuple):
     candidates: list[Example]
-    judged: list[Example]  # the true map and the first choice, as a user would bring them
+    judged: list[Example]  # as a user would bring them: the first choice, the truth, and spoiled
 
 
 def contest(trial: Trial) -> Contest:
@@ -53,7 +55,14 @@ def contest(trial: Trial) -> Contest:
             example = scorer(each.start, each.mapping, each.evidence, vertex_map)
             candidates.append(example._replace(gaps=gaps))
         best = np.argmin([each.assessment.cost for each in found])
-        given = [] if any(each.mirrored for each in candidates) else [_true_map(whole), maps[best]]
+        given = [
+            maps[best],
+            true := _true_map(whole),
+            _spoiled(true, *ends),
+            _spoiled(maps[best], *ends),
+        ]
+        if any(each.mirrored for each in candidates):
+            given = []
         return Contest(candidates, [e for each in given for e in _judged(each, ends, scorer)])
 
 
@@ -79,6 +88,17 @@ def _true_map(case: Case) -> IntArray:
     vertex_map = np.full(len(case.source.vertices), -1)
     vertex_map[case.known] = case.true
     return vertex_map
+
+
+def _spoiled(vertex_map: IntArray, source: Prepared, target: Prepared) -> IntArray:
+    """As other programs err: in one region or all over, by noise or by sliding."""
+    random = np.random.default_rng(abs(vertex_map.sum()))
+    cells = source.sampling.cell[source.cleaned.point_of_vertex]
+    inside = source.distances[random.integers(SAMPLES), cells] < random.choice([0.15, 0.3, np.inf])
+    size, rows = 0.01 * 40 ** random.random(), random.choice([1, len(vertex_map)])
+    moved = target.cleaned.vertices[vertex_map] + random.normal(0, size, (rows, 3))
+    nearest = KDTree(target.cleaned.vertices).query(moved)[1]
+    return np.where(inside & (vertex_map >= 0), nearest, vertex_map)
 
 
 def _judged(

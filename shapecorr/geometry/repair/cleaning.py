@@ -187,8 +187,9 @@ def _clean_mesh(
         part = components(len(vertices), halfedges(faces))[kept]
         shown = ~hidden_faces(vertices[kept], index[faces], part)
         if not split and debris is IN_A_SCAN:  # a template's parts stay whole, or go
-            shown = _mostly(shown, part[index[faces[:, 0]]], face_areas(vertices, faces))
-            shown[shown] = ~accessory_faces(vertices, faces[shown])
+            whole = _mostly(shown, part[index[faces[:, 0]]], face_areas(vertices, faces))
+            whole[whole] = ~accessory_faces(vertices, faces[whole], shown[whole])
+            shown = whole
         kept, links = _assemble_mesh(vertices, faces[shown], debris)
         shown &= kept[faces].all(axis=1)
         faces, origin, index = faces[shown], origin[shown], np.cumsum(kept) - 1

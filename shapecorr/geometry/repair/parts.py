@@ -62,8 +62,8 @@ def assemble(
     return kept, np.vstack([contacts[kept[contacts[:, 0]]], bridges])
 
 
-def accessory_faces(vertices: FloatArray, faces: IntArray) -> BoolArray:
-    """(m,), the parts that lie wholly along one skin, such as eyes, lashes and belts.
+def accessory_faces(vertices: FloatArray, faces: IntArray, shown: BoolArray) -> BoolArray:
+    """(m,), the parts that are `shown` (m,) only along one skin, such as eyes, lashes and belts.
 
     They add nothing to its shape, and the links to them would tie the skin together.
     """
@@ -73,7 +73,7 @@ def accessory_faces(vertices: FloatArray, faces: IntArray) -> BoolArray:
     if not SKIN < shares[skin] < 1 - IN_A_SCAN.remainder:
         return np.zeros(len(faces), bool)
     on_skin = part[faces[:, 0]] == skin
-    others = np.unique(faces[~on_skin])
+    others = np.unique(faces[shown & ~on_skin])
     closest = AABBTree(vertices, faces[on_skin])(vertices[others])
     gaps = np.linalg.norm(closest.interpolate(vertices, faces[on_skin]) - vertices[others], axis=1)
     stands_out = np.bincount(part[others], gaps > ALONGSIDE, len(shares)) > 0

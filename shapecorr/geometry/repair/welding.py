@@ -8,6 +8,7 @@ from shapecorr.geometry.graph import components
 from shapecorr.geometry.triangles import boundary_vertices
 
 CRACK = 0.25  # of a triangle's shortest edge, at the most
+SOUP = 0.9  # of the vertices on seams; with fewer, a narrow gap may lie between two layers
 PROBES = 2_000
 
 
@@ -22,7 +23,8 @@ def weld(vertices: FloatArray, faces: IntArray, tolerance: float) -> IntArray:
         # Exact copies first: a search would pair each of them with all the others.
         distinct, copy_of = distinct_rows(vertices[on_seam])
         tree = KDTree(vertices[on_seam[distinct]])
-        width = max(tolerance, _crack_width(tree, vertices, faces))
+        is_soup = len(on_seam) > SOUP * np.count_nonzero(np.bincount(faces.ravel()))
+        width = max(tolerance, _crack_width(tree, vertices, faces) if is_soup else 0)
         near = tree.query_pairs(width, output_type="ndarray")
         group = components(len(distinct), near)[copy_of]
         leader[on_seam] = on_seam[np.unique(group, return_index=True)[1]][group]
