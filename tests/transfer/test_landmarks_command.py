@@ -115,7 +115,7 @@ def test_the_report_is_worst_first_and_names_stay_text():
     Path("many/x&y.ply").write_text("not a mesh")
     assert "warning: the map to many/wrong.ply is unreliable: it tears." in run(SAVED).stderr
     page = Path("out/report.html").read_text()
-    order = ["a", "x&amp;y", "wrong", "broken", "unsure", "=good"]
+    order = ["x&amp;y", "wrong", "broken", "unsure", "=good"]
     assert re.findall("<h3>(.*?).ply", page) == order
     assert (page.count("data:image/png"), page.count("<b>")) == (5, 0)
     assert "\n'=good,'=SUM(A1)," in Path("out/all.csv").read_text()

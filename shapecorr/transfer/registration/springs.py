@@ -48,6 +48,8 @@ def coverage_springs(
     Closest points alone put two fingers on one and leave the next bare. Sinkhorn's scaling
     gives each point about as much of the scan as it has area; a point with none takes no part.
     """
+    if not scan.areas.all():  # over samples that do not pull, the pull would be from one side
+        areas = areas * (scan.areas > 0)[KDTree(scan.points).query(points)[1]]
     count, tree = len(points), KDTree(oriented(points, normals))
     costs, near = tree.query(oriented(scan.points, scan.normals), min(CANDIDATES, count))
     affinity = areas[near] * np.exp((costs[:, :1] ** 2 - costs**2) / (2 * (reach / 3) ** 2))
