@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import GIVEN
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.flaws import Flaws, flaws_at_samples, mean_flaws
 from shapecorr.matching.sample_map import SampleMap
@@ -39,6 +40,11 @@ def measured(mapping: SampleMap) -> Evidence:
         distortion = np.asarray(found[f"distortion{HERE}"])[shared]
         found["worst_distortion"] = float(np.quantile(distortion, 1 - WORST_SHARE))
     return {**found, **_likeness(mapping), **as_evidence("bending", _bending(mapping), mapping)}
+
+
+def of_a_given_map(mapping: SampleMap) -> Evidence:
+    """It may rest on more than shape, so smooth shapes do not count against it."""
+    return {k: v for k, v in measured(mapping).items() if k != "blandness"} | {GIVEN: 1}
 
 
 def as_evidence(name: str, lengths: FloatArray, mapping: SampleMap) -> Evidence:

@@ -7,7 +7,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map, placed
 from shapecorr.matching.contest import Candidate
-from shapecorr.matching.evidence import measured
+from shapecorr.matching.evidence import of_a_given_map
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Hints, Verdict
@@ -32,7 +32,7 @@ def as_correspondence(winner: Candidate, verdict: Verdict, pins: Pins | None) ->
 
 def judged(given: Correspondence, mapping: SampleMap, verdict: Verdict) -> Correspondence:
     """The user's own map, with the verdict on what it does to the samples."""
-    evidence = {**measured(mapping), GIVEN: 1}
+    evidence = of_a_given_map(mapping)
     assessment = verdict(mapping, evidence, Hints())
     result = _with_verdict(replace(given, method=given.method or GIVEN), mapping, assessment)
     errors = verdict.errors(mapping, evidence, assessment.risk)

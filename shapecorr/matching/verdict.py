@@ -27,6 +27,7 @@ COMPLAINTS = {
     "reversal": "it turns part of the surface over",
     "unlikeness": "it pairs places that curve differently",
     "omission": "it leaves part of a shape uncovered",
+    "blandness": "the shapes have too little relief to hold it in place",
 }
 ADVICE = "Check that both show the same kind of object, or give a few pins."
 
@@ -52,6 +53,9 @@ class LogisticVerdict:
         return cls(**json.loads(WEIGHTS_FILE.read_text()))
 
     def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints) -> Assessment:
+        if hints.aligned or hints.initial or _is_held(hints.pins):  # the user stands in for relief
+            blandness = min(float(evidence.get("blandness", 0)), self.typical["blandness"])
+            evidence = {**evidence, "blandness": blandness}
         risk = float(weighed(self.risk, evidence))
         risk, reason = self._explained(risk, evidence, mapping, hints.pins)
         mirrored = mapping.target.mirrored and hints.mirror == "auto"
@@ -78,11 +82,14 @@ class LogisticVerdict:
             return risk, "distortion, round trip, coverage and orientation are in order."
         if conflict > 2:
             return risk, "no smooth map honours the pins. Check that each pair is right."
-        first, second, *_ = sorted(
-            COMPLAINTS,
-            key=lambda flaw: (self.typical[flaw] - float(evidence[flaw])) * self.risk[ANY][flaw],
-        )
-        return risk, f"{COMPLAINTS[first]}, and {COMPLAINTS[second]}. {advice}"
+        excess = {
+            complaint: (float(evidence[flaw]) - self.typical[flaw]) * self.risk[ANY][flaw]
+            for flaw, complaint in COMPLAINTS.items()
+            if flaw in evidence
+        }
+        first, second, *_ = sorted(excess, key=excess.__getitem__, reverse=True)
+        both = f"{first}, and {second}" if excess[second] > excess[first] / 3 else first
+        return risk, f"{both}. {advice}"
 
 
 def cost_of(risk: float, mirrored: bool) -> float:

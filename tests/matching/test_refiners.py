@@ -1,10 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
+from scipy.spatial import KDTree
 
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.matching import Hints, SampleMap, zoomout
 from shapecorr.matching.given import on_samples
+from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.refiners.arap import FIRM, arap
 from shapecorr.matching.refiners.partial_shells import best_partial_shells
@@ -65,3 +68,12 @@ def test_zoomout_recovers_the_identity_from_a_map_that_is_half_random():
     noisy = np.where(random.random(SAMPLES) < 0.5, own, random.permutation(own))
     (found,) = zoomout([SampleMap(shape, shape, noisy, noisy)], Hints())
     assert min((found.forward == own).mean(), (found.backward == own).mean()) > 0.98
+
+
+@pytest.mark.parametrize(("ours", "theirs", "width"), [(2048, 2048, 6), (300, 2048, 40), (5, 3, 2)])
+def test_nearest_neighbours_both_ways_are_as_near_as_a_trees(ours, theirs, width):
+    random = np.random.default_rng(0)
+    ends = random.random((ours, width)) + 50, random.random((theirs, width)) + 50
+    for (queries, points), found in zip((ends, ends[::-1]), nearest_both_ways(*ends), strict=True):
+        gaps = np.linalg.norm(queries - points[found], axis=1)
+        np.testing.assert_allclose(gaps, KDTree(points).query(queries)[0], rtol=3e-4)

@@ -15,11 +15,12 @@ import shapecorr
 from shapecorr.visualization.paints import box_around, painted
 from shapecorr.visualization.still import render, side_by_side
 from shapecorr.visualization.viewpoint import view_from
+from tests import shapes
 from tests.player import Player
-from tools.results.generated import knobbly_pair
 
 PICTURES = Path(__file__).parents[2] / "assets/pictures"
 VIEW, SIZE = view_from((0.9, 0.25, 0.55)), 280
+CUSPS = (-0.65, 0.4, 0.6), (-0.6, -0.4, 0.7), (0.2, 0.5, 0.4), (0.3, -0.45, 0.5), (0.85, 0.1, 0.3)
 MOMENT = 5, 0.45  # a clip, and a time in it
 
 
@@ -48,6 +49,17 @@ def matched(source: shapecorr.Shape, target: shapecorr.Shape, view: np.ndarray) 
     return side_by_side(pictures)
 
 
+def crown(seed: int) -> shapecorr.Shape:
+    """Of a molar with five cusps, open at the neck."""
+    random, (ball, faces) = np.random.default_rng(seed), shapes.icosphere(30)
+    points = np.sign(ball) * np.abs(ball) ** 0.7 * random.normal([1.25, 0.5, 0.9], 0.07)
+    for x, z, height in random.normal(CUSPS, 0.07):
+        nearness = np.exp(-((points[:, 0] - x) ** 2 + (points[:, 2] - z) ** 2) / 0.11)
+        points[:, 1] += height * nearness * (ball[:, 1] > 0)
+    used, faces = np.unique(faces[ball[faces[:, 0], 1] > -0.6], return_inverse=True)
+    return shapecorr.Shape(points[used], faces.reshape(-1, 3))
+
+
 def main(folder: Path) -> None:
     warnings.simplefilter("ignore", shapecorr.ShapecorrWarning)
     fox, dog, horse = (
@@ -64,10 +76,10 @@ def main(folder: Path) -> None:
         whole.faces[(whole.vertices[whole.faces, 2] > -0.1).all(axis=1)], return_inverse=True
     )
     part = shapecorr.Shape(whole.vertices[used], faces.reshape(-1, 3))
-    teeth = [shapecorr.Shape(*each[:2]) for each in knobbly_pair(np.random.default_rng(4), False)]
+    teeth = [crown(seed) for seed in (1, 2)]
     shown = (
         matched(part, shapecorr.load(fox), VIEW),
-        matched(*teeth, view_from((0, -0.8, 1))),
+        matched(*teeth, view_from((0.3, 0.9, 1))),
         side_by_side(frames[2:]),
     )
     captions = (

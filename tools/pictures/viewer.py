@@ -15,7 +15,7 @@ import shapecorr
 
 ASSETS = Path(__file__).parents[2] / "assets"
 BODIES = ASSETS / "body_a.ply", ASSETS / "body_b.ply"
-CLICKS = (244, 130), (816, 180), (398, 238)  # both noses, then one wrist
+CLICKS = (251, 199), (817, 239), (372, 289)  # both noses, then one wrist
 POINTER = 243, 455
 
 

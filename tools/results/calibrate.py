@@ -22,6 +22,7 @@ from shapecorr.matching.flaws import Flaws
 from shapecorr.matching.stages import Evidence
 from shapecorr.matching.verdict import (
     ANY,
+    COMPLAINTS,
     WEIGHTS_FILE,
     LogisticVerdict,
     cost_of,
@@ -71,7 +72,7 @@ def fitted(contests: Sequence[Contest]) -> LogisticVerdict:
     maps = [*winners, *(each for one in contests for each in one.judged)]
     maps += [_anonymous(each) for each in winners]
     right = [each.evidence for each in winners if each.error < RIGHT]
-    typical = {f: round(float(np.median([each[f] for each in right])), 2) for f in Flaws._fields}
+    typical = {f: round(float(np.median([each[f] for each in right])), 2) for f in COMPLAINTS}
     return LogisticVerdict(checksums(), risk, *_error_weights(maps, risk), typical)
 
 

@@ -13,7 +13,7 @@ from shapecorr.evaluation.ruler import Ruler
 from shapecorr.geometry.threads import one_blas_thread
 from shapecorr.matching import Hints, Prepared, SampleMap
 from shapecorr.matching.contest import Gaps
-from shapecorr.matching.evidence import measured
+from shapecorr.matching.evidence import of_a_given_map
 from shapecorr.matching.given import on_samples
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.prepared import SAMPLES
@@ -108,4 +108,4 @@ def _judged(
         mapping = on_samples(vertex_map, *ends).completed()
     except InputError:  # it matches nothing
         return []
-    return [scorer(GIVEN, mapping, {**measured(mapping), GIVEN: 1}, vertex_map)]
+    return [scorer(GIVEN, mapping, of_a_given_map(mapping), vertex_map)]

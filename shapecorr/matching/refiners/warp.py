@@ -58,7 +58,9 @@ def warp(rough: SampleMap, pins: Pins | None, levels: Levels = LEVELS) -> Sample
             )
             gram = weighted.T @ weighted + RIDGE * weights.sum() * np.eye(count)
             forces = sum_by(here, weights[:, None] * (pulls + (moved - base)[here]), SAMPLES)
-            moved = base + kernels @ linalg.cho_solve(linalg.cho_factor(gram), kernels.T @ forces)
+            loads = kernels.T @ forces.astype(np.float32)
+            amounts = linalg.cho_solve(linalg.cho_factor(gram, check_finite=False), loads)
+            moved = base + kernels @ amounts.astype(np.float32)
         if current.overlap is not None:
             current = with_overlap(rematched(FINAL_NORMAL_WEIGHT), source.normals_after(moved))
     return replace(rematched(FINAL_NORMAL_WEIGHT), moved=moved)
