@@ -84,3 +84,9 @@ def test_missing_file(tmp_path):
 def test_pairs_are_counted_as_a_single_column_would_be(tmp_path, text):
     (tmp_path / "a.vts").write_text(text)
     assert read_indices(tmp_path / "a.vts", base=1).tolist() == [5, -1]
+
+
+@pytest.mark.parametrize("first", ["NaN,2", "#DIV/0!,2", "about 0,2"])
+def test_a_damaged_first_pair_does_not_make_the_rest_count_from_one(read, first):
+    with pytest.raises(InputError, match=r"line 2 .* damaged row for vertex 0"):
+        read(f"source,target\n{first}\n1,3\n2,0\n3,1\n")

@@ -14,6 +14,7 @@ from shapecorr.formats.tables.rows import COMMENT, MISSING, number
 _FIRST_ROW = re.compile(rf"(?m)^[ \t]*([-+]?\d[-+.\deE \t]*|{MISSING}[ \t]*|0[ \t].*)$")
 _PANDAS_HEADER = re.compile(r"\A[,;\t]0[ \t]*$", re.MULTILINE)
 _TARGET_FIRST = re.compile(r"(?im)^\W*(target|to|dst|b)\w*[ \t]+(source|from|src|a)\w*\W*\Z")
+_LIKE_A_ROW = re.compile(r"[ \t]-?\d+\s*\Z")
 _PLAIN = str.maketrans(",;\"'\N{NO-BREAK SPACE}\N{MINUS SIGN}", "     -")
 
 
@@ -48,10 +49,11 @@ def read_indices(path: PathLike, base: int = 0) -> IntArray:
         raise fault(word.start(), f"{cause} Correct it, or in a map write -1 for no match.")
     if len(widths) == 1 or widths[0] == 1:
         return numbers.astype(np.int64)
-    pairs = numbers.astype(np.int64).reshape(-1, 2)
-    return _matches(
-        pairs[:, ::-1] if _TARGET_FIRST.search(text[: first.start()]) else pairs, base, path
-    )
+    pairs, above = numbers.astype(np.int64).reshape(-1, 2), text[: first.start()]
+    if pairs[0, 0] == 1 and (damaged := _LIKE_A_ROW.search(above)):
+        cause = "is a title, or else a damaged row for vertex 0. Delete it, or correct it."
+        raise fault(damaged.start() - len(above), cause)
+    return _matches(pairs[:, ::-1] if _TARGET_FIRST.search(above) else pairs, base, path)
 
 
 def _matches(pairs: IntArray, base: int, path: PathLike) -> IntArray:
