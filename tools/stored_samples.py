@@ -2,7 +2,7 @@
 
 Run it once for each new format or recipe version, into a new folder under tests/stored. The
 networks are tiny and trained on the tests' own creature. Beside each lies the map that it gives.
-With --pair, the folder holds only a model of that architecture.
+With --pair, the folder holds only a map, and a model of that architecture.
 """
 
 import argparse
@@ -77,10 +77,10 @@ def main() -> None:
     reference = shapes.write_ply(folder / "reference.ply", *shapes.creature(0, 3))
     mesh = shapes.write_ply(folder / "mesh.ply", *shapes.shuffled(shapes.creature(1, 3))[0])
     keep_pair_model(mesh)
-    if arguments.pair:
-        return
     shapecorr.match(mesh, reference).save(folder / "map.npz")
     shapecorr.load_map(folder / "map.npz").save(folder / "map.txt")
+    if arguments.pair:
+        return
     keep_checkpoint(folder)
     with (
         TemporaryDirectory() as scratch,

@@ -23,35 +23,46 @@ MOST = 4  # rivals
 MARGIN = 0.5  # of trust, by which one may trail where there is little overlap to judge it by
 
 
-def rivals(
-    network: PairNetwork, outlines: tuple[Outline, Outline], pins: Anchors, own_scale: float
-) -> list[SoftMatch]:
-    """Coarse matches, the most trusted first. `own_scale` is the one that the files' units give."""
+class Search:
+    """It begins with a first look: at the scale that the files' units give, and at equal areas."""
 
-    def probe(scale: float) -> SoftMatch:
-        return Encounter(network, outlines, scale, COARSE).run(ROUNDS, pins)
+    def __init__(
+        self,
+        network: PairNetwork,
+        outlines: tuple[Outline, Outline],
+        pins: Anchors,
+        own_scale: float,
+    ) -> None:
+        self.network, self.outlines, self.pins, self.own_scale = network, outlines, pins, own_scale
+        self.own = [own_scale] if LADDER.min() / STEP < own_scale < LADDER.max() * STEP else []
+        self.first = in_threads(self._probe, self.own + _unlike([1.0], self.own))
+        self.is_sure = any(each.trust > SURE and min(each.overlaps) > 0.3 for each in self.first)
 
-    def merit(match: SoftMatch) -> float:
-        return match.trust + OWN_UNITS * (match.encounter.scale == own_scale)
+    def rivals(self) -> list[SoftMatch]:
+        """Coarse matches, the most trusted first."""
+        found = [*self.first]
+        if not self.is_sure:
+            found += in_threads(self._probe, _unlike(LADDER.tolist(), self.own))
+        if not len(self.pins.here):
+            likeliest = sorted(found, key=self._merit, reverse=True)
+            jobs = [*zip(likeliest, GUESSES[-1:] if self.is_sure else GUESSES, strict=False)]
+            found += chain(*in_threads(lambda job: [*_guesses(*job)], jobs))
 
-    first = [own_scale] if LADDER.min() / STEP < own_scale < LADDER.max() * STEP else []
-    found = in_threads(probe, first + _unlike([1.0], first))
-    if unsure := not any(each.trust > SURE and min(each.overlaps) > 0.3 for each in found):
-        found += in_threads(probe, _unlike(LADDER.tolist(), first))
-    if not len(pins.here):
-        likeliest = sorted(found, key=merit, reverse=True)
-        jobs = [*zip(likeliest, GUESSES if unsure else GUESSES[-1:], strict=False)]
-        found += chain(*in_threads(lambda job: [*_guesses(*job)], jobs))
+        kept: list[SoftMatch] = []
+        found.sort(key=self._merit, reverse=True)
+        least = self._merit(found[0]) - MARGIN * (1 - 0.7 * min(found[0].overlaps))
+        for each in found:
+            if len(kept) == MOST or self._merit(each) < least:
+                break
+            if all(each.gap_to(other) > APART for other in kept):
+                kept.append(each)
+        return kept
 
-    kept: list[SoftMatch] = []
-    found.sort(key=merit, reverse=True)
-    margin = MARGIN * (1 - 0.7 * min(found[0].overlaps))
-    for each in found:
-        if len(kept) == MOST or merit(each) < merit(found[0]) - margin:
-            break
-        if all(each.gap_to(other) > APART for other in kept):
-            kept.append(each)
-    return kept
+    def _probe(self, scale: float) -> SoftMatch:
+        return Encounter(self.network, self.outlines, scale, COARSE).run(ROUNDS, self.pins)
+
+    def _merit(self, match: SoftMatch) -> float:
+        return match.trust + OWN_UNITS * (match.encounter.scale == self.own_scale)
 
 
 def _unlike(scales: list[float], tried: list[float]) -> list[float]:

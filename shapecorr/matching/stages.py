@@ -42,6 +42,7 @@ class Proposal:
     """Rough maps of one kind, all whole or all partial on the same side, the likeliest first.
 
     Attributes:
+        maps: with none, it only offers to end the search.
         refiners: those that suit them, in order. Each map that comes out is a candidate.
         detail: stages for a map of these that wins, if these refiners made it.
         evidence: numbers that the verdict weighs by name. What is left out counts as zero.
@@ -59,7 +60,7 @@ class Proposal:
     caveat: str = field(default="", kw_only=True)
 
     def refined(self, hints: Hints) -> Sequence[SampleMap]:
-        if not hints.refine:
+        if not (hints.refine and self.maps):
             return self.maps[:1]
         maps = self.maps
         for refiner in self.refiners:

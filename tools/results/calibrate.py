@@ -69,11 +69,17 @@ def fitted(contests: Sequence[Contest]) -> LogisticVerdict:
     risk = _risk_weights(contests)
     winners = [_winner(each.candidates, risk) for each in contests]
     risk = _with_the_contest(risk, winners)
-    maps = [*winners, *(each for one in contests for each in one.judged)]
-    maps += [_anonymous(each) for each in winners]
+    location, spread = _error_weights([*winners, *map(_anonymous, winners)], risk)
+
+    # Other programs err in other ways, so their maps have a fit of their own.
+    given = [each for one in contests for each in one.judged]
+    design = _design([each.evidence for each in given], [*OF_A_MAP, "bending", *EITHER_WAY[:4]])
+    risk |= by_kind(design, logistic(_wrongness(given)))
+    theirs = _error_weights(given, risk)
+
     right = [each.evidence for each in winners if each.error < RIGHT]
     typical = {f: round(float(np.median([each[f] for each in right])), 2) for f in COMPLAINTS}
-    return LogisticVerdict(checksums(), risk, *_error_weights(maps, risk), typical)
+    return LogisticVerdict(checksums(), risk, location | theirs[0], spread | theirs[1], typical)
 
 
 def _risk_weights(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
@@ -87,10 +93,10 @@ def _risk_weights(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
         worse = (errors[:, None] > 1.3 * errors + 0.3) & (errors < WRONG)
         rivals += (len(found) + np.argwhere(worse)).tolist()
         found += own
-    found += [_anonymous(each) for each in found] + [e for one in contests for e in one.judged]
+    found += [_anonymous(each) for each in found]
     design = _design([each.evidence for each in found], [*OF_A_MAP, *OF_A_START, *EITHER_WAY[:5]])
     weights = by_kind(design, logistic(_wrongness(found), rivals))
-    for kind in weights.keys() - {GIVEN}:
+    for kind in weights:
         weights[kind]["constant"] = round(weights[kind]["constant"] + CAUTION, 3)
     return weights | {"copy": {"constant": -9.0}}
 
@@ -132,6 +138,7 @@ def _error_weights(maps: Sequence[Example], risk: dict) -> tuple[dict, dict]:
 def _design(rows: Sequence[Evidence], names: Sequence[str], *either_way: str) -> Design:
     kinds = np.array([next((kind for kind in KINDS if each.get(kind)), ANY) for each in rows])
     columns = {name: np.array([each.get(name, np.nan) for each in rows], float) for name in names}
+    columns = {name: each for name, each in columns.items() if np.isfinite(each).any()}
     return Design(columns, kinds, (*EITHER_WAY, *either_way))
 
 

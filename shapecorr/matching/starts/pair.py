@@ -15,7 +15,7 @@ from shapecorr.matching.evidence import HERE
 from shapecorr.matching.outline import Outline, close_up, outline
 from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
 from shapecorr.matching.refiners.recipes import hold_in_place
-from shapecorr.matching.rivals import ROUNDS, rivals
+from shapecorr.matching.rivals import ROUNDS, Search
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.soft_match import NO_PINS, Encounter, SoftMatch
 from shapecorr.matching.stages import CLEARLY_GOOD, Evidence, Hints, Proposal
@@ -42,7 +42,10 @@ class PairStart:
         pins = NO_PINS if hints.pins is None else Anchors.of_pins(hints.pins)
         own_scale = source.cleaned.scale / target.cleaned.scale
         if hints.initial is None:
-            coarse = rivals(self.network, drafts, pins, own_scale)
+            search = Search(self.network, drafts, pins, own_scale)
+            if not search.is_sure:  # then it will not beat a clearly good map of an earlier start
+                yield Proposal([], good_enough=CLEARLY_GOOD)
+            coarse = search.rivals()
         else:
             encounter = Encounter(self.network, drafts, hints.initial.scale, COARSE)
             coarse = [encounter.run(ROUNDS, pins, Anchors.of_map(hints.initial))]
