@@ -11,7 +11,7 @@ from shapecorr.matching.evidence import of_a_given_map
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Hints, Verdict
-from shapecorr.matching.uncertainty import standoff, strays, with_errors
+from shapecorr.matching.uncertainty import standoff, with_errors, with_strays
 from shapecorr.matching.upsampling import carry
 
 PARTIAL = {(True, True): "both", (True, False): "source", (False, True): "target"}
@@ -35,9 +35,8 @@ def judged(given: Correspondence, mapping: SampleMap, verdict: Verdict) -> Corre
     evidence = of_a_given_map(mapping)
     assessment = verdict(mapping, evidence, Hints())
     result = _with_verdict(replace(given, method=given.method or GIVEN), mapping, assessment)
-    errors = verdict.errors(mapping, evidence, assessment.risk)
-    unseen = np.hypot(standoff(given, mapping), strays(given, mapping))
-    return with_errors(result, mapping, errors, unseen)
+    errors, strays = with_strays(verdict.errors(mapping, evidence, assessment.risk), given, mapping)
+    return with_errors(result, mapping, errors, np.hypot(standoff(given, mapping), strays))
 
 
 def _with_verdict(

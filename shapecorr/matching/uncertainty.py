@@ -52,14 +52,22 @@ def standoff(result: Correspondence, mapping: SampleMap) -> FloatArray:
     )
 
 
-def strays(given: Correspondence, mapping: SampleMap) -> FloatArray:
-    """(n,). The samples cannot see a vertex between them that goes its own way."""
+def with_strays(
+    errors: Errors, given: Correspondence, mapping: SampleMap
+) -> tuple[Errors, FloatArray]:
+    """The samples cannot see a vertex between them that goes its own way.
+
+    What the vertices of a cell share is added to its sample's error, and the rest (n,) is theirs.
+    """
     source, target = mapping.source, mapping.target
     cells = source.sampling.cell[source.cleaned.point_of_vertex]
     images = target.sampling.cell[target.cleaned.point_of_vertex[given.vertex_map]]
     around = mapping.forward[source.neighbors[cells]]
     gaps = np.median(target.distances[around, images[:, None]], axis=1) / max(1, mapping.scale)
-    return np.minimum(gaps, NEAR * (gaps / STRAY_GAP) ** 3)
+    counted = usable(given, source, target)
+    gaps = np.minimum(gaps, NEAR * (gaps / STRAY_GAP) ** 3) * counted
+    shared = np.bincount(cells, gaps, SAMPLES) / np.bincount(cells, counted, SAMPLES).clip(1)
+    return errors._replace(median=np.hypot(errors.median, shared)), (gaps - shared[cells]).clip(0)
 
 
 def _doubtful_regions(mapping: SampleMap, errors: Errors) -> IntArray:

@@ -17,7 +17,7 @@ from shapecorr.matching.stages import Assessment, Errors, Evidence, Hints
 
 WEIGHTS_FILE = Path(__file__).with_name("verdict.json")  # from tools.results.calibrate
 ANY = "any"  # the kind of a map whose start has no weights of its own
-MOST_REVERSED = 0.3
+MOST_REVERSED, MIDDLING = 0.3, 0.05
 PIN_SLACK, SCALE_SLACK = 2 * SPACING, 0.25
 MIRROR_CREDIT, VERY_GOOD = 0.8, -2.2
 COMPLAINTS = {
@@ -64,7 +64,7 @@ class LogisticVerdict:
     def errors(self, mapping: SampleMap, evidence: Evidence, risk: float) -> Errors:
         evidence = {**evidence, **risk_evidence(risk)}
         location = weighed(self.location, evidence) + np.zeros(len(mapping.forward))
-        spread = np.exp(weighed(self.spread, {**evidence, "location": location}))
+        spread = np.exp(weighed(self.spread, {**evidence, **location_evidence(location)}))
         return Errors(np.exp(location.clip(max=0)), spread + np.zeros_like(location))
 
     def _explained(
@@ -108,6 +108,11 @@ def weighed(by_kind: dict[str, Weights], evidence: Evidence) -> FloatArray:
 def risk_evidence(risk: float) -> Evidence:
     """A map's risk, as evidence about its samples. Past some point a map is simply wrong."""
     return {"risk": min(risk, 3), "doubt": min(float(np.logaddexp(0, risk)), 3)}
+
+
+def location_evidence(location: FloatArray) -> Evidence:
+    """Errors vary most at a middling size: beyond it, a point is surely far off."""
+    return {"location": location, "far": np.maximum(location - np.log(MIDDLING), 0)}
 
 
 def _is_held(pins: Pins | None) -> bool:

@@ -1,4 +1,4 @@
-"""Against a real scheduler and two workers on loopback."""
+"""Against a real scheduler and its workers on loopback."""
 
 import asyncio
 import json
@@ -32,7 +32,7 @@ def serve(folder, kind, **options):
 
 
 @pytest.fixture
-def dask(tmp_path_factory, scans):
+def dask(tmp_path_factory, scans, request):
     """The scheduler's address, and its workers, which start in a folder of their own.
 
     They are forked after a match, so that they need neither import nor compile anything.
@@ -50,10 +50,10 @@ def dask(tmp_path_factory, scans):
         while not ((folder / "s.json").exists() and (folder / "s.json").stat().st_size):
             assert started[0].is_alive()
             time.sleep(0.1)
-        for _ in range(2):
+        for _ in range(count := getattr(request, "param", 2)):
             start(distributed.Worker, nthreads=1, local_directory=".", memory_limit=0)
         with distributed.Client(scheduler_file=folder / "s.json") as client:
-            client.wait_for_workers(2, timeout=120)
+            client.wait_for_workers(count, timeout=120)
             yield json.loads((folder / "s.json").read_text())["address"], client, started[1:]
     finally:
         for process in started:
@@ -108,12 +108,14 @@ def threads_or_death(item):
     return len(set(in_threads(lambda _: time.sleep(0.01) or threading.get_ident(), range(4))))
 
 
+# It kills one in the crowd and one in its turn alone, and nothing restarts them.
+@pytest.mark.parametrize("dask", [3], indirect=True)
 def test_an_item_that_kills_workers_costs_only_itself_and_workers_keep_to_their_threads(dask):
     address, client, _ = dask
     client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
     items = [Path(name) for name in ("huge", *"abcdefg")]
     found = {}
-    with warnings.catch_warnings(action="ignore", category=ShapecorrWarning):
+    with warnings.catch_warnings(action="error", category=ShapecorrWarning):
         for outcome in cluster.on_cluster(threads_or_death, items, address):
             found[outcome.item.name] = outcome.result
     assert found == {"huge": None} | dict.fromkeys("abcdefg", 1)

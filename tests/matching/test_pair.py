@@ -86,7 +86,7 @@ def test_pins_or_an_initial_map_say_which_of_five_limbs_is_meant(limb):
     part, kept = part_of(CREATURE, CREATURE.vertices @ direction > 0.8)
     ends, truth = (MATCHER.prepare(part), prepared("creature")), part.vertices
     pins = place_pins(np.tile(truth[:: len(kept) // 3], 2), "pins", *ends)
-    (pinned,) = next(START(*ends, replace(RAW, pins=pins))).maps
+    (pinned,) = next(each.maps for each in START(*ends, replace(RAW, pins=pins)) if each.maps)
     (begun,) = next(START(*ends, replace(RAW, initial=pinned))).maps
     assert (
         max(sample_error(pinned, truth), sample_error(begun, truth)) < 8

@@ -26,6 +26,7 @@ from shapecorr.matching.verdict import (
     WEIGHTS_FILE,
     LogisticVerdict,
     cost_of,
+    location_evidence,
     risk_evidence,
     weighed,
 )
@@ -62,6 +63,7 @@ LOCAL = (
 SHARPNESS = 4  # of the label, from right to wrong; a soft one also ranks the good maps
 CAUTION = 0.4  # in log odds: a wrong map that passes costs more than a right one that is flagged
 FINEST, COARSEST = 0.003, 0.3  # errors beyond these say no more
+FINEST_GIVEN = 0.01  # the samples cannot tell a true map from one that is off by less
 POINTS = 60  # of each map
 
 
@@ -75,7 +77,7 @@ def fitted(contests: Sequence[Contest]) -> LogisticVerdict:
     given = [each for one in contests for each in one.judged]
     design = _design([each.evidence for each in given], [*OF_A_MAP, "bending", *EITHER_WAY[:4]])
     risk |= by_kind(design, logistic(_wrongness(given)))
-    theirs = _error_weights(given, risk)
+    theirs = _error_weights(given, risk, FINEST_GIVEN)
 
     right = [each.evidence for each in winners if each.error < RIGHT]
     typical = {f: round(float(np.median([each[f] for each in right])), 2) for f in COMPLAINTS}
@@ -117,19 +119,21 @@ def _with_the_contest(risk: dict, winners: Sequence[Example]) -> dict:
     return {kind: weights | added for kind, weights in risk.items()}
 
 
-def _error_weights(maps: Sequence[Example], risk: dict) -> tuple[dict, dict]:
+def _error_weights(
+    maps: Sequence[Example], risk: dict, finest: float = FINEST
+) -> tuple[dict, dict]:
     rows, errors = [], []
     for each in maps:
         evidence = {**each.evidence, **risk_evidence(float(weighed(risk, each.evidence)))}
         for point in np.flatnonzero(np.isfinite(each.point_errors))[:POINTS]:
             rows.append({k: v[point] if np.ndim(v) else v for k, v in evidence.items()})
             errors.append(each.point_errors[point])
-    logs = np.log(np.clip(errors, FINEST, COARSEST))
+    logs = np.log(np.clip(errors, finest, COARSEST))
     names = [*(name + HERE for name in LOCAL), "risk", "doubt", "smallness", "constant"]
     location = by_kind(_design(rows, names, "smallness"), squares(logs, 1 / POINTS))
     expected = np.array([weighed(location, each) for each in rows])
-    rows = [each | {"location": value} for each, value in zip(rows, expected, strict=True)]
-    design = _design(rows, ["location", "doubt", "constant"], "doubt")
+    rows = [each | location_evidence(value) for each, value in zip(rows, expected, strict=True)]
+    design = _design(rows, ["location", "far", "doubt", "constant"], "far", "doubt")
     spread = by_kind(design, lognormal_spread(logs - expected, 1 / POINTS))
     exact = {"constant": round(float(np.log(FINEST / 10)), 2)}
     return location | {"copy": exact}, spread
