@@ -22,7 +22,7 @@ def register(
         ),
     ] = None,
     texture: Annotated[
-        bool, Option("--texture", help="Also write FITTED_textured.obj, with the scan's texture.")
+        bool, Option("--texture", help="Also write FITTED_textured, with the scan's texture.")
     ] = False,
     saved_map: options.SavedMap = None,
     *,

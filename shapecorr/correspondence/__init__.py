@@ -213,9 +213,12 @@ def placed(mapping: Correspondence, source: Shape, target: Shape, name: str) -> 
     """Check that the map called `name` is one between these shapes; give a text map its points."""
     vertex_map = mapping.vertex_map
     ends = mapping.source_fingerprint, mapping.target_fingerprint
+    fits = len(vertex_map) == len(source.vertices)
+    if fits and not any(ends) and 0 not in vertex_map and vertex_map.max() == len(target.vertices):
+        raise InputError(f"{name}: counts vertices from 1. Subtract 1 from each of them.")
     if (
         ends not in (("", ""), (source.fingerprint, target.fingerprint))
-        or len(vertex_map) != len(source.vertices)
+        or not fits
         or vertex_map.max() >= len(target.vertices)
         or mapping.faces.max() >= len(target.faces)
     ):

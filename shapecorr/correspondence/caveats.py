@@ -1,5 +1,6 @@
 """What a user must know of a map beside its verdict."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -56,9 +57,10 @@ def peculiarities(mapping: "Correspondence") -> list[str]:
     return sentences
 
 
-def described(region: DoubtfulRegion) -> str:
+def described(region: DoubtfulRegion, names: Sequence[str] = ("the source", "the target")) -> str:
     place = ", ".join(f"{coordinate:.3g}" for coordinate in region.position)
     return (
         f"Doubtful region {region.number}: {region.share:.1%} of the vertices, which land around "
-        f"({place}), may be off by {region.expected_error:.2g}. Pin vertex {region.vertex}."
+        f"({place}) on {names[1]}, may be off by {region.expected_error:.2g}. "
+        f"Pin vertex {region.vertex} of {names[0]}."
     )

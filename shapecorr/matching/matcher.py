@@ -92,8 +92,8 @@ class Matcher:
         )
         if aside > MUCH_SET_ASIDE * len(shape.vertices):
             message = (
-                f"{shape.name}: {aside:,} vertices are hidden or lie apart from the rest, and are "
-                "not matched. Save a loose part as a file of its own to match it."
+                f"{shape.name}: {aside:,} vertices are hidden or lie apart, or form a floor, and "
+                "are not matched. Save a loose part as a file of its own to match it."
             )
             warnings.warn(message, ShapecorrWarning, stacklevel=2)
         return prepared

@@ -29,7 +29,7 @@ def sheets_of(layout: Layout, name: str) -> IntArray:
     areas = np.abs(uv_areas(uvs))
     repeating = InputError(
         f"{name}: its UVs cover the image many times over, so nothing can be baked into them. "
-        "Unwrap it without overlaps, or pass --replace-uvs."
+        "Unwrap it without overlaps, or give 'transfer texture' --replace-uvs."
     )
     largest = max(np.ptp(uvs, axis=1).max(), np.bincount(group, areas).max())
     if largest > MOST_REPEATS or areas.sum() > MOST_SHEETS:
@@ -48,7 +48,8 @@ def sheets_of(layout: Layout, name: str) -> IntArray:
     if shared > NOTABLE_OVERLAP * covered:
         _warn(
             f"{name}: {shared / covered:.0%} of its UV layout is shared by several parts, which "
-            "will all show one part's colours. Unwrap it without overlaps, or pass --replace-uvs."
+            "will all show one part's colours. Unwrap it without overlaps, or "
+            "give 'transfer texture' --replace-uvs."
         )
     if bare := len(sheets) - len(faces):
         _warn(f"{name}: {bare:,} triangles have no UVs, and are left grey.")

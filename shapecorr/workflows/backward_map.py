@@ -9,7 +9,7 @@ import numpy as np
 from shapecorr.correspondence import Correspondence, placed
 from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.correspondence.inverse import inverted
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.inputs import as_pins
 from shapecorr.matching.given import MapLike, map_name, read_given
 from shapecorr.record import Record
@@ -30,6 +30,8 @@ def backward_map(
             options["initial"] = initial if backward else inverted(initial, source, target)
         return map_between(target, source, None, **options)
 
+    if options.get("include") or options.get("exclude"):
+        raise InputError("--include and --exclude guide a match, and --map makes none. Drop one.")
     mapping, backward = _either_way(given, source, target)
     if backward:
         return map_between(target, source, mapping)

@@ -30,7 +30,7 @@ def map_between(
     if mapping.method and not mapping.reliable:
         warnings.warn(f"the map is unreliable: {mapping.reason}", ShapecorrWarning, stacklevel=3)
     for region in mapping.doubtful_regions:
-        warnings.warn(described(region), ShapecorrWarning, stacklevel=3)
+        warnings.warn(described(region, (source.name, target.name)), ShapecorrWarning, stacklevel=3)
     return mapping
 
 

@@ -34,7 +34,7 @@ from shapecorr.transfer.registration.deformation import deform
 from shapecorr.transfer.rigging.carrying import deformed_rig
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.scenes import warn_of_flattening, whole_scene
+from shapecorr.workflows.scenes import check_rig, warn_of_flattening, warn_of_strays, whole_scene
 from shapecorr.workflows.transfer_texture import checked_files, has_texture, transfer_texture
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
@@ -72,8 +72,8 @@ def register(
         output: an .obj, .ply, .off or .glb file. From an OBJ file to an OBJ file, only positions
             and normals change. A GLB keeps the template's parts, materials and morph targets, and
             its rig is fitted too. By default nothing is written.
-        texture: also write OUTPUT_textured.obj, the fitted mesh with the colours of the scan
-            beneath it, as `transfer_texture` writes it.
+        texture: also write OUTPUT_textured.obj, or .glb beside a GLB: the fitted mesh with the
+            colours of the scan beneath it, as `transfer_texture` writes it.
         map: a map from the template to the scan, in place of matching them.
         options: as in `match`. The fit honours `pins`, whether or not `map` does.
 
@@ -146,7 +146,8 @@ def _require_texture(scan: ShapeLike, shape: Shape) -> None:
 
 
 def _textured_path(output: Path) -> Path:
-    return output.with_name(f"{output.stem}_textured.obj")
+    suffix = ".glb" if output.suffix.lower() == ".glb" else ".obj"
+    return output.with_name(f"{output.stem}_textured{suffix}")
 
 
 def _writer(
@@ -176,6 +177,11 @@ def _write_scene(
     turns = local_turns(template, positions, mirrored) if len(template.faces) else None
     with schema_errors(template.name):
         if rig := read_rig(scene, len(positions)):
+            check_rig(rig, template)
+            warn_of_strays(scene, rig, template)
+            if mirrored:
+                message = f"{path}: is a mirror image, on which the animations will not play right."
+                warnings.warn(message, ShapecorrWarning, stacklevel=3)
             bind(scene, positions, deformed_rig(rig, template, fitted), turns)
         else:
             for piece in scene.pieces:

@@ -11,6 +11,7 @@ from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.materials.appearance import to_linear
 from shapecorr.formats.meshes.files import mesh_file
 from shapecorr.formats.scenes.attributes import vertex_colors
+from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene, is_gltf
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
 from shapecorr.formats.scenes.textured_glb import paint_scene
@@ -55,6 +56,24 @@ def warn_of_flattening(given: ShapeLike, output: Path) -> None:
             lost = file.belongings()
         if lost:
             message = f"{output}: cannot hold the {', '.join(lost)} of {path}. Write a .glb."
+            warnings.warn(message, ShapecorrWarning, stacklevel=4)
+
+
+def check_rig(rig: Rig, shape: Shape) -> None:
+    flat = (np.linalg.det(rig.skeleton.placements) == 0) & (rig.weights.sum(axis=0) > 0)
+    if flat.any():
+        raise InputError(
+            f"{shape.name}: the joint {rig.skeleton.names[flat.argmax()]!r} has a scale of zero, "
+            "so what it holds has no shape to carry. Export it at a scale of one."
+        )
+
+
+def warn_of_strays(scene: Scene, rig: Rig, shape: Shape) -> None:
+    """A rig that is bound anew keeps only the nodes that it holds."""
+    kept = rig.skeleton.belongings
+    for kind, key in ("cameras", "camera"), ("lights", "extensions"):
+        if sum(key in node for node in scene.root["nodes"]) > sum(key in each for each in kept):
+            message = f"{shape.name}: {kind} that hang from no joint are not carried."
             warnings.warn(message, ShapecorrWarning, stacklevel=4)
 
 

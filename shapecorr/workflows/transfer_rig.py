@@ -9,7 +9,7 @@ import numpy as np
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
-from shapecorr.formats.scenes.gltf_rig import bind, read_rig
+from shapecorr.formats.scenes.gltf_rig import bind, morph_names, read_rig
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene, is_gltf
 from shapecorr.inputs import ShapeLike, as_shape
@@ -19,7 +19,7 @@ from shapecorr.transfer.rigging.carrying import carried_rig
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.scenes import whole_scene
+from shapecorr.workflows.scenes import check_rig, whole_scene
 from shapecorr.workflows.transfer_texture import checked_files
 
 
@@ -65,14 +65,17 @@ def transfer_rig(
         raise InputError(f"{b.name}: is a point cloud, and a skin needs faces. Mesh it first.")
     scene = whole_scene(target, b)
 
+    mirrored = InputError(
+        f"{b.name}: is matched as a mirror image, on which no animation could play. "
+        "Match with --mirror no."
+    )
+    if options.get("mirror") == "yes":
+        raise mirrored
     if map is None and options.get("mirror", "auto") == "auto":
         options["mirror"] = "no"
     mapping = backward_map(a, b, map, **options)
     if mapping.mirrored:
-        raise InputError(
-            f"{b.name}: is matched as a mirror image, on which no animation could play. "
-            "Match with --mirror no."
-        )
+        raise mirrored
     rig = rig._replace(morphs={name: each for name, each in rig.morphs.items() if each.nnz})
     with schema_errors(a.name):
         rig, borrowed = carried_rig(rig, a, b, mapping)
@@ -96,6 +99,7 @@ def _skinned_rig(given: PathLike, shape: Shape) -> Rig:
         with schema_errors(shape.name):
             skinned = any("skin" in piece.node for piece in scene.pieces)
             if skinned and (rig := read_rig(scene, len(shape.vertices))):
+                check_rig(rig, shape)
                 return rig
     raise InputError(
         f"{shape.name}: has no skin. Name the rigged character first, as a .glb or .gltf that was "
@@ -117,5 +121,11 @@ def _warn_of_losses(scene: Scene, shape: Shape, rig: Rig) -> None:
     if idle := [name for name, offsets in rig.morphs.items() if not offsets.nnz]:
         names = ", ".join(idle[:10])
         messages.append(f"the morph targets {names} move nothing of {shape.name}, and are dropped.")
+    own_morphs = {name for piece in scene.pieces for name in morph_names(piece.node)}
+    if both := [name for name in rig.morphs if name in own_morphs]:
+        messages.append(
+            f"{shape.name}: keeps its own morph targets {', '.join(both[:10])}, and the "
+            "animations drive those. Rename them to get the source's too."
+        )
     for message in messages:
         warnings.warn(message, ShapecorrWarning, stacklevel=3)

@@ -36,7 +36,7 @@ def test_headings_may_be_the_users_own_and_specimens_may_lack_a_row(tmp_path):
     ("text", "cause"),
     [
         ("name,side\na11,L\nB 2,R\n", "line 2 names 'a11', which is not among .* such as a1"),
-        ("bone,mass\nx,1\nB 2,2\ny,3\n", "line 2 names 'x', .* so do 1 more"),
+        ("bone,mass\nx,1\nB 2,2\ny,3\n", "line 2 names 'x', .* 2 rows do in all"),
         ("name,side\nx,L\n", "names none of the specimens"),
         ("a1,L\nB 2,R\n", "line 1 is a specimen, with no header"),
         ("name,side\na1,L\nA1.ply,R\n", "line 3 names a1 again, after line 2"),

@@ -92,6 +92,7 @@ def test_a_map_between_point_clouds_is_judged():
     ("given", "message"),
     [
         (TRUE_MAP[1:], "made for other shapes"),
+        (np.append(TRUE_MAP[1:] + 1, len(POSED.vertices)), "counts vertices from 1"),
         (TRUE_MAP + 0.5, "one whole number for each vertex"),
         (TRUE_MAP - 2, "one whole number for each vertex"),
         (TRUTH, "one whole number for each vertex"),

@@ -81,7 +81,10 @@ def test_a_scene_keeps_its_parts_materials_and_own_morph():
     write_character("other.glb", resolution=5)
     other = load("other.glb")
     true = closest_map(other, load("hero.glb"), np.ones(len(other.vertices), bool))
-    with pytest.warns(ShapecorrWarning, match="takes the place of its skeleton, animations"):
+    with (
+        pytest.warns(ShapecorrWarning, match="takes the place of its skeleton, animations"),
+        pytest.warns(ShapecorrWarning, match="keeps its own morph targets bulge"),
+    ):
         transfer_rig(
             "hero.glb",
             "other.glb",
@@ -105,6 +108,43 @@ def test_a_registered_template_brings_its_rig_along():
     assert np.linalg.norm(gaps, axis=1).mean() < 0.1
 
 
+def onto_itself(path):
+    shape = load(path)
+    true = closest_map(shape, shape, np.ones(len(shape.vertices), bool))
+    return replace(true, method="given", reliable=True)
+
+
+def test_what_hangs_from_a_joint_comes_along_and_a_loose_camera_is_named():
+    nodes = Player("hero.glb").json["nodes"]
+    nodes[2] |= {"children": [4, 5], "extras": {"twist": 1}}
+    nodes += [{"name": "socket", "translation": [0, 100, 0], "camera": 0}, {"camera": 0}]
+    camera = {"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}
+    write_character("hero.glb", nodes=nodes, cameras=[camera], scenes=[{"nodes": [0, 3, 6]}])
+    with pytest.warns(ShapecorrWarning, match="cameras that hang from no joint"):
+        register("hero.glb", "hero.glb", output="out.glb", map=onto_itself("hero.glb"))
+    named = {node["name"]: node for node in Player("out.glb").json["nodes"]}
+    assert named["elbow"]["extras"] == {"twist": 1} and named["socket"]["camera"] == 0
+    assert Player("out.glb").joints()["socket"] == pytest.approx([0, 3, 0], abs=0.05)
+
+
+def test_a_morph_that_no_clip_drives_keeps_its_default_weight():
+    meshes = Player("hero.glb").json["meshes"]
+    meshes[0] |= {"extras": {"targetNames": ["stout"]}, "weights": [0.75]}
+    write_character("other.glb", meshes=meshes)
+    with pytest.warns(ShapecorrWarning, match="takes the place"):
+        transfer_rig("hero.glb", "other.glb", output="out.glb", map=onto_itself("hero.glb"))
+    player = Player("out.glb")
+    weights = player.array(player.json["animations"][0]["samplers"][-1]["output"])
+    assert weights.ravel().tolist() == [0.75, 0, 0.75, 1]
+
+
+def test_a_joint_of_no_size_is_named():
+    nodes = Player("hero.glb").json["nodes"]
+    nodes[2]["scale"] = [0, 0, 0]
+    with pytest.raises(InputError, match=r"flat\.glb: the joint 'elbow' has a scale of zero"):
+        transfer_rig(write_character("flat.glb", nodes=nodes), "hero.glb")
+
+
 def test_the_command_matches_and_says_what_it_wrote():
     shapes.write_ply("scan.ply", load("hero.glb").vertices, load("hero.glb").faces)
     result = CliRunner().invoke(app, ["transfer", "rig", "hero.glb", "scan.ply"])
@@ -120,6 +160,8 @@ def test_the_command_matches_and_says_what_it_wrote():
         ("hero.glb", "cloud.ply", {}, "is a point cloud"),
         ("hero.glb", "scan.ply", {"exclude": "Hair"}, "'Hair' is no part .* Hat, Body"),
         ("hero.glb", "scan.ply", {"output": "out.obj"}, r"is a \.glb"),
+        ("hero.glb", "scan.ply", {"mirror": "yes"}, "no animation could play"),
+        ("hero.glb", "scan.ply", {"exclude": "Hat", "map": [0]}, "--map makes none"),
         ("hero.fbx", "scan.ply", {}, "Blender"),
     ],
 )

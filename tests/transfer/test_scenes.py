@@ -120,3 +120,13 @@ def test_attributes_go_into_a_scene_and_a_hat_takes_those_of_the_head():
     found = transfer_attributes("c.glb", "c.glb", map=true_map("c.glb", "c.glb")).arrays["height"]
     assert found == pytest.approx(scene.vertices[:, 1].clip(max=4), abs=0.25)
     assert Player("c.glb").vertices(0, 1) == pytest.approx(Player("b.glb").vertices(0, 1))
+
+
+def test_no_second_set_of_colours_is_left_without_a_first():
+    meshes = Player(write_character("hero.glb")).json["meshes"]
+    own = meshes[0]["primitives"][0]["attributes"]
+    own |= dict.fromkeys(["COLOR_0", "COLOR_1"], own["WEIGHTS_0"])
+    write_character("tinted.glb", meshes=meshes)
+    same = true_map("tinted.glb", "hero.glb")
+    transfer_texture("hero.glb", "tinted.glb", output="out.glb", size=16, checker=True, map=same)
+    assert "COLOR_" not in str(Player("out.glb").json["meshes"])

@@ -12,11 +12,15 @@ from shapecorr.formats.scenes.rig import Clip, Rig, Skeleton, Track
 from shapecorr.formats.scenes.scene import Piece, Scene
 
 PATHS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+BELONGINGS = "extras", "camera", "extensions"
 INFLUENCES = 4  # on a vertex; many engines read no more
 
 
 def read_rig(scene: Scene, vertex_count: int) -> Rig | None:
-    """A rigid part that hangs from a joint, or from a node that is animated, is bound to that."""
+    """A rigid part that hangs from a joint, or from a node that is animated, is bound to that.
+
+    A socket, camera or light that hangs from a joint becomes a joint with no weights.
+    """
     channels = [c for each in scene.root.get("animations", []) for c in each["channels"]]
     movers = {id(c["target"].get("node")) for c in channels if c["target"]["path"] in PATHS}
     joints = {id(j) for piece in scene.pieces for j in piece.node.get("skin", {}).get("joints", [])}
@@ -38,7 +42,11 @@ def read_rig(scene: Scene, vertex_count: int) -> Rig | None:
         None if "skin" in p.node else each for p, each in zip(scene.pieces, holders, strict=True)
     ]
     joints |= {id(each) for each in holders if each is not None}
-    bound = (node for node in scene.root.get("nodes", []) if id(node) in joints)
+    bound = (
+        node
+        for node in scene.root.get("nodes", [])
+        if any(id(each) in joints for each in ([node] if "mesh" in node else lineage(node)))
+    )
     nodes = list({id(n): n for node in bound for n in [*lineage(node)][::-1]}.values())
     if not nodes:
         return None
@@ -48,6 +56,7 @@ def read_rig(scene: Scene, vertex_count: int) -> Rig | None:
         np.array([number.get(id(every.get(id(node))), -1) for node in nodes]),
         np.array([any(id(each) in joints for each in lineage(node)) for node in nodes]),
         *map(np.array, zip(*map(_pose, nodes), strict=True)),
+        belongings=[{key: node[key] for key in BELONGINGS if key in node} for node in nodes],
     )
     bindings = [_binding(*each, number) for each in zip(scene.pieces, holders, strict=True)]
     rows, columns, shares = map(np.concatenate, zip(*bindings, strict=True))
@@ -126,14 +135,15 @@ def bind(scene: Scene, vertices: FloatArray, rig: Rig, turns: FloatArray | None 
     They keep their own morph targets, which follow the (n, 3, 3) `turns` of the surface.
     """
     skeleton = rig.skeleton
-    nodes: list[Json] = [{"name": name, "children": []} for name in skeleton.names]
+    named = zip(skeleton.names, skeleton.belongings, strict=True)
+    nodes: list[Json] = [{"name": name, "children": [], **own} for name, own in named]
     poses = zip(skeleton.translations, skeleton.rotations, skeleton.scales, strict=True)
     for node, parent, pose in zip(nodes, skeleton.parents, poses, strict=True):
         node |= {path: values.tolist() for path, values in zip(PATHS, pose, strict=True)}
         if parent >= 0:
             nodes[parent]["children"].append(node)
     joints = np.flatnonzero(skeleton.is_joint)
-    binds = np.linalg.inv(skeleton.placements[joints])
+    binds = np.linalg.pinv(skeleton.placements[joints])
     binds[:, 3] = 0, 0, 0, 1
     skin = {"joints": [nodes[j] for j in joints], "inverseBindMatrices": binds.mT.reshape(-1, 16)}
     strongest, shares = _strongest(rig.weights[:, joints])
@@ -193,8 +203,8 @@ def _animation(clip: Clip, nodes: list[Json], meshes: list[Json]) -> Json:
     for mesh in meshes:
         if driven := [clip.morphs[name] for name in morph_names(mesh) if name in clip.morphs]:
             times = np.unique(np.concatenate([track.times for track in driven]))
-            still = Track(times[:1], np.zeros((1, 1)))
-            every = (clip.morphs.get(name, still) for name in morph_names(mesh))
+            still = (Track(times[:1], np.full((1, 1), rest)) for rest in mesh["mesh"]["weights"])
+            every = map(clip.morphs.get, morph_names(mesh), still)
             values = [np.interp(times, track.times, track.values[track.keys, 0]) for track in every]
             stepped = "STEP" if all(t.interpolation == "STEP" for t in driven) else "LINEAR"
             tracks.append(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +21,7 @@ class Skeleton:
     translations: FloatArray  # (j, 3), in the parent's frame
     rotations: FloatArray  # (j, 4), quaternions x, y, z, w
     scales: FloatArray  # (j, 3)
+    belongings: list[dict[str, Any]]  # of each, such as a camera; they are only handed on
 
     @cached_property
     def placements(self) -> FloatArray:

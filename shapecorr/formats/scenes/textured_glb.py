@@ -43,7 +43,8 @@ def _paint(piece: Piece, uvs: np.ndarray, material_over: Callable[[Json | None],
     same = "TEXCOORD_0" in attributes and np.allclose(attributes["TEXCOORD_0"], uvs, atol=1e-5)
     primitive["material"] = material_over(primitive.get("material") if same else None)
     primitive.pop("extensions", None)  # variants of the former material
-    for key in ["COLOR_0"] if same else ["COLOR_0", "TANGENT"]:
+    colors = [key for key in attributes if key.startswith("COLOR_")]  # they must count from 0
+    for key in colors if same else [*colors, "TANGENT"]:
         for each in attributes, *primitive.get("targets", []):
             each.pop(key, None)
     attributes["TEXCOORD_0"] = uvs

@@ -90,7 +90,7 @@ def _by_mesh(rows: list[Row], name: int, by_name: dict[str, Path]) -> dict[Path,
         like = get_close_matches(_folded(cell), by_name, 1)
         raise unknown[0].error(
             f"names {cell[:60]!r}, which is not among the specimens"
-            + f", and so do {len(unknown) - 1} more rows" * (len(unknown) > 1)
+            + f", as {len(unknown)} rows do in all" * (len(unknown) > 1)
             + ". Remove the row, or write the name of a mesh's file"
             + (f", such as {by_name[like[0]].stem}." if like else ".")
         )

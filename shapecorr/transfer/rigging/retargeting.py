@@ -117,6 +117,7 @@ def _skeleton(old: Skeleton, turns: FloatArray, places: FloatArray, frame: Float
         np.vstack([np.zeros(3), np.einsum("jik,jk->ji", inward, bones)]),
         Rotation.from_matrix(np.concatenate([frame[None], local])).as_quat(),
         np.vstack([np.ones(3), old.scales]),
+        [{}, *old.belongings],
     )
 
 
