@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import shapecorr
+from shapecorr.datasets.ground_truth import Annotated
 from tools.results import sets, specimens
 from tools.results.defects import DEFECTS, cut, holes, one_side
 from tools.results.hard_sets import hard_sets
@@ -36,9 +37,26 @@ def rows(data: Path) -> Iterator[tuple[str, list[Trial]]]:
     yield "unrelated: a person and a femur", _people_against_femurs(data)
     for name, trials in hard_sets(data, scaled=True):
         yield f"unknown scale: {name}", trials
+    hard = dict(hard_sets(data, scaled=True))
+    for name, trials in {
+        "partial_smal": hard["partial_smal"],
+        "topkids": hard["topkids"],
+        "smal_r test": sets.trials(animals[:20]),
+        "molars": next(specimens.trials(data))[1][::2],
+    }.items():
+        yield f"cut to a scrap: {name}", [partial(_scrap, *each) for each in enumerate(trials)]
     for name, defect in DEFECTS.items():
         yield f"damaged people: {name}", sets.trials(sets.damaged(people[:5], defect))
         yield f"damaged animals: {name}", sets.trials(sets.damaged(animals[:3], defect))
+
+
+def _scrap(seed: int, trial: Trial) -> Case:
+    """Only so that the verdict meets enough failures: a fifth or so of the source, at any scale."""
+    case, random = trial(), np.random.default_rng(seed)
+    while True:
+        left = cut(Annotated(case.source, case.known, case.true), random, kept=(0.12, 0.3))
+        if len(left.vertices) >= 3:
+            return case._replace(source=left.shape, known=left.vertices, true=left.template_points)
 
 
 def _people_against_femurs(data: Path) -> list[Trial]:

@@ -17,6 +17,10 @@ Random = np.random.Generator
 Defect = Callable[[Annotated, Random], Annotated]
 
 
+def intact(given: Annotated, random: Random) -> Annotated:
+    return given
+
+
 def cut(given: Annotated, random: Random, kept: tuple[float, float] = (0.4, 0.7)) -> Annotated:
     """By a plane or a geodesic ball. Half of the time, loose pieces stay."""
     vertices, faces = _unit(given)
@@ -121,7 +125,7 @@ def dense(given: Annotated, random: Random) -> Annotated:
 
 
 DEFECTS: dict[str, Defect] = {
-    "none": lambda given, random: given,
+    "none": intact,
     "debris and unused vertices": debris,
     "a hidden inner skin": inner_parts,
     "holes in 10% of the area": holes,
