@@ -53,7 +53,7 @@ class LogisticVerdict:
         return cls(**json.loads(WEIGHTS_FILE.read_text()))
 
     def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints) -> Assessment:
-        if hints.aligned or hints.initial or _is_held(hints.pins):  # the user stands in for relief
+        if hints.aligned or _is_held(hints.pins):  # the user stands in for relief
             blandness = min(float(evidence.get("blandness", 0)), self.typical["blandness"])
             evidence = {**evidence, "blandness": blandness}
         risk = float(weighed(self.risk, evidence))

@@ -48,6 +48,11 @@ class MeanSurface:
             fit[missing] = spline(fit[knots], self.vertices[missing])
         return fit
 
+    def bend(self, aligned: FloatArray) -> float:
+        """How far the farthest tenth lies from the mean, in sqrt(area). A moved limb shows here."""
+        gaps = np.linalg.norm((aligned - self.vertices)[self.samples], axis=1)
+        return float(np.quantile(np.nan_to_num(gaps), 0.9) / self.scale)
+
     def strain(self, aligned: FloatArray) -> float:
         """The relative change in the vectors between near samples; NaN if there are none.
 

@@ -43,6 +43,7 @@ class RigidStart:
     """For nearly rigid specimens: whole or broken, of either side and any size."""
 
     name = "rigid"
+    least_share = WORTH_REFINING
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
         if hints.aligned:
@@ -54,24 +55,29 @@ class RigidStart:
         fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
         fits = fits.take(fits.poses.reflect == _is_mirrored(source, target, fits, hints))
         proposal = _warped(source, target, fits, hints)
-        if proposal.evidence["misfit"] < CLEARLY_RIGID - WORTH_REFINING:
+        if proposal.evidence["misfit"] <= CLEARLY_RIGID - self.least_share:
             if (rivals := _close_rivals(source, fits)).any():
                 rival = _warped(source, target, fits.take(rivals), hints)
                 yield replace(rival, good_enough=NEVER)
             yield proposal
 
 
-class KnownPoseStart:
-    """Keeps only the pose and side of the initial map, and so nothing of its bias."""
+class KnownRigidStart(RigidStart):
+    """For shapes that are known to be nearly rigid, however badly they fit.
 
-    name = "rigid"
+    Of an initial map it keeps only the pose and side, and so nothing of its bias.
+    """
+
+    least_share = 0.0
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        if hints.initial is not None:
-            target, (here, there) = hints.initial.target, hints.initial.pairs
-            rotation, scale, shift = best_similarity(source.points[here], target.points[there])
-            pose = Poses(rotation[None], np.array([scale]), shift[None])
-            yield _warped(source, target, from_poses(source, target, pose, hints.pins), hints)
+        if hints.initial is None:
+            yield from super().__call__(source, target, hints)
+            return
+        target, (here, there) = hints.initial.target, hints.initial.pairs
+        rotation, scale, shift = best_similarity(source.points[here], target.points[there])
+        pose = Poses(rotation[None], np.array([scale]), shift[None])
+        yield _warped(source, target, from_poses(source, target, pose, hints.pins), hints)
 
 
 class BentStart:

@@ -8,6 +8,8 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import load_map
+from shapecorr.matching.starts.pair import PairStart
+from shapecorr.matching.starts.rigid import RigidStart
 from shapecorr.statistics.mean_surface import MeanSurface
 from shapecorr.workflows.groupwise.fitting import Job
 
@@ -17,6 +19,7 @@ RELIABLE, FRAGMENT, UNRELIABLE, OUTLIER, FAILED = VERDICTS = (
 LEAST_COVERAGE = 0.75
 NOTABLE_STRAIN = 0.2  # about twice that of human femurs
 OUTLYING_RATIO = 2.0  # to the typical strain
+RIGID_BEND = 0.12  # teeth of two genera have 0.09, and a cat in two poses 0.3
 SKETCH = 128  # samples, by which a specimen's neighbour is found
 
 
@@ -27,6 +30,7 @@ class Fit:
     job: Job
     mirrored: bool
     method: str
+    is_rigid: bool
     coverage: float
     strain: float
     sketch: FloatArray
@@ -45,7 +49,11 @@ class Fit:
             verdict, reason = FRAGMENT, f"it matches only {coverage:.0%} of the mean's surface."
         strain = reference.strain(aligned) / (1 - share) if share < 1 else np.nan
         sketch = aligned[reference.samples[:SKETCH]]
-        return cls(job, found.mirrored, found.method, coverage, strain, sketch, verdict, reason)
+        is_rigid = found.method == RigidStart.name or (
+            found.method == PairStart.name and reference.bend(aligned) < RIGID_BEND
+        )
+        how = found.mirrored, found.method, is_rigid
+        return cls(job, *how, coverage, strain, sketch, verdict, reason)
 
     @property
     def points(self) -> FloatArray:

@@ -12,7 +12,7 @@ from shapecorr.correspondence import Correspondence, load_map
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.maps import read_map, stored_settings, write_map
 from shapecorr.formats.meshes.files import load
-from shapecorr.matching.starts.rigid import KnownPoseStart
+from shapecorr.matching.starts.rigid import KnownRigidStart
 from shapecorr.shape import Shape
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
@@ -24,7 +24,7 @@ class Job(NamedTuple):
     facts: tuple[str, ...]  # all else that it depends on
     mirror: str = "auto"
     earlier: Path | None = None  # the record of a map to this specimen, to start from
-    rigid: bool = False  # only the pose of that map is kept
+    rigid: bool = False  # only a pose is kept of that map, or searched for
     neighbor: tuple[Path, Path] | None = None  # a specimen to go through, and its record
 
     @property
@@ -57,20 +57,20 @@ class Fitter:
 
     def _map(self, job: Job, specimen: Shape) -> Correspondence:
         (reference,) = self.matcher.templates
+        matcher = self._warper if job.rigid else self.matcher
         if job.neighbor:
             neighbor = load(job.neighbor[0])
-            onward = TemplateMatcher([neighbor], self.matcher.options)(specimen, mirror=job.mirror)
+            onward = TemplateMatcher([neighbor], matcher.options)(specimen, mirror=job.mirror)
             return load_map(job.neighbor[1]).between(reference, neighbor).then(onward[0])
         if job.earlier is None:
-            return self.matcher(specimen, mirror=job.mirror)[0]
+            return matcher(specimen, mirror=job.mirror)[0]
         # All references have the same vertices, at other places.
         earlier = replace(load_map(job.earlier), source_fingerprint=reference.fingerprint)
-        matcher = self._warper if job.rigid else self.matcher
         return matcher(specimen, initial=earlier, mirror="auto", aligned=False)[0]
 
     @cached_property
     def _warper(self) -> TemplateMatcher:
         """One refiner for all specimens, since a choice among several would show in the scores."""
-        options: Any = {"starts": [KnownPoseStart()]}
-        options["refine"] = self.matcher.options.get("refine", True)
-        return TemplateMatcher(self.matcher.templates, options)
+        own = self.matcher.options
+        options: Any = {name: value for name, value in own.items() if name in ("refine", "aligned")}
+        return TemplateMatcher(self.matcher.templates, options | {"starts": [KnownRigidStart()]})

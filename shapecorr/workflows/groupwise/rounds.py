@@ -36,7 +36,7 @@ from shapecorr.workflows.template_matcher import TemplateMatcher
 
 FEWEST_SPECIMENS = 3
 ROUNDS = 3
-NEAR_RIGID = 0.5  # a collection is so if the rigid start wins this share of its searches
+NEAR_RIGID = 0.5  # a collection is so if this share of its first fits are
 # Multiples of the typical strain. A tooth on the wrong side can have a reliable map, and under 2.
 SEARCH_AGAIN, TRY_NEIGHBORS = 1.25, 1.6
 OTHER_SIDE = {"left": "right", "right": "left"}
@@ -65,6 +65,7 @@ class Groupwise:
     fits: dict[Path, Fit] = field(init=False, default_factory=dict)
     errors: dict[Path, ShapecorrError] = field(init=False, default_factory=dict)
     matched: set[Path] = field(init=False, default_factory=set)  # by this run
+    is_rigid: bool = field(init=False, default=False)
     typical: float = field(init=False)  # strain
     units_warning: str = field(init=False)
     reference: Reference = field(init=False)
@@ -87,6 +88,9 @@ class Groupwise:
             self.typical = typical_strain(fits.values())
             self.fits = {path: flagged(fit, self.typical) for path, fit in fits.items()}
             self.errors |= errors
+            if number == 1 and self.options.get("method", "auto") in ("auto", "all", "rigid"):
+                rigid = [self.fits[path].is_rigid for path in self.members]
+                self.is_rigid = sum(rigid) >= NEAR_RIGID * len(rigid)
         self._retry()
         self.mean = MeanSurface(self._mean_of(self.members))
 
@@ -150,16 +154,20 @@ class Groupwise:
 
     def _jobs(self, folder: Path, search_again: bool) -> Iterator[tuple[Path, Job]]:
         """A search may succeed from the first mean where it failed from a single specimen."""
-        side, methods = self.side, [self.fits[path].method for path in self.members]
-        rigid = methods.count(RigidStart.name) >= NEAR_RIGID * len(methods)
+        side, rigid = self.side, self.is_rigid
         for path in self.fits or self.surveys:
             facts = self.reference.shape.fingerprint, self.surveys[path].fingerprint, self.settings
             record, fit = folder / f"{path.stem}.npz", self.fits.get(path)
-            again = search_again and self._is_suspect(path, SEARCH_AGAIN)
+            again = search_again and self._needs_a_search(path)
             if fit and self._is_on_its_side(path, side) and not again:
                 yield path, Job(record, (*facts, fit.job.key), earlier=fit.job.record, rigid=rigid)
             else:
-                yield path, Job(record, facts, self._mirror(path, side))
+                yield path, Job(record, facts, self._mirror(path, side), rigid=rigid)
+
+    def _needs_a_search(self, path: Path) -> bool:
+        """Only the pose search tries both sides, so no other start settles a specimen's."""
+        unposed = self.is_rigid and self.fits[path].method != RigidStart.name
+        return unposed or self._is_suspect(path, SEARCH_AGAIN)
 
     def _retry(self) -> None:
         """Through the good specimen that is nearest by its fit, and then by its distribution.
@@ -194,7 +202,8 @@ class Groupwise:
         if fit.mirrored:
             mirror = {"yes": "no", "no": "yes"}.get(mirror, mirror)
         facts = fit.job.key, self.surveys[path].fingerprint
-        return Job(folder / f"{path.stem}.npz", facts, mirror, neighbor=(neighbor, fit.job.record))
+        record, through = folder / f"{path.stem}.npz", (neighbor, fit.job.record)
+        return Job(record, facts, mirror, rigid=self.is_rigid, neighbor=through)
 
     def _mirror(self, path: Path, side: str) -> str:
         if side and path in self.sides:
