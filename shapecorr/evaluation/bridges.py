@@ -21,7 +21,8 @@ def bridges(points: FloatArray, part: IntArray) -> IntArray:
         shores = by_gap[np.unique(part[by_gap], return_index=True)[1]]
         # Equal gaps can close a loop; a spanning tree of the offers opens it again.
         rank = 1 + np.argsort(np.argsort(gaps[shores]))
-        offers = sparse.csr_array((rank, (part[shores], part[across[shores]])), (count + 1,) * 2)
+        ends = part[[shores, across[shores]]].astype(np.int32)  # SciPy 1.15 takes no other
+        offers = sparse.csr_array((rank, tuple(ends)), (count + 1,) * 2)
         ranks_taken = sparse.csgraph.minimum_spanning_tree(offers).data
         shores = shores[np.isin(rank, ranks_taken)]
         new = np.stack([shores, across[shores]], axis=1)

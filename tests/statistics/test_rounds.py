@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,9 @@ from tests import shapes
 
 
 def fit(strain=0.25, mirrored=False, verdict="reliable"):
-    return Fit(Job(Path("record"), ()), mirrored, "rigid", 1, strain, np.zeros(3), verdict, "")
+    return Fit(
+        Job(Path("record"), ()), mirrored, "rigid", True, 1, strain, np.zeros(3), verdict, ""
+    )
 
 
 def test_only_the_strained_and_those_on_the_wrong_side_are_searched_for_again():
@@ -29,6 +32,10 @@ def test_only_the_strained_and_those_on_the_wrong_side_are_searched_for_again():
     searches = {path: job.mirror for path, job in jobs.items() if not job.earlier}
     assert searches == {c: "yes", d: "auto"}
     assert (group.side, group.side_of(e, group.side)) == ("right", "left")
+
+    group.is_rigid, group.fits[e] = True, replace(fit(), method="pair")  # which tries no mirror
+    jobs = dict(group._jobs(Path(), search_again=True))
+    assert jobs[e].rigid and not jobs[e].earlier and jobs[a].earlier
 
 
 def test_an_outlier_stands_out_from_the_others_and_from_noise():

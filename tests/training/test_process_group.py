@@ -37,7 +37,7 @@ def kept_signal_handlers():
 
 def test_two_processes_train_the_model_that_one_does(poses, tmp_path, monkeypatch):
     # In float32, where the order of a sum hardly shows.
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False, raising=False)
 
     def weights(name):
         state = shapecorr.load_model(tmp_path / name).network.state_dict()

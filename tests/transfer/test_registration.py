@@ -68,11 +68,13 @@ def test_frames_and_units_do_not_matter(plain_fit):
     assert gaps(fitted, shapes.moved((plain_fit, None), 2, 1000).vertices).max() < 10
 
 
-def test_a_mirrored_map_gives_the_mirror_image(plain_fit):
-    mapping = replace(known_map(TRUTH, SCAN.vertices), mirrored=True)
+def test_a_mirrored_map_gives_the_mirror_image():
+    # Not judged, so that both fits have the very same weights.
+    mapping = replace(known_map(TRUTH, SCAN.vertices), method="given", reliable=True)
+    scan, plain = (SCAN.vertices * [1, -1, 1], SCAN.faces), register(TEMPLATE, SCAN, map=mapping)
     with pytest.warns(ShapecorrWarning, match="mirror image"):
-        result = register(TEMPLATE, (SCAN.vertices * [1, -1, 1], SCAN.faces), map=mapping)
-    assert gaps(result["positions"], plain_fit * [1, -1, 1]).max() < 0.01
+        result = register(TEMPLATE, scan, map=replace(mapping, mirrored=True))
+    assert gaps(result.positions, plain.positions * [1, -1, 1]).max() < 0.01
 
 
 @pytest.mark.parametrize("reach", [0.2, np.inf], ids=["unmatched", "matched to the boundary"])

@@ -79,6 +79,6 @@ def _decode(source: Path | bytes) -> Pixels:
     data = source if isinstance(source, bytes) else read_companion(source, "texture")
     what = "an embedded texture" if isinstance(source, bytes) else f"its texture {source}"
     image = open_image(io.BytesIO(data), what, IMAGE_FORMATS, LONGEST_SIDE)
-    if image.mode.startswith("I;16"):  # converting would clip it to white
+    if image.mode.startswith("I"):  # converting would clip it to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return np.array(image.convert("RGBA"))

@@ -64,7 +64,7 @@ def _outward_signs(
     # Mirrored in the plane between two points, one's normal is the other's, even round an edge.
     agreement = (normals[edges[:, 0]] * normals[edges[:, 1]]).sum(1) - 2 * tail_rise * head_rise
     to_outside = np.stack([np.arange(count), np.full(count, count)], axis=1)
-    pairs = np.vstack([edges, to_outside])
+    pairs = np.vstack([edges, to_outside], dtype=np.int32)  # SciPy 1.15 takes no other
     votes = np.concatenate([0.9 * agreement, _seen_side(points, normals, areas, edges)])
 
     costs = sparse.csr_array((2 - np.abs(votes), tuple(pairs.T)), shape=(count + 1, count + 1))
