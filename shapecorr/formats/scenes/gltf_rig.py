@@ -51,12 +51,15 @@ def read_rig(scene: Scene, vertex_count: int) -> Rig | None:
     if not nodes:
         return None
     number = {id(node): index for index, node in enumerate(nodes)}
+    translations, rotations, scales = map(np.array, zip(*map(_pose, nodes), strict=True))
     skeleton = Skeleton(
         [str(node.get("name", "")) for node in nodes],
         np.array([number.get(id(every.get(id(node))), -1) for node in nodes]),
         np.array([any(id(each) in joints for each in lineage(node)) for node in nodes]),
-        *map(np.array, zip(*map(_pose, nodes), strict=True)),
-        belongings=[{key: node[key] for key in BELONGINGS if key in node} for node in nodes],
+        translations,
+        rotations,
+        scales,
+        [{key: node[key] for key in BELONGINGS if key in node} for node in nodes],
     )
     bindings = [_binding(*each, number) for each in zip(scene.pieces, holders, strict=True)]
     rows, columns, shares = map(np.concatenate, zip(*bindings, strict=True))
