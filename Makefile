@@ -9,7 +9,8 @@ INSTALLED := $(VENV)/.installed
 
 # Some tests start processes, which would each compile PyTorch's sources if no bytecode were kept.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+		$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 # Each in an environment of its own: the oldest versions that pyproject.toml allows, and the newest.
 test-lowest:

@@ -9,6 +9,7 @@ import time
 import warnings
 from pathlib import Path
 
+import numba
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -32,13 +33,15 @@ def serve(folder, kind, **options):
 
 
 @pytest.fixture
-def dask(tmp_path_factory, scans, request):
+def dask(tmp_path_factory, scans, request, monkeypatch):
     """The scheduler's address, and its workers, which start in a folder of their own.
 
     They are forked after a match, so that they need neither import nor compile anything.
     """
     folder, started = tmp_path_factory.mktemp("dask"), []
     match("template.ply", scans[0], **QUICK)
+
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)  # more than a worker is given
 
     def start(kind, **options):
         fork = multiprocessing.get_context("fork")
