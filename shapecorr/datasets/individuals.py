@@ -12,7 +12,7 @@ from shapecorr.datasets import damage
 from shapecorr.geometry.geodesics import distances_from, farthest_points
 from shapecorr.geometry.graph import components, link
 from shapecorr.geometry.repair.subdivision import split_long_edges
-from shapecorr.geometry.triangles import face_areas, faces_on_edge, halfedges, sum_by
+from shapecorr.geometry.triangles import boundary_halfedges, face_areas, halfedges, sum_by
 from shapecorr.geometry.visibility import frame_around, spiral_directions
 
 LONGEST_EDGE = 0.032  # of sqrt(area), which leaves over a thousand points
@@ -95,7 +95,7 @@ def in_one_piece(given: Individual) -> Individual:
 
 def capped(given: Individual) -> Individual:
     """With a fan across each loop of its boundary."""
-    edges = halfedges(given.faces)[faces_on_edge(given.faces) == 1]
+    edges = boundary_halfedges(given.faces)
     loop = np.unique(components(len(given.vertices), edges)[edges[:, 0]], return_inverse=True)[1]
     centers = sum_by(loop, given.vertices[edges[:, 0]], 0) / np.bincount(loop)[:, None]
     return given.beside(centers, np.column_stack([edges[:, ::-1], len(given.vertices) + loop]))

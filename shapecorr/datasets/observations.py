@@ -13,7 +13,7 @@ from shapecorr.datasets.individuals import Individual, Mishap
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.repair.parts import IN_A_VIEW, assemble
 from shapecorr.geometry.surface import Surface
-from shapecorr.geometry.triangles import faces_on_edge, halfedges, vertex_areas
+from shapecorr.geometry.triangles import boundary_halfedges, halfedges, vertex_areas
 from shapecorr.shape import Shape
 
 Losses = dict[tuple[Mishap, ...], float]  # the chance of each
@@ -77,7 +77,7 @@ def observe(given: Individual, random: Generator) -> Observation:
     extent = given.area**0.5
     surface = Surface.of_mesh(vertices / extent, faces, (np.cumsum(kept) - 1)[links])
     boundary = np.zeros(len(surface), bool)
-    boundary[halfedges(faces)[faces_on_edge(faces) == 1]] = True
+    boundary[boundary_halfedges(faces)] = True
     return Observation(surface, boundary, size * extent, template.astype(np.float32), tolerance)
 
 

@@ -1,7 +1,6 @@
 """As-rigid-as-possible deformation (Sorkine and Alexa 2007), with uniform edge weights."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
@@ -9,6 +8,7 @@ from scipy.sparse.linalg import splu
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.threads import cached_property
 
 Solver = Callable[[FloatArray], FloatArray]
 

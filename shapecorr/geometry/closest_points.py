@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.threads import in_parallel
+from shapecorr.geometry.triangles import faces_around
 
 
 class SurfacePoints(NamedTuple):
@@ -53,9 +54,7 @@ class SurfaceWalk:
     """A mesh made ready for many calls of `closest_points_near`."""
 
     def __init__(self, vertices: FloatArray, faces: IntArray) -> None:
-        corners = faces.ravel()
-        counts = np.bincount(corners, minlength=len(vertices))
-        around = np.concatenate([[0], np.cumsum(counts)]), np.argsort(corners, kind="stable") // 3
+        around = faces_around(faces, len(vertices))
         self._mesh = np.array(vertices, order="C"), np.array(faces, order="C"), *around
 
     def __call__(self, queries: FloatArray, near: IntArray) -> SurfacePoints:

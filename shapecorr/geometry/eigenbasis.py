@@ -8,12 +8,15 @@ from scipy.sparse.linalg import eigsh
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.anisotropic import edge_conductances
+from shapecorr.geometry.arap import sparse_lu
 from shapecorr.geometry.geodesics import Sampling
 from shapecorr.geometry.polar import tangent_basis
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import area_vectors, edge_keys, total_by, unit_vectors
 
 SHORTEST = 1e-4  # of sqrt(area); parts that touch are joined by edges of no length
+SHIFT = 100.0  # about the eighth eigenvalue
+BLOCK, KRYLOV = 4, 2.2  # vectors a step, and in all for each that is wanted
 
 
 class Basis(NamedTuple):
@@ -28,7 +31,7 @@ def eigenbasis(surface: Surface, sampling: Sampling, count: int) -> Basis:
     That needs no triangles, so clouds and broken meshes are treated like any other surface.
     """
     masses = total_by(sampling.cell, surface.areas)
-    functions, values = _lowest(_conductances(surface, sampling), masses, count, tolerance=1e-3)
+    functions, values = _by_lanczos(_laplacian(_conductances(surface, sampling)), masses, count)
     return Basis(functions.astype(np.float32), values)
 
 
@@ -46,17 +49,36 @@ def cotangent_eigenbasis(surface: Surface, count: int) -> Basis:
         keys = np.minimum(tails, graph.heads) << 32 | np.maximum(tails, graph.heads)
         cotangents = edge_conductances(surface, axes, angles=1, anisotropy=1)[:, 0]
         weights = np.where(np.isin(keys, edge_keys(faces)), cotangents, weights)
-    conductances = graph._replace(lengths=weights).matrix
-    functions, values = _lowest(conductances, surface.areas, count, tolerance=0)
+    laplacian = _laplacian(graph._replace(lengths=weights).matrix)
+    start = np.random.default_rng(0).normal(size=len(surface))
+    mass = sparse.diags_array(surface.areas)
+    values, functions = eigsh(laplacian, count, mass, sigma=-0.01, v0=start)
     peaks = functions[np.abs(functions).argmax(axis=0), np.arange(count)]
-    return Basis(functions * np.sign(peaks), values)
+    return Basis(functions * np.sign(peaks), values.clip(0))
 
 
-def _lowest(weights: sparse.csr_array, masses: FloatArray, count: int, tolerance: float) -> Basis:
-    laplacian = (sparse.diags_array(weights.sum(axis=1)) - weights).tocsc()
-    start, mass = np.random.default_rng(0).normal(size=len(masses)), sparse.diags_array(masses)
-    values, vectors = eigsh(laplacian, count, mass, sigma=-0.01, v0=start, tol=tolerance)
-    return Basis(vectors, values.clip(0))
+def _laplacian(weights: sparse.csr_array) -> sparse.csc_array:
+    return (sparse.diags_array(weights.sum(axis=1)) - weights).tocsc()
+
+
+def _by_lanczos(laplacian: sparse.csc_array, masses: FloatArray, count: int) -> Basis:
+    """Blocks of vectors, shifted and inverted, with no restart: half of ARPACK's time.
+
+    The last few functions are only near an eigenfunction, which serves a smooth basis as well.
+    """
+    solve, roots = sparse_lu(laplacian + SHIFT * sparse.diags_array(masses)), np.sqrt(masses)
+    size = min(len(masses), int(KRYLOV * count)) // BLOCK * BLOCK
+    basis, images = np.empty((2, size, len(masses)), np.float32)
+    block = np.random.default_rng(0).normal(size=(BLOCK, len(masses))) * roots
+    for first in range(0, size, BLOCK):
+        block = block.astype(np.float32)
+        for _ in range(2):  # once leaves too much rounding
+            block -= (block @ basis[:first].T) @ basis[:first]
+        basis[first : first + BLOCK] = block = np.linalg.qr(block.T)[0].T
+        images[first : first + BLOCK] = block = solve((block * roots).T).T * roots
+    inverses, mixtures = np.linalg.eigh(basis @ images.T)
+    inverses, mixtures = inverses[::-1][:count], mixtures[:, ::-1][:, :count]
+    return Basis(basis.T @ mixtures / roots[:, None], (1 / inverses - SHIFT).clip(0))
 
 
 def _conductances(surface: Surface, sampling: Sampling) -> sparse.csr_array:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.triangles import blocks, norms
 
 
 class Graph(NamedTuple):
@@ -36,12 +37,15 @@ class Graph(NamedTuple):
 
 def link(points: FloatArray, pairs: IntArray) -> Graph:
     """Join (p, 2) pairs of points by straight edges. Loops and repeats are ignored."""
-    adjacency = _adjacency(len(points), pairs[pairs[:, 0] != pairs[:, 1]])
+    adjacency = _adjacency(len(points), pairs.compress(pairs[:, 0] != pairs[:, 1], axis=0))
     adjacency = adjacency + adjacency.T
     adjacency.sort_indices()
     offsets, heads = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int64)
-    steps = points[heads] - np.repeat(points, np.diff(offsets), axis=0)
-    return Graph(offsets, heads, np.sqrt(np.einsum("ij,ij->i", steps, steps)))
+    graph = Graph(offsets, heads, np.empty(len(heads)))
+    tails = graph.tails
+    for block in blocks(len(heads)):
+        graph.lengths[block] = norms(points.take(heads[block], 0) - points.take(tails[block], 0))
+    return graph
 
 
 def with_shortcuts(graph: Graph, points: FloatArray) -> Graph:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shapecorr.arrays import ComplexArray, FloatArray, IntArray
-from shapecorr.geometry.geodesics import distances_from
+from shapecorr.geometry.geodesics import rounded_distances
 from shapecorr.geometry.polar import gradient, nested_log_maps, tangent_basis
 from shapecorr.geometry.surface import Surface
 
@@ -48,7 +48,7 @@ class Pyramid:
 def pyramid(samples: Surface) -> Pyramid:
     """Of SIZES[0] samples in farthest-point order, as `Surface.coarsened` gives them."""
     coarsest = SIZES[-1]
-    distances = distances_from(samples.graph, np.arange(coarsest))
+    distances = rounded_distances(samples.graph, coarsest)
     mean_distance = np.bincount(distances.argmin(axis=0), samples.areas, coarsest) @ distances
     basis = tangent_basis(samples.normals)
 

@@ -5,10 +5,11 @@ they gain nothing, and beside another busy program they make a match many times 
 threads also compile several times faster than `numba.prange`, and they survive a fork.
 """
 
+import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 import numba
@@ -24,6 +25,14 @@ RANGES_PER_THREAD = 8
 _own = threading.local()
 
 
+class cached_property(functools.cached_property[Result]):
+    """As it is from Python 3.12. Before, one lock makes all instances wait for each other."""
+
+    def __init__(self, function: Callable[[Any], Result]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()
+
+
 def in_threads(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Each thread inherits its share of the cores, so nested calls start no more than there are."""
     threads = min(_cores(), len(items))
@@ -32,6 +41,11 @@ def in_threads(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Res
     share = _own, "cores", -(-_cores() // threads)
     with ThreadPoolExecutor(threads, initializer=setattr, initargs=share) as pool:
         return list(pool.map(job, items))
+
+
+def side_by_side(one: Callable[[], Item], other: Callable[[], Result]) -> tuple[Item, Result]:
+    first, second = in_threads(lambda job: job(), list[Callable[[], Any]]((one, other)))
+    return first, second
 
 
 def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any) -> None:

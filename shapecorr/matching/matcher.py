@@ -29,6 +29,7 @@ from shapecorr.matching.starts.defaults import FORMER_NAMES, WITH_A_MODEL, defau
 from shapecorr.matching.strain import warn_of_strain
 from shapecorr.matching.verdict import LogisticVerdict
 from shapecorr.models.pair.shipped import pair_network
+from shapecorr.shape import Shape
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
@@ -170,10 +171,14 @@ class Matcher:
             end if isinstance(end, Prepared) else as_shape(end, name)
             for end, name in zip(ends, ("the source", "the target"), strict=True)
         )
-        source, target = in_threads(
-            lambda end: end if isinstance(end, Prepared) else self.prepare(end), (source, target)
-        )
+        source, target = in_threads(self._ready, (source, target))
         return source, target
+
+    def _ready(self, end: Prepared | Shape) -> Prepared:
+        """With what every start and the verdict ask for."""
+        prepared = end if isinstance(end, Prepared) else self.prepare(end)
+        _ = prepared.boundary_distances
+        return prepared
 
 
 def _named(starts: Sequence[Start], method: str) -> list[Start]:

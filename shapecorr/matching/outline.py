@@ -8,7 +8,7 @@ from shapecorr.arrays import BoolArray, IntArray
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.repair.subdivision import split_long_edges
 from shapecorr.geometry.surface import Surface
-from shapecorr.geometry.triangles import face_areas, faces_on_edge, halfedges
+from shapecorr.geometry.triangles import boundary_vertices, face_areas, halfedges
 from shapecorr.matching.nearest import nearest
 from shapecorr.matching.prepared import SPACING, Prepared
 from shapecorr.models.pair.tokens import LONGEST_EDGE, Sketch, sketch
@@ -43,7 +43,7 @@ def close_up(shape: Prepared, region: BoolArray) -> Outline:
     points, faces, _ = split_long_edges(
         surface.points[used] / extent, faces.reshape(-1, 3), LONGEST_EDGE
     )
-    boundary = np.bincount(halfedges(faces)[faces_on_edge(faces) == 1].ravel(), None, len(points))
-    drawn = sketch(Surface.of_mesh(points, faces), boundary > 0)
+    boundary = boundary_vertices(faces, len(points))
+    drawn = sketch(Surface.of_mesh(points, faces), boundary)
     oriented = np.hstack([extent * drawn.surface.points, NORMAL_WEIGHT * drawn.surface.normals])
     return Outline(shape, drawn, extent, nearest(oriented, shape.oriented(NORMAL_WEIGHT)))

@@ -11,6 +11,7 @@ import numpy as np
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.poses import Poses, agreement, icp_step
 from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.geometry.threads import in_threads, side_by_side
 from shapecorr.geometry.triangles import unit_vectors
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import MIRROR, Prepared
@@ -50,10 +51,13 @@ def search(
 ) -> Fits:
     """The best few poses, and with `reflect` as many that reflect."""
     sides = (False, True)[: 1 + reflect]
-    ways = (source, target, pins), (target, source, pins and pins.reversed())
-    forward, backward = (
-        _settled(small, large, _seeds(small, large, held, sides, scales), held)
-        for small, large, held in ways
+    in_threads(lambda shape: shape.grid, (source, target))
+
+    def laid(small: Prepared, large: Prepared, held: Pins | None) -> Poses:
+        return _settled(small, large, _seeds(small, large, held, sides, scales), held)
+
+    forward, backward = side_by_side(
+        lambda: laid(source, target, pins), lambda: laid(target, source, pins and pins.reversed())
     )
     return ranked(source, target, Poses.joined([forward, backward.inverse()]), pins)
 

@@ -2,24 +2,22 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, ComplexArray, FloatArray, IntArray
 from shapecorr.geometry.closest_points import barycentric_coordinates
 from shapecorr.geometry.eigenbasis import Basis, eigenbasis
-from shapecorr.geometry.geodesics import distances_from
+from shapecorr.geometry.geodesics import rounded_distances
 from shapecorr.geometry.graph import link, with_shortcuts
 from shapecorr.geometry.polar import gradient, log_maps
 from shapecorr.geometry.poses import ClosestPointGrid
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
 from shapecorr.geometry.repair.cleaning import Cleaned
-from shapecorr.geometry.threads import in_threads
-from shapecorr.geometry.triangles import faces_on_edge, halfedges, unit_vectors
+from shapecorr.geometry.threads import cached_property, in_threads
+from shapecorr.geometry.triangles import boundary_halfedges, unit_vectors
 
 SAMPLES = SIZES[0]
 SPACING = SAMPLES**-0.5
@@ -65,7 +63,7 @@ class Prepared:
     @cached_property
     def distances(self) -> FloatArray:
         """(n, n) float32, geodesic."""
-        return distances_from(with_shortcuts(self.samples.graph, self.points), np.arange(SAMPLES))
+        return rounded_distances(with_shortcuts(self.samples.graph, self.points), SAMPLES)
 
     @cached_property
     def basis(self) -> Basis:
@@ -94,7 +92,7 @@ class Prepared:
         """
         surface, cell = self.cleaned.surface, self.sampling.cell
         if len(faces := surface.faces):
-            ends = cell[halfedges(faces)[faces_on_edge(faces) == 1]]
+            ends = cell[boundary_halfedges(faces)]
             covered = cell[surface.bridges] if len(ends) else ends
             return np.isin(np.arange(SAMPLES), np.setdiff1d(ends, covered))
         angles = np.sort(np.angle(log_maps(self.samples, 16)[1][:, 1:]), axis=1)
@@ -139,8 +137,7 @@ class Prepared:
     def _stencils(self) -> tuple[IntArray, FloatArray]:
         """The vertices that each sample lies between, and their weights."""
         cleaned, surface, samples = self.cleaned, self.cleaned.surface, self.sampling.samples
-        own = np.flatnonzero(cleaned.point_of_vertex >= 0)
-        nearest = own[KDTree(cleaned.vertices[own]).query(surface.points[samples])[1]]
+        nearest = cleaned.nearest_vertices(surface.points[samples])
         corners, weights = np.tile(nearest[:, None], 3), np.full((SAMPLES, 3), 1 / 3)
         # The others were added where a long edge was split.
         added = ~np.isin(samples, cleaned.own_point) & np.isin(samples, surface.faces)

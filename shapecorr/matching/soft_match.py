@@ -1,7 +1,6 @@
 """The pair network at work on two prepared shapes, and what its beliefs say."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.threads import cached_property
 from shapecorr.matching.anchors import Anchors
 from shapecorr.matching.outline import Outline
 from shapecorr.matching.prepared import Prepared

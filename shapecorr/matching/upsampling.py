@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.closest_points import barycentric_coordinates, closest_points_near
+from shapecorr.geometry.closest_points import barycentric_coordinates
 from shapecorr.geometry.repair.cleaning import Cleaned
+from shapecorr.geometry.threads import in_threads, side_by_side
+from shapecorr.geometry.triangles import blocks, norms
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import MIRROR, SPACING, Prepared
 from shapecorr.matching.sample_map import SampleMap
@@ -16,7 +17,6 @@ from shapecorr.matching.sample_map import SampleMap
 BLEND_WIDTH = 0.7 * SPACING
 PIN_REACH = 2 * SPACING
 SAME_LIMB = 3 * SPACING  # the closest point is trusted this far, along the surface, from the sample
-BLOCK = 8192  # vertices
 
 
 class Places(NamedTuple):
@@ -33,23 +33,24 @@ def carry(
 ) -> Places:
     """Where these vertices of the source, which lie on or near its surface, go on the target."""
     source, target = mapping.source, mapping.target
-    motion = Motion(mapping, pins)
-    positions = source.cleaned.vertices[vertices]
-    cells = source.sampling.cell[source.cleaned.point_of_vertex[vertices]]
-    blocks = (slice(first, first + BLOCK) for first in range(0, len(vertices), BLOCK))
-    goals = np.vstack([np.empty((0, 3)), *(motion(positions[b], cells[b]) for b in blocks)])
-    if shifts is not None:
-        goals += shifts[vertices]
-    if target.mirrored:
-        goals *= MIRROR
+    motion, onto = Motion(mapping, pins), target.cleaned
+    tree, _ = side_by_side(lambda: onto.tree, lambda: onto.walk)
 
-    surface, samples = target.cleaned.surface, mapping.forward[cells]
-    near = KDTree(surface.points).query(goals)[1]
-    strayed = (
-        target.distances[samples, target.sampling.cell[near]] > SAME_LIMB + motion.slack[cells]
-    )
-    near[strayed] = target.sampling.samples[samples[strayed]]
-    return (on_mesh if len(surface.faces) else _on_cloud)(target.cleaned, goals, near)
+    def landed(block: slice) -> Places:
+        cells = source.sampling.cell[source.cleaned.point_of_vertex[vertices[block]]]
+        goals = motion(source.cleaned.vertices[vertices[block]], cells)
+        if shifts is not None:
+            goals += shifts[vertices[block]]
+        if target.mirrored:
+            goals *= MIRROR
+        near, samples = tree.query(goals)[1], mapping.forward[cells]
+        detours = target.distances[samples, target.sampling.cell[near]]
+        strayed = detours > SAME_LIMB + motion.slack[cells]
+        near[strayed] = target.sampling.samples[samples[strayed]]
+        return (on_mesh if len(onto.surface.faces) else _on_cloud)(onto, goals, near)
+
+    found = in_threads(landed, blocks(max(len(vertices), 1)))
+    return Places(*map(np.concatenate, zip(*found, strict=True)))
 
 
 class Motion:
@@ -79,10 +80,10 @@ class Motion:
 
     def _blended(self, positions: FloatArray, cells: IntArray) -> FloatArray:
         around = self.source.neighbors[cells]
-        squared = ((positions[:, None] - self.source.points[around]) ** 2).sum(axis=2)
+        squared = norms(positions[:, None] - self.source.points.take(around, axis=0)) ** 2
         weights = np.exp((squared.min(axis=1, keepdims=True) - squared) / (2 * BLEND_WIDTH**2))
         weights /= weights.sum(axis=1, keepdims=True)
-        affine = np.einsum("qk,qkij->qij", weights, self.affine[around])
+        affine = (weights[:, None] @ self.affine.reshape(-1, 12).take(around, 0)).reshape(-1, 3, 4)
         return np.einsum("qij,qj->qi", affine[..., :3], positions) + affine[..., 3]
 
 
@@ -96,13 +97,13 @@ def _nearness(shape: Prepared, pins: Pins, positions: FloatArray, cells: IntArra
 
 def on_mesh(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
     surface = target.surface
-    found, weights = closest_points_near(surface.points, surface.faces, goals, near)
+    found, weights = target.walk(goals, near)
     points = np.einsum("qc,qci->qi", weights, surface.points[surface.faces[found]])
     faces = target.face_origin[found]
     corners = target.shape.faces[faces]
     triangles = target.vertices[corners]
     weights = barycentric_coordinates(triangles, points)
-    nearest = ((triangles - points[:, None]) ** 2).sum(axis=2).argmin(axis=1)
+    nearest = norms(triangles - points[:, None]).argmin(axis=1)
     points = np.einsum("qc,qci->qi", weights, target.shape.vertices[corners])
     return Places(corners[np.arange(len(faces)), nearest], points, faces, weights)
 
@@ -114,6 +115,5 @@ def _on_cloud(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
     offsets -= np.einsum("qi,qi->q", offsets, normals)[:, None] * normals
     lengths = np.linalg.norm(offsets, axis=1, keepdims=True)
     points = surface.points[near] + offsets / np.maximum(1, lengths / (SPACING / 2))
-    usable = np.flatnonzero(target.point_of_vertex >= 0)
-    vertices = usable[KDTree(target.vertices[usable]).query(points)[1]]
+    vertices = target.nearest_vertices(points)
     return Places(vertices, target.outward(points), np.full(len(near), -1), np.zeros_like(points))

@@ -18,7 +18,7 @@ from scipy.spatial.transform import Rotation
 from shapecorr import Matcher, Shape, load
 from shapecorr.formats.landmarks.files import read_landmarks
 from shapecorr.geometry.graph import components
-from shapecorr.geometry.triangles import face_areas, faces_on_edge, halfedges
+from shapecorr.geometry.triangles import boundary_halfedges, face_areas
 from shapecorr.statistics.procrustes import alignment, is_mirrored, mean_shape
 from shapecorr.transfer.anchors import Projector
 from shapecorr.transfer.landmarks import carry_landmarks, extrapolate_landmarks
@@ -193,7 +193,7 @@ def _in_eye_units(face: Specimen) -> Specimen:
 
 def capped(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With a fan across each hole."""
-    edges = halfedges(faces)[faces_on_edge(faces) == 1]
+    edges = boundary_halfedges(faces)
     loops = np.unique(components(len(vertices), edges)[edges[:, 0]], return_inverse=True)[1]
     hubs = [vertices[edges[loops == loop, 0]].mean(axis=0) for loop in range(loops.max() + 1)]
     fans = np.column_stack([edges[:, ::-1], len(vertices) + loops])

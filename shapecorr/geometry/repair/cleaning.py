@@ -1,13 +1,13 @@
 """The way in: from a shape as the user gave it to one connected, outward surface of unit area."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.errors import InputError
+from shapecorr.geometry.closest_points import SurfaceWalk
 from shapecorr.geometry.graph import components, link
 from shapecorr.geometry.repair.floor import floor_faces
 from shapecorr.geometry.repair.parts import (
@@ -23,9 +23,10 @@ from shapecorr.geometry.repair.subdivision import split_long_edges
 from shapecorr.geometry.repair.welding import distinct_rows, proper_faces, weld
 from shapecorr.geometry.repair.winding import inward_faces
 from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.threads import cached_property
 from shapecorr.geometry.triangles import (
+    boundary_halfedges,
     face_areas,
-    faces_on_edge,
     halfedges,
     unit_vectors,
     vertex_areas,
@@ -68,19 +69,37 @@ class Cleaned:
         aside = np.flatnonzero((points < 0) & (np.abs(self.vertices) < 1e100).all(axis=1))
         aside = aside[~self.shape.ignored[aside]]
         if len(aside):
-            tree = KDTree(self.surface.points)
-            gaps, nearest = tree.query(self.vertices[aside], distance_upper_bound=REACH)
+            gaps, nearest = self.tree.query(self.vertices[aside], distance_upper_bound=REACH)
             points[aside] = np.where(np.isfinite(gaps), nearest, -1)
         return points
 
     @cached_property
     def vertex_of_point(self) -> IntArray:
         """For each point of the surface, the first vertex that became it, or else the nearest."""
-        usable, own = np.flatnonzero(self.point_of_vertex >= 0), np.flatnonzero(self.own_point >= 0)
-        vertices = usable[KDTree(self.vertices[usable]).query(self.surface.points)[1]]
+        vertices = self.nearest_vertices(self.surface.points)
+        own = np.flatnonzero(self.own_point >= 0)
         points, first = np.unique(self.own_point[own], return_index=True)
         vertices[points] = own[first]
         return vertices
+
+    @cached_property
+    def tree(self) -> KDTree:
+        """Of the surface's points."""
+        return KDTree(self.surface.points, balanced_tree=False)
+
+    @cached_property
+    def walk(self) -> SurfaceWalk:
+        return SurfaceWalk(self.surface.points, self.surface.faces)
+
+    def nearest_vertices(self, points: FloatArray) -> IntArray:
+        """(q,), among those that have a point."""
+        usable, tree = self._usable_vertices
+        return usable[tree.query(points)[1]]
+
+    @cached_property
+    def _usable_vertices(self) -> tuple[IntArray, KDTree]:
+        usable = np.flatnonzero(self.point_of_vertex >= 0)
+        return usable, KDTree(self.vertices[usable], balanced_tree=False)
 
     def cropped(self, kept: BoolArray) -> "Cleaned":
         """These points (p,) of a mesh's surface, split and joined anew at their own size."""
@@ -210,7 +229,7 @@ def _mostly(shown: BoolArray, part: IntArray, areas: FloatArray) -> BoolArray:
 
 def _is_cut_open(vertices: FloatArray, faces: IntArray) -> bool:
     """Then what floats beside it is likelier a severed limb than debris."""
-    tails, heads = halfedges(faces)[faces_on_edge(faces) == 1].T
+    tails, heads = boundary_halfedges(faces).T
     return bool(np.linalg.norm(vertices[heads] - vertices[tails], axis=1).sum() > LONG_BOUNDARY)
 
 

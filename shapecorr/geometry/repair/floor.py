@@ -4,7 +4,7 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.graph import components
-from shapecorr.geometry.triangles import area_vectors, faces_on_edge, halfedges
+from shapecorr.geometry.triangles import area_vectors, boundary_halfedges, halfedges
 
 SHORTEST_RIM = 0.6
 THICKNESS = 0.006  # either side of its plane
@@ -17,7 +17,7 @@ FOOTPRINT = 0.5  # the longest seam between the two, over the floor's rim
 
 def floor_faces(vertices: FloatArray, faces: IntArray) -> BoolArray:
     """(m,), a flat sheet with an open rim, on which all the rest stands, joined to it or not."""
-    edges = halfedges(faces)[faces_on_edge(faces) == 1]
+    edges = boundary_halfedges(faces)
     loop = components(len(vertices), edges)[edges[:, 0]]
     lengths = np.bincount(loop, _lengths(vertices, edges))
     for each in np.argsort(-lengths)[:4]:
@@ -46,7 +46,7 @@ def _within(vertices: FloatArray, faces: IntArray, rim: IntArray) -> BoolArray:
 
     rest, levels = areas[~floor], heights[faces[~floor]].mean(axis=1)
     levels *= np.sign(rest @ levels)
-    outline = halfedges(faces[floor])[faces_on_edge(faces[floor]) == 1]
+    outline = boundary_halfedges(faces[floor])
     seam = outline[np.isin(outline, faces[~floor]).all(axis=1)]
     stands = (
         rest @ (levels < -3 * THICKNESS) < SUNKEN * rest.sum()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.triangles import edge_keys
+from shapecorr.geometry.triangles import blocks, edge_keys, norms
 
 # Splitting needles makes many more needles; an ordinary mesh needs a tenth of this.
 MOST_NEW_VERTICES = 100_000
@@ -22,7 +22,7 @@ def split_long_edges(
     settled = []
     while len(vertices) < most:
         lengths = _edge_lengths(vertices, faces)
-        coarse = lengths.max(axis=1) > longest
+        coarse = np.logical_or.reduce([*(lengths > longest).T])
         settled.append((faces[~coarse], origin[~coarse]))
         faces, origin, lengths = faces[coarse], origin[coarse], lengths[coarse]
         if len(faces) == 0:
@@ -53,5 +53,8 @@ def _bisect(
 
 
 def _edge_lengths(vertices: FloatArray, faces: IntArray) -> FloatArray:
-    edges = vertices[faces[:, [1, 2, 0]], :3] - vertices[faces, :3]
-    return np.sqrt(np.einsum("fci,fci->fc", edges, edges))
+    lengths = np.empty(faces.shape)
+    for block in blocks(len(faces)):
+        corners = vertices.take(faces[block], axis=0)[..., :3]
+        lengths[block] = norms(corners.take([1, 2, 0], axis=1) - corners)
+    return lengths

@@ -41,9 +41,14 @@ def _crack_width(tree: KDTree, vertices: FloatArray, faces: IntArray) -> float:
 
 def proper_faces(faces: IntArray) -> IntArray:
     """The faces with three different corners, and of those on the same corners only the first."""
-    corners = np.sort(faces, axis=1)
-    proper = np.flatnonzero((corners[:, 0] < corners[:, 1]) & (corners[:, 1] < corners[:, 2]))
-    return proper[np.sort(distinct_rows(corners[proper])[0])]
+    a, b, c = faces.T
+    proper = (a != b) & (b != c) & (c != a)
+    # Only faces that share a hash of their corners can be doubles, and they are few.
+    hashes = (a + 1) * (b + 1) * (c + 1) + ((a + b + c) << 32)
+    in_order = np.sort(hashes)
+    suspects = np.flatnonzero(np.isin(hashes, in_order[1:][in_order[1:] == in_order[:-1]]) & proper)
+    proper[np.delete(suspects, distinct_rows(np.sort(faces[suspects], axis=1))[0])] = False
+    return np.flatnonzero(proper)
 
 
 def distinct_rows(rows: FloatArray | IntArray) -> tuple[IntArray, IntArray]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
-from shapecorr.geometry.triangles import area_vectors, edge_keys, halfedges, sum_by
+from shapecorr.geometry.triangles import area_vectors, edge_keys, norms, sum_by
 from shapecorr.geometry.visibility import exposure
 
 # A sheet that encloses less than this share of area^1.5 is too flat to have an inside. A sphere
@@ -18,12 +18,12 @@ def inward_faces(vertices: FloatArray, faces: IntArray) -> BoolArray:
     sheet, reverse = _agree_with_neighbors(*_across_edges(faces))
     count = sheet.max() + 1
     vectors = area_vectors(vertices, faces)
-    areas = np.linalg.norm(vectors, axis=1)
+    areas = norms(vectors)
     sheet_areas = np.bincount(sheet, areas).clip(1e-300)
     reverse ^= (np.bincount(sheet, areas * reverse) > sheet_areas / 2)[sheet]
 
     # Volume about a sheet's own centre has the right sign for a one-sided scan too.
-    centers = vertices[faces].mean(axis=1)
+    centers = sum(vertices.take(corner, axis=0) for corner in faces.T) / 3
     centers -= (sum_by(sheet, centers * areas[:, None], count) / sheet_areas[:, None])[sheet]
     cones = np.einsum("ij,ij->i", centers, vectors) * np.where(reverse, -1, 1) / 3
     volumes = np.bincount(sheet, cones)
@@ -48,7 +48,7 @@ def _across_edges(faces: IntArray) -> tuple[IntArray, BoolArray]:
     one, other = order[starts], order[starts + 1]
     across, differs = np.full(len(keys), -1), np.zeros(len(keys), bool)
     across[one], across[other] = other // 3, one // 3
-    tails = halfedges(faces)[:, 0]
+    tails = faces.ravel()
     differs[one] = differs[other] = tails[one] == tails[other]
     return across.reshape(-1, 3), differs.reshape(-1, 3)
 

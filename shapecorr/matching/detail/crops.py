@@ -9,6 +9,7 @@ import numpy as np
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import components
+from shapecorr.geometry.threads import in_threads, side_by_side
 from shapecorr.geometry.triangles import sum_by, unit_vectors
 from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
 from shapecorr.matching.sample_map import SampleMap
@@ -46,7 +47,8 @@ class Ball(NamedTuple):
         ranges = distances_from(surface.graph, shape.sampling.samples[[region.center]])[0]
         depths, edges = (region.radius - ranges) * unit / MARGIN, surface.graph.edges
         outside = depths < 1
-        piece = components(len(surface), edges[outside[edges].all(axis=1)])
+        beyond = outside[edges[:, 0]] & outside[edges[:, 1]]
+        piece = components(len(surface), edges.compress(beyond, axis=0))
         body = np.bincount(piece, surface.areas * outside).argmax()
         return cls(shape, np.where(piece == body, depths, 1))
 
@@ -64,15 +66,19 @@ def balls(mapping: SampleMap) -> list[tuple[Ball, Ball]]:
         _is_detailed(source, a.samples) or _is_detailed(target, b.samples) for a, b in found
     ):
         return []
-    return [(Ball.around(source, a, units[0]), Ball.around(target, b, units[1])) for a, b in found]
+    ours, theirs = side_by_side(
+        lambda: [Ball.around(source, region, units[0]) for region, _ in found],
+        lambda: [Ball.around(target, region, units[1]) for _, region in found],
+    )
+    return [*zip(ours, theirs, strict=True)]
 
 
 def _regions_in_common(
     mapping: SampleMap, units: tuple[float, float]
 ) -> Iterator[tuple[_Region, _Region]]:
     source, target, forward = mapping.source, mapping.target, mapping.forward
-    shared, theirs = mapping.shared[0], _unresolved(target)
-    for samples in _clusters(source, np.flatnonzero(_unresolved(source) & shared), units[0]):
+    shared, (ours, theirs) = mapping.shared[0], in_threads(_unresolved, (source, target))
+    for samples in _clusters(source, np.flatnonzero(ours & shared), units[0]):
         here = _Region.enclosing(source, samples, units[0])
         ring = np.abs(source.distances[here.center] - here.radius) < SPACING
         landing = target.distances[forward[samples]].min(axis=0) < TOGETHER / units[1]

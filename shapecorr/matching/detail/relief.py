@@ -21,7 +21,7 @@ from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.curvature import principal_curvatures
 from shapecorr.geometry.polar import log_maps
 from shapecorr.geometry.procrustes import best_similarity
-from shapecorr.geometry.threads import in_threads
+from shapecorr.geometry.threads import in_threads, side_by_side
 from shapecorr.geometry.triangles import sum_by
 from shapecorr.matching.overlap import inner
 from shapecorr.matching.prepared import Prepared
@@ -44,7 +44,8 @@ STAGES = (
     _Stage(4000, 48, 0.008, ((0.1, 12, 5), (0.05, 3, 5))),
     _Stage(16000, 28, 0.004, ((0.05, 6, 3), (0.025, 2, 5))),
 )
-NEIGHBORS = 9
+NEIGHBORS, LOOKS = 9, 5
+JACOBI_ROUNDS = 4
 NORMAL_WEIGHT, CURVATURE_WEIGHT = 0.08, 0.04
 OUTLIER = 0.055
 BACKWARD = 0.6  # the target's pulls count less: it may have sockets and folds of its own
@@ -102,21 +103,28 @@ class _Dense:
         ends = np.array([graph.tails, graph.heads])
         # On a regular mesh these are the cotangent weights; unlike those, they suit a cloud too.
         weights = 2 / 3 * self.areas[ends].sum(axis=0) / (squares[ends].sum(axis=0) + 1e-12)
-        self.laplacian = sparse.csgraph.laplacian(sparse.coo_array((weights, tuple(ends))))
+        self.laplacian = sparse.csgraph.laplacian(sparse.coo_array((weights, tuple(ends)))).tocsr()
 
-        blur = self.smoother(stage.blur)
         self.curvatures = [
             principal_curvatures(self.points, self.normals, self.around[:, :NEIGHBORS])
         ]
         for _ in range(stage.levels[0][1]):
-            self.curvatures.append(blur(self.curvatures[-1]))
+            self.curvatures.append(self._blurred(self.curvatures[-1], stage.blur))
+
+    def _blurred(self, values: FloatArray, width: float) -> FloatArray:
+        """What `smoother` gives, for a width under the spacing, by Jacobi's iteration."""
+        system = sparse.diags_array(self.areas) + width**2 * self.laplacian
+        goals, diagonal, blurred = self.areas[:, None] * values, system.diagonal()[:, None], values
+        for _ in range(JACOBI_ROUNDS):
+            blurred = blurred + (goals - system @ blurred) / diagonal
+        return blurred
 
     def smoother(self, width: float) -> Callable[[FloatArray], FloatArray]:
         solve = sparse_lu(sparse.diags_array(self.areas) + width**2 * self.laplacian)
         return lambda values: solve(self.areas[:, None] * values)
 
     def looks(self, blurs: int) -> FloatArray:
-        """(n, 5), normals and standardised curvatures, with the sharpest toned down."""
+        """(n, LOOKS), normals and standardised curvatures, with the sharpest toned down."""
         values, weights = self.curvatures[blurs], self.areas * self.shared
         values = values - np.average(values, 0, weights)
         values /= np.sqrt(np.average(values**2, 0, weights)).clip(FLATTEST)
@@ -135,14 +143,18 @@ def _slid(
     ours: _Dense, theirs: _Dense, moved: FloatArray, freedom: FloatArray, stage: _Stage
 ) -> FloatArray:
     softness = max(ours.areas.mean(), theirs.areas.mean())  # the squared spacing
-    there, here = KDTree(theirs.points).query(moved)[1], KDTree(moved).query(theirs.points)[1]
-    for width, blurs, rounds in stage.levels:
-        smooth, base, looks = ours.smoother(width), moved, ours.looks(blurs)
+    ways = (moved, theirs.points), (theirs.points, moved)
+    there, here = in_threads(lambda way: KDTree(way[1]).query(way[0])[1], ways)
+    smoothers = in_threads(ours.smoother, [width for width, _, _ in stage.levels])
+    for smooth, (_, blurs, rounds) in zip(smoothers, stage.levels, strict=True):
+        base, looks = moved, ours.looks(blurs)
         y = np.hstack([theirs.points, theirs.looks(blurs)], dtype=np.float32)
         for _ in range(rounds):
             x = np.hstack([moved, looks], dtype=np.float32)
-            goals, _, trust = _soft_matches(x, y, theirs.around, there, softness)
-            origins, pulled, their_trust = _soft_matches(y, x, ours.around, here, softness)
+            (goals, _, trust), (origins, pulled, their_trust) = side_by_side(
+                partial(_soft_matches, x, y, theirs.around, there, softness),
+                partial(_soft_matches, y, x, ours.around, here, softness),
+            )
             forward = trust * ours.areas * ours.shared * theirs.shared[there]
             backward = BACKWARD * their_trust * theirs.areas * theirs.shared * ours.shared[here]
             forces = forward[:, None] * (goals - moved)
@@ -167,12 +179,12 @@ def _soft_matches(
     for row in range(count):
         center, nearest, lowest, total = closest[row], np.inf, np.inf, 0.0
         for slot in range(len(costs)):
-            other, cost = around[center, slot], 0.0
+            other, cost = np.uint32(around[center, slot]), np.float32(0)
             for axis in range(3):
                 cost += (ours[row, axis] - theirs[other, axis]) ** 2
             if cost < nearest:
                 nearest, closest[row] = cost, other
-            for axis in range(3, ours.shape[1]):
+            for axis in range(3, 3 + LOOKS):
                 cost += (ours[row, axis] - theirs[other, axis]) ** 2
             if cost < lowest:
                 lowest, likest[row] = cost, other

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.overlap import trimmed_to_the_edges
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.refiners.annealed_arap import annealed_arap
@@ -41,10 +42,10 @@ def hold_in_place(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
         if rough.target_lacks and not rough.source_lacks:
             return refined(rough.reversed(), pins and pins.reversed()).reversed()
         if rough.source_lacks:
-            slid = arap(annealed_arap(rough, pins), LAST, pins)
+            slid, finish = annealed_arap(rough, pins), LAST
         else:
-            slid = arap(smooth_shells(rough, POSED, pins), SUPPLE, pins)
-        mean = averaged(slid, arap(rough, LIGHT, pins))
+            slid, finish = smooth_shells(rough, POSED, pins), SUPPLE
+        mean = averaged(*in_threads(lambda job: arap(*job, pins), [(slid, finish), (rough, LIGHT)]))
         fitted = arap(mean, TOUCH, pins)
         return trimmed_to_the_edges(fitted) if rough.target_lacks else fitted
 

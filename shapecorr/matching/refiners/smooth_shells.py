@@ -6,12 +6,14 @@ soft transport plan: unlike nearest neighbours, that can slide by less than a sa
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.pins import Pins, pin_coordinates
 from shapecorr.matching.prepared import BASIS_SIZE, Prepared
 from shapecorr.matching.quality import pin_misses, stretch
@@ -45,10 +47,10 @@ def best_smooth_shells(roughs: Sequence[SampleMap], pins: Pins | None) -> Sample
 
 def smooth_shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> SampleMap:
     count, rough = schedule.samples, rough.completed()
-    a, b = Shell(rough.source, count), Shell(rough.target, count)
+    a, b = in_threads(lambda shape: Shell(shape, count), (rough.source, rough.target))
     forward, backward = b.signature[rough.forward[:count]], a.signature[rough.backward[:count]]
     marks = pin_coordinates(rough.source, rough.target, pins, 1.0)
-    for size, blur in schedule.levels():
+    for (size, blur), (following, _) in pairwise([*schedule.levels(), (0, 0.0)]):
         spectral = slice(3, 3 + size)
         phi, psi = a.signature[:, spectral], b.signature[:, spectral]
         overlap = (phi[:count].T * a.masses) @ forward[:, spectral]
@@ -72,24 +74,29 @@ def smooth_shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> Sa
         )
         x, y = np.hstack(ours, dtype=np.float32), np.hstack(theirs, dtype=np.float32)
 
-        plan = transport_plan(x[:count], y[:count], a.masses, b.masses, blur)
-        forward = plan @ b.signature[:count] / plan.sum(axis=1)[:, None]
-        backward = plan.T @ a.signature[:count] / plan.sum(axis=0)[:, None]
+        if following:
+            plan = transport_plan(x[:count], y[:count], a.masses, b.masses, blur)
+            forward = _means(plan, b.signature[:count, : 3 + following])
+            backward = _means(plan.T, a.signature[:count, : 3 + following])
     return replace(rough.rematched(x, y), moved=None, guides=guides)
+
+
+def _means(plan: FloatArray, values: FloatArray) -> FloatArray:
+    sums = plan @ np.column_stack([values, np.ones(len(values), np.float32)])
+    return sums[:, :-1] / sums[:, -1:]
 
 
 def transport_plan(
     x: FloatArray, y: FloatArray, x_masses: FloatArray, y_masses: FloatArray, blur: float
 ) -> FloatArray:
     """(n, m), one round of Sinkhorn's iteration. More would force the areas to agree."""
-    plan = x @ y.T
-    plan -= 0.5 * (y * y).sum(axis=1)
+    rows = np.column_stack([x, np.ones(len(x), x.dtype)]) * np.float32(blur**-2)
+    plan = rows @ np.column_stack([y, -0.5 * np.vecdot(y, y)]).T
     plan -= plan.max(axis=1, keepdims=True)
     plan -= plan.max(axis=0)
-    plan *= np.float32(blur**-2)
     np.exp(plan.clip(-40, out=plan), out=plan)  # subnormal numbers are slow
     plan *= (x_masses / (plan @ y_masses))[:, None]
-    plan *= y_masses / plan.sum(axis=0)
+    plan *= y_masses / (np.ones_like(x_masses) @ plan)
     return plan
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
@@ -25,6 +24,7 @@ from shapecorr.models.multiscale_inputs import Inputs, describe
 
 SAMPLINGS = 2
 FAMILIAR = 0.14  # the shipped model finds whole people under 0.07, and animals over 0.16
+SETTLED = 0.01  # the share of the samples on which a first look may waver
 AGREEMENT = 0.05  # answers this close, on a reference of unit area, are averaged
 UNSEEN_GAP = 0.05  # a sample this far from all of the other shape's has no counterpart
 LACKING_SHARE, CLOSED_LACKING_SHARE = 0.04, 0.12
@@ -77,7 +77,7 @@ class SampleLabeller:
 
     def __init__(self, network: Callable[[Inputs], FloatArray], atlas: Atlas, seed: int) -> None:
         self.network, self.atlas, self.seed = network, atlas, seed
-        self._opinions: WeakKeyDictionary[Prepared, _Opinion] = WeakKeyDictionary()
+        self._looks: WeakKeyDictionary[Prepared, dict[int, FloatArray]] = WeakKeyDictionary()
 
     def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal:
         rough = map_by_places(source, target, self.places(source), self.places(target))
@@ -91,8 +91,9 @@ class SampleLabeller:
         return self.strangeness(shape) < FAMILIAR
 
     def strangeness(self, shape: Prepared) -> float:
-        """How far the shape's distances are from those between its labels."""
-        labels = nearest(self.places(shape)[:ANCHORS], self.atlas.coordinates)
+        """How far the shape's distances are from those between its labels, at a first look."""
+        places = _consensus(self._look(shape, 0)[:, :ANCHORS]).places
+        labels = nearest(places, self.atlas.coordinates)
         ours, theirs = shape.distances[:ANCHORS, :ANCHORS], self.atlas.distances[labels][:, labels]
         return float(relative_change(ours * (theirs.sum() / ours.sum()), theirs).mean())
 
@@ -101,20 +102,27 @@ class SampleLabeller:
         return self._opinion(shape).places
 
     def _opinion(self, shape: Prepared) -> "_Opinion":
-        if shape not in self._opinions:
-            firsts = np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False)
-            answers = in_threads(partial(self._answers, shape), firsts.tolist())
-            self._opinions[shape] = _consensus(np.concatenate(answers))
-        return self._opinions[shape]
+        """A second look is taken only if the answers of the first disagree."""
+        first = _consensus(answers := self._look(shape, 0))
+        if np.mean(first.wavering > AGREEMENT) < SETTLED or not len(self.atlas.twins):
+            return first
+        return _consensus(np.concatenate([answers, self._look(shape, 1)]))
 
-    def _answers(self, shape: Prepared, first: int) -> list[FloatArray]:
-        """The network errs differently on each order of the samples, and on their mirror image."""
-        order, answers = shape.samples.sample(SAMPLES, first), []
+    def _look(self, shape: Prepared, number: int) -> FloatArray:
+        """(SAMPLINGS, n, d). The network errs differently on each sampling and in the mirror."""
+        looks = self._looks.setdefault(shape, {})
+        if number not in looks:
+            firsts = np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False)
+            mirrored = (np.arange(SAMPLINGS) % 2 != number) & (len(self.atlas.twins) > 0)
+            jobs = [*zip(firsts, mirrored, strict=True)]
+            looks[number] = np.stack(in_threads(lambda job: self._answer(shape, *job), jobs))
+        return looks[number]
+
+    def _answer(self, shape: Prepared, first: int, mirrored: bool) -> FloatArray:
+        order = shape.samples.sample(SAMPLES, first)
         levels = pyramid(shape.samples.coarsened(order))
-        for mirrored in (False, True)[: 2 if len(self.atlas.twins) else 1]:
-            scores = self.network(describe(levels.mirrored() if mirrored else levels))
-            answers.append(self.atlas.locate(scores, mirrored)[order.cell])
-        return answers
+        scores = self.network(describe(levels.mirrored() if mirrored else levels))
+        return self.atlas.locate(scores, mirrored)[order.cell]
 
 
 def map_by_places(

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, ComplexArray, FloatArray
 from shapecorr.geometry.compiled import compiled
-from shapecorr.geometry.geodesics import Sampling, distances_from
+from shapecorr.geometry.geodesics import Sampling, rounded_distances
 from shapecorr.geometry.graph import with_shortcuts
 from shapecorr.geometry.polar import tangent_basis
 from shapecorr.geometry.surface import Surface
@@ -53,7 +53,7 @@ def sketch(surface: Surface, boundary: BoolArray, first: int | None = None) -> S
     """Of a surface of unit area, whose points `boundary` (n,) lie on an open edge."""
     sampling = surface.sample(SKETCH_POINTS, first)
     coarse = surface.coarsened(sampling)
-    distances = distances_from(with_shortcuts(coarse.graph, coarse.points), np.arange(FINE))
+    distances = rounded_distances(with_shortcuts(coarse.graph, coarse.points), FINE)
     return Sketch(sampling, coarse, np.bincount(sampling.cell, boundary) > 0, distances)
 
 
