@@ -16,8 +16,8 @@ from scipy.ndimage import map_coordinates, uniform_filter
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry.raster import draw_balls, draw_triangles
 from shapecorr.geometry.triangles import area_vectors, unit_vectors, vertex_normals
-from shapecorr.visualization.raster import draw_balls, draw_triangles
 from shapecorr.visualization.viewpoint import default_view
 
 Picture = NDArray[np.uint8]

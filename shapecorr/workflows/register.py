@@ -27,10 +27,12 @@ from shapecorr.inputs import ShapeLike, as_pins, as_shape, with_chosen_parts
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.starts.copy import CopyStart
 from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.transfer.local_turns import local_turns
 from shapecorr.transfer.registration.deformation import deform
+from shapecorr.transfer.registration.face_pins import face_pins
 from shapecorr.transfer.rigging.carrying import deformed_rig
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
@@ -101,7 +103,10 @@ def register(
         place_pins(*pins, Prepared(clean(shape)), Prepared(surface))
     mapping = map_between(shape, target, map, **options)
 
-    positions, distances, folded = deform(rest, surface, mapping, pins.rows)
+    rows = pins.rows
+    if mapping.method not in ("", GIVEN, CopyStart.name):  # those may be exact already
+        rows = np.vstack([rows, face_pins(clean(chosen[0]), surface, mapping, rows)])
+    positions, distances, folded = deform(rest, surface, mapping, rows)
 
     if write:
         write(positions, mapping.mirrored)

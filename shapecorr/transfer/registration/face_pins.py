@@ -1,0 +1,63 @@
+"""Pins on the lips and lids of two human faces, which a map's samples are too coarse to follow."""
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import Correspondence
+from shapecorr.geometry.procrustes import Similarity, best_similarity
+from shapecorr.geometry.repair.cleaning import Cleaned, clean
+from shapecorr.geometry.threads import one_blas_thread
+from shapecorr.matching.pose_search import search
+from shapecorr.matching.prepared import Prepared
+from shapecorr.models.face import LIDS_AND_LIPS, START_SPREAD, depth_image, face_model
+
+SCALES = 0.84 ** np.arange(9)  # down to the face of a bust
+SHIFTS = START_SPREAD * np.vstack([np.eye(3), -np.eye(3)])[:, None]
+# Lengths are millimetres on the mean face.
+CONVERGED = 0.6  # on a face, the cascade ends in one place from any start
+DISPUTED = 15.0  # the median gap between the map and the pins, past which one of them is wrong
+TOUCHING = 1.5  # landmarks this near lie on shut lids, where a pin may take the wrong one
+GIVES_WAY = 12.0  # to a pin of the user's
+
+
+@one_blas_thread()
+def face_pins(
+    template: Cleaned, scan: Cleaned, mapping: Correspondence, given: FloatArray
+) -> FloatArray:
+    """(p, 6) in the files' frames, beside the `given` pins; none unless both shapes show a face."""
+    if (ours := landmarks(template)) is None or (theirs := landmarks(scan)) is None:
+        return given[:0]
+    our_mm, their_mm = (
+        best_similarity(each, face_model().landmarks).scale for each in (ours, theirs)
+    )
+    ours, theirs = ours[LIDS_AND_LIPS], theirs[LIDS_AND_LIPS]
+    images = mapping.points[template.nearest_vertices(template.inward(ours))]
+    if not their_mm * np.median(np.linalg.norm(images - theirs, axis=1)) < DISPUTED:
+        return given[:0]
+    apart = our_mm * KDTree(ours).query(ours, [2])[0][:, 0] > TOUCHING
+    free = our_mm * cdist(ours, given[:, :3]).min(axis=1, initial=np.inf) > GIVES_WAY
+    return np.hstack([ours, theirs])[apart & free]
+
+
+def landmarks(shape: Cleaned) -> FloatArray | None:
+    """(l, 3) in the file's frame, if the shape is a mesh of a face, a head or a bust."""
+    if len(shape.surface.faces) == 0:
+        return None
+    model = face_model()
+    mask = Prepared(clean(model.mask))
+    poses = search(mask, Prepared(shape), None, reflect=False, scales=SCALES).poses
+    found = poses.take([0])(mask.inward(model.landmarks))[0]
+    for _ in range(2):  # the second time, in the frame that the landmarks themselves give
+        found, spread = _descended(shape, best_similarity(found, model.landmarks))
+    return shape.outward(found) if spread < CONVERGED else None
+
+
+def _descended(shape: Cleaned, to_face: Similarity) -> tuple[FloatArray, float]:
+    model, surface = face_model(), shape.surface
+    ends = model.descend(
+        depth_image(to_face(surface.points), surface.faces), model.landmarks + SHIFTS
+    )
+    spread = np.linalg.norm(ends - ends.mean(axis=0), axis=2).mean()
+    return (ends.mean(axis=0) - to_face.shift) @ to_face.rotation / to_face.scale, float(spread)
