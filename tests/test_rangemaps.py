@@ -18,6 +18,7 @@ from shapecorr.cli import app
 from shapecorr.datasets.collection import open_collection
 from shapecorr.evaluation.ruler import Ruler
 from shapecorr.formats.tables.indices import read_indices
+from shapecorr.geometry.graph import components
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.ray_casting import UP_AXES, sights
 from shapecorr.geometry.repair.cleaning import clean
@@ -180,7 +181,7 @@ def test_a_few_pixels_get_the_same_scores_from_their_receptive_field_alone(views
 def test_patches_keep_their_radius_on_a_dense_view(monkeypatch):
     monkeypatch.setattr(vertex_patches, "MOST_ENTRIES", 100_000)
     plane = clean(shapecorr.Shape(*shapes.plane(70)), split=False).surface
-    neighbors, _ = vertex_patches.spread_polar_patches(plane, 24, 0.2, plane.points[:, 0])
+    neighbors, _ = vertex_patches.spread_polar_patches(plane, 24, 0.2, plane.points[:, 0], True)
     reach = np.linalg.norm(plane.points[neighbors] - plane.points[:, None], axis=2).max(axis=1)
     assert np.median(reach) == pytest.approx(0.2, rel=0.15)
 
@@ -264,3 +265,12 @@ def test_a_model_refuses_what_it_was_not_built_for(views, model, tmp_path):
     whole = shapecorr.train(views.parent / "poses", output=tmp_path / "m", steps=1).model
     with pytest.raises(InputError, match="is a depth image, and this model was trained on whole"):
         shapecorr.match(image, reference, model=whole)
+
+
+def test_interleaved_patches_part_a_view_into_even_lattices():
+    plane = clean(shapecorr.Shape(*shapes.plane(35)), split=False).surface
+    neighbors, _ = vertex_patches.spread_polar_patches(plane, 24, 0.2, plane.points[:, 0], True)
+    centers = np.arange(len(plane)).repeat(24)
+    sizes = np.bincount(components(len(plane), np.column_stack([centers, neighbors.ravel()])))
+    assert len(sizes) == 7  # a disc holds 154 points
+    assert sizes.min() > 0.7 * sizes.max()

@@ -2,7 +2,7 @@
 
 Run it once for each new format or recipe version, into a new folder under tests/stored. The
 networks are tiny and trained on the tests' own creature. Beside each lies the map that it gives.
-With --pair, the folder holds only a map, and a model of that architecture.
+With --only, the folder holds a map, and those of the samples that are named.
 """
 
 import argparse
@@ -19,21 +19,20 @@ from shapecorr.models.model import PairModel
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.pair.module import PairModule
 from shapecorr.models.vertex_inputs import Recipe, choose_recipe
-from shapecorr.models.vertex_network import VertexNet
 from shapecorr.training import fine_tuning, multiscale_task, vertex_task
 from tests import shapes
 
-LABELS, PAIR_WIDTH = 128, 16
-SMALL_VERTEX_NET = partial(VertexNet, widths=(8, 8, 8, 16))
+LABELS, PAIR_WIDTH, VERTEX_WIDTH = 128, 16, 8
 SMALL_MULTISCALE_NET = partial(
     MultiscaleNet, widths=(16, 16, 16), blocks_down=(1, 1), blocks_up=(1, 1), bottom_blocks=1
 )
 ON_MESHES, ON_VIEWS = ("monet", "gcnn", "acnn", "multiscale"), ("monet", "cnn-depth", "cnn-shot")
+SAMPLES = ("checkpoint", "pair", *dict.fromkeys(ON_MESHES + ON_VIEWS))
 
 
-def wide_recipe(arch: str, unit: float | None) -> Recipe:
+def wide_recipe(arch: str, unit: float | None, **options: bool) -> Recipe:
     """The usual ball holds no neighbour on a mesh this coarse."""
-    return choose_recipe(arch, unit)._replace(shot_radius=0.3)
+    return choose_recipe(arch, unit, **options)._replace(shot_radius=0.3)
 
 
 def keep_model(collection: Path, arch: str, source: Path) -> None:
@@ -71,31 +70,31 @@ def keep_checkpoint(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.stored_samples", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--pair", action="store_true")
+    parser.add_argument("--only", nargs="+", default=SAMPLES, choices=SAMPLES)
     arguments = parser.parse_args()
     (folder := arguments.folder).mkdir(parents=True)
     reference = shapes.write_ply(folder / "reference.ply", *shapes.creature(0, 3))
     mesh = shapes.write_ply(folder / "mesh.ply", *shapes.shuffled(shapes.creature(1, 3))[0])
-    keep_pair_model(mesh)
+    if "pair" in arguments.only:
+        keep_pair_model(mesh)
     shapecorr.match(mesh, reference).save(folder / "map.npz")
     shapecorr.load_map(folder / "map.npz").save(folder / "map.txt")
-    if arguments.pair:
-        return
-    keep_checkpoint(folder)
+    if "checkpoint" in arguments.only:
+        keep_checkpoint(folder)
     with (
         TemporaryDirectory() as scratch,
-        patch.multiple(vertex_task, VertexNet=SMALL_VERTEX_NET, choose_recipe=wide_recipe),
+        patch.multiple(vertex_task, WIDTH=VERTEX_WIDTH, choose_recipe=wide_recipe),
         patch.multiple(multiscale_task, MultiscaleNet=SMALL_MULTISCALE_NET, LABELS=LABELS),
         patch.object(atlas, "LABELS", LABELS),
     ):
         poses, views = shapes.write_poses(Path(scratch, "poses"), 5, 3), Path(scratch, "views")
-        for arch in ON_MESHES:
+        for arch in set(ON_MESHES).intersection(arguments.only):
             keep_model(poses, arch, mesh)
         shapecorr.rangemaps(poses, output=views, views=2, resolution=(48, 48))
         view = min(views.rglob("*.png"))
         shutil.copyfile(view, folder / "view.png")
         shutil.copyfile(view.with_suffix(".camera.json"), folder / "view.camera.json")
-        for arch in ON_VIEWS:
+        for arch in set(ON_VIEWS).intersection(arguments.only):
             keep_model(views, arch, folder / "view.png")
 
 

@@ -96,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.train_face", description=__doc__)
     parser.add_argument("heads", type=Path, metavar="HEADS")
     parser.add_argument("output", type=Path, metavar="MODEL")
-    parser.add_argument("--count", type=int, default=6_000)
+    parser.add_argument("--count", type=int, default=4_000)
     arguments = parser.parse_args()
     heads, random = Heads.read(arguments.heads), np.random.default_rng([0, arguments.count])
     images, true = zip(*(heads.example(random) for _ in range(arguments.count)), strict=True)

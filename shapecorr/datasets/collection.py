@@ -71,6 +71,17 @@ class Collection:
             _share_an_order(self.shape(path), self.reference.shape) for path in self.shapes
         )
 
+    @property
+    def has_one_triangulation(self) -> bool:
+        """In any vertex order, going by the valences of a few training shapes."""
+
+        def valences(shape: Shape) -> list[int]:
+            return np.bincount(np.bincount(shape.faces.ravel()))[1:].tolist()
+
+        some = map(self.shape, self.train[:: -1 - len(self.train) // 8])
+        expected = valences(self.reference.shape)
+        return not self.has_views and all(valences(shape) == expected for shape in some)
+
     def pairs_from(self, sources: Sequence[Path]) -> list[Pair]:
         """These shapes, each with those that its ground truth refers to."""
         if not self.listed:

@@ -18,7 +18,7 @@ NOT_KEPT = "To do it only once, set NUMBA_CACHE_DIR to a folder that you can wri
 
 
 def compiled(kernel: Kernel) -> Kernel:
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(kernel)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(kernel)
     try:
         dispatcher._cache = _ForgivingCache(kernel)
     except RuntimeError:  # no folder can be written

@@ -16,7 +16,8 @@ from shapecorr.geometry.triangles import area_vectors, edge_keys, total_by, unit
 
 SHORTEST = 1e-4  # of sqrt(area); parts that touch are joined by edges of no length
 SHIFT = 100.0  # about the eighth eigenvalue
-BLOCK, KRYLOV = 4, 2.2  # vectors a step, and in all for each that is wanted
+BLOCK = 4  # vectors a step
+KRYLOV, SPARE = 1.6, 64  # vectors for each that is wanted; and more, for repeated eigenvalues
 
 
 class Basis(NamedTuple):
@@ -67,9 +68,9 @@ def _by_lanczos(laplacian: sparse.csc_array, masses: FloatArray, count: int) -> 
     The last few functions are only near an eigenfunction, which serves a smooth basis as well.
     """
     solve, roots = sparse_lu(laplacian + SHIFT * sparse.diags_array(masses)), np.sqrt(masses)
-    size = min(len(masses), int(KRYLOV * count)) // BLOCK * BLOCK
+    size = min(len(masses), int(KRYLOV * count) + SPARE) // BLOCK * BLOCK
     basis, images = np.empty((2, size, len(masses)), np.float32)
-    block = np.random.default_rng(0).normal(size=(BLOCK, len(masses))) * roots
+    block: FloatArray = np.random.default_rng(0).normal(size=(BLOCK, len(masses))) * roots
     for first in range(0, size, BLOCK):
         block = block.astype(np.float32)
         for _ in range(2):  # once leaves too much rounding

@@ -45,7 +45,7 @@ def rounded_distances(graph: Graph, count: int) -> FloatArray:
     return _swept(graph, np.arange(count), np.uint16)
 
 
-def _swept(graph: Graph, sources: IntArray, kind: type[np.number]) -> FloatArray:
+def _swept(graph: Graph, sources: IntArray, kind: type[np.float32 | np.uint16]) -> FloatArray:
     blocks = -(-len(sources) // LANES)
     ends, cell = farthest_points(graph, sources[0], max(SWEEP_ORDERS + 1, blocks))
     ranges = distances_from(graph, ends[: SWEEP_ORDERS + 1][-SWEEP_ORDERS:])

@@ -17,6 +17,8 @@ from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.threads import in_parallel
 from shapecorr.geometry.triangles import unit_vectors
 
+SLOPE_POINTS = 24
+
 
 @dataclass(frozen=True)
 class PolarPatches:
@@ -36,9 +38,19 @@ class PolarPatches:
 def polar_patches(surface: Surface, count: int, potential: FloatArray) -> PolarPatches:
     """Patches of `count` points, with angles measured from the gradient of `potential` (n,)."""
     neighbors, chart = log_maps(surface, count)
-    uphill = np.exp(1j * np.angle(gradient(potential, neighbors, chart)))
+    uphill = _uphill(potential, neighbors, chart)
     rho = np.abs(chart)
     return PolarPatches(neighbors, rho, np.where(rho > 0, np.angle(chart / uphill[:, None]), 0.0))
+
+
+def edge_coordinates(surface: Surface, potential: FloatArray) -> ComplexArray:
+    """(e,), each edge in its tail's tangent plane, whose x axis is the gradient of `potential`."""
+    uphill = _uphill(potential, *log_maps(surface, SLOPE_POINTS))
+    return _connection(surface)[0] / uphill[surface.graph.tails]
+
+
+def _uphill(potential: FloatArray, neighbors: IntArray, chart: ComplexArray) -> ComplexArray:
+    return np.exp(1j * np.angle(gradient(potential, neighbors, chart)))
 
 
 def log_maps(

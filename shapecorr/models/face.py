@@ -50,7 +50,7 @@ def face_model() -> FaceModel:
 def depth_image(points: FloatArray, faces: IntArray) -> FloatArray:
     """(PIXELS, PIXELS), by y and then x, of a mesh in the mean face's frame."""
     faces = faces[points[faces[:, 0], 2] < FOREGROUND]
-    in_pixels = points / [PIXEL, PIXEL, 1] + [PIXELS / 2, PIXELS / 2, 0]
+    in_pixels = points / np.array([PIXEL, PIXEL, 1]) + np.array([PIXELS, PIXELS, 0]) / 2
     return draw_triangles(in_pixels, faces, PIXELS, PIXELS)[1].clip(BACKGROUND).astype(np.float32)
 
 

@@ -15,7 +15,12 @@ from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.shot import CELLS, surface_shot
 from shapecorr.geometry.surface import Surface
 from shapecorr.models.devices import on_device
-from shapecorr.models.vertex_patches import heat_patches, pixel_patches, spread_polar_patches
+from shapecorr.models.vertex_patches import (
+    heat_patches,
+    pixel_patches,
+    ring_patches,
+    spread_polar_patches,
+)
 from shapecorr.range_map import RangeMap
 from shapecorr.shape import Shape
 from shapecorr.version import __version__
@@ -31,12 +36,12 @@ VIEW_SIZES = 0.02, 2.0  # the least and most sqrt(area) that a view can have, in
 class Recipe(NamedTuple):
     """Stored with a model. A change to what these settings compute needs a new `version`."""
 
-    version: int = 1
+    version: int = 2  # which added rings, and interleaved the lattices of wide patches
     shot_radius: float = 0.06  # of `unit`
     neighbors: int = 24
     potential_samples: int = 64
     descriptor: str = "shot"  # or "depth"
-    patch: str = "polar"  # or "heat", or "pixels"
+    patch: str = "polar"  # or "ring", "heat" or "pixels"
     patch_radius: float = 0.0  # of `unit`; with 0, a patch is the nearest vertices
     # A view's area says little about the size of the whole, so for range maps this is the
     # reference's sqrt(area) in the files' own unit. Otherwise it is each shape's own.
@@ -49,8 +54,10 @@ class VertexInputs(NamedTuple):
     pseudo: Tensor  # (n, k, d), as `vertex_patches` describes
 
 
-def choose_recipe(arch: str, unit: float | None) -> Recipe:
+def choose_recipe(arch: str, unit: float | None, *, one_triangulation: bool = False) -> Recipe:
     recipe = Recipe() if unit is None else Recipe(shot_radius=0.12, patch_radius=0.13, unit=unit)
+    if one_triangulation:
+        recipe = recipe._replace(patch="ring", neighbors=12)
     changes: dict[str, dict] = {
         "acnn": {"patch": "heat", "neighbors": 48, "patch_radius": 0.0},
         "cnn-shot": {"patch": "pixels"},
@@ -93,14 +100,17 @@ def descriptors(cleaned: Cleaned, recipe: Recipe) -> Arrays:
 
 
 def patches(cleaned: Cleaned, recipe: Recipe) -> Arrays:
-    radius = recipe.patch_radius * _unit(cleaned, recipe)
+    surface, radius = cleaned.surface, recipe.patch_radius * _unit(cleaned, recipe)
     if recipe.patch == "pixels":
         neighbors, pseudo = pixel_patches(cleaned, radius)
     elif recipe.patch == "heat":
-        neighbors, pseudo = heat_patches(cleaned.surface, recipe.neighbors)
+        neighbors, pseudo = heat_patches(surface, recipe.neighbors)
+    elif recipe.patch == "ring":
+        neighbors, pseudo = ring_patches(surface, recipe.neighbors, _potential(surface, recipe))
     else:
+        potential, interleaved = _potential(surface, recipe), recipe.version > 1
         neighbors, pseudo = spread_polar_patches(
-            cleaned.surface, recipe.neighbors, radius, _potential(cleaned.surface, recipe)
+            surface, recipe.neighbors, radius, potential, interleaved
         )
     return {"neighbors": neighbors.astype(np.int32), "pseudo": pseudo.astype(np.float16)}
 

@@ -1,4 +1,4 @@
-"""The paper's networks, which label each vertex. They differ only in their three convolutions."""
+"""The paper's networks, which label each vertex. They differ only in their convolutions."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -30,12 +30,12 @@ class PixelConv(nn.Module):
         return self.templates(gathered.reshape(len(window), -1))
 
 
-def convolution(arch: str, a: int, b: int, kernels: int) -> nn.Module:
+def convolution(arch: str, a: int, b: int, kernels: int, normalize: bool) -> nn.Module:
     match arch:
         case "monet":
-            return MoNetConv(a, b, dimensions=2, kernels=kernels, angular=[1], normalize=True)
+            return MoNetConv(a, b, dimensions=2, kernels=kernels, angular=[1], normalize=normalize)
         case "gcnn":
-            return GeodesicConv(a, b, rings=RINGS, rays=kernels // RINGS, normalize=True)
+            return GeodesicConv(a, b, rings=RINGS, rays=kernels // RINGS, normalize=normalize)
         case "acnn":  # the pseudo-coordinates are the heat kernels' values
             return PatchConv(a, b, weighting=nn.Identity(), kernels=kernels)
     return PixelConv(a, b, kernels)
@@ -51,14 +51,18 @@ class VertexNet(nn.Module):
         arch: str = "monet",
         widths: Sequence[int] = (64, 64, 64, 128),
         kernels: int | None = None,
+        normalize: bool = True,
     ) -> None:
         super().__init__()
         kernels = kernels or KERNELS.get(arch, WINDOW**2)
         self.arch = arch
         self.configuration = {"labels": labels, "widths": list(widths), "kernels": kernels}
+        self.configuration["normalize"] = normalize
         self.embed = nn.Linear(1 if arch == "cnn-depth" else SHOT_SIZE, widths[0])
         self.norms = nn.ModuleList(nn.LayerNorm(width) for width in widths[:-1])
-        self.layers = nn.ModuleList(convolution(arch, a, b, kernels) for a, b in pairwise(widths))
+        self.layers = nn.ModuleList(
+            convolution(arch, a, b, kernels, normalize) for a, b in pairwise(widths)
+        )
         self.head = nn.Sequential(
             nn.GELU(), nn.LayerNorm(widths[-1]), nn.Linear(widths[-1], 256), nn.GELU()
         )

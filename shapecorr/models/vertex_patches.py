@@ -1,4 +1,4 @@
-"""The three kinds of patch. Each is neighbours (n, k) and their pseudo-coordinates (n, k, d)."""
+"""The four kinds of patch. Each is neighbours (n, k) and their pseudo-coordinates (n, k, d)."""
 
 import math
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.anisotropic import curvature_directions, edge_conductances
+from shapecorr.geometry.compiled import compiled
 from shapecorr.geometry.heat_kernels import heat_kernels
-from shapecorr.geometry.polar import log_maps, polar_patches
+from shapecorr.geometry.polar import edge_coordinates, log_maps, polar_patches
 from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.surface import Surface
 from shapecorr.range_map import RangeMap
@@ -23,19 +24,38 @@ LONGEST_SPREAD = 0.5  # the heat's standard deviation by then, as a share of the
 WINDOW = 5  # pixels a side
 
 
+def ring_patches(surface: Surface, count: int, potential: FloatArray) -> Patches:
+    """Each vertex and up to `count` - 1 of those across an edge, which no pose changes."""
+    graph, chart = surface.graph, edge_coordinates(surface, potential)
+    order = np.lexsort((graph.lengths, tails := graph.tails))
+    slots = 1 + np.arange(len(order)) - graph.offsets[tails]
+    edges, places = order[slots < count], (tails[slots < count], slots[slots < count])
+    neighbors = np.arange(len(surface))[:, None].repeat(places[1].max() + 1, axis=1)
+    rho, theta = np.zeros((2, *neighbors.shape))
+    neighbors[places], rho[places] = graph.heads[edges], graph.lengths[edges]
+    theta[places] = np.angle(chart[edges])
+    rho /= rho.max(axis=1, keepdims=True).clip(1e-12)
+    rho[:, 1:][neighbors[:, 1:] == neighbors[:, :1]] = BEYOND
+    return neighbors, np.stack([rho, theta], axis=2)
+
+
 def spread_polar_patches(
-    surface: Surface, count: int, radius: float, potential: FloatArray
+    surface: Surface, count: int, radius: float, potential: FloatArray, interleaved: bool
 ) -> Patches:
     """The distance as a share of the patch's radius, and the angle.
 
     A patch is up to `count` points spread over a disc of `radius`, or the nearest if it is small.
-    All discs draw on the same few hubs, so that training need compute little else.
+    They come from one even lattice, so that training need compute little else. If `interleaved`,
+    each point draws on a lattice of its own, as in a dilated convolution. Then neighbours err
+    apart from each other, and their votes can mend that.
     """
     within = round(np.pi * radius**2 * len(surface))
     if within * len(surface) > MOST_ENTRIES:  # each point borrows the patch of a sample beside it
         samples, cell = sampling = surface.sample(int((MOST_ENTRIES / 4) ** 0.5 / radius))
         coarse = surface.coarsened(sampling)
-        neighbors, pseudo = spread_polar_patches(coarse, count, radius, potential[samples])
+        neighbors, pseudo = spread_polar_patches(
+            coarse, count, radius, potential[samples], interleaved
+        )
         neighbors = samples[neighbors][cell]
         neighbors[:, 0] = np.arange(len(surface))
         return neighbors, pseudo[cell]
@@ -44,12 +64,29 @@ def spread_polar_patches(
     pseudo = np.stack([discs.rho / discs.rho[:, -1:].clip(1e-12), discs.theta], axis=2)
     if within <= count:
         return neighbors, pseudo
-    hubs = surface.sample(math.ceil(SPARE_HUBS * count * len(surface) / within)).samples
-    passed_over = ~np.isin(neighbors, hubs)
-    passed_over[:, 0] = False  # the centre
+    if interleaved:
+        lattice = _lattices(neighbors, math.ceil(within / count))
+        passed_over = lattice[neighbors] != lattice[:, None]
+    else:
+        hubs = surface.sample(math.ceil(SPARE_HUBS * count * len(surface) / within)).samples
+        passed_over = ~np.isin(neighbors, hubs)
+        passed_over[:, 0] = False  # the centre
     neighbors, pseudo[passed_over, 0] = np.where(passed_over, neighbors[:, :1], neighbors), BEYOND
     ranks = np.argsort(passed_over, axis=1, kind="stable")[:, :count]
     return np.take_along_axis(neighbors, ranks, 1), np.take_along_axis(pseudo, ranks[..., None], 1)
+
+
+@compiled
+def _lattices(neighbors: IntArray, count: int) -> IntArray:
+    """(n,). Each point in turn joins the lattice that keeps farthest from it so far."""
+    lattice, crowding = np.full(len(neighbors), -1), np.empty(count)
+    for point in range(len(neighbors)):
+        crowding[:] = 0
+        for rank, other in enumerate(neighbors[point]):
+            if lattice[other] >= 0:
+                crowding[lattice[other]] += 1 / (1 + rank)
+        lattice[point] = crowding.argmin()
+    return lattice
 
 
 def heat_patches(

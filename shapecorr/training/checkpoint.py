@@ -10,7 +10,7 @@ from torch import Tensor
 from shapecorr.errors import InputError
 from shapecorr.formats.tensors import read_tensors, write_tensors
 
-KIND, FORMAT_VERSION = "checkpoint", 1
+KIND, FORMAT_VERSION = "checkpoint", 2
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Position:
     step: int = 0
     seconds: float = 0.0  # spent so far
     done: float = 0.0  # the share of the schedule
+    recipe: int = 1  # the version of a vertex network's inputs; format 1 did not store it
 
 
 def checkpoint_path(model_path: Path) -> Path:

@@ -22,6 +22,7 @@ from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.models.devices import mixed_precision, on_device
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import (
+    Recipe,
     as_inputs,
     choose_recipe,
     features_key,
@@ -34,6 +35,7 @@ from shapecorr.progress import Progress
 from shapecorr.training.task import Schedule, Turn, stream
 
 MOST_LABELS = 50_000  # each costs 256 weights, and a score for every scored vertex
+WIDTH = 64
 
 
 class Tuning(NamedTuple):
@@ -41,10 +43,14 @@ class Tuning(NamedTuple):
     angle_noise: float
     descriptor_dropout: float
     monet_kernels: int
+    convolutions: int = 3
+    normalize: bool = True
 
 
 # Where the mean distance is flat, a new pose turns its gradient: the network must not rely on it.
 ON_MESHES = Tuning(1024, angle_noise=0.15, descriptor_dropout=0.2, monet_kernels=KERNELS["monet"])
+# Rings are small, so more layers are needed. Plain sums show how many edges meet at each vertex.
+ON_RINGS = ON_MESHES._replace(convolutions=6, normalize=False)
 # A view's pixels repeat each other, so many small steps teach more than a few large ones.
 ON_VIEWS = Tuning(256, angle_noise=0.0, descriptor_dropout=0.0, monet_kernels=16)
 
@@ -61,10 +67,20 @@ class VertexTask:
 
     schedule = Schedule(2_400, 1, 4e-3, 0.05, ("output.weight",))
 
-    def __init__(self, arch: str, collection: Collection, seed: int, device: torch.device) -> None:
+    def __init__(
+        self,
+        arch: str,
+        collection: Collection,
+        seed: int,
+        device: torch.device,
+        version: int = Recipe().version,
+    ) -> None:
+        """`version` is that of the recipe: a resumed run keeps the one that it began with."""
         self.collection, self.seed, self.device = collection, seed, device
         self.reference = clean(collection.reference.shape, split=False)
-        recipe = choose_recipe(arch, self.reference.scale if collection.has_views else None)
+        unit = self.reference.scale if collection.has_views else None
+        alike = version > 1 and collection.has_one_triangulation
+        recipe = choose_recipe(arch, unit, one_triangulation=alike)._replace(version=version)
         self.labels = label_sampling(self.reference.surface, recipe)
         count = len(self.labels.samples)
         if count > MOST_LABELS:
@@ -72,9 +88,14 @@ class VertexTask:
                 f"{collection.reference_path}: has {count:,} vertices, and '{arch}' labels at most "
                 f"{MOST_LABELS:,}. Decimate the collection, or use --arch multiscale."
             )
-        self.tuning = ON_VIEWS if collection.has_views else ON_MESHES
-        kernels = self.tuning.monet_kernels if arch == "monet" else None
-        network = VertexNet(count, arch=arch, kernels=kernels).to(device)
+        self.tuning = ON_VIEWS if unit else ON_RINGS if recipe.patch == "ring" else ON_MESHES
+        network = VertexNet(
+            count,
+            arch=arch,
+            widths=[WIDTH] * self.tuning.convolutions + [2 * WIDTH],
+            kernels=self.tuning.monet_kernels if arch == "monet" else None,
+            normalize=self.tuning.normalize,
+        ).to(device)
         self.model = VertexModel(network, collection.reference.shape, recipe)
 
     def prepare(self, paths: Sequence[Path], progress: Progress) -> None:
@@ -104,7 +125,7 @@ class VertexTask:
 
         inputs = as_inputs(features, self.device)
         shape = len(inputs.descriptors), 1
-        if self.model.recipe.patch == "polar":
+        if self.model.recipe.patch in ("polar", "ring"):
             turns = random.normal(0, self.tuning.angle_noise, shape)
             inputs.pseudo[..., 1].add_(self._tensor(turns).float())
         if self.model.recipe.descriptor == "shot":
@@ -124,8 +145,8 @@ class VertexTask:
 
     def _scored(self, example: Example, random: np.random.Generator) -> IntArray:
         order = random.permutation(len(example.rows))
-        if self.model.recipe.patch == "pixels":
-            # Dilated windows part the image into lattices, and a few whole ones cost far less.
+        if self.model.recipe.patch == "pixels" or self.model.recipe.patch_radius:
+            # Dilated patches part the image into lattices, and a few whole ones cost far less.
             windows = example.features["neighbors"]
             centers = np.repeat(np.arange(len(windows)), windows.shape[1])
             lattice = components(len(windows), np.column_stack([centers, windows.ravel()]))

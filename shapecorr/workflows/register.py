@@ -21,6 +21,7 @@ from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.formats.scenes.gltf_rig import bind, read_rig
 from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
+from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.inputs import ShapeLike, as_pins, as_shape, with_chosen_parts
@@ -160,7 +161,11 @@ def _writer(
 ) -> Callable[[FloatArray, bool], None]:
     """Takes the positions, and whether they are mirrored. What could stop it is found now."""
     if output.suffix.lower() == ".glb":
-        return partial(_write_scene, whole_scene(template, shape), shape, output, space)
+        scene = whole_scene(template, shape)
+        with schema_errors(shape.name):
+            if rig := read_rig(scene, len(shape.vertices)):
+                check_rig(rig, shape)
+        return partial(_write_scene, scene, rig, shape, output, space)
     warn_of_flattening(template, output)
     suffixes = [path.suffix.lower() for path in files_named(template, output)]
     if suffixes != [".obj", ".obj"] or len(shape.faces) == 0:
@@ -176,13 +181,18 @@ def _writer(
 
 
 def _write_scene(
-    scene: Scene, template: Shape, path: Path, space: str, positions: FloatArray, mirrored: bool
+    scene: Scene,
+    rig: Rig | None,
+    template: Shape,
+    path: Path,
+    space: str,
+    positions: FloatArray,
+    mirrored: bool,
 ) -> None:
     fitted = Shape(positions, template.faces)
     turns = local_turns(template, positions, mirrored) if len(template.faces) else None
     with schema_errors(template.name):
-        if rig := read_rig(scene, len(positions)):
-            check_rig(rig, template)
+        if rig:
             warn_of_strays(scene, rig, template)
             if mirrored:
                 message = f"{path}: is a mirror image, on which the animations will not play right."

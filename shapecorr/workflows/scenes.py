@@ -1,7 +1,9 @@
 """A shape as a glTF scene, with all else that its file holds."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -70,11 +72,18 @@ def check_rig(rig: Rig, shape: Shape) -> None:
 
 def warn_of_strays(scene: Scene, rig: Rig, shape: Shape) -> None:
     """A rig that is bound anew keeps only the nodes that it holds."""
-    kept = rig.skeleton.belongings
-    for kind, key in ("cameras", "camera"), ("lights", "extensions"):
-        if sum(key in node for node in scene.root["nodes"]) > sum(key in each for each in kept):
+    kept = cameras_and_lights(rig.skeleton.belongings)
+    for kind, count in cameras_and_lights(scene.root["nodes"]).items():
+        if count > kept[kind]:
             message = f"{shape.name}: {kind} that hang from no joint are not carried."
             warnings.warn(message, ShapecorrWarning, stacklevel=4)
+
+
+def cameras_and_lights(nodes: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    return {
+        "cameras": sum("camera" in node for node in nodes),
+        "lights": sum("KHR_lights_punctual" in node.get("extensions", {}) for node in nodes),
+    }
 
 
 def color_scene(scene: Scene, colors: np.ndarray) -> None:

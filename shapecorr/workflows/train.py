@@ -3,9 +3,8 @@
 import hashlib
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import face_areas
 from shapecorr.inputs import check_choice, check_seed
 from shapecorr.models.model import save_model
+from shapecorr.models.vertex_inputs import Recipe
 from shapecorr.models.vertex_network import VERTEX_ARCHITECTURES
 from shapecorr.progress import Progress, silent
 from shapecorr.training.checkpoint import Position, checkpoint_path, load_checkpoint
@@ -31,11 +31,7 @@ from shapecorr.training.process_group import ProcessGroup, joined_group
 from shapecorr.training.task import Task
 from shapecorr.training.vertex_task import VertexTask
 
-ARCHITECTURES: dict[str, Callable[[Collection, int, torch.device], Task]] = {
-    **{arch: partial(VertexTask, arch) for arch in VERTEX_ARCHITECTURES},
-    "multiscale": MultiscaleTask,
-    "pair": fine_tuning,
-}
+ARCHITECTURES = (*VERTEX_ARCHITECTURES, "multiscale", "pair")
 
 
 @dataclass(frozen=True)
@@ -115,7 +111,7 @@ def train(
     checkpoint = check_output(checkpoint_path(output))
 
     run = {"arch": arch, "seed": seed, "collection": _identity(collection)}
-    position = Position(steps, minutes, batch or 0)
+    position = Position(steps, minutes, batch or 0, recipe=Recipe().version)
     state: dict[str, torch.Tensor] = {}
     if resume and checkpoint.exists():
         position, state = load_checkpoint(checkpoint, run)
@@ -134,7 +130,7 @@ def train(
         _check_shapes(collection, arch, group, progress)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            task = ARCHITECTURES[arch](collection, seed, group.device)
+            task = _task(arch, collection, seed, group.device, position.recipe)
         position.batch = _batch(position.batch, task.schedule.batch, group)
         if position.minutes is None and position.steps is None:
             position.steps = task.schedule.steps
@@ -172,6 +168,12 @@ def train(
         example=examples[0],
         protocol=protocol if collection.test and (arch != "pair" or collection.has_truth) else None,
     )
+
+
+def _task(arch: str, collection: Collection, seed: int, device: torch.device, recipe: int) -> Task:
+    if arch in VERTEX_ARCHITECTURES:
+        return VertexTask(arch, collection, seed, device, recipe)
+    return (fine_tuning if arch == "pair" else MultiscaleTask)(collection, seed, device)
 
 
 def _check_shapes(

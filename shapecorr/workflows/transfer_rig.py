@@ -19,8 +19,10 @@ from shapecorr.transfer.rigging.carrying import carried_rig
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.scenes import check_rig, whole_scene
+from shapecorr.workflows.scenes import cameras_and_lights, check_rig, whole_scene
 from shapecorr.workflows.transfer_texture import checked_files
+
+MIRRORED = "is matched as a mirror image, on which no animation could play. Match with --mirror no."
 
 
 class Rigged(Coverage):
@@ -65,17 +67,13 @@ def transfer_rig(
         raise InputError(f"{b.name}: is a point cloud, and a skin needs faces. Mesh it first.")
     scene = whole_scene(target, b)
 
-    mirrored = InputError(
-        f"{b.name}: is matched as a mirror image, on which no animation could play. "
-        "Match with --mirror no."
-    )
     if options.get("mirror") == "yes":
-        raise mirrored
+        raise InputError(f"{b.name}: {MIRRORED}")
     if map is None and options.get("mirror", "auto") == "auto":
         options["mirror"] = "no"
     mapping = backward_map(a, b, map, **options)
     if mapping.mirrored:
-        raise mirrored
+        raise InputError(f"{b.name}: {MIRRORED}")
     rig = rig._replace(morphs={name: each for name, each in rig.morphs.items() if each.nnz})
     with schema_errors(a.name):
         rig, borrowed = carried_rig(rig, a, b, mapping)
@@ -112,8 +110,7 @@ def _warn_of_losses(scene: Scene, shape: Shape, rig: Rig) -> None:
     own = {
         "skeleton": any("skin" in node for node in nodes),
         "animations": scene.root.get("animations"),
-        "cameras": any("camera" in node for node in nodes),
-        "lights": any("KHR_lights_punctual" in node.get("extensions", {}) for node in nodes),
+        **cameras_and_lights(nodes),
     }
     messages = []
     if lost := [name for name, present in own.items() if present]:

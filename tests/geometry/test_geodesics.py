@@ -3,7 +3,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from shapecorr.geometry.geodesics import distances_between, distances_from, farthest_points
+from shapecorr.geometry.geodesics import (
+    distances_between,
+    distances_from,
+    farthest_points,
+    rounded_distances,
+)
 from shapecorr.geometry.graph import link, with_shortcuts
 from shapecorr.geometry.surface import Surface
 from tests import shapes
@@ -69,3 +74,17 @@ def test_loops_and_repeated_links_are_ignored():
     graph = link(np.eye(3), np.array([[0, 1], [1, 0], [0, 1], [2, 2], [2, 1]]))
     assert_array_equal(graph.edges, [[0, 1], [1, 2]])
     assert_allclose(graph.lengths, [np.sqrt(2)] * 4)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_rounded_distances_are_near_dijkstras_in_any_unit(all_pairs, unit):
+    graph = SURFACE.graph._replace(lengths=unit * SURFACE.graph.lengths)
+    found = rounded_distances(graph, 150) / unit
+    assert_allclose(found, all_pairs[:150], atol=all_pairs.max() / 5_000)
+
+
+def test_rounded_distances_do_not_overflow_across_one_long_edge():
+    along = np.r_[np.arange(40), 5_000 + np.arange(40.0)]
+    points = np.pad(along[:, None], ((0, 0), (0, 2)))
+    chain = link(points, np.column_stack([np.arange(79), np.arange(1, 80)]))
+    assert_allclose(rounded_distances(chain, 80), np.abs(along[:, None] - along), rtol=0.1)

@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import shapecorr
-from shapecorr.geometry.threads import in_parallel, in_threads, one_blas_thread
+from shapecorr.geometry.threads import cached_property, in_parallel, in_threads, one_blas_thread
 from tests import shapes
 
 
@@ -52,3 +53,15 @@ def test_nested_work_stays_on_its_thread_when_all_cores_are_taken(monkeypatch):
 
     assert in_threads(stays, range(2)) == [True, True]
     assert not stays(None)
+
+
+def test_two_objects_compute_a_cached_property_at_once():
+    class Meeting:
+        both_inside = threading.Barrier(2, timeout=20)
+
+        @cached_property
+        def place(self):
+            return self.both_inside.wait()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(lambda each: each.place, [Meeting(), Meeting()])) == {0, 1}

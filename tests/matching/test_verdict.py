@@ -15,6 +15,7 @@ from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.verdict import LogisticVerdict
+from shapecorr.models.pair.shipped import PAIR_MODEL
 from shapecorr.models.people import PEOPLE_MODEL
 from tests import shapes
 from tests.matching.pairs import CREATURE, MATCHER, TRUE_MAP, TRUTH, prepared
@@ -119,6 +120,6 @@ def test_evidence_counts_by_its_name_and_by_the_kind_of_its_start():
 
 
 def test_the_weights_were_fitted_to_the_models_that_are_shipped():
-    files = PEOPLE_MODEL.parent.glob("*.safetensors")
+    files = PEOPLE_MODEL, PAIR_MODEL
     shipped = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
     assert shipped == VERDICT.models, "fit them again: python -m tools.results.calibrate"

@@ -99,7 +99,11 @@ def test_other_files_are_refused(path):
     ("version", "changes", "message"),
     [
         (FORMAT_VERSION + 1, {}, "has format version 2, .* Upgrade shapecorr"),
-        (FORMAT_VERSION, {"recipe": {"version": 2, "novel": 1}}, "newer release. Upgrade"),
+        (
+            FORMAT_VERSION,
+            {"recipe": {"version": 99, "novel": 1}},
+            "newer release. Upgrade",
+        ),
         (FORMAT_VERSION, {"arch": "novel"}, "newer release. Upgrade"),
         (FORMAT_VERSION, {"configuration": {"labels": 10**12}}, "parts do not fit together"),
         (FORMAT_VERSION, {"configuration": None}, "parts do not fit together"),

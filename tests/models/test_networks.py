@@ -7,6 +7,7 @@ from torch.testing import assert_close
 from shapecorr.errors import InputError
 from shapecorr.geometry.pyramid import SIZES, pyramid
 from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.geometry.surface import Surface
 from shapecorr.models.atlas import LABELS, chart_reference
 from shapecorr.models.frozen import FrozenNet
 from shapecorr.models.model import load_model
@@ -15,6 +16,7 @@ from shapecorr.models.multiscale_inputs import describe
 from shapecorr.models.people import PEOPLE_MODEL, people_model
 from shapecorr.models.vertex_inputs import Recipe, as_inputs, choose_recipe, stored_features
 from shapecorr.models.vertex_network import BLOCK, VertexNet
+from shapecorr.models.vertex_patches import ring_patches
 from shapecorr.shape import Shape
 from tests import shapes
 
@@ -117,3 +119,15 @@ def test_soft_labels_decode_to_places_finer_than_the_labels():
         for places in (decoded, atlas.points[probabilities.argmax(axis=1)])
     )
     assert fine < 0.6 * coarse
+
+
+def test_a_ring_is_a_vertex_and_its_neighbours_at_their_polar_coordinates():
+    plane = Surface.of_mesh(*shapes.plane(7))
+    neighbors, pseudo = ring_patches(plane, 12, plane.points[:, 0])
+    adjacency = plane.graph.matrix.toarray() > 0
+    for vertex, (ring, (rho, theta)) in enumerate(zip(neighbors, pseudo.mT, strict=True)):
+        filled = rho <= 1
+        assert sorted(ring[filled]) == sorted([vertex, *np.flatnonzero(adjacency[vertex])])
+        offsets = (plane.points[ring[filled]] - plane.points[vertex]) @ [1, 1j, 0]
+        assert_allclose((rho * np.exp(1j * theta))[filled], offsets / abs(offsets).max(), atol=1e-6)
+    assert ring_patches(plane, 4, plane.points[:, 0])[0].shape == (49, 4)

@@ -17,7 +17,7 @@ from shapecorr.datasets.ground_truth import Annotated
 from tools.results import sets, specimens
 from tools.results.defects import DEFECTS, cut, holes, one_side
 from tools.results.hard_sets import hard_sets
-from tools.results.outcomes import HEADER, flag_rates, outcome, row
+from tools.results.outcomes import HEADER, VERDICT_HEADER, Outcome, outcome, row, verdict_row
 from tools.results.trials import Case, Trial, in_processes
 
 
@@ -87,11 +87,13 @@ def main() -> None:
     job = partial(outcome, method=arguments.method, model=arguments.model)
     results = in_processes(job, [t for _, trials in chosen for t in trials], arguments.workers)
     print(HEADER)
-    every = []
+    families: dict[str, list[Outcome]] = {}
     for name, trials in chosen:
-        every += (found := [next(results) for _ in trials])
-        print(row(name, found), flush=True)
-    print("", flag_rates(every), sep="\n")
+        print(row(name, found := [next(results) for _ in trials]), flush=True)
+        families.setdefault(name.partition(":")[0], []).extend(found)
+    families["all related"] = [each for some in families.values() for each in some if each.related]
+    print("", VERDICT_HEADER, sep="\n")
+    print(*(verdict_row(*each) for each in families.items() if each[1]), sep="\n")
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ from shapecorr.matching.verdict import (
     risk_evidence,
     weighed,
 )
+from shapecorr.models.pair.shipped import PAIR_MODEL
 from shapecorr.models.people import PEOPLE_MODEL
 from tools.results.examples import Contest, Example, contest
 from tools.results.generated import generated_pairs
@@ -159,7 +160,7 @@ def _wrongness(examples: Sequence[Example]) -> FloatArray:
 
 
 def checksums() -> dict[str, str]:
-    files = sorted(PEOPLE_MODEL.parent.glob("*.safetensors"))
+    files = PAIR_MODEL, PEOPLE_MODEL
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
 

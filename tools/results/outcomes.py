@@ -15,10 +15,14 @@ from tools.results.trials import Trial, mean_error
 
 WRONG, RIGHT = 10, 4  # a map with more error must be flagged, and one with less should not be
 COLUMNS = (
-    "Pairs", "Mean error", "Median", "Over 10", "IoU", "Flagged", "Within bound",
-    "Rank correlation", "Median time", "Longest",
+    "Pairs", "Mean error", "In the half not tuned on", "Median", "Over 10", "IoU", "Flagged",
+    "Within bound", "Rank correlation", "Median time", "Longest",
 )  # fmt: skip
 HEADER = f"| Set | {' | '.join(COLUMNS)} | Starts that won |\n|---{'|--:' * len(COLUMNS)}|---|"
+VERDICT_HEADER = (
+    f"| Family | Maps | Over {WRONG} and flagged | Under {RIGHT} and flagged | Missed, with a "
+    f"doubtful region | Within bound | Rank correlation |\n|---{'|--:' * 6}|"
+)
 
 
 class Outcome(NamedTuple):
@@ -62,7 +66,8 @@ def outcome(trial: Trial, **options: Any) -> Outcome:
 def row(name: str, found: Sequence[Outcome]) -> str:
     every = Outcome(*map(np.array, zip(*found, strict=True)))
     winners = zip(*np.unique(every.start, return_counts=True), strict=True)
-    cells = [name, len(found), f"{every.error.mean():.2f}", f"{np.median(every.error):.2f}"]
+    errors = every.error.mean(), every.error[1::2].mean(), np.median(every.error)
+    cells = [name, len(found), *(f"{each:.2f}" for each in errors)]
     cells += [(every.error > WRONG).sum(), _mean(every.iou, ".0f"), (~every.reliable).sum()]
     cells += [_mean(every.covered, ".0%"), _mean(every.correlation, ".2f")]
     cells += [f"{np.median(every.seconds):.1f} s", f"{every.seconds.max():.1f} s"]
@@ -70,18 +75,13 @@ def row(name: str, found: Sequence[Outcome]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def flag_rates(found: Sequence[Outcome]) -> str:
-    groups = {
-        f"error over {WRONG}": [each for each in found if each.error > WRONG and each.related],
-        f"from {RIGHT} to {WRONG}": [each for each in found if RIGHT <= each.error <= WRONG],
-        f"under {RIGHT}": [each for each in found if each.error < RIGHT],
-        "unrelated shapes": [each for each in found if not each.related],
-    }
-    rows = ["| Maps | Count | Flagged | Passed, with a doubtful region |", "|---|--:|--:|--:|"]
-    for name, some in groups.items():
-        flagged, doubted = sum(not e.reliable for e in some), sum(e.has_doubts for e in some)
-        rows.append(f"| {name} | {len(some)} | {flagged} | {doubted} |")
-    return "\n".join(rows)
+def verdict_row(family: str, found: Sequence[Outcome]) -> str:
+    every = Outcome(*map(np.array, zip(*found, strict=True)))
+    wrong, right, flagged = every.error > WRONG, every.error < RIGHT, ~every.reliable
+    cells = [family, len(found), *(f"{flagged[w].sum()} of {w.sum()}" for w in (wrong, right))]
+    cells += [(wrong & every.reliable & every.has_doubts).sum()]
+    cells += [_mean(every.covered, ".0%"), _mean(every.correlation, ".2f")]
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def _mean(values: np.ndarray, style: str) -> str:

@@ -183,11 +183,11 @@ def _soft_matches(
             for axis in range(3):
                 cost += (ours[row, axis] - theirs[other, axis]) ** 2
             if cost < nearest:
-                nearest, closest[row] = cost, other
+                nearest, closest[row] = float(cost), other
             for axis in range(3, 3 + LOOKS):
                 cost += (ours[row, axis] - theirs[other, axis]) ** 2
             if cost < lowest:
-                lowest, likest[row] = cost, other
+                lowest, likest[row] = float(cost), other
             costs[slot] = cost
         for slot in range(len(costs)):
             excess = (costs[slot] - lowest) / softness
