@@ -56,7 +56,7 @@ class VertexInputs(NamedTuple):
 
 def choose_recipe(arch: str, unit: float | None, *, one_triangulation: bool = False) -> Recipe:
     recipe = Recipe() if unit is None else Recipe(shot_radius=0.12, patch_radius=0.13, unit=unit)
-    if one_triangulation:
+    if one_triangulation and arch == "monet":  # GCNN learns more in its time from wider patches
         recipe = recipe._replace(patch="ring", neighbors=12)
     changes: dict[str, dict] = {
         "acnn": {"patch": "heat", "neighbors": 48, "patch_radius": 0.0},
