@@ -1,22 +1,22 @@
 """shapecorr beside its peers: python -m tools.benchmarks A B
 
-A and B are people of about 5,000 vertices. Every program gets the cores that this one may use,
-which `taskset` can narrow. The peers are in requirements.txt; PCL needs Debian's libpcl-dev,
-pkg-config and g++.
+A and B have about 5,000 vertices, and are people except with --only pair. Every program gets the
+cores that this one may use, which `taskset` can narrow. The peers are in requirements.txt; PCL
+needs Debian's libpcl-dev, pkg-config and g++.
 """
 
 import argparse
 from pathlib import Path
 
 from shapecorr.workflows.batch.processes import cores
-from tools.benchmarks import features, layer, pair, products, scale
+from tools.benchmarks import features, kernels, layer, pair, scale
 
 PARTS = {
     "pair": pair.pair,
     "start-up": pair.start_up,
     "shot": features.descriptors,
     "patches": features.patches,
-    "products": products.products,
+    "kernels": kernels.kernels,
     "layers": lambda *_: layer.main() or (),
     "dense": scale.dense,
     "collection": scale.collection,

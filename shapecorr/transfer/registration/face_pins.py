@@ -1,5 +1,7 @@
 """Pins on the lips and lids of two human faces, which a map's samples are too coarse to follow."""
 
+from functools import cache
+
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
@@ -45,13 +47,17 @@ def landmarks(shape: Cleaned) -> FloatArray | None:
     """(l, 3) in the file's frame, if the shape is a mesh of a face, a head or a bust."""
     if len(shape.surface.faces) == 0:
         return None
-    model = face_model()
-    mask = Prepared(clean(model.mask))
+    model, mask = face_model(), _mask()
     poses = search(mask, Prepared(shape), None, reflect=False, scales=SCALES).poses
     found = poses.take([0])(mask.inward(model.landmarks))[0]
     for _ in range(2):  # the second time, in the frame that the landmarks themselves give
         found, spread = _descended(shape, best_similarity(found, model.landmarks))
     return shape.outward(found) if spread < CONVERGED else None
+
+
+@cache
+def _mask() -> Prepared:
+    return Prepared(clean(face_model().mask))
 
 
 def _descended(shape: Cleaned, to_face: Similarity) -> tuple[FloatArray, float]:
