@@ -111,6 +111,13 @@ def joined(*meshes):
     return Mesh(np.vstack([vertices for vertices, _ in meshes]), np.vstack(faces))
 
 
+def faces_on_edge(faces):
+    """(3m,), how many faces share each halfedge's edge."""
+    ends = np.sort(np.stack([faces, np.roll(faces, -1, axis=1)], axis=2).reshape(-1, 2))
+    _, edge, counts = np.unique(ends @ [1 << 32, 1], return_inverse=True, return_counts=True)
+    return counts[edge]
+
+
 def write_ply(path, vertices, faces=()):
     """Write a binary PLY in full precision, making its folder, and return the path."""
     path = Path(path)

@@ -78,7 +78,8 @@ class Collection:
         def valences(shape: Shape) -> list[int]:
             return np.bincount(np.bincount(shape.faces.ravel()))[1:].tolist()
 
-        some = map(self.shape, self.train[:: -1 - len(self.train) // 8])
+        step = 1 + len(self.train) // 8
+        some = map(self.shape, self.train[::-step])
         expected = valences(self.reference.shape)
         return not self.has_views and all(valences(shape) == expected for shape in some)
 

@@ -54,5 +54,6 @@ class ARAP:
 
 
 def sparse_lu(matrix: sparse.sparray) -> Solver:
+    """Let go of it on the thread that made it: on another, SciPy never frees the factors."""
     symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
     return splu(matrix.tocsc(), "MMD_AT_PLUS_A", **symmetric).solve

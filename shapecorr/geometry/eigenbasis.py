@@ -15,6 +15,7 @@ from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import area_vectors, edge_keys, total_by, unit_vectors
 
 SHORTEST = 1e-4  # of sqrt(area); parts that touch are joined by edges of no length
+LIGHTEST = 1e-9  # of the area; a cell on a triangle with none has no mass
 SHIFT = 100.0  # about the eighth eigenvalue
 BLOCK = 4  # vectors a step
 KRYLOV, SPARE = 1.6, 64  # vectors for each that is wanted; and more, for repeated eigenvalues
@@ -31,7 +32,7 @@ def eigenbasis(surface: Surface, sampling: Sampling, count: int) -> Basis:
     What flows between two cells is the length of their border over the distance of their samples.
     That needs no triangles, so clouds and broken meshes are treated like any other surface.
     """
-    masses = total_by(sampling.cell, surface.areas)
+    masses = total_by(sampling.cell, surface.areas).clip(LIGHTEST)
     functions, values = _by_lanczos(_laplacian(_conductances(surface, sampling)), masses, count)
     return Basis(functions.astype(np.float32), values)
 

@@ -55,10 +55,10 @@ def _swept(graph: Graph, sources: IntArray, kind: type[np.float32 | np.uint16]) 
         unit = float(2 * ranges.max() + lengths.max()) / 65_000
         lengths = np.rint(lengths / unit)
         unreached = 65_535 - lengths.max()
-    edges = graph.offsets, graph.heads.astype(np.uint32), lengths.astype(kind)
+    narrow = Graph(graph.offsets, graph.heads.astype(np.uint32), lengths.astype(kind))
     plan = sources.astype(np.int64), rows, np.argsort(ranges, axis=1)
     distances = np.empty((len(sources), len(cell)), np.float32)
-    in_parallel(_sweep, blocks, edges, plan, kind(unreached), np.float32(unit), distances)
+    in_parallel(_sweep, blocks, narrow, *plan, kind(unreached), np.float32(unit), distances)
     return distances
 
 
@@ -91,27 +91,30 @@ def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, In
     twice, and still gives Dijkstra's answer several times sooner than a heap does.
     """
     offsets, heads, lengths = graph
-    size, groups, stride = len(offsets) - 1, -(-(len(offsets) - 1) // GROUP), 0.0
+    size, stride = len(offsets) - 1, 0.0
     for edge in range(len(lengths)):
         stride += lengths[edge] / len(lengths)
-    samples, cell = np.empty(count, np.int64), np.empty(size, np.int64)
+    samples, distances = np.empty(count, np.int64), np.empty(size)
+    cell, state = np.empty(size, np.int64), np.empty(size, np.int64)
     front, later = np.empty(size, np.int64), np.empty(size, np.int64)
-    distances, bounds, owners = np.empty(size), np.empty(groups), np.empty(groups, np.int64)
-    state = np.empty(size, np.int64)
-    distances[:], cell[:], state[:], remaining = np.inf, 0, 0, EMPTY
+    distances[:], cell[:], state[:] = np.inf, 0, 0
+    groups = -(-size // GROUP)
+    bounds, owners, remaining = np.empty(groups), np.empty(groups, np.int64), EMPTY
     for group in range(groups):
         remaining = push(bounds, owners, remaining, -np.inf, group)
 
     for taken in range(count):
+        sample = first
         # Distances only fall, so a group's entry is a bound, and is corrected when it comes up.
-        sample, bound, farthest = first, 0.0, 0.0 if taken == 0 else -1.0
-        while farthest < -bound:
+        while taken:
             bound, group, remaining = pop(bounds, owners, remaining)
             farthest = -1.0
             for point in range(group * GROUP, min((group + 1) * GROUP, size)):
                 if distances[point] > farthest and not state[point] & SAMPLED:
                     sample, farthest = point, distances[point]
             remaining = push(bounds, owners, remaining, -farthest, group)
+            if farthest >= -bound:
+                break
 
         samples[taken], distances[sample], state[sample] = sample, 0.0, SAMPLED
         front[0], waiting, least = sample, 1, 0.0
@@ -121,7 +124,8 @@ def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, In
                 point = front[slot]
                 radius = distances[point]
                 if radius > limit:
-                    later[kept], kept, least = point, kept + 1, min(least, radius)
+                    least = min(least, radius)
+                    later[kept], kept = point, kept + 1
                     continue
                 cell[point], state[point] = taken, state[point] & SAMPLED
                 for edge in range(offsets[point], offsets[point + 1]):
@@ -129,7 +133,8 @@ def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, In
                     if through < distances[head]:
                         distances[head], least = through, min(least, through)
                         if not state[head] & WAITING:
-                            later[kept], kept, state[head] = head, kept + 1, state[head] | WAITING
+                            state[head] |= WAITING
+                            later[kept], kept = head, kept + 1
             front, later, waiting = later, front, kept
     return samples, cell, distances
 
@@ -138,8 +143,10 @@ def _farthest_points(graph: Graph, first: int, count: int) -> tuple[IntArray, In
 def _sweep(
     start: int,
     stop: int,
-    edges: tuple,
-    plan: tuple,
+    graph: Graph,
+    sources: IntArray,
+    rows: IntArray,
+    orders: IntArray,
     unreached: float,
     unit: float,
     result: FloatArray,
@@ -149,7 +156,7 @@ def _sweep(
     Every shortest path is a few runs along one of the `orders` or against it, so this settles in
     a few sweeps, at Dijkstra's answer and many times sooner.
     """
-    (offsets, heads, lengths), (sources, rows, orders) = edges, plan
+    offsets, heads, lengths = graph
     size, kind = result.shape[1], lengths.dtype.type
     width = min(LANES, -(-len(sources) // 32) * 32)  # a ragged end would run lane by lane
     distances, stale = np.empty((size, width), lengths.dtype), np.empty(size, np.int64)

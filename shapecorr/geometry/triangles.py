@@ -25,12 +25,6 @@ def _keys(tails: IntArray, heads: IntArray) -> IntArray:
     return keys
 
 
-def faces_on_edge(faces: IntArray) -> IntArray:
-    """(3m,), how many faces share each halfedge's edge: 1 on a boundary, over 2 if non-manifold."""
-    _, edge, counts = np.unique(edge_keys(faces), return_inverse=True, return_counts=True)
-    return counts[edge]
-
-
 def boundary_halfedges(faces: IntArray) -> IntArray:
     """(b, 2), those whose edge has only one face."""
     (keys := edge_keys(faces)).sort()  # many times faster than to find the order

@@ -175,7 +175,7 @@ class Matcher:
         return source, target
 
     def _ready(self, end: Prepared | Shape) -> Prepared:
-        """With what every start and the verdict ask for."""
+        """With the distances that every start asks for, lest two threads both compute them."""
         prepared = end if isinstance(end, Prepared) else self.prepare(end)
         _ = prepared.boundary_distances
         return prepared

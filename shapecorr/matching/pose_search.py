@@ -51,7 +51,7 @@ def search(
 ) -> Fits:
     """The best few poses, and with `reflect` as many that reflect."""
     sides = (False, True)[: 1 + reflect]
-    in_threads(lambda shape: shape.grid, (source, target))
+    in_threads(lambda shape: shape.grid, (source, target))  # before threads share them
 
     def laid(small: Prepared, large: Prepared, held: Pins | None) -> Poses:
         return _settled(small, large, _seeds(small, large, held, sides, scales), held)

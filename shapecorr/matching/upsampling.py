@@ -34,7 +34,7 @@ def carry(
     """Where these vertices of the source, which lie on or near its surface, go on the target."""
     source, target = mapping.source, mapping.target
     motion, onto = Motion(mapping, pins), target.cleaned
-    tree, _ = side_by_side(lambda: onto.tree, lambda: onto.walk)
+    tree, _ = side_by_side(lambda: onto.tree, lambda: onto.walk)  # before threads share them
 
     def landed(block: slice) -> Places:
         cells = source.sampling.cell[source.cleaned.point_of_vertex[vertices[block]]]

@@ -21,6 +21,7 @@ FACE_MODEL, KIND, FORMAT_VERSION = Path(__file__).with_name("face.safetensors"),
 # In iBUG's numbering: the lids and the outer edge of the lips, and then what only guides them.
 LANDMARKS = [*range(36, 60), 62, 66, 27, 30, 31, 35, 19, 24, 8]
 LIDS_AND_LIPS = slice(24)
+FEATURES = np.repeat([0, 1, 2], [6, 6, 12])  # the eye, or the mouth, that each of those is on
 PIXELS, PIXEL = 144, 1.25
 BACKGROUND, FOREGROUND = -60.0, 60.0
 SPACINGS = (10.0, 7.0, 4.5, 3.0, 2.0)  # of the 3 x 3 probes round each landmark, stage by stage

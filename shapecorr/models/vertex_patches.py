@@ -25,7 +25,7 @@ WINDOW = 5  # pixels a side
 
 
 def ring_patches(surface: Surface, count: int, potential: FloatArray) -> Patches:
-    """Each vertex and up to `count` - 1 of those across an edge, which no pose changes."""
+    """Each vertex and up to `count` - 1 of those across an edge."""
     graph, chart = surface.graph, edge_coordinates(surface, potential)
     order = np.lexsort((graph.lengths, tails := graph.tails))
     slots = 1 + np.arange(len(order)) - graph.offsets[tails]

@@ -88,7 +88,9 @@ class VertexTask:
                 f"{collection.reference_path}: has {count:,} vertices, and '{arch}' labels at most "
                 f"{MOST_LABELS:,}. Decimate the collection, or use --arch multiscale."
             )
-        self.tuning = ON_VIEWS if unit else ON_RINGS if recipe.patch == "ring" else ON_MESHES
+        self.tuning = ON_VIEWS if collection.has_views else ON_MESHES
+        if recipe.patch == "ring":
+            self.tuning = ON_RINGS
         network = VertexNet(
             count,
             arch=arch,

@@ -28,7 +28,6 @@ from shapecorr.inputs import ShapeLike, as_pins, as_shape, with_chosen_parts
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.starts.copy import CopyStart
 from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.transfer.local_turns import local_turns
@@ -105,7 +104,7 @@ def register(
     mapping = map_between(shape, target, map, **options)
 
     rows = pins.rows
-    if mapping.method not in ("", GIVEN, CopyStart.name):  # those may be exact already
+    if mapping.method not in ("", GIVEN):  # another program's map is used as it is
         rows = np.vstack([rows, face_pins(clean(chosen[0]), surface, mapping, rows)])
     positions, distances, folded = deform(rest, surface, mapping, rows)
 

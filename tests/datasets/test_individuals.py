@@ -4,7 +4,7 @@ import pytest
 from shapecorr.datasets import individuals
 from shapecorr.datasets.individuals import Individual
 from shapecorr.datasets.observations import observe
-from shapecorr.geometry.triangles import area_vectors, face_areas, faces_on_edge, vertex_normals
+from shapecorr.geometry.triangles import area_vectors, face_areas, vertex_normals
 from shapecorr.models.pair.tokens import COARSE
 from shapecorr.training.pair_examples import CUTS, WHOLES, Family, Sitting, example_of
 from tests import shapes
@@ -22,7 +22,7 @@ def test_a_cap_closes_a_cut_and_has_no_twin():
     part = individuals.around(member(0), 0, 0.4)
     closed = individuals.capped(part)
     assert part.area == pytest.approx(0.4, abs=0.01)
-    assert (faces_on_edge(closed.faces) == 2).all()
+    assert (shapes.faces_on_edge(closed.faces) == 2).all()
     assert np.abs(area_vectors(*closed[:2]).sum(axis=0)).max() < 1e-9  # wound alike
     assert np.isnan(closed.template[len(part.vertices) :]).all()
 

@@ -8,7 +8,7 @@ from shapecorr.errors import InputError
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.pyramid import SIZES
 from shapecorr.geometry.repair.cleaning import CLOUD_POINTS, LONGEST_EDGE, clean
-from shapecorr.geometry.triangles import face_areas, faces_on_edge, vertex_normals
+from shapecorr.geometry.triangles import face_areas, vertex_normals
 from shapecorr.shape import Shape
 from tests import shapes
 
@@ -59,7 +59,7 @@ def test_a_coarse_mesh_is_split_within_its_own_faces():
     result = cleaned(vertices, faces)
     surface = result.surface
     assert surface.graph.lengths.max() <= LONGEST_EDGE
-    assert (faces_on_edge(surface.faces) == 2).all()
+    assert (shapes.faces_on_edge(surface.faces) == 2).all()
     areas = np.bincount(result.face_origin, face_areas(surface.points, surface.faces))
     assert_allclose(areas, 1 / 12)
     pieces = result.outward(surface.points[surface.faces].mean(axis=1))
@@ -76,14 +76,14 @@ def test_seams_are_welded(rounding):
     result = cleaned(corners, np.arange(len(corners)).reshape(-1, 3), split=False)
     assert len(result.surface) == COUNT
     assert result.own_point.min() == 0
-    assert (faces_on_edge(result.surface.faces) == 2).all()
+    assert (shapes.faces_on_edge(result.surface.faces) == 2).all()
 
 
 def test_closed_parts_that_touch_are_not_welded():
     vertices, faces = shapes.icosphere(6)
     touching = vertices + 2 * vertices[0]
     result = cleaned(*shapes.joined((vertices, faces), (touching, faces)), split=False)
-    assert (faces_on_edge(result.surface.faces) == 2).all()
+    assert (shapes.faces_on_edge(result.surface.faces) == 2).all()
     assert len(result.surface) == 2 * len(vertices)
 
 

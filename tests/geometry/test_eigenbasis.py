@@ -33,3 +33,13 @@ def test_the_first_functions_are_the_constant_and_the_coordinates(sphere):
     assert_allclose(np.abs(functions[:, 0]), 1, atol=1e-3)
     linear = functions[:, 1:4]
     assert_allclose(linear @ np.linalg.lstsq(linear, points)[0], points, atol=0.06)
+
+
+def test_a_triangle_with_no_area_leaves_the_basis_finite():
+    vertices, faces = shapes.icosphere()
+    spike = vertices[:1] * [[1.4], [1.4]]
+    faces = np.vstack([faces, [0, len(vertices), len(vertices) + 1]])
+    surface = Surface.of_mesh(np.vstack([vertices, spike]) / np.sqrt(4 * np.pi), faces)
+    basis = eigenbasis(surface, surface.sample(200), 10)
+    assert np.isfinite(basis.functions).all()
+    assert_allclose(basis.eigenvalues[1:4], 8 * np.pi, rtol=0.2)

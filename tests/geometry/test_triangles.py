@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from shapecorr.geometry.repair.welding import proper_faces
-from shapecorr.geometry.triangles import boundary_halfedges, faces_around, faces_on_edge, halfedges
+from shapecorr.geometry.triangles import boundary_halfedges, faces_around, halfedges
+from tests import shapes
 
 
 @pytest.fixture(params=[0, 1, 30, 400])
@@ -13,7 +14,9 @@ def faces(request):
 
 
 def test_the_boundary_is_the_halfedges_with_one_face(faces):
-    assert_array_equal(boundary_halfedges(faces), halfedges(faces)[faces_on_edge(faces) == 1])
+    assert_array_equal(
+        boundary_halfedges(faces), halfedges(faces)[shapes.faces_on_edge(faces) == 1]
+    )
 
 
 def test_proper_faces_are_the_first_on_each_three_corners(faces):

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from shapecorr import Shape
-from shapecorr.correspondence import of_vertex_map, placed
+from shapecorr.correspondence import of_vertex_map
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.models.face import LIDS_AND_LIPS, face_model
 from shapecorr.transfer.registration.face_pins import face_pins, landmarks
@@ -23,23 +26,29 @@ def grinning(points):
 SCAN = Shape(grinning(MASK.vertices), MASK.faces)
 
 
-def pins_for(vertex_map, given):
-    mapping = placed(of_vertex_map(vertex_map), MASK, SCAN, "the map")
-    return face_pins(clean(MASK), clean(SCAN), mapping, given)
+def pins_for(scan, given=(), side=1):
+    """With a map that knows of no grin."""
+    places = METRES * TURN.apply(MASK.vertices * [side, 1, 1]) + 3
+    mapping = replace(of_vertex_map(np.arange(len(places))), points=places)
+    return face_pins(clean(MASK), clean(scan), mapping, np.reshape(given, (-1, 6)))
 
 
-def test_pins_follow_the_corners_of_a_grin_and_give_way_to_the_users():
-    own = np.hstack([MARKS[:1], grinning(MARKS[:1])])
-    pins = pins_for(np.arange(len(MASK.vertices)), own)
+def test_pins_follow_a_grin_leave_right_eyes_to_the_map_and_give_way_to_the_users():
+    pins = pins_for(SCAN, np.hstack([MARKS[[18]], grinning(MARKS[[18]])]))
     misses = np.linalg.norm(grinning(pins[:, :3]) - pins[:, 3:], axis=1) / METRES
     assert misses.mean() < 1.5  # the corners move by 7 mm
-    gaps = np.linalg.norm(pins[:, None, :3] - MARKS[LIDS_AND_LIPS], axis=2).min(axis=0)
-    assert gaps[0] > 10 and gaps[6:].max() < 4
+    pinned = cdist(pins[:, :3], MARKS[LIDS_AND_LIPS]).min(axis=0) < 4
+    assert pinned[13:16].all() and not pinned[18] and not pinned[:12].any()
+
+
+def test_the_rim_of_a_hole_gets_no_pin():
+    kept = np.linalg.norm(MASK.vertices - MARKS[13], axis=1) > 3
+    pins = pins_for(Shape(SCAN.vertices, SCAN.faces[kept[SCAN.faces].all(axis=1)]))
+    assert len(pins) > 4 and cdist(pins[:, :3], MARKS[[13]]).min() > 4
 
 
 def test_a_map_that_lies_elsewhere_gets_no_pins():
-    across = np.abs(MASK.vertices[:, None] * [-1, 1, 1] - MASK.vertices).sum(axis=2).argmin(axis=1)
-    assert pins_for(across, np.empty((0, 6))).shape == (0, 6)
+    assert pins_for(SCAN, side=-1).shape == (0, 6)
 
 
 @pytest.mark.parametrize(

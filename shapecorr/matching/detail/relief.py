@@ -145,9 +145,8 @@ def _slid(
     softness = max(ours.areas.mean(), theirs.areas.mean())  # the squared spacing
     ways = (moved, theirs.points), (theirs.points, moved)
     there, here = in_threads(lambda way: KDTree(way[1]).query(way[0])[1], ways)
-    smoothers = in_threads(ours.smoother, [width for width, _, _ in stage.levels])
-    for smooth, (_, blurs, rounds) in zip(smoothers, stage.levels, strict=True):
-        base, looks = moved, ours.looks(blurs)
+    for width, blurs, rounds in stage.levels:
+        smooth, base, looks = ours.smoother(width), moved, ours.looks(blurs)
         y = np.hstack([theirs.points, theirs.looks(blurs)], dtype=np.float32)
         for _ in range(rounds):
             x = np.hstack([moved, looks], dtype=np.float32)

@@ -74,7 +74,7 @@ def smooth_shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> Sa
         )
         x, y = np.hstack(ours, dtype=np.float32), np.hstack(theirs, dtype=np.float32)
 
-        if following:
+        if following:  # the next step's size; after the last, no plan is needed
             plan = transport_plan(x[:count], y[:count], a.masses, b.masses, blur)
             forward = _means(plan, b.signature[:count, : 3 + following])
             backward = _means(plan.T, a.signature[:count, : 3 + following])

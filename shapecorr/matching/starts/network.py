@@ -113,6 +113,7 @@ class SampleLabeller:
         looks = self._looks.setdefault(shape, {})
         if number not in looks:
             firsts = np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False)
+            # Each look mirrors the samplings that the other does not.
             mirrored = (np.arange(SAMPLINGS) % 2 != number) & (len(self.atlas.twins) > 0)
             jobs = [*zip(firsts, mirrored, strict=True)]
             looks[number] = np.stack(in_threads(lambda job: self._answer(shape, *job), jobs))

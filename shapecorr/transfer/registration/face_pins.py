@@ -11,15 +11,18 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.procrustes import Similarity, best_similarity
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.threads import one_blas_thread
+from shapecorr.geometry.triangles import boundary_halfedges
 from shapecorr.matching.pose_search import search
 from shapecorr.matching.prepared import Prepared
-from shapecorr.models.face import LIDS_AND_LIPS, START_SPREAD, depth_image, face_model
+from shapecorr.models.face import FEATURES, LIDS_AND_LIPS, START_SPREAD, depth_image, face_model
 
 SCALES = 0.84 ** np.arange(9)  # down to the face of a bust
 SHIFTS = START_SPREAD * np.vstack([np.eye(3), -np.eye(3)])[:, None]
 # Lengths are millimetres on the mean face.
 CONVERGED = 0.6  # on a face, the cascade ends in one place from any start
 DISPUTED = 15.0  # the median gap between the map and the pins, past which one of them is wrong
+OWN_ERROR = 2.0  # an eye or a mouth that the map takes this near, in the mean, is left to the map
+RIM = 4.0  # the edge of a hole in a scan passes for a lid
 TOUCHING = 1.5  # landmarks this near lie on shut lids, where a pin may take the wrong one
 GIVES_WAY = 12.0  # to a pin of the user's
 
@@ -35,12 +38,28 @@ def face_pins(
         best_similarity(each, face_model().landmarks).scale for each in (ours, theirs)
     )
     ours, theirs = ours[LIDS_AND_LIPS], theirs[LIDS_AND_LIPS]
-    images = mapping.points[template.nearest_vertices(template.inward(ours))]
-    if not their_mm * np.median(np.linalg.norm(images - theirs, axis=1)) < DISPUTED:
+    gaps = their_mm * _gaps_to_the_map(template, mapping, ours, theirs)
+    if np.mean(gaps < DISPUTED) < 0.5:
         return given[:0]
-    apart = our_mm * KDTree(ours).query(ours, [2])[0][:, 0] > TOUCHING
-    free = our_mm * cdist(ours, given[:, :3]).min(axis=1, initial=np.inf) > GIVES_WAY
-    return np.hstack([ours, theirs])[apart & free]
+    usable = np.isfinite(gaps) & (their_mm * _gaps_to_a_boundary(scan, theirs) > RIM)
+    usable &= our_mm * KDTree(ours).query(ours, [2])[0][:, 0] > TOUCHING
+    usable &= our_mm * cdist(ours, given[:, :3]).min(axis=1, initial=np.inf) > GIVES_WAY
+    astray = np.bincount(FEATURES, np.where(usable, gaps - OWN_ERROR, 0)) > 0
+    return np.hstack([ours, theirs])[usable & astray[FEATURES]]
+
+
+def _gaps_to_the_map(
+    template: Cleaned, mapping: Correspondence, ours: FloatArray, theirs: FloatArray
+) -> FloatArray:
+    vertices = template.nearest_vertices(template.inward(ours))
+    placed = best_similarity(ours, theirs)
+    offsets = placed(ours) - placed(template.shape.vertices[vertices])
+    return np.linalg.norm(mapping.points[vertices] + offsets - theirs, axis=1)
+
+
+def _gaps_to_a_boundary(shape: Cleaned, positions: FloatArray) -> FloatArray:
+    edges = shape.surface.points[boundary_halfedges(shape.surface.faces)[:, 0]]
+    return KDTree(shape.outward(edges)).query(positions)[0]
 
 
 def landmarks(shape: Cleaned) -> FloatArray | None:
