@@ -1,9 +1,7 @@
 """Shapes, pins and options, in each form that callers may hold them."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
-from copy import copy
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -54,32 +52,6 @@ def as_shape(given: ShapeLike, name: str, intrinsics: Intrinsics = None) -> Shap
         f"{name}: a {type(given).__name__} is not a shape. Pass a path, a (vertices, faces) pair, "
         "or one trimesh or Open3D mesh."
     )
-
-
-def with_chosen_parts(shapes: list[Shape], include: Names, exclude: Names) -> list[Shape]:
-    """Names are patterns, in any letter case. A shape with none of `include` stays whole."""
-    wanted, unwanted = ([n] if isinstance(n, str) else [*(n or ())] for n in (include, exclude))
-    known = [*dict.fromkeys(name for shape in shapes for name in shape.part_names)]
-
-    def fitting(names: Iterable[str], patterns: list[str]) -> set[str]:
-        pairs = ((n, n.casefold(), pattern.casefold()) for n in names for pattern in patterns)
-        return {name for name, text, rule in pairs if text == rule or fnmatchcase(text, rule)}
-
-    if unknown := [each for each in wanted + unwanted if not fitting(known, [each])]:
-        choices = f"Choose from: {', '.join(known)}." if known else "Neither file names its parts."
-        owners = " or ".join(shape.name for shape in shapes)
-        raise InputError(f"'{unknown[0]}' is no part of {owners}. {choices}")
-    chosen = []
-    for shape in shapes:
-        names = set(shape.part_names)
-        ignored = names - (fitting(names, wanted) or names) | fitting(names, unwanted)
-        if ignored:
-            if ignored == names:
-                raise InputError(f"{shape.name}: all of its parts are left out. Keep at least one.")
-            shape = copy(shape)
-            shape.ignored_parts = frozenset(ignored)
-        chosen.append(shape)
-    return chosen
 
 
 def as_pins(given: PinsLike) -> PinRows:

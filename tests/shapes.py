@@ -133,6 +133,18 @@ def write_ply(path, vertices, faces=()):
     return path
 
 
+def write_parts(path, parts):
+    """Write an OBJ with an object for each (name, mesh), making its folder, and return the path."""
+    lines, first = [], 1
+    for name, (vertices, faces) in parts:
+        lines += [f"o {name}", *(f"v {x} {y} {z}" for x, y, z in vertices)]
+        lines += [f"f {a} {b} {c}" for a, b, c in faces + first]
+        first += len(vertices)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(lines))
+    return path
+
+
 def write_poses(folder, count=5, resolution=5):
     """Write a collection in one vertex order, pose0.ply and so on, and return its folder."""
     for pose in range(count):

@@ -9,12 +9,12 @@ import numpy as np
 from shapecorr.correspondence import Correspondence, placed
 from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.correspondence.inverse import inverted
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import ShapecorrWarning
 from shapecorr.inputs import as_pins
 from shapecorr.matching.given import MapLike, map_name, read_given
 from shapecorr.record import Record
 from shapecorr.shape import Shape
-from shapecorr.workflows.given_map import map_between, refuse_idle_pins
+from shapecorr.workflows.given_map import map_between, refuse_idle_options
 from shapecorr.workflows.options import MatchOptions
 
 
@@ -22,7 +22,7 @@ def backward_map(
     source: Shape, target: Shape, given: MapLike | None, **options: Unpack[MatchOptions]
 ) -> Correspondence:
     """From `target` to `source`. A given map may run either way; pins have the source first."""
-    refuse_idle_pins(given, options)
+    refuse_idle_options(given, options)
     if given is None:
         options["pins"] = as_pins(options.get("pins")).reversed()
         if (initial := options.get("initial")) is not None:
@@ -30,8 +30,6 @@ def backward_map(
             options["initial"] = initial if backward else inverted(initial, source, target)
         return map_between(target, source, None, **options)
 
-    if options.get("include") or options.get("exclude"):
-        raise InputError("--include and --exclude guide a match, and --map makes none. Drop one.")
     mapping, backward = _either_way(given, source, target)
     if backward:
         return map_between(target, source, mapping)

@@ -17,6 +17,7 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.shape import Shape
 from shapecorr.workflows.match import match
 from shapecorr.workflows.options import MatchOptions
+from shapecorr.workflows.part_choice import PartChoice
 
 
 def map_between(
@@ -44,9 +45,12 @@ def saved_map(given: MapLike, source: Shape, target: Shape) -> Correspondence:
     return mapping
 
 
-def refuse_idle_pins(given: MapLike | None, options: MatchOptions) -> None:
+def refuse_idle_options(given: MapLike | None, options: MatchOptions) -> None:
+    """For the commands that have no use for them beyond the match."""
     if given is not None and options.get("pins") is not None:
         raise InputError("pins cannot change a saved map. Drop --map, to match again with them.")
+    if given is not None and any(PartChoice.of(options)):
+        raise InputError("--include and --exclude guide a match, and --map makes none. Drop one.")
 
 
 def mesh_file_of(given: object) -> Path | None:

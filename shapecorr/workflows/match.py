@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 from shapecorr.correspondence import Correspondence
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.output import PathLike
-from shapecorr.inputs import Names, PinsLike, ShapeLike, as_shape, with_chosen_parts
+from shapecorr.inputs import Names, PinsLike, ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.matcher import Matcher
+from shapecorr.workflows.part_choice import PartChoice
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
@@ -56,7 +57,7 @@ def match(
         InputError: a file, shape or option cannot be used.
     """
     shapes = as_shape(source, "the source", intrinsics), as_shape(target, "the target", intrinsics)
-    a, b = with_chosen_parts([*shapes], include, exclude)
+    a, b = PartChoice(include, exclude).among(*shapes)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
     return matcher.match(a, b, pins=pins, initial=initial, mirror=mirror, aligned=aligned)
 

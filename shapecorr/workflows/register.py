@@ -24,7 +24,7 @@ from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_bel
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
-from shapecorr.inputs import ShapeLike, as_pins, as_shape, with_chosen_parts
+from shapecorr.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
@@ -36,6 +36,7 @@ from shapecorr.transfer.registration.face_pins import face_pins
 from shapecorr.transfer.rigging.carrying import deformed_rig
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
+from shapecorr.workflows.part_choice import PartChoice
 from shapecorr.workflows.scenes import check_rig, warn_of_flattening, warn_of_strays, whole_scene
 from shapecorr.workflows.transfer_texture import checked_files, has_texture, transfer_texture
 
@@ -90,7 +91,7 @@ def register(
             check_mesh_suffix(output)
         output = check_output(output, inputs)
     shape, target = as_shape(template, "the template", camera), as_shape(scan, "the scan", camera)
-    chosen = with_chosen_parts([shape, target], options.get("include"), options.get("exclude"))
+    chosen = PartChoice.of(options).among(shape, target)
     if texture:
         if output is None or not (len(shape.faces) and len(target.faces)):
             raise InputError("a texture needs an output, and faces on both shapes.")

@@ -6,12 +6,13 @@ from typing import Any
 
 from shapecorr.correspondence import Correspondence
 from shapecorr.formats.meshes.files import load
-from shapecorr.inputs import check_choice, with_chosen_parts
+from shapecorr.inputs import check_choice
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.stages import MIRROR_CHOICES
 from shapecorr.shape import Shape
 from shapecorr.workflows.options import MatchOptions
+from shapecorr.workflows.part_choice import PartChoice
 
 HINTS = "pins", "initial", "mirror", "aligned"  # the options of a match, and not of its matcher
 READING = "intrinsics", "include", "exclude"
@@ -21,7 +22,7 @@ class TemplateMatcher:
     """Prepares the templates once in each process, when they are first needed."""
 
     def __init__(self, templates: list[Shape], options: MatchOptions) -> None:
-        self.templates, self.options = templates, options
+        self.templates, self.options, self.parts = templates, options, PartChoice.of(options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TemplateMatcher, (self.templates, self.options)
@@ -34,7 +35,7 @@ class TemplateMatcher:
         """With hints for each template."""
         matcher, sources = self._ready
         hints: dict[str, Any] = {k: v for k, v in self.options.items() if k in HINTS}
-        prepared = matcher.prepare(self._chosen(target))
+        prepared = matcher.prepare(self.parts.among(target, *self.templates)[0])
         return [
             matcher.match(source, prepared, **hints | more)
             for source, more in zip(sources, own, strict=True)
@@ -50,11 +51,6 @@ class TemplateMatcher:
         else:
             _ = self._ready
 
-    def _chosen(self, shape: Shape) -> Shape:
-        """The names must be those of a template's parts, or of this shape's."""
-        names = self.options.get("include"), self.options.get("exclude")
-        return with_chosen_parts([shape, *self.templates], *names)[0]
-
     @cached_property
     def _ready(self) -> tuple[Matcher, list[Prepared]]:
         options: dict[str, Any] = {
@@ -62,4 +58,4 @@ class TemplateMatcher:
         }
         check_choice("mirror", self.options.get("mirror", "auto"), MIRROR_CHOICES)
         matcher = Matcher(**options)
-        return matcher, [matcher.prepare(self._chosen(template)) for template in self.templates]
+        return matcher, [matcher.prepare(self.parts(template)) for template in self.templates]

@@ -19,7 +19,7 @@ from shapecorr.record import Record
 from shapecorr.visualization.landmark_report import Shown, State, preview, report_page
 from shapecorr.visualization.report import Card
 from shapecorr.workflows.batch import Batch
-from shapecorr.workflows.given_map import files_named, refuse_idle_pins
+from shapecorr.workflows.given_map import files_named, refuse_idle_options
 from shapecorr.workflows.landmarks.aligned import MEAN, aligned_names, write_aligned
 from shapecorr.workflows.landmarks.placement import Placement
 from shapecorr.workflows.landmarks.report import Row, shown, summary, worst_first
@@ -164,7 +164,7 @@ def _check(placement: Placement, targets: list[Path], table: PathLike | None) ->
                 "a map belongs to one pair of shapes. For several, name the folder of their maps."
             )
 
-    refuse_idle_pins(given, options)
+    refuse_idle_options(given, options)
     if given is not None and table is not None:
         raise InputError("the sides in --specimens guide a match, and --map makes none. Drop one.")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from shapecorr import Matcher, Shape, match
+from shapecorr import Matcher, Shape, load_map, match, match_many
 from shapecorr.matching import Hints, SampleMap
 from shapecorr.matching.detail.crops import balls
 from shapecorr.matching.detail.named_parts import pair_named_parts
@@ -79,3 +79,13 @@ def test_a_part_that_is_left_out_gets_no_match_and_takes_no_part(choice):
     assert (result.vertex_map[642:] == -1).all() and not result.partial
     assert (result.vertex_map[:642] == np.arange(642)).mean() > 0.9
     assert Matcher().prepare(source).cleaned.point_of_vertex.min() >= 0  # it is as it was
+
+
+def test_a_part_may_be_left_out_of_the_targets_though_the_template_has_none(tmp_path):
+    creature, hat = shapes.creature(0, 8), shapes.icosphere(3)
+    parts = [("Hat", (2 * hat.vertices + [0, 0, 5], hat.faces)), ("Body", creature)]
+    target = shapes.write_parts(tmp_path / "hatted.obj", parts)
+    template = shapes.write_ply(tmp_path / "bare.ply", *shapes.moved(creature))
+    match_many(template, [target], output=tmp_path, method="rigid", refine=False, exclude="hat")
+    found = load_map(tmp_path / "bare__hatted.npz").vertex_map
+    assert (found == len(hat.vertices) + np.arange(642)).mean() > 0.9

@@ -272,3 +272,18 @@ def test_the_plot_has_a_colour_for_each_group_or_a_scale_for_a_measure(cells, le
     assert [text.get_text() for text in figure.legends[0].get_texts()] == legend
     assert len(figure.axes) == (2 if len(legend) == 1 else 1)
     np.testing.assert_array_equal(figure.axes[0].collections[-1].get_offsets(), scores[5:6, :2])
+
+
+def test_a_mount_that_only_some_specimens_have_is_left_out_of_the_mean(tmp_path):
+    mount = shapes.icosphere(4)
+    for name, stretch in {"a": -0.05, "b": 0, "c": 0.05}.items():
+        parts = {"Bone": pebble(stretch), "Mount": (mount.vertices - [0, 0, 1.5], mount.faces)}
+        shapes.write_parts(tmp_path / f"bones/{name}.obj", [*parts.items()][: 1 + (name != "c")])
+    options = {"output": tmp_path / "out", "method": "rigid", "semilandmarks": 0}
+    with pytest.raises(shapecorr.InputError, match=r"'stand' is no part of any .* Bone, Mount\."):
+        shapecorr.atlas(tmp_path / "bones", exclude="stand", **options)
+    result = shapecorr.atlas(tmp_path / "bones", exclude="mount", **options)
+    assert all(row.in_mean for row in result.specimens)
+    for name in "mean", "fitted/a", "fitted/b":
+        lowest = load(tmp_path / f"out/{name}.ply").vertices[:, 2].min()
+        assert lowest == pytest.approx(pebble(0).vertices[:, 2].min(), abs=0.1)

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from shapecorr.correspondence import Correspondence, load_map
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.formats.maps import read_map, stored_settings, write_map
-from shapecorr.formats.meshes.files import load
 from shapecorr.matching.starts.rigid import KnownRigidStart
 from shapecorr.shape import Shape
+from shapecorr.workflows.part_choice import PartChoice
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
 
@@ -44,6 +44,7 @@ class Fitter:
     """Called with a specimen's path, does its job. The matcher's one template is the reference."""
 
     matcher: TemplateMatcher
+    parts: PartChoice
     jobs: dict[Path, Job]
 
     def __call__(self, path: Path) -> None:
@@ -51,7 +52,7 @@ class Fitter:
         with warnings.catch_warnings():
             if job.earlier or job.neighbor:  # the search has warned of the same flaws in its file
                 warnings.simplefilter("ignore", ShapecorrWarning)
-            found = self._map(job, load(path))
+            found = self._map(job, self.parts.load(path))
         entries = {each.name: getattr(found, each.name) for each in fields(found)}
         write_map(job.record, entries | {"settings": job.key})
 
@@ -59,7 +60,7 @@ class Fitter:
         (reference,) = self.matcher.templates
         matcher = self._warper if job.rigid else self.matcher
         if job.neighbor:
-            neighbor = load(job.neighbor[0])
+            neighbor = self.parts.load(job.neighbor[0])
             onward = TemplateMatcher([neighbor], matcher.options)(specimen, mirror=job.mirror)
             return load_map(job.neighbor[1]).between(reference, neighbor).then(onward[0])
         if job.earlier is None:

@@ -6,14 +6,13 @@ pose and side. A specimen that still fits badly at the end is tried through its 
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrError
-from shapecorr.formats.meshes.files import load
 from shapecorr.formats.output import PathLike
 from shapecorr.matching.starts.rigid import RigidStart
 from shapecorr.progress import Progress
@@ -32,6 +31,7 @@ from shapecorr.workflows.groupwise.survey import (
     warn_of_units,
 )
 from shapecorr.workflows.options import MatchOptions, settings_key
+from shapecorr.workflows.part_choice import PartChoice
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
 FEWEST_SPECIMENS = 3
@@ -72,10 +72,12 @@ class Groupwise:
     mean: MeanSurface = field(init=False)
 
     def fit(self, paths: Sequence[Path], template: Path | None = None) -> None:
-        outcomes = self.batch.run(survey, paths, "reading", self.progress)
+        outcomes = self.batch.run(partial(survey, self.parts), paths, "reading", self.progress)
         self.errors |= {path: error for path in paths if (error := outcomes[path].error)}
         self.surveys = {path: outcomes[path].result for path in paths if path not in self.errors}
         require_enough(self.surveys, self.errors, paths[0].parent)
+        names = (name for each in self.surveys.values() for name in each.part_names)
+        self.parts.check(names, f"any specimen in {paths[0].parent}")
         self.units_warning = warn_of_units(self.surveys)
 
         for number in range(1, ROUNDS + 1):
@@ -109,6 +111,10 @@ class Groupwise:
         ]
         return "" if not votes else "left" if 2 * sum(votes) >= len(votes) else "right"
 
+    @property
+    def parts(self) -> PartChoice:
+        return PartChoice.of(self.options)
+
     @cached_property
     def settings(self) -> str:
         return settings_key(self.options)
@@ -122,14 +128,14 @@ class Groupwise:
     def _first(self, stored: Path, template: Path | None) -> Reference:
         key = self.settings
         if template is not None:
-            shape = load(template)
+            shape = self.parts.load(template)
             return Reference(shape, key, frozenset([shape.fingerprint]))
         earlier = read_reference(stored, key)
         if earlier and earlier.makers <= {each.fingerprint for each in self.surveys.values()}:
             return earlier
         seed = seed_among(self.surveys)
         makers = frozenset([self.surveys[seed].fingerprint])
-        return write_reference(stored, Reference(seed_mesh(seed), key, makers))
+        return write_reference(stored, Reference(seed_mesh(self.parts.load(seed)), key, makers))
 
     def _next(self, stored: Path) -> Reference:
         key = self.reference.shape.fingerprint + self.settings
@@ -219,10 +225,13 @@ class Groupwise:
         if not jobs:
             return {}, {}
         pending = {path: job for path, job in jobs.items() if not job.is_done()}
-        matcher = TemplateMatcher([self.reference.shape], self.options)
+        # The fitter chooses the parts, since a specimen need not have all that are named.
+        options = self.options | {"include": None, "exclude": None}
+        matcher = TemplateMatcher([self.reference.shape], options)
         if pending:
             matcher.check(elsewhere=bool(self.batch.scheduler))
-        outcomes = self.batch.run(Fitter(matcher, pending), list(pending), stage, self.progress)
+        fitter = Fitter(matcher, self.parts, pending)
+        outcomes = self.batch.run(fitter, list(pending), stage, self.progress)
         self.matched.update(pending)
         errors = {path: outcome.error for path, outcome in outcomes.items() if outcome.error}
         surface, share = MeanSurface(self.reference.shape), self.reference.share_of

@@ -9,12 +9,12 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import ShapecorrWarning
-from shapecorr.formats.meshes.files import load
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.repair.welding import proper_faces
 from shapecorr.shape import Shape
 from shapecorr.statistics.shape_distribution import most_typical, shape_distribution
 from shapecorr.workflows.landmarks.templates import listed
+from shapecorr.workflows.part_choice import PartChoice
 
 MOST_VERTICES = 40_000  # of a mean, unless the user's template has more
 GAP_BETWEEN_UNITS = 4  # what is left of a factor of ten between specimens that vary in size
@@ -25,12 +25,13 @@ class Survey(NamedTuple):
     scale: float  # sqrt(area)
     is_mesh: bool
     distribution: FloatArray
+    part_names: tuple[str, ...] = ()
 
 
-def survey(path: Path) -> Survey:
-    cleaned = clean(shape := load(path))
-    distribution = shape_distribution(cleaned.surface)
-    return Survey(shape.fingerprint, cleaned.scale, len(shape.faces) > 0, distribution)
+def survey(parts: PartChoice, path: Path) -> Survey:
+    cleaned = clean(shape := parts.load(path))
+    is_mesh, distribution = len(shape.faces) > 0, shape_distribution(cleaned.surface)
+    return Survey(shape.fingerprint, cleaned.scale, is_mesh, distribution, shape.part_names)
 
 
 def seed_among(surveys: Mapping[Path, Survey]) -> Path:
@@ -39,14 +40,14 @@ def seed_among(surveys: Mapping[Path, Survey]) -> Path:
     return paths[most_typical(np.array([surveys[path].distribution for path in paths]))]
 
 
-def seed_mesh(path: Path) -> Shape:
+def seed_mesh(specimen: Shape) -> Shape:
     """Welded, wound outward, without debris, and neither very coarse nor very fine."""
-    cleaned = clean(load(path))
+    cleaned = clean(specimen)
     points, faces = cleaned.surface.points, cleaned.surface.faces
     if len(points) > MOST_VERTICES:
         samples, cell = cleaned.surface.sample(MOST_VERTICES)
         points, faces = points[samples], cell[faces][proper_faces(cell[faces])]
-    seed = Shape(cleaned.outward(points), faces, name=str(path))
+    seed = Shape(cleaned.outward(points), faces, name=specimen.name)
     seed.space = cleaned.shape.space
     return seed
 
