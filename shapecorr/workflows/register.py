@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Unpack
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from shapecorr.arrays import FloatArray
-from shapecorr.correspondence import GIVEN
+from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.correspondence import GIVEN, Correspondence
 from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.correspondence.surface_map import closest_map
 from shapecorr.errors import InputError, ShapecorrWarning
@@ -119,7 +120,7 @@ def register(
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
     on_scan, textured = np.isfinite(distances), []
     if texture and output:
-        beneath = replace(closest_map(load(output), target, on_scan), method=GIVEN, reliable=True)
+        beneath = _map_beneath(load(output), positions, on_scan, target)
         baked = transfer_texture(scan, output, output=_textured_path(output), map=beneath)
         textured = baked.files
     measured = distances[on_scan]
@@ -137,6 +138,14 @@ def register(
         reliable=mapping.reliable if mapping.method else None,
         doubtful_regions=mapping.doubtful_regions,
     )
+
+
+def _map_beneath(
+    written: Shape, positions: FloatArray, on_scan: BoolArray, scan: Shape
+) -> Correspondence:
+    """Vertices are known by their places, since a GLB splits and renumbers them at UV seams."""
+    fitted = KDTree(np.nan_to_num(positions)).query(np.nan_to_num(written.vertices))[1]
+    return replace(closest_map(written, scan, on_scan[fitted]), method=GIVEN, reliable=True)
 
 
 def _require_texture(scan: ShapeLike, shape: Shape) -> None:

@@ -68,7 +68,8 @@ def test_from_two_files_alone_to_a_fit():
     assert np.linalg.norm(fitted.vertices - truth.vertices, axis=1).mean() < 0.04
 
 
-def test_the_scan_s_texture_is_baked_where_the_fit_lies():
+@pytest.mark.parametrize(("suffix", "holder"), [("obj", "png"), ("glb", "glb")])
+def test_the_scan_s_texture_is_baked_where_the_fit_lies(suffix, holder):
     base, scan = shapes.icosphere(6), shapes.icosphere(17)
     points = scan.vertices * [1.1, 1, 0.9]
     uvs = textures.cube_map(*scan)[0]
@@ -77,10 +78,10 @@ def test_the_scan_s_texture_is_baked_where_the_fit_lies():
     textures.write_obj("base.obj", *base, textures.cube_map(*base, turn=2)[0])
     nearest = (base.vertices @ scan.vertices.T).argmax(axis=1)
     of_vertex_map(nearest).save("map.txt")
-    result = run("base.obj scan.obj --map map.txt --texture -o out/fit.obj")
+    result = run(f"base.obj scan.obj --map map.txt --texture -o out/fit.{suffix}")
     assert (result.exit_code, result.stderr) == (0, "")
-    assert "out/fit_textured.png" in result.stdout
-    assert textures.color_errors(Path("out/fit_textured.obj"))[0] < 0.015
+    assert f"out/fit_textured.{holder}" in result.stdout
+    assert textures.color_errors(Path(f"out/fit_textured.{suffix}"))[0] < 0.015
 
 
 def test_json_and_a_pins_file():
