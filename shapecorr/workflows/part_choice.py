@@ -41,7 +41,7 @@ class PartChoice(NamedTuple):
         """Each name must be that of a part in one of them."""
         owners = " or ".join(shape.name for shape in shapes)
         self.check((name for shape in shapes for name in shape.part_names), owners)
-        return [*map(self, shapes)]
+        return [self(shape) for shape in shapes]
 
     def check(self, part_names: Iterable[str], owners: str) -> None:
         known = [*dict.fromkeys(part_names)]
