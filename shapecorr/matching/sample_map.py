@@ -72,7 +72,9 @@ class SampleMap:
     def rematched(self, source: FloatArray, target: FloatArray) -> "SampleMap":
         """By nearest neighbours in these coordinates of the leading samples."""
         forward, backward = nearest_both_ways(source, target)
-        return replace(self, forward=forward, backward=backward, vertex_map=None)
+        same_samples = (len(forward), len(backward)) == (len(self.forward), len(self.backward))
+        overlap = self.overlap if same_samples else None
+        return replace(self, forward=forward, backward=backward, vertex_map=None, overlap=overlap)
 
     def completed(self) -> "SampleMap":
         """With all samples mapped and moved, by their distances to those that were."""

@@ -94,8 +94,11 @@ def register(
     shape, target = as_shape(template, "the template", camera), as_shape(scan, "the scan", camera)
     chosen = PartChoice.of(options).among(shape, target)
     if texture:
-        if output is None or not (len(shape.faces) and len(target.faces)):
-            raise InputError("a texture needs an output, and faces on both shapes.")
+        if output is None:
+            raise InputError("a texture needs an output to be written beside.")
+        for each in shape, target:
+            if not len(each.faces):
+                raise InputError(f"{each.name}: is a point cloud, and a texture needs faces.")
         checked_files(_textured_path(output), 1, inputs)
         _require_texture(scan, target)
     write = _writer(template, shape, output, target.space) if output else None

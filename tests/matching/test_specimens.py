@@ -10,7 +10,7 @@ from shapecorr.matching import Hints
 from shapecorr.matching.refiners.recipes import near_rigid
 from shapecorr.matching.starts.rigid import RigidStart
 from tests import shapes
-from tests.matching.pairs import MATCHER, error, part_of
+from tests.matching.pairs import CREATURE, MATCHER, TRUTH, error, part_of, prepared
 from tests.matching.specimens import bone, ear, fragment, head, hollow
 
 RIGID = Matcher(starts=[RigidStart()])
@@ -93,6 +93,12 @@ def test_aligned_files_keep_the_pose_that_their_shapes_cannot_tell():
         assert error(result.points, sphere * [1.05, 1.5, 2.4] + 7.1, egg) < 1.5
     one, rival = (each.maps[0].moved for each in RigidStart()(source, target, Hints()))
     assert np.linalg.norm(one - rival, axis=1).mean() > 0.2
+
+
+def test_a_part_that_is_wrongly_called_aligned_is_flagged():
+    heights = CREATURE.vertices[:, 1]
+    turned, _ = part_of((TRUTH, CREATURE.faces), heights > np.quantile(heights, 0.45))
+    assert not MATCHER.match(turned, prepared("creature"), aligned=True).reliable
 
 
 def test_curvature_follows_a_bump_too_low_to_move_closest_points():

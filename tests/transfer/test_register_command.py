@@ -112,12 +112,14 @@ def test_a_fit_from_an_unreliable_map_is_written_with_a_warning(flag, status):
         ("tube.obj vase.ply --map short.txt -o out/a.obj", "short.txt: was made for other shapes"),
         ("tube.obj vase.ply --map map.txt --pins missing.csv", "missing.csv: cannot be read"),
         ("tube.obj vase.ply --map map.txt --texture", "vase.ply: has no texture to bake"),
+        ("tube.obj cloud.obj --texture", "cloud.obj: is a point cloud"),
         ("tube.obj vase.ply --map map.txt --pins far.csv", "far.csv: pin 1 lies"),
     ],
 )
 def test_bad_input_ends_in_one_message_and_no_file(arguments, message):
     Path("short.txt").write_text("0\n1\n")
     Path("far.csv").write_text("90,0,0,0,0,0\n")
+    np.savetxt("cloud.obj", load("vase.ply").vertices, fmt="v %g %g %g")
     files = sorted(Path().iterdir())
     result = run(arguments)
     assert (result.exit_code, result.stdout) == (2, "")
