@@ -1,29 +1,16 @@
 """A template, deformed to lie on a scan."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from shapecorr.arrays import BoolArray, FloatArray
-from shapecorr.correspondence import GIVEN, Correspondence
+from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import GIVEN
 from shapecorr.correspondence.caveats import DoubtfulRegion
-from shapecorr.correspondence.surface_map import closest_map
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.meshes.files import load
-from shapecorr.formats.meshes.gltf_document import schema_errors
-from shapecorr.formats.meshes.obj_rewriting import MovableObj
-from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
-from shapecorr.formats.output import PathLike, check_output, write_whole
-from shapecorr.formats.scenes.gltf_rig import bind, read_rig
-from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
-from shapecorr.formats.scenes.rig import Rig
-from shapecorr.formats.scenes.scene import Scene
+from shapecorr.formats.output import PathLike, check_output
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.matching.given import MapLike
@@ -31,15 +18,17 @@ from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.record import Record
 from shapecorr.shape import Shape
-from shapecorr.transfer.local_turns import local_turns
 from shapecorr.transfer.registration.deformation import deform
 from shapecorr.transfer.registration.face_pins import face_pins
-from shapecorr.transfer.rigging.carrying import deformed_rig
+from shapecorr.workflows.fitted_mesh import (
+    check_fitted_suffix,
+    check_texture,
+    fitted_writer,
+    write_textured,
+)
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
 from shapecorr.workflows.part_choice import PartChoice
-from shapecorr.workflows.scenes import check_rig, warn_of_flattening, warn_of_strays, whole_scene
-from shapecorr.workflows.transfer_texture import checked_files, has_texture, transfer_texture
 
 # Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
 MOST_TEMPLATE_POINTS = 1_000_000
@@ -88,20 +77,15 @@ def register(
     camera = options.get("intrinsics")
     inputs = files_named(template, scan, map, *options.values())
     if output is not None:
-        if Path(output).suffix.lower() != ".glb":
-            check_mesh_suffix(output)
+        check_fitted_suffix(output)
         output = check_output(output, inputs)
     shape, target = as_shape(template, "the template", camera), as_shape(scan, "the scan", camera)
     chosen = PartChoice.of(options).among(shape, target)
-    if texture:
-        if output is None:
-            raise InputError("a texture needs an output to be written beside.")
-        for each in shape, target:
-            if not len(each.faces):
-                raise InputError(f"{each.name}: is a point cloud, and a texture needs faces.")
-        checked_files(_textured_path(output), 1, inputs)
-        _require_texture(scan, target)
-    write = _writer(template, shape, output, target.space) if output else None
+    if texture and output is None:
+        raise InputError("a texture needs an output to be written beside.")
+    if texture and output:
+        check_texture(shape, scan, target, output, inputs)
+    write = fitted_writer(template, shape, output, target.space) if output else None
     rest, surface = _cleaned_template(chosen[0]), clean(chosen[1])
     pins = as_pins(options.get("pins"))
     if map is not None and len(pins.rows):  # no match will check them
@@ -123,9 +107,7 @@ def register(
         warnings.warn(message, ShapecorrWarning, stacklevel=2)
     on_scan, textured = np.isfinite(distances), []
     if texture and output:
-        beneath = _map_beneath(load(output), positions, on_scan, target)
-        baked = transfer_texture(scan, output, output=_textured_path(output), map=beneath)
-        textured = baked.files
+        textured = write_textured(output, positions, on_scan, scan, target)
     measured = distances[on_scan]
     return Registered(
         positions=positions,
@@ -141,80 +123,6 @@ def register(
         reliable=mapping.reliable if mapping.method else None,
         doubtful_regions=mapping.doubtful_regions,
     )
-
-
-def _map_beneath(
-    written: Shape, positions: FloatArray, on_scan: BoolArray, scan: Shape
-) -> Correspondence:
-    """Vertices are known by their places, since a GLB splits and renumbers them at UV seams."""
-    fitted = KDTree(np.nan_to_num(positions)).query(np.nan_to_num(written.vertices))[1]
-    return replace(closest_map(written, scan, on_scan[fitted]), method=GIVEN, reliable=True)
-
-
-def _require_texture(scan: ShapeLike, shape: Shape) -> None:
-    try:
-        found = has_texture(scan, shape)
-    except InputError as error:
-        raise InputError(str(error).replace("pass --checker", "drop --texture")) from None
-    if not found:
-        raise InputError(
-            f"{shape.name}: has no texture to bake. Drop --texture; "
-            "'transfer attributes' carries vertex colours."
-        )
-
-
-def _textured_path(output: Path) -> Path:
-    suffix = ".glb" if output.suffix.lower() == ".glb" else ".obj"
-    return output.with_name(f"{output.stem}_textured{suffix}")
-
-
-def _writer(
-    template: ShapeLike, shape: Shape, output: Path, space: str
-) -> Callable[[FloatArray, bool], None]:
-    """Takes the positions, and whether they are mirrored. What could stop it is found now."""
-    if output.suffix.lower() == ".glb":
-        scene = whole_scene(template, shape)
-        with schema_errors(shape.name):
-            if rig := read_rig(scene, len(shape.vertices)):
-                check_rig(rig, shape)
-        return partial(_write_scene, scene, rig, shape, output, space)
-    warn_of_flattening(template, output)
-    suffixes = [path.suffix.lower() for path in files_named(template, output)]
-    if suffixes != [".obj", ".obj"] or len(shape.faces) == 0:
-        return lambda positions, _: write_mesh(output, positions, shape.faces, space)
-    obj = MovableObj(Path(template), shape)
-    copies = belongings_to_copy(Path(template), output.parent)
-
-    def write(positions: FloatArray, mirrored: bool) -> None:
-        copy_belongings(copies)
-        write_whole(output, obj.moved(positions, mirrored=mirrored, space=space))
-
-    return write
-
-
-def _write_scene(
-    scene: Scene,
-    rig: Rig | None,
-    template: Shape,
-    path: Path,
-    space: str,
-    positions: FloatArray,
-    mirrored: bool,
-) -> None:
-    fitted = Shape(positions, template.faces)
-    turns = local_turns(template, positions, mirrored) if len(template.faces) else None
-    with schema_errors(template.name):
-        if rig:
-            warn_of_strays(scene, rig, template)
-            if mirrored:
-                message = f"{path}: is a mirror image, on which the animations will not play right."
-                warnings.warn(message, ShapecorrWarning, stacklevel=3)
-            bind(scene, positions, deformed_rig(rig, template, fitted), turns)
-        else:
-            for piece in scene.pieces:
-                own = np.eye(3) if turns is None else turns[piece.vertices]
-                piece.move(positions[piece.vertices], own, piece.matrices)
-        scene.write(path, space)
 
 
 def _cleaned_template(shape: Shape) -> Cleaned:

@@ -1,0 +1,129 @@
+"""Write a template with new positions, and with the colours of the scan beneath it."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.correspondence import GIVEN, Correspondence
+from shapecorr.correspondence.surface_map import closest_map
+from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.formats.meshes.files import load
+from shapecorr.formats.meshes.gltf_document import schema_errors
+from shapecorr.formats.meshes.obj_rewriting import MovableObj
+from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
+from shapecorr.formats.output import PathLike, write_whole
+from shapecorr.formats.scenes.gltf_rig import bind, read_rig
+from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
+from shapecorr.formats.scenes.rig import Rig
+from shapecorr.formats.scenes.scene import Scene
+from shapecorr.inputs import ShapeLike
+from shapecorr.shape import Shape
+from shapecorr.transfer.local_turns import local_turns
+from shapecorr.transfer.rigging.carrying import deformed_rig
+from shapecorr.workflows.given_map import files_named
+from shapecorr.workflows.scenes import check_rig, warn_of_flattening, warn_of_strays, whole_scene
+from shapecorr.workflows.transfer_texture import checked_files, has_texture, transfer_texture
+
+
+def check_fitted_suffix(output: PathLike) -> None:
+    if Path(output).suffix.lower() != ".glb":
+        check_mesh_suffix(output)
+
+
+def fitted_writer(
+    template: ShapeLike, shape: Shape, output: Path, space: str
+) -> Callable[[FloatArray, bool], None]:
+    """Takes the positions, and whether they are mirrored. What could stop it is found now."""
+    if output.suffix.lower() == ".glb":
+        scene = whole_scene(template, shape)
+        with schema_errors(shape.name):
+            if rig := read_rig(scene, len(shape.vertices)):
+                check_rig(rig, shape)
+        return partial(_write_scene, scene, rig, shape, output, space)
+    warn_of_flattening(template, output)
+    suffixes = [path.suffix.lower() for path in files_named(template, output)]
+    if suffixes != [".obj", ".obj"] or len(shape.faces) == 0:
+        return lambda positions, _: write_mesh(output, positions, shape.faces, space)
+    obj = MovableObj(Path(template), shape)
+    copies = belongings_to_copy(Path(template), output.parent)
+
+    def write(positions: FloatArray, mirrored: bool) -> None:
+        copy_belongings(copies)
+        write_whole(output, obj.moved(positions, mirrored=mirrored, space=space))
+
+    return write
+
+
+def _write_scene(
+    scene: Scene,
+    rig: Rig | None,
+    template: Shape,
+    path: Path,
+    space: str,
+    positions: FloatArray,
+    mirrored: bool,
+) -> None:
+    fitted = Shape(positions, template.faces)
+    turns = local_turns(template, positions, mirrored) if len(template.faces) else None
+    with schema_errors(template.name):
+        if rig:
+            warn_of_strays(scene, rig, template)
+            if mirrored:
+                message = f"{path}: is a mirror image, on which the animations will not play right."
+                warnings.warn(message, ShapecorrWarning, stacklevel=3)
+            bind(scene, positions, deformed_rig(rig, template, fitted), turns)
+        else:
+            for piece in scene.pieces:
+                own = np.eye(3) if turns is None else turns[piece.vertices]
+                piece.move(positions[piece.vertices], own, piece.matrices)
+        scene.write(path, space)
+
+
+def check_texture(
+    template: Shape, scan: ShapeLike, scan_shape: Shape, output: Path, inputs: list[Path]
+) -> None:
+    """Find now what could stop `write_textured`."""
+    for each in template, scan_shape:
+        if not len(each.faces):
+            raise InputError(f"{each.name}: is a point cloud, and a texture needs faces.")
+    checked_files(_textured_path(output), 1, inputs)
+    _require_texture(scan, scan_shape)
+
+
+def write_textured(
+    fitted: Path, positions: FloatArray, on_scan: BoolArray, scan: ShapeLike, scan_shape: Shape
+) -> list[Path]:
+    """Bake the scan's texture onto the mesh that was written to `fitted`. Returns the new files."""
+    beneath = _map_beneath(load(fitted), positions, on_scan, scan_shape)
+    return transfer_texture(scan, fitted, output=_textured_path(fitted), map=beneath).files
+
+
+def _map_beneath(
+    written: Shape, positions: FloatArray, on_scan: BoolArray, scan: Shape
+) -> Correspondence:
+    """Vertices are known by their places, since a GLB splits and renumbers them at UV seams."""
+    fitted = KDTree(np.nan_to_num(positions)).query(np.nan_to_num(written.vertices))[1]
+    return replace(closest_map(written, scan, on_scan[fitted]), method=GIVEN, reliable=True)
+
+
+def _require_texture(scan: ShapeLike, shape: Shape) -> None:
+    try:
+        found = has_texture(scan, shape)
+    except InputError as error:
+        raise InputError(str(error).replace("pass --checker", "drop --texture")) from None
+    if not found:
+        raise InputError(
+            f"{shape.name}: has no texture to bake. Drop --texture; "
+            "'transfer attributes' carries vertex colours."
+        )
+
+
+def _textured_path(output: Path) -> Path:
+    suffix = ".glb" if output.suffix.lower() == ".glb" else ".obj"
+    return output.with_name(f"{output.stem}_textured{suffix}")
