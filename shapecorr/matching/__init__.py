@@ -1,8 +1,9 @@
 """What is needed to write a stage for `shapecorr.Matcher`."""
 
+from shapecorr.matching.filters.zoomout import zoomout
+from shapecorr.matching.fit.refiners import coarse_to_fine, polish
+from shapecorr.matching.plan import default_starts
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.recipes import coarse_to_fine, polish
-from shapecorr.matching.refiners.zoomout import zoomout
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import (
     Assessment,
@@ -14,7 +15,6 @@ from shapecorr.matching.stages import (
     Start,
     Verdict,
 )
-from shapecorr.matching.starts.defaults import default_starts
 from shapecorr.matching.starts.features import FeatureStart
 
 __all__ = [

@@ -13,21 +13,21 @@ from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
-from shapecorr.matching.contest import Candidate, winner_among
 from shapecorr.matching.detail.named_parts import pair_named_parts
 from shapecorr.matching.detail.zoom import ZoomIn
-from shapecorr.matching.evidence import drift, measured
+from shapecorr.matching.filters.product_manifold import FILTERS
+from shapecorr.matching.filters.zoomout import zoomout
 from shapecorr.matching.given import MapLike, as_map, on_samples
 from shapecorr.matching.pins import place_pins
+from shapecorr.matching.plan import FORMER_NAMES, WITH_A_MODEL, default_starts
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.filters import FILTERS
-from shapecorr.matching.refiners.zoomout import zoomout
+from shapecorr.matching.quality.evidence import drift, measured
+from shapecorr.matching.quality.selection import Candidate, winner_among
+from shapecorr.matching.quality.verdict import LogisticVerdict
 from shapecorr.matching.result import as_correspondence, judged
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import MIRROR_CHOICES, Detail, Hints, Refiner, Start, Verdict
-from shapecorr.matching.starts.defaults import FORMER_NAMES, WITH_A_MODEL, default_starts
 from shapecorr.matching.strain import warn_of_strain
-from shapecorr.matching.verdict import LogisticVerdict
 from shapecorr.models.pair.shipped import pair_network
 from shapecorr.shape import Shape
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map, placed
-from shapecorr.matching.contest import Candidate
-from shapecorr.matching.evidence import of_a_given_map
 from shapecorr.matching.pins import Pins
+from shapecorr.matching.quality.evidence import of_a_given_map
+from shapecorr.matching.quality.selection import Candidate
+from shapecorr.matching.quality.uncertainty import standoff, with_errors, with_strays
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Hints, Verdict
-from shapecorr.matching.uncertainty import standoff, with_errors, with_strays
 from shapecorr.matching.upsampling import carry
 
 PARTIAL = {(True, True): "both", (True, False): "source", (False, True): "target"}

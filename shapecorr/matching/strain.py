@@ -7,8 +7,8 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import ShapecorrWarning
+from shapecorr.matching.fit.arap import Rounds, arap
 from shapecorr.matching.pins import Pins
-from shapecorr.matching.refiners.arap import Rounds, arap
 from shapecorr.matching.sample_map import SampleMap
 
 RELEASE = Rounds((8, 8), (8, 5, 3, 2, 1))

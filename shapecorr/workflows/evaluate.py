@@ -21,8 +21,8 @@ from shapecorr.evaluation.trials import score_matcher, score_saved
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.inputs import check_choice, check_seed
+from shapecorr.matching.filters.product_manifold import FILTERS
 from shapecorr.matching.matcher import Matcher
-from shapecorr.matching.refiners.filters import FILTERS
 from shapecorr.progress import Progress, silent
 from shapecorr.workflows.evaluation_figures import FIGURES, map_figures, weights_figures
 from shapecorr.workflows.evaluation_report import FILES, Evaluated, describe_protocol, write_report

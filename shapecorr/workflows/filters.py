@@ -7,8 +7,8 @@ import numpy as np
 from shapecorr.correspondence import Correspondence, of_vertex_map, placed
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.inputs import ShapeLike, as_shape
+from shapecorr.matching.filters.product_manifold import filtered
 from shapecorr.matching.given import MapLike, as_map
-from shapecorr.matching.refiners.filters import filtered
 
 
 def bayesian_filter(source: ShapeLike, target: ShapeLike, map: MapLike) -> Correspondence:

@@ -5,8 +5,8 @@ from scipy import optimize, sparse
 from scipy.spatial import KDTree
 
 from shapecorr.geometry.surface import Surface
-from shapecorr.matching.refiners.filters import FILTERS, best_assignment, filtered, votes
-from shapecorr.matching.refiners.kernels import hop_kernels
+from shapecorr.matching.filters.kernels import hop_kernels
+from shapecorr.matching.filters.product_manifold import FILTERS, best_assignment, filtered, votes
 from tests import shapes
 
 

@@ -12,13 +12,13 @@ from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.triangles import halfedges
 from shapecorr.matching import Hints, SampleMap
-from shapecorr.matching.anchors import Anchors, spread
+from shapecorr.matching.fit.annealed_arap import annealed_arap
+from shapecorr.matching.fit.arap import torn
 from shapecorr.matching.nearest import nearest
-from shapecorr.matching.outline import close_up
 from shapecorr.matching.pins import place_pins
-from shapecorr.matching.refiners.annealed_arap import annealed_arap
-from shapecorr.matching.refiners.arap import torn
-from shapecorr.matching.starts.pair import PairStart
+from shapecorr.matching.starts.pair.anchors import Anchors, spread
+from shapecorr.matching.starts.pair.outline import close_up
+from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.models.pair.shipped import pair_network
 from tests import shapes
 from tests.matching.pairs import (

@@ -6,13 +6,13 @@ from scipy.spatial import KDTree
 
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.matching import Hints, SampleMap, zoomout
+from shapecorr.matching.fit.arap import FIRM, arap
+from shapecorr.matching.fit.partial_shells import best_partial_shells
+from shapecorr.matching.fit.smooth_shells import best_smooth_shells
+from shapecorr.matching.fit.warp import warp
 from shapecorr.matching.given import on_samples
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
-from shapecorr.matching.refiners.arap import FIRM, arap
-from shapecorr.matching.refiners.partial_shells import best_partial_shells
-from shapecorr.matching.refiners.smooth_shells import best_smooth_shells
-from shapecorr.matching.refiners.warp import warp
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.shape import Shape
 from tests import shapes

@@ -8,13 +8,13 @@ import pytest
 from shapecorr import Shape, match
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.matching import Hints, Proposal
-from shapecorr.matching.contest import Candidate, winner_among
-from shapecorr.matching.evidence import measured
-from shapecorr.matching.flaws import Flaws, flaws_at_samples, mean_flaws
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.quality.evidence import measured
+from shapecorr.matching.quality.flaws import Flaws, flaws_at_samples, mean_flaws
+from shapecorr.matching.quality.selection import Candidate, winner_among
+from shapecorr.matching.quality.verdict import LogisticVerdict
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.verdict import LogisticVerdict
 from shapecorr.models.pair.shipped import PAIR_MODEL
 from shapecorr.models.people import PEOPLE_MODEL
 from tests import shapes

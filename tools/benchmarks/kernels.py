@@ -14,7 +14,7 @@ import numpy as np
 import shapecorr
 from shapecorr.geometry.threads import at_most
 from shapecorr.matching import prepared, sample_map
-from shapecorr.matching.refiners import smooth_shells
+from shapecorr.matching.fit import smooth_shells
 from shapecorr.models.frozen import FrozenNet
 from shapecorr.models.pair.network import PairNetwork
 from tools.benchmarks.timing import seconds

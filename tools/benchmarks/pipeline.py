@@ -7,8 +7,8 @@ import torch
 
 import shapecorr
 from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.matching.filters.product_manifold import FILTERS, filtered
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.filters import FILTERS, filtered
 from shapecorr.matching.starts.vertex_labels import VertexLabeller
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import descriptors, patches

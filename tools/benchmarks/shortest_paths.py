@@ -18,8 +18,8 @@ from shapecorr.geometry.graph import with_shortcuts
 from shapecorr.geometry.pyramid import SIZES
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.surface import Surface
-from shapecorr.matching.refiners.filters import HOPS
-from shapecorr.matching.refiners.kernels import hop_kernels
+from shapecorr.matching.filters.kernels import hop_kernels
+from shapecorr.matching.filters.product_manifold import HOPS
 
 Job = Callable[[], object]
 WRONG = 0.2  # of a map's vertices, as in a network's raw labels

@@ -1,4 +1,4 @@
-"""Fit shapecorr/matching/verdict.json: python -m tools.results.calibrate FAMILIES
+"""Fit shapecorr/matching/quality/verdict.json: python -m tools.results.calibrate FAMILIES
 
 The default pipeline runs on generated pairs, and no start is forced: the verdict learns from the
 failures that come naturally. FAMILIES is from `tools.families`, with a seed that no network was
@@ -17,10 +17,9 @@ from scipy.special import expit
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN
-from shapecorr.matching.evidence import HERE
-from shapecorr.matching.flaws import Flaws
-from shapecorr.matching.stages import Evidence
-from shapecorr.matching.verdict import (
+from shapecorr.matching.quality.evidence import HERE
+from shapecorr.matching.quality.flaws import Flaws
+from shapecorr.matching.quality.verdict import (
     ANY,
     COMPLAINTS,
     WEIGHTS_FILE,
@@ -30,6 +29,7 @@ from shapecorr.matching.verdict import (
     risk_evidence,
     weighed,
 )
+from shapecorr.matching.stages import Evidence
 from shapecorr.models.pair.shipped import PAIR_MODEL
 from shapecorr.models.people import PEOPLE_MODEL
 from tools.results.examples import Contest, Example, contest

@@ -12,11 +12,11 @@ from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.evaluation.ruler import Ruler
 from shapecorr.geometry.threads import one_blas_thread
 from shapecorr.matching import Hints, Prepared, SampleMap
-from shapecorr.matching.contest import Gaps
-from shapecorr.matching.evidence import of_a_given_map
 from shapecorr.matching.given import on_samples
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.prepared import SAMPLES
+from shapecorr.matching.quality.evidence import of_a_given_map
+from shapecorr.matching.quality.selection import Gaps
 from shapecorr.matching.result import as_correspondence
 from shapecorr.matching.stages import Evidence
 from tools.results.trials import Case, Trial, mean_error

@@ -9,17 +9,17 @@ import numpy as np
 from shapecorr.arrays import IntArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.threads import in_threads
-from shapecorr.matching.anchors import Anchors, spread
 from shapecorr.matching.detail.crops import Ball, balls
-from shapecorr.matching.evidence import gaps_between, measured
-from shapecorr.matching.outline import outline
+from shapecorr.matching.fit.arap import SUPPLE, arap
 from shapecorr.matching.pins import Pins, pins_within
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.arap import SUPPLE, arap
-from shapecorr.matching.rivals import ROUNDS
+from shapecorr.matching.quality.evidence import gaps_between, measured
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.soft_match import NO_PINS, Encounter
 from shapecorr.matching.stages import Hints, Verdict
+from shapecorr.matching.starts.pair.anchors import Anchors, spread
+from shapecorr.matching.starts.pair.outline import outline
+from shapecorr.matching.starts.pair.search import ROUNDS
+from shapecorr.matching.starts.pair.soft_match import NO_PINS, Encounter
 from shapecorr.matching.upsampling import Places, carry, on_mesh
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import FINE

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.matching.fit.refiners import coarse_to_fine
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.quality import roughness
-from shapecorr.matching.refiners.recipes import coarse_to_fine
+from shapecorr.matching.quality.scores import roughness
 from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.growth import Bearings, smoothed

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
+from shapecorr.matching.fit.refiners import coarse_to_fine, polish
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.recipes import coarse_to_fine, polish
 from shapecorr.matching.stages import Hints, Proposal
 
 

@@ -12,11 +12,11 @@ from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.geometry.pyramid import pyramid
 from shapecorr.geometry.threads import in_threads
-from shapecorr.matching.evidence import as_evidence
+from shapecorr.matching.fit.refiners import polish
 from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
-from shapecorr.matching.quality import ANCHORS, relative_change
-from shapecorr.matching.refiners.recipes import polish
+from shapecorr.matching.quality.evidence import as_evidence
+from shapecorr.matching.quality.scores import ANCHORS, relative_change
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Evidence, Hints, Proposal, Start
 from shapecorr.models.atlas import Atlas

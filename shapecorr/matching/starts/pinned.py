@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from shapecorr.arrays import IntArray
+from shapecorr.matching.fit.refiners import coarse_to_fine
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.pins import Pins, pinned_scale
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.recipes import coarse_to_fine
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.growth import Bearings, smoothed

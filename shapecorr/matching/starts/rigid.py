@@ -10,9 +10,14 @@ from shapecorr.arrays import BoolArray
 from shapecorr.geometry.poses import Poses, agreement
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.detail.relief import onto_relief
+from shapecorr.matching.fit.refiners import coarse_to_fine, near_rigid
+from shapecorr.matching.fit.warp import SKETCH, warp
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.overlap import with_overlap
-from shapecorr.matching.pose_search import (
+from shapecorr.matching.prepared import MIRROR, Prepared
+from shapecorr.matching.sample_map import SampleMap, distinct
+from shapecorr.matching.stages import Hints, Proposal
+from shapecorr.matching.starts.pose_search import (
     WIDTH,
     Fits,
     from_own_frames,
@@ -20,11 +25,6 @@ from shapecorr.matching.pose_search import (
     search,
     symmetry,
 )
-from shapecorr.matching.prepared import MIRROR, Prepared
-from shapecorr.matching.refiners.recipes import coarse_to_fine, near_rigid
-from shapecorr.matching.refiners.warp import SKETCH, warp
-from shapecorr.matching.sample_map import SampleMap, distinct
-from shapecorr.matching.stages import Hints, Proposal
 
 NORMAL_WEIGHT = 0.02
 MAPPED = 512

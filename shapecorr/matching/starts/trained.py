@@ -16,7 +16,7 @@ from shapecorr.matching.starts.network import (
     labelling_starts,
     takes_no_filter,
 )
-from shapecorr.matching.starts.pair import PairStart
+from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.vertex_labels import VertexLabeller
 from shapecorr.matching.starts.views import ViewLabeller
 from shapecorr.models.devices import choose_device

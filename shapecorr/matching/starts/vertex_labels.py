@@ -11,10 +11,10 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.closest_points import closest_points_near
 from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
+from shapecorr.matching.filters.product_manifold import FILTERS, filtered
+from shapecorr.matching.fit.refiners import polish
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.filters import FILTERS, filtered
-from shapecorr.matching.refiners.recipes import polish
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.models.model import VertexModel

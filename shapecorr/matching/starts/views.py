@@ -14,9 +14,9 @@ from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import with_shortcuts
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import area_vectors
+from shapecorr.matching.filters.consensus import agreed_beliefs
+from shapecorr.matching.fit.refiners import polish
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.refiners.consensus import agreed_beliefs
-from shapecorr.matching.refiners.recipes import polish
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.matching.starts.vertex_labels import Labelled, VertexLabeller, nearest_points

@@ -12,8 +12,8 @@ from shapecorr.geometry.procrustes import Similarity, best_similarity
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.threads import one_blas_thread
 from shapecorr.geometry.triangles import boundary_halfedges
-from shapecorr.matching.pose_search import search
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.starts.pose_search import search
 from shapecorr.models.face import FEATURES, LIDS_AND_LIPS, START_SPREAD, depth_image, face_model
 
 SCALES = 0.84 ** np.arange(9)  # down to the face of a bust

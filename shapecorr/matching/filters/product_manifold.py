@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 from shapecorr.arrays import IntArray
 from shapecorr.geometry.surface import Surface
-from shapecorr.matching.refiners.kernels import geodesic_kernels, hop_kernels
+from shapecorr.matching.filters.kernels import geodesic_kernels, hop_kernels
 
 FILTERS = ("bayesian", "product-manifold")
 HOPS = (5, 4, 3, 3, 2, 2, 2, 2)  # the kernels' radius in edges, round by round

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.matching.evidence import FLOOR
 from shapecorr.matching.pins import Pins, pinned_scale
 from shapecorr.matching.prepared import SPACING
-from shapecorr.matching.quality import pin_misses
+from shapecorr.matching.quality.evidence import FLOOR
+from shapecorr.matching.quality.scores import pin_misses
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Errors, Evidence, Hints
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.geometry.threads import in_threads
+from shapecorr.matching.fit.annealed_arap import annealed_arap
+from shapecorr.matching.fit.arap import FIRM, LAST, LIGHT, STIFF, SUPPLE, TOUCH, arap
+from shapecorr.matching.fit.averaging import averaged
+from shapecorr.matching.fit.partial_shells import best_partial_shells
+from shapecorr.matching.fit.smooth_shells import POSED, best_smooth_shells, smooth_shells
+from shapecorr.matching.fit.warp import warp
 from shapecorr.matching.overlap import trimmed_to_the_edges
 from shapecorr.matching.pins import Pins
-from shapecorr.matching.refiners.annealed_arap import annealed_arap
-from shapecorr.matching.refiners.arap import FIRM, LAST, LIGHT, STIFF, SUPPLE, TOUCH, arap
-from shapecorr.matching.refiners.averaging import averaged
-from shapecorr.matching.refiners.partial_shells import best_partial_shells
-from shapecorr.matching.refiners.smooth_shells import POSED, best_smooth_shells, smooth_shells
-from shapecorr.matching.refiners.warp import warp
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints
 

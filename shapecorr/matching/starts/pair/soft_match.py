@@ -9,9 +9,9 @@ from scipy.special import expit
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.threads import cached_property
-from shapecorr.matching.anchors import Anchors
-from shapecorr.matching.outline import Outline
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.starts.pair.anchors import Anchors
+from shapecorr.matching.starts.pair.outline import Outline
 from shapecorr.models.pair.hints import PIN_PRIOR, map_prior, pin_conflict
 from shapecorr.models.pair.network import Belief, PairNetwork
 from shapecorr.models.pair.tokens import tokenize

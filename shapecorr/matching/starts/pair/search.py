@@ -6,9 +6,9 @@ from itertools import chain
 import numpy as np
 
 from shapecorr.geometry.threads import in_threads
-from shapecorr.matching.anchors import Anchors
-from shapecorr.matching.outline import Outline
-from shapecorr.matching.soft_match import Encounter, SoftMatch
+from shapecorr.matching.starts.pair.anchors import Anchors
+from shapecorr.matching.starts.pair.outline import Outline
+from shapecorr.matching.starts.pair.soft_match import Encounter, SoftMatch
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import COARSE
 

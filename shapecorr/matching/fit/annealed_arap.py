@@ -13,9 +13,9 @@ from scipy import sparse
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.arap import ARAP
 from shapecorr.geometry.procrustes import nearest_rotations
+from shapecorr.matching.fit.arap import torn
 from shapecorr.matching.pins import Pins, pin_coordinates
 from shapecorr.matching.prepared import NEIGHBORS, SAMPLES, Prepared
-from shapecorr.matching.refiners.arap import torn
 from shapecorr.matching.sample_map import SampleMap
 
 STIFFNESS = np.geomspace(200, 3, 14)

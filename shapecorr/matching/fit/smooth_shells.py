@@ -16,7 +16,7 @@ from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.pins import Pins, pin_coordinates
 from shapecorr.matching.prepared import BASIS_SIZE, Prepared
-from shapecorr.matching.quality import pin_misses, stretch
+from shapecorr.matching.quality.scores import pin_misses, stretch
 from shapecorr.matching.sample_map import SampleMap
 
 RIDGE = 3e-5  # times each eigenvalue

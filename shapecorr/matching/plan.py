@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from shapecorr.formats.output import PathLike
 from shapecorr.inputs import check_choice, check_seed
-from shapecorr.matching.refiners.filters import FILTERS
+from shapecorr.matching.filters.product_manifold import FILTERS
 from shapecorr.matching.stages import Start
 from shapecorr.matching.starts.copy import CopyStart
 from shapecorr.matching.starts.extremities import ExtremityStart
@@ -15,7 +15,7 @@ from shapecorr.matching.starts.network import (
     SampleLabeller,
     labelling_starts,
 )
-from shapecorr.matching.starts.pair import PairStart
+from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.pinned import PinStart
 from shapecorr.matching.starts.rigid import BentStart, RigidStart
 from shapecorr.models.pair.shipped import pair_network

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapecorr.matching.fit.annealed_arap import shared_out
+from shapecorr.matching.fit.smooth_shells import Schedule, Shell
 from shapecorr.matching.pins import Pins, pin_coordinates
-from shapecorr.matching.refiners.annealed_arap import shared_out
-from shapecorr.matching.refiners.smooth_shells import Schedule, Shell
 from shapecorr.matching.sample_map import SampleMap
 
 TRIAL = Schedule(128, 6, (8, 40), (0.05, 0.03))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from shapecorr.arrays import BoolArray, FloatArray
-from shapecorr.matching.evidence import FLOOR, HERE, gaps_between, overall, smoothed
+from shapecorr.matching.quality.evidence import FLOOR, HERE, gaps_between, overall, smoothed
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Evidence, Hints, Proposal, Verdict
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.matching.prepared import SPACING
-from shapecorr.matching.quality import ANCHORS, local_stretch, relative_change
+from shapecorr.matching.quality.scores import ANCHORS, local_stretch, relative_change
 from shapecorr.matching.sample_map import SampleMap
 
 TORN = 4.0  # beyond this stretch, neighbours are simply apart, as where fused limbs separate

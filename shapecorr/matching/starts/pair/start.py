@@ -10,15 +10,15 @@ from scipy.special import logit
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.threads import in_threads
-from shapecorr.matching.anchors import Anchors, spread
-from shapecorr.matching.evidence import HERE
-from shapecorr.matching.outline import Outline, close_up, outline
+from shapecorr.matching.fit.refiners import hold_in_place
 from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
-from shapecorr.matching.refiners.recipes import hold_in_place
-from shapecorr.matching.rivals import ROUNDS, Search
+from shapecorr.matching.quality.evidence import HERE
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.soft_match import NO_PINS, Encounter, SoftMatch
 from shapecorr.matching.stages import CLEARLY_GOOD, Evidence, Hints, Proposal
+from shapecorr.matching.starts.pair.anchors import Anchors, spread
+from shapecorr.matching.starts.pair.outline import Outline, close_up, outline
+from shapecorr.matching.starts.pair.search import ROUNDS, Search
+from shapecorr.matching.starts.pair.soft_match import NO_PINS, Encounter, SoftMatch
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import COARSE, FINE
 

@@ -10,7 +10,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN
 from shapecorr.geometry.procrustes import best_similarity
-from shapecorr.matching.flaws import Flaws, flaws_at_samples, mean_flaws
+from shapecorr.matching.quality.flaws import Flaws, flaws_at_samples, mean_flaws
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Evidence
 

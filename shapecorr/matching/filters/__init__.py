@@ -1,0 +1,1 @@
+"""Refiners from the literature that move no surface, and work on the matches alone."""

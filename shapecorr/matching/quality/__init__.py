@@ -1,0 +1,1 @@
+"""How good a map is: the evidence, the choice among candidates, and the expected errors."""

@@ -1,1 +1,0 @@
-"""Ways from a rough map to a fine one."""
