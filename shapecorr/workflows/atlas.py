@@ -10,23 +10,24 @@ from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
+from shapecorr.groupwise.analysis import Analysis, analyse
+from shapecorr.groupwise.bilateral import asymmetries
+from shapecorr.groupwise.rounds import Groupwise, require_enough
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named
 from shapecorr.workflows.groupwise import writing
-from shapecorr.workflows.groupwise.analysis import Analysis, analyse
-from shapecorr.workflows.groupwise.bilateral import asymmetries
 from shapecorr.workflows.groupwise.collection import check_group_options, records_in, specimens_in
 from shapecorr.workflows.groupwise.configurations import (
     MOST_SEMILANDMARKS,
     Configurations,
     curves_of,
 )
+from shapecorr.workflows.groupwise.fitting import SpecimenFiles
 from shapecorr.workflows.groupwise.landmarks import namesake, on_the_reference, place_on_all
 from shapecorr.workflows.groupwise.outputs import Outputs
 from shapecorr.workflows.groupwise.report import atlas_page
-from shapecorr.workflows.groupwise.rounds import Groupwise, require_enough
 from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.match_many import Failed
 from shapecorr.workflows.options import MatchOptions
@@ -119,8 +120,9 @@ def atlas(
     if bilateral:  # to mirror a specimen would turn its asymmetry round
         options["mirror"] = "no"
 
-    group = Groupwise(records, options, batch, progress, {} if bilateral else table.sides, kept)
-    group.fit(paths, *given)
+    meshes = SpecimenFiles(paths, options, batch, progress)
+    group = Groupwise(records, meshes, {} if bilateral else table.sides, kept)
+    group.fit(*map(meshes.load, given))
 
     source = None
     if landmarks is not None:
@@ -133,13 +135,13 @@ def atlas(
     plot = writing.scores(outputs, group, analysis, paths, column, table.columns.get(column))
     placed, doubtful, errors, files = {}, {}, dict(group.errors), []
     if source:
-        result = place_on_all(group, source, Path(output, "landmarks"))
+        result = place_on_all(group, meshes, source, Path(output, "landmarks"))
         placed = {row.target: row.points for row in result.specimens if row.error is None}
         doubtful = {row.target: row.doubtful for row in result.specimens if row.error is None}
         errors |= {row.target: row.error for row in result.specimens if row.error is not None}
         files = result.files
     points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
-    notes = [group.units_warning, writing.configurations(outputs, points, placed)]
+    notes = [meshes.units_warning, writing.configurations(outputs, points, placed)]
     maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
     outputs.write("report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps))
     outputs.remove_stale(records / "written.npz")

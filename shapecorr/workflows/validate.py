@@ -11,13 +11,14 @@ from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
+from shapecorr.groupwise.cross_validation import cross_validate
+from shapecorr.groupwise.rounds import FEWEST_SPECIMENS, Groupwise, require_enough
 from shapecorr.progress import Progress, silent
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named
 from shapecorr.workflows.groupwise.collection import check_group_options, records_in, specimens_in
-from shapecorr.workflows.groupwise.cross_validation import cross_validate
+from shapecorr.workflows.groupwise.fitting import SpecimenFiles
 from shapecorr.workflows.groupwise.outputs import Outputs
-from shapecorr.workflows.groupwise.rounds import FEWEST_SPECIMENS, Groupwise, require_enough
 from shapecorr.workflows.groupwise.validation_report import (
     LandmarkErrors,
     SpecimenErrors,
@@ -62,8 +63,8 @@ def validate(
     labels, observed, errors = _read(files)
     require_enough(observed, errors, folder)
 
-    group = Groupwise(records, options, batch, progress, table.sides)
-    group.fit(list(observed))
+    group = Groupwise(records, SpecimenFiles([*observed], options, batch, progress), table.sides)
+    group.fit()
     trial = cross_validate(group, observed)
     result = summarised(group, trial, labels, errors | group.errors)
     for name, kind in ("specimens", SpecimenErrors), ("landmarks", LandmarkErrors):

@@ -18,10 +18,10 @@ from shapecorr.formats.landmarks.tps import Tps, read_tps
 from shapecorr.formats.npz import read_npz, write_npz
 from shapecorr.formats.scenes.attributes import read_mesh_attributes
 from shapecorr.geometry.triangles import area_vectors
+from shapecorr.groupwise import rounds
 from shapecorr.transfer.anchors import Projector
 from shapecorr.visualization import landmark_picture, shape_changes
 from shapecorr.visualization.score_plot import Scatter, draw_scores
-from shapecorr.workflows.groupwise import rounds
 from shapecorr.workflows.groupwise.configurations import curves_of
 from tests import shapes
 

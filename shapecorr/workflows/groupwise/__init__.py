@@ -1,1 +1,1 @@
-"""The steps of `atlas` and `validate`."""
+"""The files that `atlas` and `validate` read and write."""

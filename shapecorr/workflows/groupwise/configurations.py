@@ -15,12 +15,12 @@ from shapecorr.formats.landmarks.base import LandmarkFile, is_present
 from shapecorr.formats.landmarks.morphometrics import Scheme
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.meshes.files import load
+from shapecorr.groupwise.anchoring import between
+from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.statistics.procrustes import REFLECTION
 from shapecorr.statistics.sliding import slid
 from shapecorr.statistics.thin_plate import ThinPlateSpline
 from shapecorr.transfer.anchors import Projector
-from shapecorr.workflows.groupwise.landmarks import between
-from shapecorr.workflows.groupwise.rounds import Groupwise
 from shapecorr.workflows.landmarks.templates import Template, listed
 
 MOST_SEMILANDMARKS = 1000

@@ -1,42 +1,61 @@
-"""The work on one specimen: a map to it from a reference, unless an earlier run has made that."""
+"""The files of a collection, read and matched in as many processes as the user allows."""
 
-import hashlib
 import warnings
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from shapecorr.correspondence import Correspondence, load_map
-from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.maps import read_map, stored_settings, write_map
+from shapecorr.errors import ShapecorrError, ShapecorrWarning
+from shapecorr.formats.maps import write_map
+from shapecorr.groupwise.jobs import Job
+from shapecorr.groupwise.rounds import require_enough
+from shapecorr.groupwise.survey import Survey, survey
 from shapecorr.matching.starts.rigid import KnownRigidStart
+from shapecorr.progress import Progress
 from shapecorr.shape import Shape
+from shapecorr.workflows.batch import Batch
+from shapecorr.workflows.landmarks.templates import listed
+from shapecorr.workflows.options import MatchOptions, settings_key
 from shapecorr.workflows.part_choice import PartChoice
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
+GAP_BETWEEN_UNITS = 4  # what is left of a factor of ten between specimens that vary in size
 
-class Job(NamedTuple):
-    """With neither `earlier` nor `neighbor`, the map is searched for."""
 
-    record: Path  # where the map goes
-    facts: tuple[str, ...]  # all else that it depends on
-    mirror: str = "auto"
-    earlier: Path | None = None  # the record of a map to this specimen, to start from
-    rigid: bool = False  # only a pose is kept of that map, or searched for
-    neighbor: tuple[Path, Path] | None = None  # a specimen to go through, and its record
+class SpecimenFiles:
+    """The `Specimens` of the rounds. Every file is read once on construction."""
 
-    @property
-    def key(self) -> str:
-        facts = self.facts, self.mirror, self.earlier is None, self.rigid, self.neighbor is None
-        return hashlib.sha256(repr(facts).encode()).hexdigest()
+    def __init__(
+        self, paths: Sequence[Path], options: MatchOptions, batch: Batch, progress: Progress
+    ) -> None:
+        self.options, self.batch, self.progress = options, batch, progress
+        self.method, self.mirror = options.get("method", "auto"), options.get("mirror", "auto")
+        self.settings, self.parts = settings_key(options), PartChoice.of(options)
+        outcomes = batch.run(partial(_survey, self.parts), paths, "reading", progress)
+        self.errors = {path: error for path in paths if (error := outcomes[path].error)}
+        self.surveys = {path: outcomes[path].result for path in paths if path not in self.errors}
+        require_enough(self.surveys, self.errors, paths[0].parent)
+        names = (name for each in self.surveys.values() for name in each.part_names)
+        self.parts.check(names, f"any specimen in {paths[0].parent}")
+        self.units_warning = warn_of_units(self.surveys)
 
-    def is_done(self) -> bool:
-        with suppress(InputError):  # missing or damaged
-            read_map(self.record)
-            return stored_settings(self.record) == self.key
-        return False
+    def load(self, path: Path) -> Shape:
+        return self.parts.load(path)
+
+    def match(
+        self, reference: Shape, jobs: Mapping[Path, Job], stage: str
+    ) -> dict[Path, ShapecorrError]:
+        # The fitter chooses the parts, since a specimen need not have all that are named.
+        matcher = TemplateMatcher([reference], self.options | {"include": None, "exclude": None})
+        matcher.check(elsewhere=bool(self.batch.scheduler))
+        fitter = Fitter(matcher, self.parts, dict(jobs))
+        outcomes = self.batch.run(fitter, list(jobs), stage, self.progress)
+        return {path: outcome.error for path, outcome in outcomes.items() if outcome.error}
 
 
 @dataclass
@@ -75,3 +94,25 @@ class Fitter:
         own = self.matcher.options
         options: Any = {name: value for name, value in own.items() if name in ("refine", "aligned")}
         return TemplateMatcher(self.matcher.templates, options | {"starts": [KnownRigidStart()]})
+
+
+def _survey(parts: PartChoice, path: Path) -> Survey:
+    return survey(parts.load(path))
+
+
+def warn_of_units(surveys: Mapping[Path, Survey]) -> str:
+    """Returns the warning, if there is one. Sizes may truly differ this much, so it is no error."""
+    paths = sorted(surveys, key=lambda path: surveys[path].scale)
+    scales = np.array([surveys[path].scale for path in paths])
+    cut = int(np.argmax(scales[1:] / scales[:-1])) + 1
+    if scales[cut] < GAP_BETWEEN_UNITS * scales[cut - 1]:
+        return ""
+    ratio = float(f"{np.median(scales[cut:]) / np.median(scales[:cut]):.2g}")
+    odd, word = (paths[:cut], "smaller") if 2 * cut < len(paths) else (paths[cut:], "larger")
+    message = (
+        f"{listed([path.name for path in odd])}: about {ratio:,g} times {word} than the other "
+        "specimens, as if the units were mixed. That leaves the shapes right and the centroid "
+        "sizes wrong. Save all in the same units."
+    )
+    warnings.warn(message, ShapecorrWarning, stacklevel=4)
+    return message

@@ -8,17 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.landmarks.base import Placed, is_present
+from shapecorr.formats.landmarks.base import Placed
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.maps import map_name
 from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.formats.output import whole_file, write_whole
+from shapecorr.groupwise.anchoring import between, on_the_fit
+from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Anchors, Projector
-from shapecorr.workflows.groupwise.rounds import Groupwise
+from shapecorr.workflows.groupwise.fitting import SpecimenFiles
 from shapecorr.workflows.landmarks.templates import Template, listed, read_template
 from shapecorr.workflows.options import digest
 from shapecorr.workflows.transfer_landmarks import Landmarked, transfer_landmarks
@@ -32,18 +33,6 @@ def namesake(landmarks: Path, meshes: Sequence[Path]) -> Template | None:
     stem = landmarks.name.removesuffix(landmark_suffix(landmarks)).casefold()
     named = [mesh for mesh in meshes if mesh.stem.casefold() == stem]
     return read_template(named[0], landmarks) if named else None
-
-
-def between(vertices: FloatArray, anchors: Anchors) -> FloatArray:
-    """(p, 3), the anchored points on another copy of their mesh."""
-    points = np.einsum("pc,pci->pi", anchors.weights, vertices[anchors.corners])
-    return np.where(is_present(anchors.points)[:, None], points, np.nan)
-
-
-def on_the_fit(group: Groupwise, path: Path, points: FloatArray) -> tuple[Anchors, FloatArray]:
-    """A specimen's own points tied to the mean's vertices, and (p,) how far they were from them."""
-    anchors = Projector(Shape(group.fits[path].points, group.mean.shape.faces))(points)
-    return anchors, np.linalg.norm(anchors.points - points, axis=1) / group.surveys[path].scale
 
 
 def on_the_reference(
@@ -66,7 +55,9 @@ def on_the_reference(
     return Template(folder / NAME, shape, path, host.file, anchors)
 
 
-def place_on_all(group: Groupwise, template: Template, output: Path) -> Landmarked:
+def place_on_all(
+    group: Groupwise, files: SpecimenFiles, template: Template, output: Path
+) -> Landmarked:
     maps = template.path.with_name("maps")
     for path, fit in group.fits.items():
         with whole_file(maps / map_name(template.path, path)) as copy:
@@ -77,9 +68,9 @@ def place_on_all(group: Groupwise, template: Template, output: Path) -> Landmark
         list(group.fits),
         output=output,
         map=maps,
-        workers=group.batch.workers,
-        scheduler=group.batch.scheduler,
-        progress=group.progress,
+        workers=files.batch.workers,
+        scheduler=files.batch.scheduler,
+        progress=files.progress,
     )
 
 

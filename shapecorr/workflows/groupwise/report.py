@@ -5,14 +5,14 @@ from pathlib import Path
 
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.meshes.files import load
+from shapecorr.groupwise.analysis import Analysis
+from shapecorr.groupwise.fits import FAILED, RELIABLE
+from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.statistics.mean_surface import MeanSurface
 from shapecorr.visualization.landmark_picture import landmark_picture
 from shapecorr.visualization.report import Card, cards, document, heading, image, paragraph, table
 from shapecorr.visualization.shape_changes import mode_picture, painted_sides
 from shapecorr.visualization.viewpoint import default_view
-from shapecorr.workflows.groupwise.analysis import Analysis
-from shapecorr.workflows.groupwise.fits import FAILED, RELIABLE
-from shapecorr.workflows.groupwise.rounds import Groupwise
 
 DEVIATIONS = 2  # at which a mode is shown and written
 MARKERS = 20

@@ -8,12 +8,12 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import ShapecorrError
+from shapecorr.groupwise.cross_validation import Trial
+from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.record import Record
 from shapecorr.visualization.landmark_picture import landmark_picture, legend
 from shapecorr.visualization.report import Card, article, document, heading, paragraph, table
 from shapecorr.visualization.viewpoint import default_view
-from shapecorr.workflows.groupwise.cross_validation import Trial
-from shapecorr.workflows.groupwise.rounds import Groupwise
 from shapecorr.workflows.match_many import Failed
 
 Figure = float | None

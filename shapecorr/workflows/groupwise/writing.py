@@ -13,14 +13,14 @@ from shapecorr.formats.landmarks.morphometrics import (
 )
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.tps import tps_record
+from shapecorr.groupwise.analysis import Analysis
+from shapecorr.groupwise.fits import FAILED
+from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.shape import Shape
 from shapecorr.visualization.score_plot import Scatter, score_images
-from shapecorr.workflows.groupwise.analysis import Analysis
 from shapecorr.workflows.groupwise.configurations import Configurations
-from shapecorr.workflows.groupwise.fits import FAILED
 from shapecorr.workflows.groupwise.outputs import Cell, Outputs
 from shapecorr.workflows.groupwise.report import DEVIATIONS
-from shapecorr.workflows.groupwise.rounds import Groupwise
 
 
 def meshes(outputs: Outputs, group: Groupwise, analysis: Analysis) -> None:

@@ -4,9 +4,8 @@ This is the iteration of Guimond, Meunier and Thirion (2000). Only the first rou
 pose and side. A specimen that still fits badly at the end is tried through its neighbours.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,25 +13,18 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrError
 from shapecorr.formats.output import PathLike
-from shapecorr.matching.starts.rigid import RigidStart
-from shapecorr.progress import Progress
-from shapecorr.shape import Shape
-from shapecorr.statistics.mean_surface import MeanSurface
-from shapecorr.statistics.procrustes import mean_shape
-from shapecorr.workflows.batch import Batch
-from shapecorr.workflows.groupwise.fits import RELIABLE, Fit, flagged, members_of, typical_strain
-from shapecorr.workflows.groupwise.fitting import Fitter, Job
-from shapecorr.workflows.groupwise.references import Reference, read_reference, write_reference
-from shapecorr.workflows.groupwise.survey import (
+from shapecorr.groupwise.fits import RELIABLE, Fit, flagged, members_of, typical_strain
+from shapecorr.groupwise.jobs import Job, Specimens
+from shapecorr.groupwise.references import Reference, read_reference, write_reference
+from shapecorr.groupwise.survey import (
     Survey,
     seed_among,
     seed_mesh,
-    survey,
-    warn_of_units,
 )
-from shapecorr.workflows.options import MatchOptions, settings_key
-from shapecorr.workflows.part_choice import PartChoice
-from shapecorr.workflows.template_matcher import TemplateMatcher
+from shapecorr.matching.starts.rigid import RigidStart
+from shapecorr.shape import Shape
+from shapecorr.statistics.mean_surface import MeanSurface
+from shapecorr.statistics.procrustes import mean_shape
 
 FEWEST_SPECIMENS = 3
 ROUNDS = 3
@@ -55,42 +47,35 @@ class Groupwise:
     """
 
     records: Path
-    options: MatchOptions
-    batch: Batch
-    progress: Progress
+    specimens: Specimens
     sides: Mapping[Path, str] = field(default_factory=dict)
     kept: Collection[Path] = ()
 
     surveys: dict[Path, Survey] = field(init=False)
     fits: dict[Path, Fit] = field(init=False, default_factory=dict)
-    errors: dict[Path, ShapecorrError] = field(init=False, default_factory=dict)
+    errors: dict[Path, ShapecorrError] = field(init=False)
     matched: set[Path] = field(init=False, default_factory=set)  # by this run
     is_rigid: bool = field(init=False, default=False)
     typical: float = field(init=False)  # strain
-    units_warning: str = field(init=False)
     reference: Reference = field(init=False)
     mean: MeanSurface = field(init=False)
 
-    def fit(self, paths: Sequence[Path], template: Path | None = None) -> None:
-        outcomes = self.batch.run(partial(survey, self.parts), paths, "reading", self.progress)
-        self.errors |= {path: error for path in paths if (error := outcomes[path].error)}
-        self.surveys = {path: outcomes[path].result for path in paths if path not in self.errors}
-        require_enough(self.surveys, self.errors, paths[0].parent)
-        names = (name for each in self.surveys.values() for name in each.part_names)
-        self.parts.check(names, f"any specimen in {paths[0].parent}")
-        self.units_warning = warn_of_units(self.surveys)
+    def __post_init__(self) -> None:
+        self.surveys, self.errors = self.specimens.surveys, dict(self.specimens.errors)
 
+    def fit(self, template: Shape | None = None) -> None:
+        home = next(iter(self.surveys)).parent
         for number in range(1, ROUNDS + 1):
             folder = self.records / f"round{number}"
             stored = folder / ".reference.npz"  # no specimen's name starts with a dot
             self.reference = self._next(stored) if self.fits else self._first(stored, template)
             jobs = dict(self._jobs(folder, search_again=number == 2))
             fits, errors = self._run(jobs, f"fitting, round {number} of {ROUNDS}")
-            require_enough(fits, self.errors | errors, paths[0].parent)
+            require_enough(fits, self.errors | errors, home)
             self.typical = typical_strain(fits.values())
             self.fits = {path: flagged(fit, self.typical) for path, fit in fits.items()}
             self.errors |= errors
-            if number == 1 and self.options.get("method", "auto") in ("auto", "all", "rigid"):
+            if number == 1 and self.specimens.method in ("auto", "all", "rigid"):
                 rigid = [self.fits[path].is_rigid for path in self.members]
                 self.is_rigid = sum(rigid) >= NEAR_RIGID * len(rigid)
         self._retry()
@@ -111,34 +96,25 @@ class Groupwise:
         ]
         return "" if not votes else "left" if 2 * sum(votes) >= len(votes) else "right"
 
-    @property
-    def parts(self) -> PartChoice:
-        return PartChoice.of(self.options)
-
-    @cached_property
-    def settings(self) -> str:
-        return settings_key(self.options)
-
     def side_of(self, path: Path, side: str) -> str:
         """Left or right if the mean's `side` is known, and otherwise as against the mean."""
         if self.fits[path].mirrored:
             return OTHER_SIDE.get(side, "mirrored")
         return side or "same"
 
-    def _first(self, stored: Path, template: Path | None) -> Reference:
-        key = self.settings
+    def _first(self, stored: Path, template: Shape | None) -> Reference:
+        key = self.specimens.settings
         if template is not None:
-            shape = self.parts.load(template)
-            return Reference(shape, key, frozenset([shape.fingerprint]))
+            return Reference(template, key, frozenset([template.fingerprint]))
         earlier = read_reference(stored, key)
         if earlier and earlier.makers <= {each.fingerprint for each in self.surveys.values()}:
             return earlier
         seed = seed_among(self.surveys)
         makers = frozenset([self.surveys[seed].fingerprint])
-        return write_reference(stored, Reference(seed_mesh(self.parts.load(seed)), key, makers))
+        return write_reference(stored, Reference(seed_mesh(self.specimens.load(seed)), key, makers))
 
     def _next(self, stored: Path) -> Reference:
-        key = self.reference.shape.fingerprint + self.settings
+        key = self.reference.shape.fingerprint + self.specimens.settings
         side = self.side
         members = [path for path in self.members if self._is_on_its_side(path, side)]
         members = members or self.members
@@ -160,9 +136,9 @@ class Groupwise:
 
     def _jobs(self, folder: Path, search_again: bool) -> Iterator[tuple[Path, Job]]:
         """A search may succeed from the first mean where it failed from a single specimen."""
-        side, rigid = self.side, self.is_rigid
+        side, rigid, settings = self.side, self.is_rigid, self.specimens.settings
         for path in self.fits or self.surveys:
-            facts = self.reference.shape.fingerprint, self.surveys[path].fingerprint, self.settings
+            facts = self.reference.shape.fingerprint, self.surveys[path].fingerprint, settings
             record, fit = folder / f"{path.stem}.npz", self.fits.get(path)
             again = search_again and self._needs_a_search(path)
             if fit and self._is_on_its_side(path, side) and not again:
@@ -214,7 +190,7 @@ class Groupwise:
     def _mirror(self, path: Path, side: str) -> str:
         if side and path in self.sides:
             return "no" if self.sides[path] == side else "yes"
-        return str(self.options.get("mirror", "auto"))
+        return self.specimens.mirror
 
     def _is_on_its_side(self, path: Path, side: str) -> bool:
         return self._mirror(path, side) in ("auto", "yes" if self.fits[path].mirrored else "no")
@@ -225,15 +201,8 @@ class Groupwise:
         if not jobs:
             return {}, {}
         pending = {path: job for path, job in jobs.items() if not job.is_done()}
-        # The fitter chooses the parts, since a specimen need not have all that are named.
-        options = self.options | {"include": None, "exclude": None}
-        matcher = TemplateMatcher([self.reference.shape], options)
-        if pending:
-            matcher.check(elsewhere=bool(self.batch.scheduler))
-        fitter = Fitter(matcher, self.parts, pending)
-        outcomes = self.batch.run(fitter, list(pending), stage, self.progress)
+        errors = self.specimens.match(self.reference.shape, pending, stage) if pending else {}
         self.matched.update(pending)
-        errors = {path: outcome.error for path, outcome in outcomes.items() if outcome.error}
         surface, share = MeanSurface(self.reference.shape), self.reference.share_of
         return {
             path: Fit.of(job, surface, share(self.surveys[path].fingerprint))

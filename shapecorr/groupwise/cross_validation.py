@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.groupwise.anchoring import between, on_the_fit
+from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.statistics.procrustes import procrustes_residuals
 from shapecorr.transfer.anchors import Anchors, Projector
-from shapecorr.workflows.groupwise.landmarks import between, on_the_fit
-from shapecorr.workflows.groupwise.rounds import Groupwise
 
 UNREACHED = 0.05  # of sqrt(area): a landmark this far from a specimen's fit is not on the mean
 

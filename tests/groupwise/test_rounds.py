@@ -1,16 +1,15 @@
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
 from shapecorr import Shape
-from shapecorr.progress import silent
-from shapecorr.workflows.batch import Batch
-from shapecorr.workflows.groupwise.fits import Fit, flagged, members_of, typical_strain
-from shapecorr.workflows.groupwise.fitting import Job
-from shapecorr.workflows.groupwise.references import Reference
-from shapecorr.workflows.groupwise.rounds import Groupwise
-from shapecorr.workflows.groupwise.survey import Survey
+from shapecorr.groupwise.fits import Fit, flagged, members_of, typical_strain
+from shapecorr.groupwise.jobs import Job
+from shapecorr.groupwise.references import Reference
+from shapecorr.groupwise.rounds import Groupwise
+from shapecorr.groupwise.survey import Survey
 from tests import shapes
 
 
@@ -23,9 +22,10 @@ def fit(strain=0.25, mirrored=False, verdict="reliable"):
 def test_only_the_strained_and_those_on_the_wrong_side_are_searched_for_again():
     a, b, c, d, e = paths = [*map(Path, "abcde")]
     sides = {a: "right", b: "left", c: "left"}
-    group = Groupwise(Path(), {}, Batch(1), silent, sides)
+    surveys = {path: Survey(path.name, 1, True, np.zeros(1)) for path in paths}
+    specimens = SimpleNamespace(surveys=surveys, errors={}, mirror="auto", settings="")
+    group = Groupwise(Path(), specimens, sides)
     group.fits = {a: fit(), b: fit(mirrored=True), c: fit(), d: fit(0.4), e: fit(mirrored=True)}
-    group.surveys = {path: Survey(path.name, 1, True, np.zeros(1)) for path in paths}
     group.reference, group.typical = Reference(Shape(*shapes.cube()), "", frozenset()), 0.25
 
     jobs = dict(group._jobs(Path(), search_again=True))

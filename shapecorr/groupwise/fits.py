@@ -8,10 +8,10 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import load_map
+from shapecorr.groupwise.jobs import Job
 from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.rigid import RigidStart
 from shapecorr.statistics.mean_surface import MeanSurface
-from shapecorr.workflows.groupwise.fitting import Job
 
 RELIABLE, FRAGMENT, UNRELIABLE, OUTLIER, FAILED = VERDICTS = (
     "reliable", "fragment", "unreliable", "outlier", "failed",

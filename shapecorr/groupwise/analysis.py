@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.statistics.principal_components import principal_components
 from shapecorr.statistics.procrustes import centroid_size
-from shapecorr.workflows.groupwise.rounds import Groupwise
 
 MODES = 5
 

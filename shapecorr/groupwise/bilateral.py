@@ -7,11 +7,11 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
+from shapecorr.groupwise.rounds import Groupwise
+from shapecorr.matching.matcher import Matcher
 from shapecorr.shape import Shape
 from shapecorr.statistics.asymmetry import asymmetry
 from shapecorr.statistics.procrustes import REFLECTION, alignment
-from shapecorr.workflows.groupwise.rounds import Groupwise
-from shapecorr.workflows.match import match
 
 MOST_ASYMMETRY = 0.03  # of sqrt(area), between the mean's points and their mirrored twins
 
@@ -24,7 +24,7 @@ def asymmetries(group: Groupwise) -> Iterator[tuple[Path, FloatArray, float]]:
     """
     mean = group.mean
     image = Shape(mean.vertices @ REFLECTION, mean.shape.faces[:, ::-1], name="its mirror image")
-    pairing = match(mean.shape, image, mirror="no")
+    pairing = Matcher().match(mean.shape, image, mirror="no")
     twins = pairing.pull(mean.vertices)
     misses = (alignment(twins, mean.vertices, True)(twins) - mean.vertices)[mean.samples]
     if not (miss := np.nanmean(np.linalg.norm(misses, axis=1)) / mean.scale) < MOST_ASYMMETRY:

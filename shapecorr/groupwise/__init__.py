@@ -1,0 +1,1 @@
+"""A collection brought into correspondence through its mean shape, and what follows from it."""
