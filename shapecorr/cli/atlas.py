@@ -9,7 +9,7 @@ from shapecorr.cli import options
 from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, warn
 
 if TYPE_CHECKING:
-    from shapecorr.workflows.atlas import Atlas
+    from shapecorr.workflows.atlas import AtlasResult
     from shapecorr.workflows.groupwise.validation_report import Validation
 
 Output = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
@@ -136,7 +136,7 @@ def validate(
         raise typer.Exit(FAILED)
 
 
-def _atlas_described(result: "Atlas", output: Path) -> str:
+def _atlas_described(result: "AtlasResult", output: Path) -> str:
     done = [row for row in result.specimens if row.error is None]
     shares = ", ".join(f"{share:.0%}" for share in result.variance_shares[:3])
     sides = Counter(row.side for row in done)

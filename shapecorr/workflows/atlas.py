@@ -48,7 +48,7 @@ class AtlasSpecimen(Record):
     resumed: bool  # all of its maps were kept from an earlier run
 
 
-class Atlas(Record):
+class AtlasResult(Record):
     files: list[Path]  # those that cover all specimens
     variance_shares: FloatArray  # (k,), of each principal component
     specimens: list[AtlasSpecimen | Failed]  # in the order of their names
@@ -70,7 +70,7 @@ def atlas(
     scheduler: str | None = None,
     progress: Progress = silent,
     **options: Unpack[MatchOptions],
-) -> Atlas:
+) -> AtlasResult:
     """Find the mean shape of a folder of meshes, fit it to each, and analyse how they vary.
 
     Maps that an earlier run made are kept. A bad file costs only itself, and a specimen that is
@@ -147,7 +147,7 @@ def atlas(
     outputs.remove_stale(records / "written.npz")
 
     rows = _rows(group, analysis, placed, doubtful)
-    return Atlas(
+    return AtlasResult(
         files=files + [path for path in outputs.written if path.parent == outputs.folder],
         variance_shares=analysis.shares,
         specimens=[
