@@ -16,7 +16,7 @@ import shapecorr
 from shapecorr import InputError, ShapecorrError, ShapecorrWarning
 from shapecorr.cli import app
 from shapecorr.datasets.collection import open_collection
-from shapecorr.evaluation.ruler import Ruler
+from shapecorr.evaluation.geodesic_error import GeodesicError
 from shapecorr.formats.tables.indices import read_indices
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.procrustes import nearest_rotations
@@ -220,12 +220,15 @@ def test_refinement_improves_the_labels_of_unseen_views(views, model, tmp_path):
 def test_a_view_matches_a_whole_shape_that_is_not_the_reference(views, model):
     image = views / "test/pose17_view0.png"
     whole, new_index = shapes.shuffled(shapes.moved(shapes.creature(3, resolution=10)))
-    true, ruler = new_index[read_indices(image.with_suffix(".txt"))], Ruler(shapecorr.Shape(*whole))
+    true, geodesic = (
+        new_index[read_indices(image.with_suffix(".txt"))],
+        GeodesicError(shapecorr.Shape(*whole)),
+    )
     result = shapecorr.match(image, whole, model=model)
     matched = result.vertex_map >= 0
     assert result.partial == "source"
     assert matched.mean() > 0.95
-    assert ruler.between(result.vertex_map[matched], true[matched]).mean() < 7
+    assert geodesic.between(result.vertex_map[matched], true[matched]).mean() < 7
 
 
 def test_the_command_takes_a_depth_image_and_its_intrinsics(views, model, tmp_path):

@@ -45,8 +45,12 @@ def evaluate(
         ),
     ] = None,
     distance: Annotated[
-        str, Option(help="edges (Dijkstra), or straightened: geodesics that cross faces.")
-    ] = "edges",
+        str | None,
+        Option(
+            help="edges (Dijkstra, the default); straightened: geodesics that cross faces; or "
+            "euclidean (default for true positions): from each matched point to the true one."
+        ),
+    ] = None,
     normalize: Annotated[
         str | None,
         Option(

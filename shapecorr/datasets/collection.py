@@ -9,7 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from shapecorr.arrays import IntArray
-from shapecorr.datasets.folders import MESH_FOLDERS, companions, meshes_in, split_by_folders
+from shapecorr.datasets.folders import (
+    MESH_FOLDERS,
+    companions,
+    meshes_in,
+    shape_names,
+    split_by_folders,
+)
 from shapecorr.datasets.ground_truth import Annotated, annotate, at_landmarks
 from shapecorr.datasets.listed_pairs import SHAPES_KEPT, ListedPairs, Pair
 from shapecorr.datasets.pair_layouts import find_listed_pairs
@@ -306,13 +312,15 @@ def _choose_reference(
 
 
 def _matching(meshes: Sequence[Path], patterns: Sequence[str], folder: Path) -> list[Path]:
+    names = shape_names(meshes)
+
     def fits(mesh: Path, pattern: str) -> bool:
-        return fnmatchcase(mesh.stem, pattern) or fnmatchcase(mesh.name, pattern)
+        return any(fnmatchcase(name, pattern) for name in (mesh.stem, mesh.name, names[mesh]))
 
     for pattern in patterns:
         if not any(fits(mesh, pattern) for mesh in meshes):
             raise InputError(
-                f"{folder}: no shape's name fits '{pattern}'. Names look like '{meshes[0].stem}'."
+                f"{folder}: no shape's name fits '{pattern}'. Names look like '{names[meshes[0]]}'."
             )
     return [mesh for mesh in meshes if any(fits(mesh, pattern) for pattern in patterns)]
 

@@ -1,7 +1,7 @@
 """Where a collection keeps its meshes, and the files that belong to each."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from shapecorr.errors import InputError
@@ -70,6 +70,14 @@ def companions(folder: Path, meshes: Sequence[Path], endings: Sequence[str]) -> 
         for mesh in meshes
         if (path := files[mesh.parent].get((mesh.stem, ending)))
     }
+
+
+def shape_names(meshes: Iterable[Path]) -> dict[Path, str]:
+    """Each one's stem, after the name of its folder if any two share a stem."""
+    stems = {mesh: mesh.stem for mesh in meshes}
+    if len({*stems.values()}) == len(stems):
+        return stems
+    return {mesh: f"{mesh.parent.name}/{stem}" for mesh, stem in stems.items()}
 
 
 def _padded(number: re.Match[str]) -> str:

@@ -22,6 +22,7 @@ class Annotated:
     vertices: IntArray  # (p,), vertices of the shape; one may appear several times
     template_points: IntArray  # (p,), the point of the template that each of them shows
     exhaustive: bool = False  # the other vertices are known to show none, and not just unknown
+    positions: FloatArray | None = None  # (n, 3) on the template or NaN, if known between vertices
 
 
 def read_annotated(mesh: Path, truth: Path | None) -> Annotated:
@@ -60,14 +61,20 @@ def labelled(shape: Shape, labels: IntArray) -> Annotated:
 def at_landmarks(shape: Shape, points: FloatArray, truth: Path) -> Annotated:
     """Each of (p, 3) landmarks that is not NaN stands for its nearest vertex."""
     present = np.flatnonzero(is_present(points))
+    return Annotated(shape, nearest_vertices(shape, points[present], truth), present)
+
+
+def nearest_vertices(shape: Shape, points: FloatArray, truth: Path) -> IntArray:
+    """(p,), for (p, 3) points that the file `truth` says lie on the shape."""
     usable = np.flatnonzero((np.abs(shape.vertices) < 1e100).all(axis=1))
-    gaps, nearest = KDTree(shape.vertices[usable]).query(points[present])
-    if gaps.max() > FARTHEST_LANDMARK * np.linalg.norm(np.ptp(shape.vertices[usable], axis=0)):
+    gaps, nearest = KDTree(shape.vertices[usable]).query(points)
+    size = np.linalg.norm(np.ptp(shape.vertices[usable], axis=0))
+    if gaps.max(initial=0) > FARTHEST_LANDMARK * size:
         raise InputError(
-            f"{truth}: a landmark lies {gaps.max():.3g} from every vertex of {shape.name}. Check "
+            f"{truth}: a point lies {gaps.max():.3g} from every vertex of {shape.name}. Check "
             "that they belong together, in one unit, and that one is not in LPS and one in RAS."
         )
-    return Annotated(shape, usable[nearest], present)
+    return usable[nearest]
 
 
 def true_pairs(source: Annotated, target: Annotated) -> tuple[IntArray, IntArray]:

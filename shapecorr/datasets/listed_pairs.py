@@ -11,10 +11,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.datasets.ground_truth import Annotated, annotate, labelled
+from shapecorr.datasets.ground_truth import Annotated, annotate, labelled, nearest_vertices
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.formats.ground_truth import read_true_matches
+from shapecorr.formats.ground_truth import POSITIONS, read_true_matches, read_true_positions
+from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.meshes.files import load
+from shapecorr.geometry.closest_points import AABBTree, SurfacePoints
 from shapecorr.geometry.triangles import halfedges, total_by
 from shapecorr.shape import Shape
 
@@ -65,7 +67,16 @@ class ListedPairs:
 
     def names_vertices(self, source: Path, target: Path) -> bool:
         truth = self.truth.get((source, target))
-        return truth is not None and truth.suffix.lower() != BARYCENTRIC
+        return truth is not None and truth.suffix.lower() not in (BARYCENTRIC, POSITIONS)
+
+    @property
+    def has_positions(self) -> bool:
+        """Whether every truth file gives points in space."""
+        return all(path.suffix.lower() == POSITIONS for path in self.truth.values())
+
+    def true_positions(self, source: Path, target: Path) -> FloatArray | None:
+        """(n, 3) on the target, or NaN; None if the ground truth names only vertices."""
+        return self._onto(source, target).positions if (source, target) in self.truth else None
 
     def overlap(self, source: Path, target: Path) -> bool:
         """Whether enough is known to be common to the two to score a map between them."""
@@ -99,25 +110,11 @@ class ListedPairs:
         if source == target:
             return annotate(shape, None)
         path = self.truth[source, target]
-        numbers = read_true_matches(path)
-        base = 1 if _counts_from_one(path) else self._base
-        if numbers.shape[1] == 2:
-            ours = _from_zero(numbers[:, 0], base, len(shape.vertices), "vertex", path, source)
-            theirs = _from_zero(numbers[:, 1], base, len(template.vertices), "vertex", path, target)
-            known = (ours >= 0) & (theirs >= 0)
-            found = Annotated(shape, ours[known], theirs[known])
-        elif len(numbers) != len(shape.vertices):
-            raise InputError(
-                f"{path}: has {len(numbers)} rows, but {source.name} has {len(shape.vertices)} "
-                f"vertices. Give a match on {target.name} for each, or -1."
-            )
-        elif numbers.shape[1] == 1:
-            count = len(template.vertices)
-            found = labelled(shape, _from_zero(numbers[:, 0], base, count, "vertex", path, target))
+        if path.suffix.lower() == POSITIONS:
+            found = _at_positions(shape, template, path)
         else:
-            faces = _from_zero(numbers[:, 0], base, len(template.faces), "triangle", path, target)
-            corners = np.vstack([template.faces, [-1, -1, -1]])  # the last serves for no match
-            found = labelled(shape, corners[faces, numbers[:, 1:].argmax(axis=1)])
+            base = 1 if _counts_from_one(path) else self._base
+            found = _at_numbers(shape, template, path, base)
         if len(found.vertices) == 0:
             raise InputError(f"{path}: holds no match. Leave this pair out.")
         return found
@@ -128,7 +125,7 @@ class ListedPairs:
         if self.stated_base is not None:
             return int(self.stated_base)
         for (source, target), path in self.truth.items():
-            if _counts_from_one(path):
+            if _counts_from_one(path) or path.suffix.lower() == POSITIONS:
                 continue
             numbers, ends = read_true_matches(path), (self.shape(source), self.shape(target))
             counts = {
@@ -144,6 +141,44 @@ class ListedPairs:
         return 0
 
 
+def _at_positions(source: Shape, target: Shape, truth: Path) -> Annotated:
+    positions = read_true_positions(truth)
+    _check_rows(len(positions), source, truth, "NaN")
+    labels, present = np.full(len(positions), -1), is_present(positions)
+    labels[present] = nearest_vertices(target, positions[present], truth)
+    if len(target.faces):  # the nearest vertex may be on another sheet, as between two fingers
+        closest = AABBTree(target.vertices, target.faces)(positions[present])
+        labels[present] = closest.nearest_corners(target.faces)
+    return replace(labelled(source, labels), positions=positions)
+
+
+def _at_numbers(source: Shape, target: Shape, truth: Path, base: int) -> Annotated:
+    numbers = read_true_matches(truth)
+    if numbers.shape[1] == 2:
+        ours = _from_zero(numbers[:, 0], base, "vertex", source, truth)
+        theirs = _from_zero(numbers[:, 1], base, "vertex", target, truth)
+        known = (ours >= 0) & (theirs >= 0)
+        return Annotated(source, ours[known], theirs[known])
+    _check_rows(len(numbers), source, truth, "-1")
+    if numbers.shape[1] == 1:
+        return labelled(source, _from_zero(numbers[:, 0], base, "vertex", target, truth))
+    places = SurfacePoints(
+        _from_zero(numbers[:, 0], base, "triangle", target, truth), numbers[:, 1:]
+    )
+    corners = np.vstack([target.faces, [-1, -1, -1]])  # the last serves for no match
+    positions = places.interpolate(target.vertices, corners)
+    positions[places.faces < 0] = np.nan
+    return replace(labelled(source, places.nearest_corners(corners)), positions=positions)
+
+
+def _check_rows(rows: int, source: Shape, truth: Path, no_match: str) -> None:
+    if rows != len(source.vertices):
+        raise InputError(
+            f"{truth}: has {rows} rows, but {Path(source.name).name} has {len(source.vertices)} "
+            f"vertices. Give a match for each, or {no_match}."
+        )
+
+
 def _counts_from_one(truth: Path) -> bool:
     return truth.name.lower().endswith(COUNTING_FROM_ONE)
 
@@ -153,13 +188,12 @@ def _counted(annotated: Annotated) -> int:
     return len(annotated.shape.vertices if annotated.exhaustive else annotated.vertices)
 
 
-def _from_zero(
-    numbers: FloatArray, base: int, count: int, what: str, truth: Path, mesh: Path
-) -> IntArray:
+def _from_zero(numbers: FloatArray, base: int, what: str, mesh: Shape, truth: Path) -> IntArray:
     """A number below the first means no match."""
+    count, name = len(mesh.vertices if what == "vertex" else mesh.faces), Path(mesh.name).name
     if (highest := int(numbers.max())) >= count + base:
         raise InputError(
-            f"{truth}: names {what} {highest}, but counted from {base} those of {mesh.name} end at "
+            f"{truth}: names {what} {highest}, but counted from {base} those of {name} end at "
             f"{count - 1 + base}. Check that the two belong together, and --truth-base."
         )
     return np.maximum(numbers.astype(np.int64) - base, -1)

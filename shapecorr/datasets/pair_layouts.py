@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
 
-from shapecorr.datasets.folders import WHOLES_FOLDER, companions, files_in, meshes_under
+from shapecorr.datasets.folders import WHOLES_FOLDER, companions, files_in, meshes_in, meshes_under
 from shapecorr.datasets.listed_pairs import BARYCENTRIC, VERTEX_PAIRS, ListedPairs, Pair
 from shapecorr.errors import InputError
 from shapecorr.formats.access import naming
@@ -17,6 +17,7 @@ from shapecorr.inputs import check_choice
 
 LISTS = ("pairs.csv", "pairs.tsv", "pairs.txt")
 MAP_FOLDERS, MAP_SUFFIXES = ("maps", "corres"), (".vts", ".map", ".txt")
+TRUE_POSITIONS, PAIR_NAMES = "truth.npy", (("a", "b"), ("source", "target"))
 
 
 def find_listed_pairs(
@@ -35,6 +36,8 @@ def find_listed_pairs(
     for path in files_in(given):
         if path.name.lower() in LISTS and (truth := _in_a_list(path, meshes)):
             return ListedPairs(truth, base, list_file=path)
+    if truth := _in_folders_of_their_own(given):
+        return ListedPairs(truth)
     if truth := _to_wholes(given, meshes):
         return ListedPairs(truth, base, to_wholes=True)
     truth = _to_one_reference(given, meshes, reference) or _named_after_pairs(given, meshes)
@@ -66,6 +69,23 @@ def _in_a_list(path: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:
     rows = dropwhile(lambda row: not any(map(mesh, row.cells[:2])), read_pair_list(path))
     with naming(path):
         return dict(map(entry, rows))
+
+
+def _in_folders_of_their_own(folder: Path) -> dict[Pair, Path]:
+    """Two shapes and `truth.npy`, in this folder or in each one inside it."""
+
+    def pair_in(home: Path) -> Pair:
+        meshes = {mesh.stem.lower(): mesh for mesh in meshes_in(home)}
+        for source, target in PAIR_NAMES:
+            if source in meshes and target in meshes:
+                return meshes[source], meshes[target]
+        raise InputError(
+            f"{home}: holds {TRUE_POSITIONS}, but no shapes called a and b, or source and target. "
+            "Rename them, or name them in a list of pairs."
+        )
+
+    files = (path for home in (folder, *files_in(folder)) for path in files_in(home))
+    return {pair_in(path.parent): path for path in files if path.name.lower() == TRUE_POSITIONS}
 
 
 def _to_wholes(folder: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:

@@ -1,11 +1,11 @@
 """Hide what a collection's files give away: their vertex order, their frame and their size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from shapecorr.arrays import IntArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.range_map import RangeMap
 from shapecorr.shape import Shape
 
@@ -16,6 +16,7 @@ MOST_SCALING = 2.0  # either way; enough to break any radius that is not relativ
 class Disguised:
     shape: Shape
     original: IntArray  # (n,), the index that each vertex had before
+    transform: FloatArray = field(default_factory=lambda: np.eye(3))  # acts on row vectors
 
 
 def disguise(shape: Shape, *, seed: int = 0, scaled: bool = True) -> Disguised:
@@ -33,7 +34,7 @@ def disguise(shape: Shape, *, seed: int = 0, scaled: bool = True) -> Disguised:
     scale = MOST_SCALING ** random.uniform(-1, 1) if scaled else 1
     with np.errstate(invalid="ignore", over="ignore"):  # vertices need not be finite
         vertices = shape.vertices[original] @ rotation.T * scale
-    return Disguised(Shape(vertices, faces, name=shape.name), original)
+    return Disguised(Shape(vertices, faces, name=shape.name), original, rotation.T * scale)
 
 
 def reveal(vertex_map: IntArray, source: Disguised, target: Disguised) -> IntArray:
@@ -41,3 +42,8 @@ def reveal(vertex_map: IntArray, source: Disguised, target: Disguised) -> IntArr
     revealed = np.empty(len(source.original), np.int64)
     revealed[source.original] = np.where(vertex_map >= 0, target.original[vertex_map], -1)
     return revealed
+
+
+def reveal_points(points: FloatArray, source: Disguised, target: Disguised) -> FloatArray:
+    """(n, 3), likewise for the points of such a map."""
+    return points[np.argsort(source.original)] @ np.linalg.inv(target.transform)

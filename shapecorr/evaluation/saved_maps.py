@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from shapecorr.arrays import IntArray
-from shapecorr.correspondence import load_map, placed
+from shapecorr.correspondence import Correspondence, load_map, of_vertex_map, placed
 from shapecorr.datasets.listed_pairs import Pair
 from shapecorr.errors import InputError
 from shapecorr.formats.maps import map_name
@@ -38,18 +38,18 @@ class SavedMaps:
             run: found[pair] for run, pair in zip(self.pairs, pairs, strict=True) if pair in found
         }
 
-    def read(self, path: Path, source: Shape, target: Shape) -> tuple[IntArray, bool | None]:
-        """The 0-based vertex map (n,), and the verdict if the file has one."""
+    def read(self, path: Path, source: Shape, target: Shape) -> tuple[Correspondence, bool | None]:
+        """The map, counted from 0, and the verdict if the file has one."""
         saved = load_map(path)
         if path.suffix == ".txt":
             self._check_length(path, len(saved.vertex_map), source, target)
             numbers = read_indices(path, self.index_base)
             self._check_range(path, numbers, target)
-            return np.maximum(numbers - self.index_base, -1), None
+            return of_vertex_map(np.maximum(numbers - self.index_base, -1)), None
         if self.direction != FORWARD:
             raise InputError(f"{path}: a .npz map runs as it is named. Use --direction {FORWARD}.")
         placed(saved, source, target, str(path))
-        return saved.vertex_map, saved.reliable
+        return saved, saved.reliable
 
     def _check_length(self, path: Path, rows: int, source: Shape, target: Shape) -> None:
         if rows != (count := len(source.vertices)):
@@ -83,9 +83,10 @@ class SavedMaps:
 
 
 def _find(folder: Path, source: Path, target: Path) -> Path | None:
-    stored = folder / map_name(source, target)
+    """Where pairs have a folder each, so may their maps."""
+    stored = [home / map_name(source, target) for home in (folder / source.parent.name, folder)]
     try:
-        return next((p for p in (stored, stored.with_suffix(".txt")) if p.is_file()), None)
+        return next((p for s in stored for p in (s, s.with_suffix(".txt")) if p.is_file()), None)
     except OSError as error:
         raise InputError(f"{folder}: cannot be read ({error.strerror}). Check it.") from None
 
@@ -102,7 +103,10 @@ def _check_found(folder: Path, pairs: Sequence[Pair], found: dict[Pair, Path]) -
     owners: dict[Path, Pair] = {}
     for pair, path in found.items():
         if owners.setdefault(path, pair) != pair:
-            raise InputError(f"{path}: fits two pairs, since shapes share a stem. Rename those.")
+            raise InputError(
+                f"{path}: fits two pairs, since shapes share a stem. Put each map in a folder that "
+                f"is named as its source's is, such as {folder / pair[0].parent.name}."
+            )
 
 
 def _name(shape: Shape) -> str:

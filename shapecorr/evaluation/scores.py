@@ -1,7 +1,7 @@
 """What is kept of each pair's errors, and its average over pairs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +24,8 @@ class PairScore:
     failure: str = ""
     reliable: bool | None = None
     seconds: float | None = None
-    overlap_iou: float | None = None  # between parts only
-    flips_forgiven: float | None = None  # the mean error, or that of the mirrored truth if less
+    # Figures that only some pairs have, such as the overlap between parts, by name.
+    extras: dict[str, float] = field(default_factory=dict)
     vertex_map: IntArray | None = None  # kept only for the pairs that pictures show
 
 
@@ -46,14 +46,13 @@ class Scores:
         return np.mean([pair.curve for pair in self.pairs], axis=0)
 
     @property
-    def extras(self) -> dict[str, list[float]]:
-        """For each pair, the figures that only some protocols have."""
-        figures = {
-            "mean_error_flips_forgiven": [pair.flips_forgiven for pair in self.pairs],
-            "overlap_iou": [pair.overlap_iou for pair in self.pairs],
+    def extras(self) -> dict[str, float]:
+        """The mean of each figure over the pairs that have it."""
+        names = dict.fromkeys(name for pair in self.pairs for name in pair.extras)
+        return {
+            name: float(np.mean([pair.extras[name] for pair in self.pairs if name in pair.extras]))
+            for name in names
         }
-        known = {name: [x for x in values if x is not None] for name, values in figures.items()}
-        return {name: values for name, values in known.items() if values}
 
     def summary(self) -> dict[str, Any]:
         exact = [pair.exact for pair in self.pairs if pair.exact is not None]
@@ -65,7 +64,7 @@ class Scores:
             "mean_error": float(np.mean([pair.mean_error for pair in self.pairs])),
             "exact": float(np.mean(exact)) if len(exact) == len(self.pairs) else None,
             "within": within(self.curve),
-            **{name: float(np.mean(values)) for name, values in self.extras.items()},
+            **self.extras,
         }
 
 

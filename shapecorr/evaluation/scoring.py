@@ -4,29 +4,43 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.datasets.ground_truth import Annotated, true_pairs
-from shapecorr.evaluation.ruler import Ruler
+from shapecorr.evaluation.geodesic_error import GeodesicError
 
 NO_MATCH_ERROR = 100.0  # worse than a random guess on a body, so that giving up never pays
 
 
 def match_errors(
-    vertex_map: IntArray, source: Annotated, target: Annotated, *, ruler: Ruler | None = None
+    vertex_map: IntArray,
+    source: Annotated,
+    target: Annotated,
+    *,
+    geodesic: GeodesicError | None = None,
 ) -> FloatArray:
     """(p,), the error at each point that the ground truth of both shapes names.
 
     Args:
         vertex_map: (n,), a vertex of the target for each of the source, or -1.
-        ruler: one for the target; by default edge paths, as a percentage of sqrt(area).
+        geodesic: on the target; by default along edges, as a percentage of sqrt(area).
     """
     known, true = true_pairs(source, target)
-    return errors_of(vertex_map[known], true, ruler or Ruler(target.shape))
+    return errors_of(vertex_map[known], true, geodesic or GeodesicError(target.shape))
 
 
-def errors_of(found: IntArray, true: IntArray, ruler: Ruler) -> FloatArray:
+def errors_of(found: IntArray, true: IntArray, geodesic: GeodesicError) -> FloatArray:
     """(p,), from each vertex that was found, or -1, to the true one."""
     matched = found >= 0
     errors = np.full(len(found), np.inf)
-    errors[matched] = ruler.between(found[matched], true[matched])
+    errors[matched] = geodesic.between(found[matched], true[matched])
+    return np.where(np.isfinite(errors), errors, NO_MATCH_ERROR)
+
+
+def point_errors(points: FloatArray, true_points: FloatArray, scale: float) -> FloatArray:
+    """(p,), the straight line from each of (p, 3) points, or NaN for no match, to the true one.
+
+    Args:
+        scale: from the points' unit to that of errors, such as 100 / sqrt(area).
+    """
+    errors = scale * np.linalg.norm(points - true_points, axis=1)
     return np.where(np.isfinite(errors), errors, NO_MATCH_ERROR)
 
 

@@ -16,11 +16,11 @@ from shapecorr.shape import Shape
 GIVEN, ESTIMATED = "mirror.txt", "estimated, by matching each target to its mirror image"
 
 
-def twins_of(path: Path, collection: Collection) -> IntArray:
+def symmetric_vertices(path: Path, collection: Collection) -> IntArray:
     """(n,), with -1 for none: through the reference's `mirror.txt`, or else estimated."""
     shape = collection.shape(path)
     if (mirror := collection.mirror()) is None:
-        return estimated_twins(shape)
+        return estimated_symmetry(shape)
     own, shown = true_pairs(collection.read(path), collection.reference)
     places = np.nan_to_num(collection.reference.shape.vertices)
     twins = np.full(len(shape.vertices), -1)
@@ -28,7 +28,7 @@ def twins_of(path: Path, collection: Collection) -> IntArray:
     return twins
 
 
-def estimated_twins(shape: Shape) -> IntArray:
+def estimated_symmetry(shape: Shape) -> IntArray:
     """A map onto the mirror image that keeps the orientation has to swap the sides."""
     image = Shape(shape.vertices * [-1, 1, 1], shape.faces[:, ::-1], name=shape.name)
     matcher = Matcher(method="all")

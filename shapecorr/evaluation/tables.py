@@ -3,10 +3,17 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from shapecorr.datasets.folders import shape_names
 from shapecorr.evaluation.scores import CURVE_ERRORS, THRESHOLDS, Scores, within
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text
 
-EXTRAS = {"mean_error_flips_forgiven": "Flips forgiven", "overlap_iou": "Overlap IoU"}
+EXTRAS = {
+    "mean_error_flips_forgiven": "Flips forgiven",
+    "overlap_iou": "Overlap IoU",
+    "folded": "Folded",
+    "distortion": "Distortion",
+}
+OF_THE_TRUE_MAP = ("true_folded", "true_distortion")  # the same for every method, so in no table
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # else options of a preceding \\
@@ -18,16 +25,17 @@ _LATEX = str.maketrans(
 def pairs_csv(results: Sequence[Scores]) -> str:
     header = ["name", "refined", "source", "target", "mean_error", "exact"]
     header += [*(f"within_{limit}" for limit in THRESHOLDS), "reliable", "seconds", "failure"]
-    extras = _extras(results)
+    extras = _extras(results, [*EXTRAS, *OF_THE_TRUE_MAP])
+    names = shape_names(end for s in results for p in s.pairs for end in (p.source, p.target))
     rows = (
         [
-            *(scores.name, scores.refined, pair.source.stem, pair.target.stem),
+            *(scores.name, scores.refined, names[pair.source], names[pair.target]),
             *(pair.mean_error, pair.exact, *within(pair.curve).values()),
             *(pair.reliable, pair.seconds, pair.failure),
-            *(values[index] if (values := own.get(name)) else None for name in extras),
+            *map(pair.extras.get, extras),
         ]
-        for scores, own in ((scores, scores.extras) for scores in results)
-        for index, pair in enumerate(scores.pairs)
+        for scores in results
+        for pair in scores.pairs
     )
     return _csv([[*header, *extras], *rows])
 
@@ -74,12 +82,12 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
-def _extras(results: Sequence[Scores]) -> list[str]:
-    return [name for name in EXTRAS if any(name in scores.extras for scores in results)]
+def _extras(results: Sequence[Scores], names: Iterable[str]) -> list[str]:
+    return [name for name in names if any(name in scores.extras for scores in results)]
 
 
 def _cells(results: Sequence[Scores]) -> list[list[str]]:
-    extras = _extras(results)
+    extras = _extras(results, EXTRAS)
     header = ["Method", "Pairs", "Failed", "Mean error", *(EXTRAS[name] for name in extras)]
     rows = [[*header, "Exact", *(f"<={limit}" for limit in THRESHOLDS)]]
     for scores in results:

@@ -1,4 +1,4 @@
-"""Put one contender through a benchmark: a folder of saved maps, or a matcher."""
+"""Score one method on a benchmark: a folder of saved maps, or a matcher."""
 
 import time
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.datasets.listed_pairs import SHAPES_KEPT
 from shapecorr.errors import ShapecorrError
 from shapecorr.evaluation.benchmark import Benchmark
-from shapecorr.evaluation.disguise import Disguised, disguise, reveal
+from shapecorr.evaluation.disguise import Disguised, disguise, reveal, reveal_points
 from shapecorr.evaluation.saved_maps import SavedMaps
 from shapecorr.evaluation.scores import PairScore, Scores
 from shapecorr.progress import Progress
@@ -32,8 +32,9 @@ def score_saved(name: str, saved: SavedMaps, benchmark: Benchmark, progress: Pro
         if (source, target) not in saved.files:
             return benchmark.fail(source, target, "the folder has no map for this pair")
         ends = benchmark.collection.shape(source), benchmark.collection.shape(target)
-        vertex_map, reliable = saved.read(saved.files[source, target], *ends)
-        return replace(benchmark.score(source, target, vertex_map), reliable=reliable)
+        found, reliable = saved.read(saved.files[source, target], *ends)
+        scored = benchmark.score(source, target, found.vertex_map, found.points)
+        return replace(scored, reliable=reliable)
 
     return Scores(name, None, benchmark.each_pair(score, f"scoring {name}", progress))
 
@@ -60,15 +61,16 @@ def score_matcher(
 
     def score(source: Path, target: Path, refine: bool) -> PairScore:
         # A shape must not meet itself in the same disguise.
-        twins = len({benchmark.collection.shape(end).fingerprint for end in (source, target)}) == 1
+        same = len({benchmark.collection.shape(end).fingerprint for end in (source, target)}) == 1
         began = time.perf_counter()
         try:
-            (a, prepared_a), (b, prepared_b) = prepare(source, 0), prepare(target, int(twins))
+            (a, prepared_a), (b, prepared_b) = prepare(source, 0), prepare(target, int(same))
             found = matcher.match(prepared_a, prepared_b, refine=refine)
         except ShapecorrError as error:
             return benchmark.fail(source, target, str(error))
         seconds = time.perf_counter() - began
-        scored = benchmark.score(source, target, reveal(found.vertex_map, a, b))
+        revealed = reveal(found.vertex_map, a, b), reveal_points(found.points, a, b)
+        scored = benchmark.score(source, target, *revealed)
         return replace(scored, reliable=bool(found.reliable), seconds=seconds)
 
     def score_stages(source: Path, target: Path) -> list[PairScore]:

@@ -6,11 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.errors import InputError
 from shapecorr.formats.access import naming, read_text
+from shapecorr.formats.npz import read_npz
 from shapecorr.formats.tables.indices import read_indices
 from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number
 
 LIST_COLUMNS = ("source", "target", "truth")
+POSITIONS = ".npy"
 
 
 def read_true_matches(path: Path) -> FloatArray:
@@ -37,6 +40,19 @@ def read_true_matches(path: Path) -> FloatArray:
             wanted = "two vertex numbers" if width == 2 else "a triangle and three weights"
             raise rows[fit.argmin()].error(f"does not hold {wanted}. Correct it.")
     return numbers
+
+
+def read_true_positions(path: Path) -> FloatArray:
+    """(n, 3), where each vertex of the source lies on the target; NaN for nowhere."""
+    stored = (read_npz(path) or {}).get(path.stem)
+    if stored is None or stored.shape[1:] != (3,) or stored.dtype.kind != "f":
+        raise InputError(
+            f"{path}: holds no (n, 3) array of floats. Save the position on the target of each "
+            "vertex of the source with numpy.save, and NaN where there is none."
+        )
+    return np.where((np.abs(stored) < 1e30).all(axis=1, keepdims=True), stored, np.nan).astype(
+        float
+    )
 
 
 def read_pair_list(path: Path) -> list[Row]:

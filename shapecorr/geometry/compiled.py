@@ -70,19 +70,19 @@ class _DiskCache(NullCache):
         return Path(self._store.locator.get_cache_path(), f"{kernel.__name__}.{variant[:16]}.nbc")
 
     def _stamp(self, signature: tuple) -> bytes:
-        built_in = _contents((self._dispatcher, signature), (), set())
+        built_in = _contents((self._dispatcher, signature), (), {})
         return _digest([numba.__version__, np.__version__, built_in]).encode()
 
 
-def _contents(value: Any, names: tuple[str, ...], seen: set[Any]) -> Any:
+def _contents(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> Any:
     """What of `value` ends up in machine code, in a form whose `repr` is the same in every run.
 
     `names` are the globals and attributes that the code which uses `value` mentions.
     """
     if isinstance(value, Dispatcher | ModuleType):
         if (key := (value, names if isinstance(value, ModuleType) else ())) in seen:
-            return value.__name__
-        seen.add(key)
+            return seen[key]
+        seen[key] = len(seen)
     match value:
         case Dispatcher(py_func=kernel):
             names = _names(kernel.__code__)

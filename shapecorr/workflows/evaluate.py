@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from shapecorr.datasets.collection import open_collection
+from shapecorr.datasets.folders import shape_names
 from shapecorr.datasets.listed_pairs import Pair
 from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.evaluation.benchmark import Benchmark
+from shapecorr.evaluation.metric import CENTIMETERS_IN, DISTANCES, NORMALIZATIONS, ErrorMetric
 from shapecorr.evaluation.pairs import pairs_of
-from shapecorr.evaluation.ruler import CENTIMETERS_IN, DISTANCES, NORMALIZATIONS, Measure
 from shapecorr.evaluation.saved_maps import DIRECTIONS, FORWARD, SavedMaps
 from shapecorr.evaluation.scores import Scores
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR
@@ -42,7 +43,7 @@ def evaluate(
     direction: str | Sequence[str] = FORWARD,
     index_base: int | Sequence[int] = 0,
     protocol: str | None = None,
-    distance: str = "edges",
+    distance: str | None = None,
     normalize: str | None = None,
     unit: str | None = None,
     whole_area: float | None = None,
@@ -72,7 +73,9 @@ def evaluate(
         protocol: the pairs: "to-reference", "from-reference", "ordered", "ordered-40",
             "with-self", "unordered", "listed" or "held-out". By default "listed" if the ground
             truth goes by pairs, and else "to-reference".
-        distance: "edges" for Dijkstra, or "straightened" for geodesics that cross faces.
+        distance: "edges" for Dijkstra, "straightened" for geodesics that cross faces, or
+            "euclidean" for the straight line from each of the map's `points` to the true one. By
+            default "euclidean" if the ground truth gives positions, and else "edges".
         normalize: "area", the default; "whole", the default where the wholes of parts or
             `whole_area` are given; "diameter"; or "cm", which `unit` implies.
         unit: of the meshes' coordinates: "m", "cm" or "mm".
@@ -87,7 +90,8 @@ def evaluate(
         progress: called with a stage, the share of it that is done, and a remark.
     """
     check_seed(seed)
-    measure = replace(_measure(distance, normalize, unit, whole_area), forgive_flips=forgive_flips)
+    metric = _metric(distance or "edges", normalize, unit, whole_area)
+    metric = replace(metric, forgive_flips=forgive_flips)
     models, folders = _paths(model), _paths(maps)
     collection = open_collection(
         folder, reference=reference, test=test, shapes=shapes, truth_base=truth_base
@@ -97,8 +101,10 @@ def evaluate(
     listed = collection.listed
     protocol = protocol or ("listed" if listed else "to-reference")
     hide_scale = not listed if hide_scale is None else hide_scale
+    if listed and listed.has_positions and not distance:
+        metric = replace(metric, distance="euclidean")
     if listed and listed.to_wholes and not (normalize or unit):
-        measure = replace(measure, normalize="whole")
+        metric = replace(metric, normalize="whole")
     if not (pairs := pairs_of(collection, protocol, seed=seed)):
         raise InputError(
             f"{folder}: its test shapes make no pair with ground truth under protocol "
@@ -109,20 +115,20 @@ def evaluate(
     outputs = OutputFolder(output, inputs)
     outputs.check(*FILES, *(FIGURES if figures else ()))
 
-    contenders = [None, *models] if with_default or not (models or folders) else [*models]
-    names = _distinct_names([*contenders, *folders])
-    named_maps = dict(zip(names[len(contenders) :], saved, strict=True))
+    methods = [None, *models] if with_default or not (models or folders) else [*models]
+    names = _distinct_names([*methods, *folders])
+    named_maps = dict(zip(names[len(methods) :], saved, strict=True))
     plain = True if models and refine in FILTERS else refine
     matchers = [
         Matcher(
             model=each, method=method, refine=refine if each else plain, device=device, seed=seed
         )
-        for each in contenders
+        for each in methods
     ]
 
     # Every file is read first, so that a bad one is found before the long work.
-    benchmark = Benchmark(collection, pairs, measure)
-    if not normalize and measure.normalize == "area" and benchmark.between_parts:
+    benchmark = Benchmark(collection, pairs, metric)
+    if not normalize and metric.normalize == "area" and benchmark.between_parts:
         message = (
             f"{folder}: its targets are parts, and errors are relative to their areas. Published "
             "figures are relative to the whole shape: give its area with --whole-area."
@@ -134,14 +140,14 @@ def evaluate(
         score_saved(
             name,
             each,
-            benchmark if each.pairs == pairs else Benchmark(collection, each.pairs, measure),
+            benchmark if each.pairs == pairs else Benchmark(collection, each.pairs, metric),
             progress,
         )
         for name, each in named_maps.items()
     ]
     results = []
-    for name, contender, matcher in zip(names, contenders, matchers, strict=False):
-        stages = (True, False) if contender and refine else (bool(refine),)
+    for name, each, matcher in zip(names, methods, matchers, strict=False):
+        stages = (True, False) if each and refine else (bool(refine),)
         results += score_matcher(
             name, matcher, stages, benchmark, seed, progress, hide_scale=hide_scale
         )
@@ -158,14 +164,14 @@ def evaluate(
     pictures = {}
     if figures:
         progress("drawing", 0, "")
-        named_models = {name: path for name, path in zip(names, contenders, strict=False) if path}
+        named_models = {name: path for name, path in zip(names, methods, strict=False) if path}
         pictures = map_figures(results, collection) | weights_figures(named_models)
     return write_report(outputs, facts, results, pictures)
 
 
-def _measure(
+def _metric(
     distance: str, normalize: str | None, unit: str | None, whole_area: float | None
-) -> Measure:
+) -> ErrorMetric:
     normalize = normalize or (
         "cm" if unit is not None else "area" if whole_area is None else "whole"
     )
@@ -181,7 +187,7 @@ def _measure(
         raise InputError("--whole-area gives errors relative to it. Drop --unit and --normalize.")
     if whole_area is not None and not 0 < whole_area < math.inf:
         raise InputError(f"--whole-area must be above zero, not {whole_area}.")
-    return Measure(distance=distance, normalize=normalize, unit=unit, whole_area=whole_area)
+    return ErrorMetric(distance=distance, normalize=normalize, unit=unit, whole_area=whole_area)
 
 
 def _paths(given: PathLike | Sequence[PathLike] | None) -> list[Path]:
@@ -227,10 +233,11 @@ def _distinct_names(paths: Sequence[Path | None]) -> list[str]:
 def _warn_of_failures(results: Sequence[Scores]) -> None:
     for scores in results:
         if failed := [pair for pair in scores.pairs if pair.failure]:
+            names = shape_names(end for pair in scores.pairs for end in (pair.source, pair.target))
             warnings.warn(
                 f"{scores.label}: {len(failed)} of {len(scores.pairs)} pairs failed; each counts "
-                f"as error {NO_MATCH_ERROR:g}. The first is {failed[0].source.stem} to "
-                f"{failed[0].target.stem}: {failed[0].failure}",
+                f"as error {NO_MATCH_ERROR:g}. The first is {names[failed[0].source]} to "
+                f"{names[failed[0].target]}: {failed[0].failure}",
                 ShapecorrWarning,
                 stacklevel=3,
             )

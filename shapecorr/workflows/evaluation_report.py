@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from shapecorr.datasets.folders import shape_names
 from shapecorr.evaluation import tables
 from shapecorr.evaluation.benchmark import Benchmark
+from shapecorr.evaluation.metric import DISTANCES, NORMALIZATIONS
 from shapecorr.evaluation.pairs import PROTOCOLS
-from shapecorr.evaluation.ruler import DISTANCES, NORMALIZATIONS
 from shapecorr.evaluation.saved_maps import FORWARD
 from shapecorr.evaluation.scores import THRESHOLDS, Scores
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR
@@ -35,21 +36,21 @@ class Evaluated:
 
 
 def describe_protocol(name: str, benchmark: Benchmark, seed: int) -> dict[str, Any]:
-    collection, measure = benchmark.collection, benchmark.measure
-    error_unit = NORMALIZATIONS[measure.normalize]
-    references = {target.stem for _, target in collection.pairs_from(collection.shapes)}
-    flips = (ESTIMATED if collection.mirror() is None else GIVEN) if measure.forgive_flips else None
+    collection, metric = benchmark.collection, benchmark.metric
+    error_unit = NORMALIZATIONS[metric.normalize]
+    references = {target for _, target in collection.pairs_from(collection.shapes)}
+    flips = (ESTIMATED if collection.mirror() is None else GIVEN) if metric.forgive_flips else None
     return {
         "name": name,
         "description": PROTOCOLS[name],
         "pairs": len(benchmark.pairs),
         "collection": collection.folder.resolve().name,
-        "reference": references.pop() if len(references) == 1 else None,
-        "test_shapes": [path.stem for path in collection.test],
-        "distance": measure.distance,
-        "normalize": measure.normalize,
-        "unit": measure.unit,
-        "whole_area": measure.whole_area,
+        "reference": references.pop().stem if len(references) == 1 else None,
+        "test_shapes": [*shape_names(collection.test).values()],
+        "distance": metric.distance,
+        "normalize": metric.normalize,
+        "unit": metric.unit,
+        "whole_area": metric.whole_area,
         "error_unit": error_unit,
         "error_on": ON_THE_OVERLAP if benchmark.between_parts else EVERYWHERE,
         "symmetry": flips,
@@ -70,6 +71,8 @@ def write_report(
         f"{protocol['collection']}: {protocol['description']}. Error in {unit}, by "
         f"{DISTANCES[protocol['distance']]}. Exact and <= give percentages of points."
     )
+    if any("distortion" in scores.extras for scores in results):
+        caption += " Folded is in % of triangles, and distortion the mean change of length in %."
     if protocol["error_on"] != EVERYWHERE:
         caption += f" Errors are those on {protocol['error_on']}."
     if protocol["symmetry"]:

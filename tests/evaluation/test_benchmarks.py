@@ -1,5 +1,6 @@
 """Benchmarks as they are published, made of strips of a unit square with ten cells a side."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -85,7 +86,9 @@ def test_between_parts_the_error_is_that_of_the_matched_overlap():
     assert "Overlap IoU" in ran.stdout and "the matched part of the true overlap" in ran.stdout
     (result,) = json.loads(Path("results/summary.json").read_text())["results"]
     assert (result["mean_error"], result["overlap_iou"]) == pytest.approx((5, 100 * 2 / 4))
-    assert Path("results/pairs.csv").read_text().endswith(",50\n")
+    assert (
+        next(csv.DictReader(Path("results/pairs.csv").read_text().split()))["overlap_iou"] == "50"
+    )
     with pytest.warns(shapecorr.ShapecorrWarning, match="--whole-area"):
         assert evaluate()["mean_error"] == pytest.approx(10 / 0.6**0.5)
 
@@ -138,6 +141,42 @@ def test_a_list_of_pairs(name, text, given):
     assert evaluate(given, whole_area=1)["mean_error"] == pytest.approx(10)
 
 
+def pair_folder(name, source, target, truth):
+    for stem, mesh in ("a", source), ("b", target):
+        write_ply(f"set/{name}/{stem}.ply", *mesh)
+    np.save(f"set/{name}/truth.npy", truth)
+
+
+def test_true_positions_are_scored_by_straight_lines():
+    for name, pull in ("near", 0.02), ("far", 0.04):  # towards the middle, by less than half a cell
+        truth = SHUFFLED.mesh.vertices.copy()
+        truth[:, 0] += np.where(truth[:, 0] < 0.55, pull, -pull)
+        pair_folder(name, SHUFFLED.mesh, SQUARE, truth)
+        save(f"found/{name}/a__b.txt", SHUFFLED.origin)
+    facts = evaluate()
+    assert (facts["distance"], facts["mean_error"]) == ("euclidean", pytest.approx(3))
+    assert (facts["folded"], facts["true_folded"]) == (0, 0)
+    assert facts["distortion"] < 1e-4 < facts["true_distortion"]
+    assert "far/a,far/b,4," in Path("results/pairs.csv").read_text()
+    assert evaluate("set/near")["mean_error"] == pytest.approx(2)
+    assert evaluate(shapes=["far*"])["mean_error"] == pytest.approx(4)
+    assert evaluate(distance="edges")["mean_error"] == 0
+
+
+def test_overlapping_point_clouds_with_true_positions():
+    truth = np.where(COLUMN[LEFT.origin, None] >= 4, LEFT.mesh.vertices, np.nan)
+    clouds = [(each.mesh.vertices, each.mesh.faces[:0]) for each in (LEFT, RIGHT)]
+    pair_folder("scans", *clouds, truth)
+    save("found/a__b.txt", slid(LEFT, RIGHT))
+    facts = evaluate(whole_area=4, figures=True)
+    assert (facts["mean_error"], facts["overlap_iou"]) == pytest.approx((5, 100))
+    assert "folded" not in facts and "distortion" not in facts
+    for spoilt, message in (truth[1:], "has 76 rows"), (9 * truth, "a point lies"), (ROW, "floats"):
+        np.save("set/scans/truth.npy", spoilt)
+        with pytest.raises(shapecorr.InputError, match=message):
+            evaluate(whole_area=4)
+
+
 def test_a_report_and_saved_maps_in_the_folder_are_no_ground_truth():
     for name in "ab":
         write_ply(f"set/{name}.ply", *SQUARE)
@@ -178,7 +217,7 @@ def test_landmarks_are_paired_by_label(suffix):
     facts = evaluate()
     assert (facts["pairs"], facts["mean_error"], facts["exact"]) == (2, pytest.approx(10), None)
     write_landmarks(f"set/b{suffix}", 10 * marks)
-    with pytest.raises(shapecorr.InputError, match=f"b{suffix}: a landmark lies"):
+    with pytest.raises(shapecorr.InputError, match=f"b{suffix}: a point lies"):
         evaluate()
 
 

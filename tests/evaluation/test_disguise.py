@@ -2,7 +2,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from shapecorr import Shape
-from shapecorr.evaluation.disguise import disguise, reveal
+from shapecorr.evaluation.disguise import disguise, reveal, reveal_points
 from shapecorr.geometry.triangles import area_vectors
 from tests.shapes import creature
 
@@ -31,3 +31,5 @@ def test_revealing_the_true_map_gives_the_identity():
     expected = np.arange(len(truth))
     expected[5] = -1
     np.testing.assert_array_equal(reveal(truth, a, b), expected)
+    points = reveal_points(b.shape.vertices[truth], a, b)
+    np.testing.assert_allclose(points[expected >= 0], B.vertices[expected >= 0], atol=1e-12)

@@ -7,8 +7,8 @@ from shapecorr import ShapecorrError
 from shapecorr.correspondence import of_vertex_map
 from shapecorr.datasets.collection import open_collection
 from shapecorr.evaluation.benchmark import Benchmark
+from shapecorr.evaluation.metric import ErrorMetric
 from shapecorr.evaluation.pairs import choose_pairs
-from shapecorr.evaluation.ruler import Measure
 from shapecorr.evaluation.trials import score_matcher
 from shapecorr.progress import silent
 from tests.shapes import creature, moved, write_ply
@@ -34,7 +34,7 @@ def benchmark(tmp_path):
     for seed in range(3):
         write_ply(tmp_path / f"{seed}.ply", *moved(creature(resolution=4), seed))
     collection = open_collection(tmp_path, test=["*"])
-    return Benchmark(collection, choose_pairs("with-self", collection.test, None), Measure())
+    return Benchmark(collection, choose_pairs("with-self", collection.test, None), ErrorMetric())
 
 
 def test_geometry_wins_and_vertex_order_gives_nothing_away(benchmark):

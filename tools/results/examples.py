@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence import GIVEN
 from shapecorr.errors import InputError, ShapecorrWarning
-from shapecorr.evaluation.ruler import Ruler
+from shapecorr.evaluation.geodesic_error import GeodesicError
 from shapecorr.geometry.threads import one_blas_thread
 from shapecorr.matching import Hints, Prepared, SampleMap
 from shapecorr.matching.given import on_samples
@@ -72,12 +72,12 @@ class _Scorer:
         points = source.cleaned.point_of_vertex[case.known]
         some = np.random.default_rng(0).permutation(np.flatnonzero(points >= 0))[:POINTS]
         self.case = case._replace(known=case.known[some], true=case.true[some])
-        self.samples, self.ruler = source.sampling.cell[points[some]], Ruler(case.target)
+        self.samples, self.geodesic = source.sampling.cell[points[some]], GeodesicError(case.target)
 
     def __call__(
         self, start: str, mapping: SampleMap, evidence: Evidence, vertex_map: IntArray
     ) -> Example:
-        errors = self.case.errors(vertex_map, self.ruler)
+        errors = self.case.errors(vertex_map, self.geodesic)
         unit = 100 * max(1, mapping.scale) / (self.case.whole_area or 1) ** 0.5
         at_points = np.where(vertex_map[self.case.known] >= 0, errors / unit, np.nan)
         kept = {k: v[self.samples] if np.ndim(v) else float(v) for k, v in evidence.items()}

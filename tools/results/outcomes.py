@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 import shapecorr
-from shapecorr.evaluation.ruler import Ruler
+from shapecorr.evaluation.geodesic_error import GeodesicError
 from shapecorr.geometry.triangles import face_areas
 from tools.results.trials import Trial, mean_error
 
@@ -42,8 +42,8 @@ def outcome(trial: Trial, **options: Any) -> Outcome:
     case, began = trial(), time.perf_counter()
     with warnings.catch_warnings(action="ignore", category=shapecorr.ShapecorrWarning):
         result = shapecorr.match(case.source, case.target, **options)
-    seconds, ruler = time.perf_counter() - began, Ruler(case.target)
-    errors = case.errors(result.vertex_map, ruler)
+    seconds, geodesic = time.perf_counter() - began, GeodesicError(case.target)
+    errors = case.errors(result.vertex_map, geodesic)
     scored = np.isfinite(errors + result.error_bound[case.known])
     covered = correlation = np.nan
     if scored.sum() > 2:

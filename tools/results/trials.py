@@ -10,7 +10,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.datasets.ground_truth import Annotated, true_pairs
 from shapecorr.evaluation.disguise import disguise
-from shapecorr.evaluation.ruler import Ruler
+from shapecorr.evaluation.geodesic_error import GeodesicError
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR, errors_of, overlap_iou
 from shapecorr.shape import Shape
 
@@ -34,9 +34,11 @@ class Case(NamedTuple):
         known, true = np.argsort(ours.original)[known], np.argsort(theirs.original)[true]
         return cls(ours.shape, theirs.shape, known, true, whole_area)
 
-    def errors(self, vertex_map: IntArray, ruler: Ruler | None = None) -> FloatArray:
+    def errors(self, vertex_map: IntArray, geodesic: GeodesicError | None = None) -> FloatArray:
         """(p,). Between two parts, NaN where the map has no match, which `iou` accounts for."""
-        errors = errors_of(vertex_map[self.known], self.true, ruler or Ruler(self.target))
+        errors = errors_of(
+            vertex_map[self.known], self.true, geodesic or GeodesicError(self.target)
+        )
         if self.whole_area is None:
             return errors
         return np.where(vertex_map[self.known] >= 0, errors / self.whole_area**0.5, np.nan)

@@ -1,12 +1,11 @@
 """Distances along a target's surface, in the unit that errors are reported in."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.evaluation.bridges import bridges
+from shapecorr.evaluation.metric import ErrorMetric
 from shapecorr.evaluation.straightening import Straightener
 from shapecorr.geometry.geodesics import distances_between, distances_from
 from shapecorr.geometry.graph import components, link
@@ -16,36 +15,18 @@ from shapecorr.geometry.repair.welding import proper_faces, weld
 from shapecorr.geometry.triangles import face_areas, halfedges
 from shapecorr.shape import Shape
 
-DISTANCES = {
-    "edges": "shortest path along the target's edges (Dijkstra)",
-    "straightened": "the edge path, pulled tight across faces: a locally shortest geodesic",
-}
-NORMALIZATIONS = {
-    "area": "% of sqrt(area)",
-    "whole": "% of sqrt(area of the whole)",
-    "diameter": "% of geodesic diameter",
-    "cm": "cm",
-}
-CENTIMETERS_IN = {"m": 100.0, "cm": 1.0, "mm": 0.1}
 DIAMETER_SOURCES = 16  # farthest points reach every extremity of a body well before this
 
 
-@dataclass(frozen=True, kw_only=True)
-class Measure:
-    """What an error is."""
+class GeodesicError:
+    """On one mesh. Seams are welded, and separate parts are joined at their nearest points.
 
-    distance: str = "edges"  # one of DISTANCES
-    normalize: str = "area"  # one of NORMALIZATIONS
-    unit: str | None = None  # the files' unit, one of CENTIMETERS_IN; for "cm" only
-    whole_area: float | None = None  # for "whole" only
-    forgive_flips: bool = False  # also score against the mirrored truth
+    Attributes:
+        scale: from the mesh's unit to that of errors.
+    """
 
-
-class Ruler:
-    """Measures on one mesh. Seams are welded, and separate parts are joined at their nearest."""
-
-    def __init__(self, shape: Shape, measure: Measure | None = None) -> None:
-        measure = measure or Measure()
+    def __init__(self, shape: Shape, metric: ErrorMetric | None = None) -> None:
+        metric = metric or ErrorMetric()
         self._finite = np.abs(shape.vertices).max(axis=1) < 1e50
         self._points = points = np.where(self._finite[:, None], shape.vertices, 0)
         faces = shape.faces[self._finite[shape.faces].all(axis=1)]
@@ -54,7 +35,8 @@ class Ruler:
         if not size > 0:
             raise InputError(
                 f"{shape.name}: has no surface to measure errors on, so it can only be a source. "
-                "Match to a mesh, with --protocol to-reference and --reference."
+                "Match to a mesh, with --protocol to-reference and --reference, or use "
+                "--distance euclidean with --whole-area or --unit."
             )
         self._leader = weld(points, faces, SEAM_WIDTH * size)
         faces = self._leader[faces]
@@ -63,25 +45,25 @@ class Ruler:
         used = np.unique(self._leader[self._finite])
         links = used[bridges(points[used], self._part[used])]
         self._graph = link(points, np.vstack([halfedges(faces), links]))
-        straight = measure.distance == "straightened"
+        straight = metric.distance == "straightened"
         self._straightener = Straightener(points, faces, shape.name) if straight else None
 
         areas = face_areas(points, faces)
-        if measure.normalize == "cm":
-            self._scale = CENTIMETERS_IN[str(measure.unit)]
-        elif measure.normalize == "diameter":
+        if metric.fixed_scale:
+            self.scale = metric.fixed_scale
+        elif metric.normalize == "diameter":
             part_areas = np.bincount(self._part[faces[:, 0]], areas, len(points))
             solid = np.flatnonzero(part_areas[self._part] >= CRUMB * part_areas.max())
-            self._scale = 100 / self._diameter(solid)
+            self.scale = 100 / self._diameter(solid)
         else:
-            self._scale = 100 / np.sqrt(measure.whole_area or areas.sum())
+            self.scale = 100 / np.sqrt(areas.sum())
 
     def between(self, starts: IntArray, ends: IntArray) -> FloatArray:
         """(p,), from each start vertex to its own end; infinite if either has no position."""
         known = self._finite[starts] & self._finite[ends]
         distances = np.full(len(starts), np.inf)
         distances[known] = self._lengths(self._leader[starts[known]], self._leader[ends[known]])
-        return distances * self._scale
+        return distances * self.scale
 
     def _lengths(self, starts: IntArray, ends: IntArray) -> FloatArray:
         lengths = distances_between(self._graph, self._points, starts, ends)

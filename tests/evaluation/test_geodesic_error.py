@@ -3,7 +3,8 @@ import pytest
 
 from shapecorr import InputError, Shape
 from shapecorr.evaluation.bridges import bridges
-from shapecorr.evaluation.ruler import Measure, Ruler
+from shapecorr.evaluation.geodesic_error import GeodesicError
+from shapecorr.evaluation.metric import ErrorMetric
 from tests.shapes import cube, icosphere, joined, moved, plane
 
 # In plane(5), vertex 5i + j lies at (i, j) / 4, and each cell's diagonal runs along (1, 1).
@@ -14,7 +15,9 @@ STRAIGHT = np.array([0, 1, 2**0.5, 2**0.5])
 
 
 def measured(mesh, starts=STARTS, ends=ENDS, **measure):
-    return Ruler(Shape(*mesh), Measure(**measure)).between(np.array(starts), np.array(ends))
+    return GeodesicError(Shape(*mesh), ErrorMetric(**measure)).between(
+        np.array(starts), np.array(ends)
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,7 +71,7 @@ def test_a_vertex_without_a_position_is_infinitely_far():
 
 def test_unfit_targets():
     with pytest.raises(InputError, match="has no surface"):
-        Ruler(Shape(SQUARE.vertices))
+        GeodesicError(Shape(SQUARE.vertices))
     fin = np.vstack([SQUARE.vertices, [0, 0, 1]]), np.vstack([SQUARE.faces, [0, 6, 25]])
     with pytest.raises(InputError, match="Use --distance edges"):
         measured(fin, distance="straightened")
