@@ -26,6 +26,7 @@ MESH_FORMATS: dict[str, type[MeshFile]] = {
     ".stl": StlFile,
     ".glb": GltfFile,
     ".gltf": GltfFile,
+    ".vrm": GltfFile,
 }
 MESH_SUFFIXES = tuple(MESH_FORMATS)
 OTHER_SCENES = ".fbx", ".blend", ".dae", ".usd", ".usdz"

@@ -26,7 +26,7 @@ class GltfFile(MeshFile):
     @schema_errors()
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.document = Document(self)
+        self.document = Document.read(self)
         self.vertices, self.parts = flatten(self.document)
 
     def geometry(self) -> tuple[FloatArray, IntArray]:
@@ -189,7 +189,4 @@ def _image(document: Document, reference: Json) -> tuple[Path | bytes, tuple[Wra
     wrap = tuple(Wrap(sampler.get(axis, Wrap.REPEAT)) for axis in ("wrapS", "wrapT"))
     holders = [texture, *texture.get("extensions", {}).values()]  # WebP comes as an extension
     sources = [each["source"] for each in holders if "source" in each]
-    image = document.entry("images", sources[0])
-    if "bufferView" in image:
-        return document.view(image["bufferView"]), wrap
-    return document.resource(image["uri"]), wrap
+    return document.image(sources[0]), wrap

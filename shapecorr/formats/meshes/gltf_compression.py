@@ -26,6 +26,22 @@ def draco_arrays(content: bytes) -> dict[int, NDArray[Any]]:
     return arrays | {INDICES: np.reshape(getattr(mesh, "faces", []), (-1, 1))}
 
 
+def without_rounding_errors(attributes: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Draco rounds each number alone, but glTF wants unit vectors, and weights that sum to one."""
+    floats = {key: rows.astype(float) for key, rows in attributes.items() if rows.dtype.kind == "f"}
+    weights = [rows for key, rows in floats.items() if key.startswith("WEIGHTS_")]
+    total = sum(rows.sum(axis=1, keepdims=True) for rows in weights)
+    for rows in weights:
+        rows /= np.where(total > 0, total, 1)
+    for key, rows in floats.items():
+        if key in ("NORMAL", "TANGENT"):
+            rows[:, :3] /= np.linalg.norm(rows[:, :3], axis=1, keepdims=True).clip(1e-30)
+            rows[:, 3:] = np.where(rows[:, 3:] < 0, -1, 1)
+        elif key.startswith("COLOR_"):
+            rows.clip(0, 1, out=rows)
+    return attributes | floats
+
+
 def meshopt_bytes(content: bytes, view: dict[str, Any]) -> bytes:
     check_counts(view["count"] // 3, 0)  # no bytes bear this count out
     decode, kind = _library("meshopt", "meshopt").decode_gltf_buffer, view.get("filter", "NONE")

@@ -4,9 +4,9 @@ import base64
 import json
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -54,25 +54,30 @@ def schema_errors(name: str = "") -> Iterator[None]:
 
 
 class Document:
-    """A .gltf or .glb file. A buffer is read when it is first needed."""
+    """The JSON of a .gltf or .glb file. A buffer is read when it is first needed."""
 
-    def __init__(self, file: MeshFile) -> None:
-        self._file = file
-        self._chunks = _glb_chunks(file) if file.head.startswith(b"glTF") else {b"JSON": (0, -1)}
-        text = self._chunk(b"JSON")
-        try:
-            self.json: Json = json.loads(text.decode("utf-8-sig", errors="replace").rstrip("\0"))
-        except json.JSONDecodeError as error:
-            if text.lstrip().startswith(b"{"):
-                raise damaged(f"its JSON is cut short or invalid at line {error.lineno}") from None
-            raise mislabeled("glTF", "it is neither GLB nor JSON in UTF-8") from None
-        if "asset" not in self.json:
-            raise mislabeled("glTF", "its JSON has no 'asset'")
-        _require_version_2(str(self.json["asset"].get("version", 2)))
+    def __init__(self, content: Json, folder: Path = Path(), binary: Callable[[], bytes] = bytes):
+        """`binary` reads the GLB's own buffer, and other files are looked for in `folder`."""
+        self.json, self._folder, self._binary = content, folder, binary
         # An extension that is used but not required comes with plain data to fall back on.
         self._required = set(self.json.get("extensionsRequired", []))
         self._buffers: dict[int, bytes] = {}
         self._decoded: dict[int, Any] = {}  # by view
+
+    @classmethod
+    def read(cls, file: MeshFile) -> "Document":
+        chunks = _glb_chunks(file) if file.head.startswith(b"glTF") else {b"JSON": (0, -1)}
+        text = file.read(*chunks.get(b"JSON", (0, 0)))
+        try:
+            content = json.loads(text.decode("utf-8-sig", errors="replace").rstrip("\0"))
+        except json.JSONDecodeError as error:
+            if text.lstrip().startswith(b"{"):
+                raise damaged(f"its JSON is cut short or invalid at line {error.lineno}") from None
+            raise mislabeled("glTF", "it is neither GLB nor JSON in UTF-8") from None
+        if "asset" not in content:
+            raise mislabeled("glTF", "its JSON has no 'asset'")
+        _require_version_2(str(content["asset"].get("version", 2)))
+        return cls(content, file.path.parent, partial(file.read, *chunks.get(b"BIN\0", (0, 0))))
 
     def entry(self, kind: str, index: int) -> Json:
         """One of the "nodes", "meshes", "accessors" and so on."""
@@ -80,6 +85,13 @@ class Document:
         if not 0 <= index < len(entries):
             raise damaged(f"it refers to {kind}[{index}], which does not exist")
         return entries[index]
+
+    def requires(self, extension: str) -> bool:
+        return extension in self._required
+
+    def primitives(self) -> Iterator[Json]:
+        """Of every mesh, in any scene or none."""
+        return (each for mesh in self.json.get("meshes", []) for each in mesh["primitives"])
 
     def array(self, index: int, expected_type: str, *, may_be_zero: bool = False) -> NDArray[Any]:
         """An accessor's values: (count, 1) for a "SCALAR", (count, 3) for a "VEC3" and so on.
@@ -89,8 +101,15 @@ class Document:
         accessor = self.entry("accessors", index)
         if accessor["type"] != expected_type:
             raise damaged(f"accessor {index} is a {accessor['type']}, not a {expected_type}")
-        component = accessor["componentType"]
-        width = WIDTHS[expected_type]
+        values = self.stored(index, may_be_zero=may_be_zero)
+        if accessor.get("normalized") and values.dtype.kind != "f":
+            return np.maximum(values / np.iinfo(values.dtype).max, -1.0)
+        return values
+
+    def stored(self, index: int, *, may_be_zero: bool = False) -> NDArray[Any]:
+        """An accessor's components in their own type, with normalised integers left as integers."""
+        accessor = self.entry("accessors", index)
+        component, width = accessor["componentType"], WIDTHS[accessor["type"]]
         sparse = accessor.get("sparse")
         if index in self._in_draco:
             view, attribute = self._in_draco[index]
@@ -108,29 +127,30 @@ class Document:
             rows = self._rows(where, where["componentType"], count, 1).ravel()
             values = values.copy()
             values[rows] = self._rows(sparse["values"], component, count, width)
-        if accessor.get("normalized") and values.dtype.kind != "f":
-            return np.maximum(values / np.iinfo(values.dtype).max, -1.0)
         return values
 
     def view(self, index: int) -> bytes:
-        """The bytes of a buffer view, such as an embedded image."""
-        view = self.entry("bufferViews", index)
-        start = view.get("byteOffset", 0)
-        return self._buffer(view["buffer"])[start : start + view["byteLength"]]
+        """The bytes of a buffer view, such as an embedded image. Those of meshopt are decoded."""
+        buffer, start, length = self._span(index)
+        return buffer[start : start + length]
 
-    def resource(self, uri: str) -> Path | bytes:
+    def image(self, index: int) -> Path | bytes:
+        image = self.entry("images", index)
+        return self.view(image["bufferView"]) if "bufferView" in image else self._at(image["uri"])
+
+    def _at(self, uri: str) -> Path | bytes:
         """The bytes of a data URI, or a local file. Nothing is ever fetched."""
         if uri.startswith("data:"):
             return base64.b64decode(uri.partition(",")[2])
         return find_companion(
-            re.sub(r"^file://(/(?=\w:))?(?=/|\w:)", "", unquote(uri)), self._file.path.parent
+            re.sub(r"^file://(/(?=\w:))?(?=/|\w:)", "", unquote(uri)), self._folder
         )
 
     @cached_property
     def _in_draco(self) -> dict[int, tuple[int, int]]:
         """For each accessor that Draco holds, the view and the number of its attribute."""
-        found, meshes = {}, self.json.get("meshes", []) if DRACO in self._required else []
-        for primitive in (each for mesh in meshes for each in mesh["primitives"]):
+        found = {}
+        for primitive in self.primitives() if DRACO in self._required else ():
             if packed := primitive.get("extensions", {}).get(DRACO):
                 numbers = {primitive["attributes"][k]: n for k, n in packed["attributes"].items()}
                 for accessor, number in (numbers | {primitive.get("indices"): INDICES}).items():
@@ -152,9 +172,6 @@ class Document:
             self._decoded[index] = meshopt_bytes(buffer[start : start + length], stored)
         return self._decoded[index], 0, len(self._decoded[index])
 
-    def _chunk(self, kind: bytes) -> bytes:
-        return self._file.read(*self._chunks.get(kind, (0, 0)))
-
     def _rows(self, source: Json, component: int, count: int, width: int) -> NDArray[Any]:
         if "bufferView" not in source:
             raise InputError(
@@ -175,7 +192,7 @@ class Document:
     def _buffer(self, index: int) -> bytes:
         if index not in self._buffers:
             uri = self.entry("buffers", index).get("uri")
-            source = self._chunk(b"BIN\0") if uri is None else self.resource(uri)
+            source = self._binary() if uri is None else self._at(uri)
             if isinstance(source, Path):
                 source = read_companion(source, "buffer", "export a single .glb")
             self._buffers[index] = source

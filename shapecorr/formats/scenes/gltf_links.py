@@ -78,7 +78,7 @@ def linked(document: Document, name: str) -> Json:
         if "bufferView" in image:
             image["content"] = document.view(image.pop("bufferView"))
         else:
-            image["content"] = document.resource(image.pop("uri"))
+            image["content"] = document._at(image.pop("uri"))
     kept = ("asset", "scene", "extensions", "extensionsRequired", "extras")
     roots = {kind: entries[kind] for kind in ("scenes", "animations", "nodes")}
     return {key: raw[key] for key in kept if key in raw} | roots
