@@ -1,4 +1,10 @@
-"""Expected failures. Each message names the file, the cause and the remedy."""
+"""Expected failures and warnings. Each message names the file, the cause and the remedy."""
+
+import inspect
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 
 class ShapecorrError(Exception):
@@ -11,3 +17,32 @@ class InputError(ShapecorrError):
 
 class ShapecorrWarning(UserWarning):
     """Something in the input was worked around; the result still stands."""
+
+
+_held: ContextVar[list[ShapecorrWarning] | None] = ContextVar("held warnings", default=None)
+
+
+def warn(message: str | ShapecorrWarning) -> None:
+    """Issue a `ShapecorrWarning` at the line that called the package, unless they are held."""
+    warning = ShapecorrWarning(message) if isinstance(message, str) else message
+    if (held := _held.get()) is not None:
+        return held.append(warning)
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[ShapecorrWarning]]:
+    """Collect what this block would `warn` of, and show none of it.
+
+    `warnings.catch_warnings` swaps the filters of the whole process, so it silences other threads,
+    and two that overlap leave the wrong filters in place for good.
+    """
+    held: list[ShapecorrWarning] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)

@@ -5,7 +5,6 @@ vertex that cleaning sets aside, or thins out of a dense cloud, takes that of th
 One that is NaN or far from the rest is left out.
 """
 
-import warnings
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.arrays import FloatArray
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.geometry import polar
 from shapecorr.geometry.eigenbasis import cotangent_eigenbasis
 from shapecorr.geometry.geodesics import distances_from
@@ -175,11 +174,9 @@ def _shot(cleaned: Cleaned, radius: float, bins: int) -> FloatArray:
     most = MOST_SUPPORT_POINTS * max(1, SHOT_RADIUS / radius) ** 2
     descriptors = surface_shot(cleaned.surface, radius, bins, most)
     if (empty := np.mean(~descriptors.any(axis=1))) > 0.5:
-        warnings.warn(
+        warn(
             f"{cleaned.shape.name}: {empty:.0%} of its SHOT descriptors are zero, for lack of "
-            f"{FEWEST_NEIGHBORS} vertices within {radius * cleaned.scale:.3g}. Subdivide it.",
-            ShapecorrWarning,
-            stacklevel=3,
+            f"{FEWEST_NEIGHBORS} vertices within {radius * cleaned.scale:.3g}. Subdivide it."
         )
     return _at_vertices(cleaned, descriptors)
 

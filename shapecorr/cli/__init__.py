@@ -1,6 +1,8 @@
 """Arguments and printing. Commands import their workflow late, so that --help is quick."""
 
 import gc
+import os
+import sys
 from typing import Annotated
 
 import typer
@@ -67,6 +69,9 @@ def main() -> None:
     # The libraries make many lasting objects. Searching those for garbage as they load,
     # and again on leaving, would take a fifth of a match's time.
     gc.set_threshold(YOUNG_OBJECTS)
+    # Matching holds BLAS to one thread, and Apple's Accelerate can be told so only before it loads.
+    if sys.argv[1:2] not in (["train"], ["graph"]):
+        os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
     try:
         app(prog_name="shapecorr")
     finally:

@@ -26,6 +26,7 @@ ERASE_LINE = "\r\x1b[K"
 def reporting(if_interrupted: str = "") -> Iterator[Progress]:
     """Show a workflow's progress and warnings, and end an expected failure in one message."""
     logger = logging.getLogger("shapecorr")
+    handlers, propagate, level = logger.handlers, logger.propagate, logger.level
     logger.handlers, logger.propagate = [_Notes()], False
     logger.setLevel(logging.INFO)
     with warnings.catch_warnings():
@@ -44,6 +45,8 @@ def reporting(if_interrupted: str = "") -> Iterator[Progress]:
             raise typer.Exit(INTERRUPTED) from None
         finally:
             _erase_bar()
+            logger.handlers, logger.propagate = handlers, propagate
+            logger.setLevel(level)
 
 
 def is_doubted(facts: Mapping[str, Any]) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from shapecorr.core.autocast import full_precision
+
 # Smaller weights change nothing, and would soon be subnormal numbers, which processors are slow at.
 LOWEST_EXPONENT = -30.0
 
@@ -36,7 +38,7 @@ class GaussianKernels(nn.Module):
         """(..., d) to (..., J)."""
         # Expanded, the exponent is linear in (u^2, u) or (cos u, sin u): one matrix product.
         # Its terms cancel, so they are centred first and kept out of reduced precision.
-        with torch.autocast(pseudo.device.type, enabled=False):
+        with full_precision(pseudo.device):
             center = self.mean.detach().mean(dim=0)
             u, mean = pseudo - center, self.mean - center
             angle = torch.tensor(self.is_angle, device=pseudo.device)

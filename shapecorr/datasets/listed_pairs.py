@@ -1,6 +1,5 @@
 """Ground truth that is given pair by pair, with no template common to all shapes."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -12,7 +11,7 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.datasets.ground_truth import Annotated, annotate, labelled, nearest_vertices
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.ground_truth import POSITIONS, read_true_matches, read_true_positions
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.meshes.files import load
@@ -137,7 +136,7 @@ class ListedPairs:
             if (indices == 0).any() != (reaches_the_end := (indices == counts).any()):
                 return int(reaches_the_end)
         message = f"{path}: the truth files are taken to count from 0. If not, add --truth-base 1."
-        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        warn(message)
         return 0
 
 

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import numba
@@ -40,7 +41,9 @@ def in_threads(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Res
         return [job(item) for item in items]
     share = _own, "cores", -(-_cores() // threads)
     with ThreadPoolExecutor(threads, initializer=setattr, initargs=share) as pool:
-        return list(pool.map(job, items))
+        # In the caller's context, which says whether warnings are held.
+        contexts = [copy_context() for _ in items]
+        return list(pool.map(lambda context, item: context.run(job, item), contexts, items))
 
 
 def side_by_side(one: Callable[[], Item], other: Callable[[], Result]) -> tuple[Item, Result]:

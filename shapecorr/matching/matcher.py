@@ -1,6 +1,5 @@
 """Try starts in turn, refine what each proposes, and keep the map that the verdict likes best."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shapecorr.correspondence import Correspondence
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
@@ -87,7 +86,7 @@ class Matcher:
         prepared = Prepared(clean(shape))
         if broken := np.count_nonzero(~np.isfinite(shape.vertices).all(axis=1)):
             message = f"{shape.name}: NaN or infinite vertices are not matched ({broken:,})."
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warn(message)
         aside = (
             np.count_nonzero(prepared.cleaned.point_of_vertex < 0) - broken - shape.ignored.sum()
         )
@@ -96,7 +95,7 @@ class Matcher:
                 f"{shape.name}: {aside:,} vertices are hidden or lie apart, or form a floor, and "
                 "are not matched. Save a loose part as a file of its own to match it."
             )
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warn(message)
         return prepared
 
     def match(

@@ -1,12 +1,11 @@
 """A wrong pin among right ones is honoured, so it shows only when the map is let go of."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import ShapecorrWarning, warn
 from shapecorr.matching.fit.arap import Rounds, arap
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
@@ -28,7 +27,7 @@ class StrainedPins(ShapecorrWarning):
 
 def warn_of_strain(mapping: SampleMap, pins: Pins) -> None:
     if strained := np.flatnonzero(recoil(mapping, pins) > STRAINED).tolist():
-        warnings.warn(StrainedPins(strained), stacklevel=3)
+        warn(StrainedPins(strained))
 
 
 def recoil(mapping: SampleMap, pins: Pins) -> FloatArray:

@@ -1,5 +1,6 @@
 """Where a network runs, and in what precision."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ def fastest_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cpu" and native() else torch.float32
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     """A block whose matrix products take the fastest precision."""
-    return torch.autocast(device.type, torch.bfloat16, fastest_precision(device) == torch.bfloat16)
+    if fastest_precision(device) == torch.bfloat16:
+        return torch.autocast(device.type, torch.bfloat16)
+    return nullcontext()  # a device may have no autocast, not even to turn off

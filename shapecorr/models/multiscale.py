@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from shapecorr.arrays import FloatArray
 from shapecorr.core import FixedPatches
+from shapecorr.core.autocast import autocast_dtype
 from shapecorr.models.multiscale_inputs import (
     KERNELS,
     PAIR_FEATURES,
@@ -79,9 +80,7 @@ class MultiscaleNet(nn.Module):
 
     def _tensor(self, array: FloatArray) -> Tensor:
         device = self.output.weight.device
-        mixed = torch.is_autocast_enabled(device.type)
-        precision = torch.get_autocast_dtype(device.type) if mixed else torch.float32
-        return torch.from_numpy(array).to(device, precision)
+        return torch.from_numpy(array).to(device, autocast_dtype(device) or torch.float32)
 
     def _patches(self, patches: Patches) -> FixedPatches:
         weights = self._tensor(patches.weights)

@@ -1,7 +1,6 @@
 """A user's collection as families of corresponding shapes, to fine-tune the pair network on."""
 
 import hashlib
-import warnings
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,7 +16,7 @@ from shapecorr.datasets.deformation import bent, warped
 from shapecorr.datasets.ground_truth import true_pairs
 from shapecorr.datasets.individuals import Individual
 from shapecorr.datasets.listed_pairs import SHAPES_KEPT, Pair
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import held_warnings
 from shapecorr.formats.tensors import Arrays
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.repair.cleaning import clean
@@ -91,7 +90,7 @@ class CollectionFamilies:
 
     def _matched(self, source: Shape, target: Shape, pins: FloatArray) -> IntArray:
         def compute() -> Arrays:
-            with warnings.catch_warnings(action="ignore", category=ShapecorrWarning):
+            with held_warnings():
                 found = self._matcher.match(source, target, pins=pins)
             return {"map": np.where(found.reliable or len(pins) > 0, found.vertex_map, -1)}
 

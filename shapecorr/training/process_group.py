@@ -1,7 +1,6 @@
 """The processes that train one network together: those of `torchrun`, or else this one alone."""
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.models.devices import choose_device
 
 Item = TypeVar("Item")
@@ -77,5 +76,5 @@ def _own_device(name: str) -> str:
     if name != "auto":
         raise InputError(f"{shortage}. Start no more than that, or use --device cpu.")
     if gpus:
-        warnings.warn(f"{shortage}, so all use the processor.", ShapecorrWarning, stacklevel=2)
+        warn(f"{shortage}, so all use the processor.")
     return "cpu"

@@ -1,6 +1,5 @@
 """Teach one of the paper's networks to label each vertex with its vertex of the reference."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from shapecorr.arrays import IntArray
 from shapecorr.datasets.cache import cache_folder, entry_path
 from shapecorr.datasets.collection import Collection
 from shapecorr.datasets.ground_truth import true_pairs
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.tensors import Arrays
 from shapecorr.geometry.geodesics import distances_between
 from shapecorr.geometry.graph import components
@@ -111,7 +110,7 @@ class VertexTask:
                     f"{cache_folder()}: cannot hold this collection's features, so training will "
                     "compute them again and again. Free some space, or raise SHAPECORR_CACHE_GB."
                 )
-                warnings.warn(message, ShapecorrWarning, stacklevel=2)
+                warn(message)
                 return
             progress("computing features", count / len(paths), "")
 

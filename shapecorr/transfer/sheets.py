@@ -1,11 +1,9 @@
 """How many images a mesh's UVs need, so that no two of its parts are painted over each other."""
 
-import warnings
-
 import numpy as np
 
 from shapecorr.arrays import IntArray
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.materials.appearance import Layout
 from shapecorr.geometry.repair.welding import distinct_rows
 from shapecorr.transfer.texels import rasterize, uv_areas
@@ -57,4 +55,4 @@ def sheets_of(layout: Layout, name: str) -> IntArray:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, ShapecorrWarning, stacklevel=3)
+    warn(message)

@@ -1,6 +1,5 @@
 """To carry data from A onto B, each point of B needs its place on A: a map from B to A."""
 
-import warnings
 from pathlib import Path
 from typing import Unpack
 
@@ -9,7 +8,7 @@ import numpy as np
 from shapecorr.correspondence import Correspondence, placed
 from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.correspondence.inverse import inverted
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import warn
 from shapecorr.inputs import as_pins
 from shapecorr.matching.given import MapLike, map_name, read_given
 from shapecorr.record import Record
@@ -71,10 +70,8 @@ def _runs_backward(mapping: Correspondence, source: Shape, target: Shape, name: 
     forward, backward = "__".join(ends), "__".join(reversed(ends))
     identity = (mapping.vertex_map == np.arange(len(mapping.vertex_map))).all()
     if not (identity or Path(name).stem in (forward, backward)):
-        warnings.warn(
+        warn(
             f"{name}: could run either way, and is taken to run from {source.name} to "
-            f"{target.name}. If it runs the other way, name it {backward}.txt.",
-            ShapecorrWarning,
-            stacklevel=3,
+            f"{target.name}. If it runs the other way, name it {backward}.txt."
         )
     return bool(identity) or (Path(name).stem == backward != forward)

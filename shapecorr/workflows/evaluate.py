@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TypeVar
 from shapecorr.datasets.collection import open_collection
 from shapecorr.datasets.folders import shape_names
 from shapecorr.datasets.listed_pairs import Pair
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.evaluation.benchmark import Benchmark
 from shapecorr.evaluation.metric import CENTIMETERS_IN, DISTANCES, NORMALIZATIONS, ErrorMetric
 from shapecorr.evaluation.pairs import pairs_of
@@ -133,7 +132,7 @@ def evaluate(
             f"{folder}: its targets are parts, and errors are relative to their areas. Published "
             "figures are relative to the whole shape: give its area with --whole-area."
         )
-        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        warn(message)
     if matchers:
         benchmark.each_pair(benchmark.check, "reading shapes", progress)
     scored = [
@@ -234,10 +233,8 @@ def _warn_of_failures(results: Sequence[Scores]) -> None:
     for scores in results:
         if failed := [pair for pair in scores.pairs if pair.failure]:
             names = shape_names(end for pair in scores.pairs for end in (pair.source, pair.target))
-            warnings.warn(
+            warn(
                 f"{scores.label}: {len(failed)} of {len(scores.pairs)} pairs failed; each counts "
                 f"as error {NO_MATCH_ERROR:g}. The first is {names[failed[0].source]} to "
-                f"{names[failed[0].target]}: {failed[0].failure}",
-                ShapecorrWarning,
-                stacklevel=3,
+                f"{names[failed[0].target]}: {failed[0].failure}"
             )

@@ -1,6 +1,5 @@
 """Write a template with new positions, and with the colours of the scan beneath it."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,7 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import GIVEN, Correspondence
 from shapecorr.correspondence.surface_map import closest_map
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.files import load
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
@@ -76,7 +75,7 @@ def _write_scene(
             warn_of_strays(scene, rig, template)
             if mirrored:
                 message = f"{path}: is a mirror image, on which the animations will not play right."
-                warnings.warn(message, ShapecorrWarning, stacklevel=3)
+                warn(message)
             bind(scene, positions, deformed_rig(rig, template, fitted), turns)
         else:
             for piece in scene.pieces:

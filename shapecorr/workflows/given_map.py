@@ -1,13 +1,12 @@
 """The map that a workflow puts to work: one that the user has, or else a new one."""
 
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
 from shapecorr.correspondence import Correspondence
 from shapecorr.correspondence.caveats import described
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.threads import in_threads
@@ -29,9 +28,9 @@ def map_between(
     else:
         mapping = saved_map(given, source, target)
     if mapping.method and not mapping.reliable:
-        warnings.warn(f"the map is unreliable: {mapping.reason}", ShapecorrWarning, stacklevel=3)
+        warn(f"the map is unreliable: {mapping.reason}")
     for region in mapping.doubtful_regions:
-        warnings.warn(described(region, (source.name, target.name)), ShapecorrWarning, stacklevel=3)
+        warn(described(region, (source.name, target.name)))
     return mapping
 
 

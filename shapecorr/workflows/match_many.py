@@ -1,7 +1,6 @@
 """One template against many targets."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from shapecorr.correspondence import MapSummary, load_map
 from shapecorr.datasets.folders import meshes_in
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.maps import MAP_SUFFIXES, check_is_map, map_name, stored_settings, write_map
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
@@ -125,7 +124,7 @@ class _MapMaker:
             if same_shapes and (settings := stored_settings(output)) in ("", self.settings):
                 if not settings:
                     message = f"{output}: is kept, as it may hold pins. Delete it to match again."
-                    warnings.warn(message, ShapecorrWarning, stacklevel=2)
+                    warn(message)
                 return earlier.summary()
         return None
 

@@ -1,6 +1,5 @@
 """From a collection of whole shapes to a collection of their range maps."""
 
-import warnings
 from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from shapecorr.arrays import IntArray
 from shapecorr.datasets.collection import open_collection
 from shapecorr.datasets.ground_truth import Annotated, true_pairs
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX, write_depth_image
 from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.formats.output import PathLike, check_output, whole_file
@@ -85,7 +84,7 @@ def rangemaps(
                 else:
                     skipped.append(name)
                     message = f"{path}: view {number} is empty, and is skipped."
-                    warnings.warn(message, ShapecorrWarning, stacklevel=2)
+                    warn(message)
         if not any(counts.values()):
             raise InputError(f"{folder}: every view is empty. Raise --resolution, or change --up.")
     return Rendered(output=output, **counts, skipped=skipped)

@@ -1,6 +1,5 @@
 """A template, deformed to lie on a scan."""
 
-import warnings
 from pathlib import Path
 from typing import Unpack
 
@@ -9,7 +8,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN
 from shapecorr.correspondence.caveats import DoubtfulRegion
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.inputs import ShapeLike, as_pins, as_shape
@@ -104,7 +103,7 @@ def register(
             f"{target.name} is a mirror image of {shape.name}, so the fitted mesh's faces, which "
             "keep their corners' order, wind the other way. Flip them to turn it outside out."
         )
-        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        warn(message)
     on_scan, textured = np.isfinite(distances), []
     if texture and output:
         textured = write_textured(output, positions, on_scan, scan, target)

@@ -1,6 +1,5 @@
 """A shape as a glTF scene, with all else that its file holds."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence.surface_map import seamless
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.materials.appearance import to_linear
 from shapecorr.formats.meshes.files import mesh_file
 from shapecorr.formats.scenes.attributes import vertex_colors
@@ -43,7 +42,7 @@ def whole_scene(given: ShapeLike, shape: Shape) -> Scene:
             paint_scene(scene, painted(path, layout, paints))
     except InputError as error:
         cause = str(error).partition(". ")[0]
-        warnings.warn(f"{cause}. Its materials are not carried.", ShapecorrWarning, stacklevel=3)
+        warn(f"{cause}. Its materials are not carried.")
         if layout.unwrapped.any():
             paint_scene(scene, layout.unpainted())
     if not has_image and (colors := vertex_colors(path)) is not None:
@@ -58,7 +57,7 @@ def warn_of_flattening(given: ShapeLike, output: Path) -> None:
             lost = file.belongings()
         if lost:
             message = f"{output}: cannot hold the {', '.join(lost)} of {path}. Write a .glb."
-            warnings.warn(message, ShapecorrWarning, stacklevel=4)
+            warn(message)
 
 
 def check_rig(rig: Rig, shape: Shape) -> None:
@@ -76,7 +75,7 @@ def warn_of_strays(scene: Scene, rig: Rig, shape: Shape) -> None:
     for kind, count in cameras_and_lights(scene.root["nodes"]).items():
         if count > kept[kind]:
             message = f"{shape.name}: {kind} that hang from no joint are not carried."
-            warnings.warn(message, ShapecorrWarning, stacklevel=4)
+            warn(message)
 
 
 def cameras_and_lights(nodes: Sequence[Mapping[str, Any]]) -> dict[str, int]:

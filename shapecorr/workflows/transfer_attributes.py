@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.correspondence.pullback import Pullback
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.materials.appearance import GRAY
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike, check_output
@@ -104,7 +103,7 @@ def transfer_attributes(
         message = (
             f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and get no values."
         )
-        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        warn(message)
     if output is not None and output.suffix.lower() == ".glb":
         with schema_errors(b.name):
             _write_scene(output, target, b, values, kinds)
@@ -132,7 +131,7 @@ def _write_scene(
                 piece.primitive["attributes"][key] = rows[piece.vertices, start : start + 4]
     if "skin" in kinds.values():
         message = f"{path}: has the skin weights as plain data. 'transfer rig' brings the skeleton."
-        warnings.warn(message, ShapecorrWarning, stacklevel=3)
+        warn(message)
     scene.write(path, shape.space)
 
 

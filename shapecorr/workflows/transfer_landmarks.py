@@ -1,6 +1,5 @@
 """From a template's landmarks to those of every specimen, with files for statistics."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
@@ -8,7 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.errors import InputError, ShapecorrError, warn
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.output_folder import OutputFolder
@@ -108,11 +107,9 @@ def transfer_landmarks(
     )
     outputs.write_all(dict(zip(COMBINED, contents, strict=True)))
     if left_out := placement.others(paths):
-        warnings.warn(
+        warn(
             f"{files[0]} and the other combined files now leave out {len(left_out)} earlier "
-            f"specimens, such as {left_out[0]}. Run the command on all specimens to include them.",
-            ShapecorrWarning,
-            stacklevel=2,
+            f"specimens, such as {left_out[0]}. Run the command on all specimens to include them."
         )
     if dense and configurations:
         points = {row["target"]: row["points"] for row in rows if not row["error"]}

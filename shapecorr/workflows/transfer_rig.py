@@ -1,12 +1,11 @@
 """One character's rig on another body."""
 
-import warnings
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.scenes.gltf_rig import bind, morph_names, read_rig
@@ -125,4 +124,4 @@ def _warn_of_losses(scene: Scene, shape: Shape, rig: Rig) -> None:
             "animations drive those. Rename them to get the source's too."
         )
     for message in messages:
-        warnings.warn(message, ShapecorrWarning, stacklevel=3)
+        warn(message)

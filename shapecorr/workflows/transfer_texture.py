@@ -1,6 +1,5 @@
 """One shape's texture on another."""
 
-import warnings
 from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from shapecorr.correspondence.surface_map import SurfaceMap
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, held_warnings, warn
 from shapecorr.formats.access import opening
 from shapecorr.formats.materials.appearance import UNPAINTED, Appearance, Layout, Paint
 from shapecorr.formats.meshes.depth_images import Intrinsics
@@ -171,7 +170,7 @@ def _own_look(given: ShapeLike, shape: Shape, layout: Layout) -> Appearance | No
 def _companions(given: ShapeLike, layout: Layout) -> list[Path]:
     """The files that a mesh refers to, which are not to be replaced even if they go unused."""
     if path := mesh_file_of(given):
-        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+        with suppress(InputError), held_warnings():
             return read_paints(path, layout)[1]
     return []
 
@@ -202,4 +201,4 @@ def _write(path: Path, given: ShapeLike, shape: Shape, look: Appearance) -> None
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, ShapecorrWarning, stacklevel=3)
+    warn(message)

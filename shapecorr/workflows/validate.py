@@ -1,13 +1,12 @@
 """On specimens that have landmarks: how far automatic ones would lie from the observer's."""
 
 import json
-import warnings
 from pathlib import Path
 from typing import Unpack
 
 from shapecorr.arrays import FloatArray
 from shapecorr.datasets.folders import companions
-from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.errors import InputError, ShapecorrError, warn
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
@@ -86,7 +85,7 @@ def _landmark_files(folder: Path, meshes: list[Path]) -> dict[Path, Path]:
         )
     if bare := [mesh.name for mesh in meshes if mesh not in found]:
         message = f"{listed(bare)}: left out, for lack of a landmark file of the same stem."
-        warnings.warn(message, ShapecorrWarning, stacklevel=3)
+        warn(message)
     return {mesh: found[mesh] for mesh in meshes if mesh in found}
 
 

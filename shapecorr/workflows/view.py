@@ -1,6 +1,5 @@
 """From two shapes to a page or a picture that shows the map between them."""
 
-import warnings
 from pathlib import Path
 from typing import Unpack
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import MapSummary
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, ShapecorrWarning, held_warnings, warn
 from shapecorr.formats.output import PathLike, check_output, write_whole
 from shapecorr.inputs import ShapeLike, as_pins, as_shape, check_choice
 from shapecorr.matching.given import MapLike
@@ -59,13 +58,12 @@ def view(
     check_output(output, files_named(source, target, map, *options.values()))
     pins = as_pins(options.get("pins")).rows
 
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with held_warnings() as heard:
         mapping = map_between(*shapes, map, **options)
         if map is not None and len(pins):
-            warnings.warn(_IdlePins(), stacklevel=1)
-    heard = [each.message for each in caught]
+            warn(_IdlePins())
     for message in heard:
-        warnings.warn(message, stacklevel=2)
+        warn(message)
     if paint == "confidence" and np.isnan(mapping.confidence).all():
         raise InputError(
             "this map could not be judged, and holds no confidence. Use another paint."

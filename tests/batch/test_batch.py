@@ -1,10 +1,9 @@
 import os
-import warnings
 from pathlib import Path
 
 import pytest
 
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, ShapecorrWarning, warn
 from shapecorr.progress import silent
 from shapecorr.workflows.batch import Batch
 
@@ -18,7 +17,7 @@ def task(path):
         case "breaks":
             raise ZeroDivisionError
         case "warns":
-            warnings.warn("take care", ShapecorrWarning, stacklevel=1)
+            warn("take care")
     path.write_text(str(os.getpid()))
 
 

@@ -1,7 +1,6 @@
 """A user's graph as three tables: features.csv, edges.csv and labels.csv."""
 
 import unicodedata
-import warnings
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.graph_data.labelled_graph import LabelledGraph
 from shapecorr.formats.tables.rows import OPENING_ROWS, Row, Table, all_words, is_number
@@ -84,7 +83,7 @@ def _opened(path: Path, wanted: list[Sequence[str]], required: int) -> Iterator[
                 message = (
                     f"{path}: column {name[:30]!r} is not used. If it is the {meant}, call it so."
                 )
-                warnings.warn(message, ShapecorrWarning, stacklevel=2)
+                warn(message)
 
 
 class _Nodes:
@@ -129,7 +128,7 @@ def _read_features(table: _Sheet) -> tuple[dict[str, int], csr_array]:
         opening = list(islice(table.rows(), OPENING_ROWS))
         if notes := [column for column in columns if all_words(opening, column)]:
             message = f"{FILES[0]}: columns of words are not used. Give features as numbers."
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warn(message)
             columns = [column for column in columns if column not in notes]
     values, places, starts = array("f"), array("i"), array("i", [0])
     width = table.header.width if table.header else 0

@@ -1,13 +1,12 @@
 """3D Slicer's .mrk.json."""
 
 import json
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, Placed, position
 from shapecorr.formats.landmarks.spaces import named_space
 
@@ -45,7 +44,7 @@ def read_markups(lists: Any, name: str) -> Markups:
         ):
             if others:
                 message = f"{name}: holds {len(lists)} lists of points. Only the first is used."
-                warnings.warn(message, ShapecorrWarning, stacklevel=2)
+                warn(message)
         case _:
             raise InputError("has no markups[0].controlPoints. Save a point list from 3D Slicer.")
     labels = [str(entry.get("label") or "") for entry in entries]

@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +26,7 @@ SIGNATURES = {
 }
 LONGEST_SIDE = 16384
 PNG_EFFORT = 3  # of 9; more takes several times as long to save a few percent
+_limit_lifted = threading.Lock()  # a second thread would restore the lifted limit
 
 
 def pixels_of(paint: Paint) -> Pixels:
@@ -65,6 +67,7 @@ def encode_png(pixels: Pixels) -> bytes:
 def open_image(file: BinaryIO, what: str, formats: tuple[str, ...], side: int) -> Image.Image:
     """With at most `side` squared pixels."""
     # Pillow's own limit would refuse the 16K images that photogrammetry makes.
+    _limit_lifted.acquire()
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
         image = Image.open(file, formats=formats)
@@ -78,6 +81,7 @@ def open_image(file: BinaryIO, what: str, formats: tuple[str, ...], side: int) -
         ) from None
     finally:
         Image.MAX_IMAGE_PIXELS = limit
+        _limit_lifted.release()
 
 
 def _with_opacity(pixels: Pixels, other: Pixels) -> Pixels:

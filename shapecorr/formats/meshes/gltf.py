@@ -4,7 +4,6 @@ Our own, because trimesh drops skins, morph targets and animations, and takes as
 a match takes. See tools/check_formats.py.
 """
 
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import warn
 from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint, Wrap, to_srgb
 from shapecorr.formats.meshes.base import COLOR, Attributes, MeshFile, damaged
 from shapecorr.formats.meshes.gltf_document import WIDTHS, Document, Json, schema_errors
@@ -171,7 +170,7 @@ def _paint(document: Document, index: int) -> Paint:
     for kind, (own, reading) in _maps(material).items():
         if own and _uv_source(own) != _uv_source(_placement(material)):
             message = f"the {kind} map of material {index} has UVs of its own, and is not carried."
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warn(message)
         else:
             maps.append((kind, reading._replace(image=_image(document, own)[0] if own else None)))
     paint = paint._replace(maps=tuple(maps))

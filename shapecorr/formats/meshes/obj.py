@@ -1,7 +1,6 @@
 """Wavefront OBJ. Objects, groups and materials all share the file's one list of vertices."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.limits import check_counts
 from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint
 from shapecorr.formats.materials.companions import find_companion
@@ -131,7 +130,7 @@ class ObjFile(MeshFile):
         unknown = [name for name in names if _loose(name) not in (*loosely, *NO_MATERIAL)]
         if libraries and unknown:
             message = f"{libraries[0]}: lacks the material '{unknown[0]}', whose faces are grey."
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warn(message)
         return [defined.get(name) or loosely.get(_loose(name), UNPAINTED) for name in names]
 
     @staticmethod

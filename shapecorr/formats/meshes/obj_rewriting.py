@@ -2,13 +2,12 @@
 
 import codecs
 import re
-import warnings
 from pathlib import Path
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import naming
 from shapecorr.formats.meshes.base import SPACE_TAG, space_comment, with_stand_ins
 from shapecorr.formats.meshes.obj import ObjFile
@@ -61,11 +60,9 @@ class MovableObj:
         normals = _unit(_sums(index, wanted, len(self.normals)))
         astray = wanted.any(axis=1) & ((normals[index] * wanted).sum(axis=1) < STILL_SHARED)
         if astray.any():
-            warnings.warn(
+            warn(
                 f"{self.shape.name}: {len(np.unique(index[astray])):,} of its normals are shared "
-                "by faces that no longer point the same way. Recompute the fitted mesh's normals.",
-                ShapecorrWarning,
-                stacklevel=2,
+                "by faces that no longer point the same way. Recompute the fitted mesh's normals."
             )
         return np.where(normals.any(axis=1, keepdims=True), normals, self.normals)
 

@@ -7,7 +7,6 @@ document has an unknown extension, which may refer to any of them by index.
 
 import json
 import struct
-import warnings
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
@@ -15,7 +14,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.limits import LARGEST_MESH_FILE
 from shapecorr.formats.materials.companions import read_companion
 from shapecorr.formats.materials.images import media_type
@@ -138,7 +137,7 @@ class Editor(Document):
         except InputError as error:
             cause = str(error).partition(". ")[0]
             message = f"{self.name}: {cause}. A GLB that needs it will name it, and not hold it."
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warn(message)
             return
         if kind := media_type(content) or image.get("mimeType"):
             del image["uri"]

@@ -6,7 +6,6 @@ with another, with no renumbering, and what nothing holds any more is not writte
 
 import json
 import struct
-import warnings
 from collections import deque
 from collections.abc import Callable
 from functools import cache, partial
@@ -16,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import warn
 from shapecorr.formats.materials.companions import read_companion
 from shapecorr.formats.meshes.gltf_compression import DRACO, MESHOPT
 from shapecorr.formats.meshes.gltf_document import COMPONENT_TYPES, WIDTHS, Document, Json
@@ -58,7 +57,7 @@ def linked(document: Document, name: str) -> Json:
     dropped = {each for each in used if not each.startswith(KEPT_EXTENSIONS)}
     if lost := sorted(dropped.difference(DECODED_EXTENSIONS)):
         message = f"{name}: the extensions {', '.join(lost)} are not carried."
-        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        warn(message)
     raw = _without_extensions(document.json, dropped)
     entries: dict[str, list[Json]] = {kind: [{} for _ in raw.get(kind, [])] for kind in LINKS}
 

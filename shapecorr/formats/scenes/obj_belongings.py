@@ -3,10 +3,9 @@
 import filecmp
 import os
 import shutil
-import warnings
 from pathlib import Path
 
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import warn
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.meshes.files import mesh_file
 from shapecorr.formats.meshes.mtl import images_of
@@ -44,4 +43,4 @@ def copy_belongings(copies: dict[Path, Path]) -> None:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, ShapecorrWarning, stacklevel=3)
+    warn(message)

@@ -1,6 +1,5 @@
 """Read the UVs and materials of a mesh file that `load` has accepted, triangle for triangle."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import naming
 from shapecorr.formats.materials.appearance import Appearance, Layout, Material, Paint, Pixels
 from shapecorr.formats.materials.images import pixels_of
@@ -63,5 +62,5 @@ def _map(path: Path, kind: str, paint: Paint, decode: Callable[[Paint], Pixels])
         cause = "it holds heights"
     except InputError as error:
         cause = str(error).partition(". ")[0]
-    warnings.warn(f"{path}: a {kind} map is not carried: {cause}.", ShapecorrWarning, stacklevel=2)
+    warn(f"{path}: a {kind} map is not carried: {cause}.")
     return None

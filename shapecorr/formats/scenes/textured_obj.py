@@ -3,14 +3,13 @@
 import hashlib
 import os
 import re
-import warnings
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.errors import ShapecorrWarning
+from shapecorr.errors import warn
 from shapecorr.formats.access import naming, opening
 from shapecorr.formats.materials.appearance import (
     Appearance,
@@ -88,7 +87,7 @@ def _warn_of_wrapping(path: Path, look: Appearance) -> None:
     outside = (np.abs(look.layout.uvs - 0.5) > 0.501).any(axis=(1, 2))
     if any(set(look.materials[s].wrap) != {Wrap.REPEAT} for s in set(look.layout.slots[outside])):
         message = f"{path}: repeats a texture that should clamp or mirror. Write a .glb instead."
-        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        warn(message)
 
 
 def _material_names(names: list[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from array import array
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import check_readable, naming, read_text
 from shapecorr.formats.npz import read_npz
 from shapecorr.formats.tables.rows import (
@@ -75,7 +74,7 @@ def _read_rows(table: Table, path: Path, vertex_count: int | None) -> Named:
         numbers.extend([table.number(row, column) for column in numeric])
     if len(numeric) < width:
         message = f"{path}: columns of words are not carried. Give labels as numbers."
-        warnings.warn(message, ShapecorrWarning, stacklevel=2)
+        warn(message)
 
     headers = [row.headings for row in heading if not row.is_units]
     headers = [cells for cells in headers if len(cells) == width]

@@ -1,11 +1,10 @@
 """Do one task for many files, here or on a cluster, so that a failure costs only its file."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from numbers import Integral
 from pathlib import Path
 
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.progress import Progress
 from shapecorr.workflows.batch.cluster import on_cluster
 from shapecorr.workflows.batch.outcome import Outcome, Task, attempt
@@ -33,7 +32,7 @@ class Batch:
         for outcome in self._outcomes(task, items):
             outcomes[outcome.item] = outcome
             for message in outcome.warnings:
-                warnings.warn(message, ShapecorrWarning, stacklevel=3)
+                warn(message)
             if len(items) > 1:
                 progress(stage, len(outcomes) / len(items), outcome.item.name)
         return outcomes

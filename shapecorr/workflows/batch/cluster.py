@@ -4,14 +4,13 @@ import contextlib
 import pickle
 import threading
 import time
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning, warn
 from shapecorr.geometry.threads import at_most
 from shapecorr.workflows.batch.outcome import Outcome, Task, attempt
 
@@ -68,7 +67,7 @@ def _wait(finished: Any, client: Any, address: str) -> None:
     while not finished.has_ready():
         if not (warned or client.nthreads()):
             message = f"{address}: has no workers. Waiting for 'dask worker' to join it."
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warn(message)
             warned = True
         time.sleep(POLL_SECONDS)
 

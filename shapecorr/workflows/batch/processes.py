@@ -14,7 +14,11 @@ from pathlib import Path
 from shapecorr.errors import ShapecorrError
 from shapecorr.workflows.batch.outcome import Outcome, Task, attempt
 
-THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+THREAD_LIMITS = (
+    "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)  # fmt: skip
+_changing_environment = threading.Lock()
 
 
 def in_processes(task: Task, items: Sequence[Path], workers: int) -> Iterator[Outcome]:
@@ -30,7 +34,7 @@ def in_processes(task: Task, items: Sequence[Path], workers: int) -> Iterator[Ou
             pools.append(pool)
         assert pool is not None
         try:
-            with _threads_for_children(max(1, cores() // workers)):
+            with _changing_environment, _threads_for_children(max(1, cores() // workers)):
                 job = pool.submit(_work, waiting[0], task if fresh else None)
         except BrokenProcessPool:  # it died between two items
             hand_out(None)

@@ -1,7 +1,7 @@
 """The files of a collection, read and matched in as many processes as the user allows."""
 
-import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from shapecorr.correspondence import Correspondence, load_map
-from shapecorr.errors import ShapecorrError, ShapecorrWarning
+from shapecorr.errors import ShapecorrError, held_warnings, warn
 from shapecorr.formats.maps import write_map
 from shapecorr.groupwise.jobs import Job
 from shapecorr.groupwise.rounds import require_enough
@@ -68,9 +68,8 @@ class Fitter:
 
     def __call__(self, path: Path) -> None:
         job = self.jobs[path]
-        with warnings.catch_warnings():
-            if job.earlier or job.neighbor:  # the search has warned of the same flaws in its file
-                warnings.simplefilter("ignore", ShapecorrWarning)
+        # The first search has warned of the same flaws in its file.
+        with held_warnings() if job.earlier or job.neighbor else nullcontext():
             found = self._map(job, self.parts.load(path))
         entries = {each.name: getattr(found, each.name) for each in fields(found)}
         write_map(job.record, entries | {"settings": job.key})
@@ -114,5 +113,5 @@ def warn_of_units(surveys: Mapping[Path, Survey]) -> str:
         "specimens, as if the units were mixed. That leaves the shapes right and the centroid "
         "sizes wrong. Save all in the same units."
     )
-    warnings.warn(message, ShapecorrWarning, stacklevel=4)
+    warn(message)
     return message

@@ -1,14 +1,13 @@
 """Landmarks that were placed once: from wherever that was to the mean, and from there to all."""
 
 import shutil
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, held_warnings, warn
 from shapecorr.formats.landmarks.base import Placed
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
@@ -84,7 +83,7 @@ def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path]) -> Temp
     write_mesh(current, mean.vertices, mean.faces, mean.space)
     best: tuple[float, Template] | None = None
     for path in filter(Path.exists, (kept, *likenesses, current, *group.fits)):
-        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+        with suppress(InputError), held_warnings():
             found = read_template(path, landmarks)
             own = converted(found.file.points, found.file.space, mesh_space(path))
             gap = float(np.nanmedian(np.linalg.norm(found.anchors.points - own, axis=1)))
@@ -120,5 +119,5 @@ def _from_specimen(group: Groupwise, host: Template) -> Anchors:
         problems.append(f"the mean does not reach {listed(far)} on {host.path.name}")
     for problem in problems:
         message = f"{host.landmark_path}: {problem}. Check the result, or place them on {NAME}."
-        warnings.warn(message, ShapecorrWarning, stacklevel=4)
+        warn(message)
     return anchors

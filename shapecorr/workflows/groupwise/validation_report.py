@@ -1,6 +1,5 @@
 """What a validation found, as numbers and as a page."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -150,5 +149,5 @@ def _figure(
 
 
 def _mean_of(rows: FloatArray) -> FloatArray:
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all may be NaN
-        return np.nanmean(rows, axis=0)
+    with np.errstate(invalid="ignore"):  # all may be NaN, of which `nanmean` would warn
+        return np.nansum(rows, axis=0) / np.sum(~np.isnan(rows), axis=0)

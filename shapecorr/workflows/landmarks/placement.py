@@ -1,7 +1,6 @@
 """One specimen: from its mesh to its landmark file, unless an earlier run has made that."""
 
 import hashlib
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import GIVEN, Correspondence
-from shapecorr.errors import InputError, ShapecorrError, ShapecorrWarning
+from shapecorr.errors import InputError, ShapecorrError, warn
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.landmarks.base import Placed, is_present
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
@@ -123,7 +122,7 @@ class Placement:
         if gaps.max() > OFF_THE_SURFACE * record.size:
             name = self.templates[0].file.names[gaps.argmax()]
             message = f"{path}: landmark {name} lies {gaps.max():.3g} off the surface. Check it."
-            warnings.warn(message, ShapecorrWarning, stacklevel=2)
+            warn(message)
         corrected = replace(
             record,
             points=points,

@@ -1,7 +1,6 @@
 """Templates with their landmarks, checked against their surfaces and against each other."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.errors import InputError, ShapecorrWarning
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.landmarks.base import LandmarkFile, is_present, points_in_order
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import HALF_TURN, converted, mesh_space
@@ -51,7 +50,7 @@ def read_templates(
         first = templates[0]
         lacking = listed([first.file.names[index] for index in np.flatnonzero(~placed)])
         message = f"{first.landmark_path}: has no position for {lacking}, so no specimen will."
-        warnings.warn(message, ShapecorrWarning, stacklevel=3)
+        warn(message)
     return templates
 
 
@@ -141,5 +140,5 @@ def _anchored(points: FloatArray, names: list[str], shape: Shape, path: Path) ->
             f"{off} Move it there or mark it as missing, and check the units, and LPS against RAS."
         )
     if gaps[worst] > (NOTICEABLY_OFF + slack) * scale:
-        warnings.warn(f"{off} Its closest point is used.", ShapecorrWarning, stacklevel=5)
+        warn(f"{off} Its closest point is used.")
     return anchors
