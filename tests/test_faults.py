@@ -1,26 +1,22 @@
 """Whenever a run is killed or its disk fills, what it finished stays and nothing is broken."""
 
 import contextlib
-import multiprocessing
-import os
 import random
 import signal
-import sys
 from pathlib import Path
 
 import pytest
-import torch
 from torch.testing import assert_close
 
 import shapecorr
 from shapecorr.formats.output import whole_file, write_whole
 from shapecorr.training import loop
 from tests import shapes
+from tests.faults import kill_at_file_operation, suffers
 
 resource = pytest.importorskip("resource")
 
 QUICK = {"method": "rigid", "refine": False}
-FILE_EVENTS = "open", "os.mkdir", "os.rename", "os.remove", "os.rmdir"
 pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
@@ -30,32 +26,6 @@ def poses(tmp_path, monkeypatch):
     monkeypatch.setenv("SHAPECORR_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1)
     shapes.write_poses("poses", 4, resolution=3)
-
-
-def suffers(fault, job):
-    """Whether `job`, in a copy of this process that `fault` has doomed, fails to finish."""
-
-    def child():
-        torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        fault()
-        job()
-
-    process = multiprocessing.get_context("fork").Process(target=child)
-    process.start()
-    process.join()
-    assert process.exitcode in (0, -signal.SIGKILL, -signal.SIGXFSZ)
-    return process.exitcode != 0
-
-
-def kill_at_file_operation(count):
-    def hook(event, arguments):
-        nonlocal count
-        counts = event in FILE_EVENTS and "out" in Path(str(arguments[0])).parts[-3:]
-        if counts and (count := count - 1) < 0:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    return lambda: sys.addaudithook(hook)
 
 
 def kill_at_byte(size):

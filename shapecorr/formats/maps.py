@@ -9,7 +9,7 @@ import numpy as np
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable, opening
 from shapecorr.formats.npz import read_npz, write_npz
-from shapecorr.formats.output import PathLike, not_ours
+from shapecorr.formats.output import PathLike
 
 FORMAT_VERSION = 2
 MAP_SUFFIXES = (".txt", ".npz")
@@ -39,10 +39,10 @@ def write_map(path: PathLike, entries: Mapping[str, Any]) -> None:
     write_npz(path, {"format_version": FORMAT_VERSION, **entries})
 
 
-def check_is_map(path: Path) -> None:
-    """Refuse to replace a file that is not even a damaged map: those begin with their version."""
-    if (head := opening(path, 64)) and not (head.startswith(b"PK") and b"format_version" in head):
-        raise not_ours(path)
+def is_map(path: Path) -> bool:
+    """Even a damaged one: they all begin with their version."""
+    head = opening(path, 64)
+    return head.startswith(b"PK") and b"format_version.npy" in head
 
 
 def stored_settings(path: PathLike) -> str:

@@ -1,10 +1,11 @@
-"""Output appears whole or not at all, and never replaces an input."""
+"""Write files whole or not at all. The rule for what a command may write is in `output_folder`."""
 
+import errno
 import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, folder: boo
         home = next(place for place in (home, *home.parents) if place.exists())
         # Not by tempfile, which on Windows tries for hours in a folder that it may not write.
         with suppress(FileExistsError):
-            (probe := home / f"{_drafts_name(path)}-probe").mkdir()
+            (probe := home / f"{DRAFTS}probe").mkdir()
         with suppress(OSError):  # another process may be probing too
             probe.rmdir()
         return path
@@ -51,35 +52,72 @@ def not_ours(path: PathLike) -> InputError:
 
 
 @contextmanager
-def whole_file(path: PathLike) -> Iterator[Path]:
-    """Give a temporary path with the same suffix, and move it to `path` if the block succeeds.
-
-    The block may also make a folder there, if `path` is new or an empty folder. Drafts lie in a
-    hidden folder that is named for `path`, so the next write clears what a killed one left.
-    """
-    target = Path(path).resolve()
-    # A folder that is there is filled: Windows replaces none, and it may be a mount or in use.
-    home = target if target.is_dir() else target.parent
-    drafts = home / _drafts_name(target)
-    draft = drafts / f"{uuid.uuid4().hex}{target.suffix}"
+def writing(path: PathLike) -> Iterator[None]:
+    """Explain what goes wrong while the block writes `path`."""
     try:
-        drafts.mkdir(parents=True, exist_ok=True)
-        try:
-            (claim := draft.with_stem(f"{draft.stem}-claim")).touch()
-            yield draft
-            claim.unlink()  # gone if another writer has cleared the drafts meanwhile
-            if home == target:
-                for entry in list(draft.iterdir()):
-                    entry.rename(target / entry.name)
-            else:
-                draft.replace(target)
-        finally:
-            shutil.rmtree(drafts, ignore_errors=True)
+        yield
     except OSError as error:
         raise ShapecorrError(
             f"{path}: could not be written ({error.strerror}). Check the folder's free space, and "
             "that nothing else is writing this file."
         ) from None
+
+
+@contextmanager
+def drafts_for(target: Path, home: Path) -> Iterator[Path]:
+    """An empty, hidden folder in `home`, which is removed after the block.
+
+    It lies in one that is named for `target`, so the next writer clears what a killed one left.
+    """
+    shared = home / _drafts_name(target)
+    try:
+        with writing(target):
+            (own := shared / uuid.uuid4().hex).mkdir(parents=True)
+        yield own
+    finally:
+        shutil.rmtree(shared, ignore_errors=True)
+
+
+@contextmanager
+def whole_file(path: PathLike) -> Iterator[Path]:
+    """Give a temporary path with the same suffix, and move it to `path` if the block succeeds.
+
+    The block may also make a folder there, if `path` is new or an empty folder.
+    """
+    target = Path(path).resolve()
+    # A folder that is there is filled: Windows replaces none, and it may be a mount or in use.
+    home = target if target.is_dir() else target.parent
+    with drafts_for(Path(path), home) as drafts, writing(path):
+        (claim := drafts / "claim").touch()
+        yield (draft := drafts / f"draft{target.suffix}")
+        claim.unlink()  # gone if another writer has cleared the drafts meanwhile
+        if home == target:
+            for entry in list(draft.iterdir()):
+                entry.rename(target / entry.name)
+        else:
+            draft.replace(target)
+
+
+def exchange(drafts: Mapping[Path, Path], stale: Iterable[Path] = ()) -> None:
+    """Move each target's draft into place, and remove the `stale` files.
+
+    All old files have left before a second new one comes, so the two kinds are never seen together.
+    The last target is the first to leave and the last to come: if it is there, all are.
+    """
+    moves = [(draft, target.resolve()) for target, draft in drafts.items()]
+    for draft, target in moves:
+        draft.stat()  # gone if another writer has cleared the drafts meanwhile
+        target.parent.mkdir(parents=True, exist_ok=True)
+    for old in (*(target for _, target in moves[:0:-1]), *stale):
+        old.unlink(missing_ok=True)
+    for draft, target in moves:
+        try:
+            draft.replace(target)
+        except OSError as error:
+            if error.errno != errno.EXDEV:  # a link may lead to another disk
+                raise
+            with whole_file(target) as copy:
+                shutil.copyfile(draft, copy)
 
 
 def _drafts_name(target: Path) -> str:

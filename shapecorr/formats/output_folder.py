@@ -1,78 +1,288 @@
-"""A folder that a command fills with files of its own naming, and that may hold the user's too.
+"""The rule that every command follows for its outputs.
 
-A file there is replaced only if shapecorr wrote exactly what it holds. A ledger in the folder
-lists the digest of every such content.
+1. A name that we chose replaces only a file that we wrote, and that nobody has changed since. A
+   ledger in the folder lists them. No name replaces an input.
+2. All names are checked before any file appears.
+3. A folder never shows files of two runs of a command, even if the process is killed.
+
+A command that fills a folder:
+
+    outputs = OutputFolder(output, inputs, command="compare")
+    outputs.check("summary.json", "difference.ply")  # before the long work
+    ...
+    with outputs:  # the files appear when the block ends, and none does if it fails
+        outputs.write("summary.json", text)
+        write_mesh(outputs.draft("difference.ply"), vertices, faces)
+
+What an earlier run of that command wrote, and this one does not, is removed. A command that goes on
+where it stopped says which files still hold, and shows each new one as it is done:
+
+    with outputs:
+        outputs.keep(*finished_names)
+        for name, content in results:  # workers return bytes, or write to a draft
+            outputs.write(name, content)
+            outputs.publish()
+
+A command that writes one file, and perhaps others beside it:
+
+    outputs = OutputFile(output or DefaultName("scan_fitted.ply"), inputs)
+    ...
+    with outputs:
+        write_mesh(outputs.draft(outputs.name), vertices, faces)
 """
 
 import hashlib
+import json
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any, Self
 
+from shapecorr.errors import warn
 from shapecorr.formats.access import naming
-from shapecorr.formats.output import PathLike, check_output, not_ours, whole_file
-from shapecorr.formats.unlisted_outputs import unlisted_outputs
+from shapecorr.formats.maps import is_map
+from shapecorr.formats.output import (
+    PathLike,
+    check_output,
+    drafts_for,
+    exchange,
+    not_ours,
+    whole_file,
+    writing,
+)
 
 RECORDS = ".shapecorr"  # the folder, inside the output, that lets a run go on
-LEDGER, HEADING = "written.txt", "shapecorr ledger 1: the SHA-256 of each file that it may replace"
+REPLACED = "replaced"  # in it, copies of replaced files that the user may have changed
+
+
+class DefaultName(str):
+    """The path of an output that the command chose, since the user named none."""
 
 
 class OutputFolder:
-    def __init__(self, folder: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-        self.folder = check_output(folder, folder=True)
-        self.written: list[Path] = []
+    """One run's files in a folder that may also hold the user's. Names are relative, with slashes.
+
+    Without a `command`, earlier files are only replaced, and none is removed.
+    """
+
+    def __init__(
+        self, folder: PathLike, inputs: Iterable[PathLike] = (), *, command: str = ""
+    ) -> None:
+        self.folder, self.command = check_output(folder, folder=True), command
+        self.written: list[Path] = []  # published or not
         # Comparing every output with every input would grow as the square of the collection.
         self._inputs = {_identity(path) for path in map(Path, inputs) if path.exists()}
-        self._ledger = self.folder / RECORDS / LEDGER
-        with naming(self.folder):
-            listed = self._ledger.read_text("latin-1") if self._ledger.exists() else ""
-            self._digests = set(re.findall("[0-9a-f]{64}", listed))
-            if not self._digests:
-                self._digests = set(map(_digest, unlisted_outputs(self.folder)))
-        self._unlisted = [] if listed else [HEADING, *sorted(self._digests)]
+        self._ledger = Ledger(self.folder)
+        self._earlier: dict[str, None] = {}
+        self._kept: set[str] = set()
+        self._adopted: dict[str, tuple[str, bool]] = {}
+        self._drafted: dict[str, Path] = {}
+        self._subfolders: list[OutputFolder] = []
+        self._afterwards: list[Callable[[], None]] = []
+        self._drafts: Path | None = None
+        self._subject = self.folder / command  # what its drafts are named for
+        if command:
+            self.retire(*self._ledger.names_of(command))
+
+    @property
+    def has_ledger(self) -> bool:
+        return bool(self._ledger.digests)
+
+    def subfolder(self, name: str, command: str) -> "OutputFolder":
+        """A folder in here with a ledger of its own, whose files are published with these."""
+        inner = OutputFolder(self.folder / name, command=command)
+        inner._inputs = self._inputs
+        self._subfolders.append(inner)
+        return inner
 
     def check(self, *names: str) -> None:
-        """Refuse, before any work is done, what `write` would refuse."""
-        for path in map(self.writable, names):
-            if path.exists() and not self.owns(path):
-                raise not_ours(path)
+        """Refuse now what could not be published. One that then goes unwritten is removed."""
+        for name in names:
+            self._check(name)
+        self.retire(*names)
 
     def writable(self, name: str) -> Path:
-        """For a file that has other evidence of its maker: only an input is refused."""
+        """Refuse only an input, and a place that cannot be written."""
         path = self.folder / name
         return check_output(path, [path] if self._is_input(path) else [])
 
-    def owns(self, path: Path) -> bool:
-        with naming(path):
-            return path.is_file() and not self._is_input(path) and _digest(path) in self._digests
+    def owns(self, name: str) -> bool:
+        """Whether there is such a file, as we wrote it."""
+        with naming(path := self.folder / name):
+            if not path.is_file() or self._is_input(path):
+                return False
+            # Only shapecorr writes its maps, and the library may save one anywhere.
+            if is_map(path):
+                return True
+            digest = _digest(path)
+        return digest in self._ledger.digests or digest == self._adopted.get(name, [None])[0]
+
+    def adopt(self, name: str, *, keep_a_copy: bool = False) -> None:
+        """Count a file as ours, as it is now, on other evidence than the ledger."""
+        if (path := self.folder / name).is_file() and not self.owns(name):
+            with naming(path):
+                self._adopted[name] = _digest(path), keep_a_copy
+
+    def retire(self, *names: str) -> None:
+        """These are removed if they are ours, unless this run writes or keeps them."""
+        # A list of names may come with a folder from elsewhere, and must not reach out of it.
+        inside = (name for name in names if not Path(name).anchor and ".." not in Path(name).parts)
+        self._earlier |= dict.fromkeys(inside)
+
+    def keep(self, *names: str) -> None:
+        """These stay as they are, whoever wrote them."""
+        self._kept.update(names)
+
+    def afterwards(self, action: Callable[[], None]) -> None:
+        """Call `action` once the files have been published."""
+        self._afterwards.append(action)
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self._drafts = stack.enter_context(drafts_for(self._subject, self.folder))
+            for number, inner in enumerate(self._subfolders):
+                inner._drafts = self._drafts / f".{number}"
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        if failure[0] is not None:
+            self._stack.__exit__(*failure)
+            return
+        with self._stack:
+            self.publish()
+
+    def draft(self, name: str) -> Path:
+        """Where to write the file, under its own name, before it is published."""
+        assert self._drafts, "outputs are written inside a with block"
+        if name not in self._drafted:
+            self.written.append(self.folder / name)
+        draft = self._drafted[name] = self._drafts / name
+        with writing(self.folder / name):
+            draft.parent.mkdir(parents=True, exist_ok=True)
+        return draft
 
     def write(self, name: str, content: str | bytes) -> None:
-        self.write_all({name: content})
+        with writing(self.folder / name):
+            self.draft(name).write_bytes(content.encode() if isinstance(content, str) else content)
 
     def write_all(self, contents: Mapping[str, str | bytes]) -> None:
-        """None is moved into place until all are written, so two runs' files are never mixed."""
-        self.check(*contents)
-        with ExitStack() as drafts:
-            digests = []
+        """A whole run's files at once."""
+        with self:
             for name, content in contents.items():
-                data = content.encode() if isinstance(content, str) else content
-                drafts.enter_context(whole_file(self.folder / name)).write_bytes(data)
-                digests.append(hashlib.sha256(data).hexdigest())
-            self._enter(digests)  # first, so that no interruption leaves a file unlisted
-        self.written += [self.folder / name for name in contents]
+                self.write(name, content)
 
-    def _enter(self, digests: list[str]) -> None:
-        lines = self._unlisted + [digest for digest in digests if digest not in self._digests]
-        self._ledger.parent.mkdir(exist_ok=True)
-        with self._ledger.open("a") as ledger:
-            # The leading break ends a line that a full disk has cut short.
-            ledger.write("".join(f"\n{line}" for line in lines))
-        self._digests.update(digests)
-        self._unlisted = []
+    def publish(self) -> None:
+        """Make the folder show what this run has written or kept so far, and no earlier run."""
+        folders = [*self._subfolders, self]
+        for each in folders:
+            for name in each._drafted:
+                each._check(name)
+        stale = [path for each in folders for path in each._stale()]
+        with writing(self.folder):
+            for each in folders:
+                each._record()  # first, so that no interruption leaves a file unlisted
+            moves = {f.folder / name: draft for f in folders for name, draft in f._drafted.items()}
+            exchange(moves, stale)
+        for each in folders:
+            actions, each._afterwards = each._afterwards, []
+            each._drafted, each._earlier, each._adopted = {}, {}, {}
+            for action in actions:
+                action()
+
+    def _check(self, name: str) -> None:
+        if (path := self.writable(name)).exists() and not self.owns(name):
+            raise not_ours(path)
+
+    def _stale(self) -> list[Path]:
+        if not self._earlier:
+            return []
+        # By identity, since a file system may take two spellings for one name.
+        current = (self.folder / name for name in (*self._kept, *self._drafted))
+        staying = {_identity(path) for path in current if path.exists()} | self._inputs
+        stale = []
+        for name in self._earlier:
+            if not (path := self.folder / name).is_file() or _identity(path) in staying:
+                continue
+            if self.owns(name):
+                stale.append(path)
+            else:
+                warn(f"{path}: is no part of this run, and is kept since it has been edited.")
+        return stale
+
+    def _record(self) -> None:
+        for name, (digest, keep_a_copy) in self._adopted.items():
+            if keep_a_copy and name not in self._kept and self.owns(name):
+                with whole_file(self.folder / RECORDS / REPLACED / digest[:8] / name) as copy:
+                    shutil.copyfile(self.folder / name, copy)
+        drafts = {name: path for name, path in self._drafted.items() if self._is_listed(name)}
+        digests = {name: _digest(path) for name, path in drafts.items() if not is_map(path)}
+        adopted = [(name, digest) for name, (digest, _) in self._adopted.items()]
+        self._ledger.enter(self.command, [*adopted, *digests.items()])
+
+    def _is_listed(self, name: str) -> bool:
+        return True
 
     def _is_input(self, path: Path) -> bool:
         return path.exists() and _identity(path) in self._inputs
+
+
+class OutputFile(OutputFolder):
+    """A file and those beside it. Unless it has a `DefaultName`, it replaces any but an input."""
+
+    def __init__(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        self.path = check_output(path, inputs := list(inputs))
+        self.name, self._named = self.path.name, not isinstance(path, DefaultName)
+        super().__init__(self.path.parent, inputs)
+        self._subject = self.path
+        self._check(self.name)
+
+    def _check(self, name: str) -> None:
+        if self._is_listed(name):
+            super()._check(name)
+
+    def _is_listed(self, name: str) -> bool:
+        return not (self._named and name == self.name)
+
+
+class Ledger:
+    """A line for each file that was written: its SHA-256, and since version 2 its maker and name.
+
+    Lines are only added, so commands may share a folder while they run.
+    """
+
+    HEADING = "shapecorr ledger 2: the SHA-256, command and name of each file that it may replace"
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / RECORDS / "written.txt"
+        with naming(self.path):
+            text = self.path.read_text("latin-1") if self.path.exists() else ""
+        self.digests = set(re.findall("(?m)^[0-9a-f]{64}", text))
+        self.commands: dict[str, str] = {}  # by name, the last to write it
+        for entry in re.findall(r"(?m)^[0-9a-f]{64} (\[.*\])$", text):
+            with suppress(ValueError):  # a line that a full disk has cut short
+                command, name = map(str, json.loads(entry))
+                self.commands[name] = command
+
+    def names_of(self, command: str) -> list[str]:
+        return [name for name, maker in self.commands.items() if maker == command]
+
+    def enter(self, command: str, files: Iterable[tuple[str, str]]) -> None:
+        """`files` are names with their digests."""
+        lines = []
+        for name, digest in files:
+            if digest not in self.digests or self.commands.get(name) != command:
+                lines.append(f"{digest} {json.dumps([command, name])}")
+                self.digests.add(digest)
+                self.commands[name] = command
+        if lines:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            heading = [] if self.path.exists() else [self.HEADING]
+            with self.path.open("a") as ledger:
+                # The leading break ends a line that was cut short.
+                ledger.write("".join(f"\n{line}" for line in heading + lines))
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -98,7 +98,8 @@ def atlas(
     require_enough(paths, {}, folder)
     records = records_in(output, folder)
     inputs = [*paths, *files_named(template, landmarks, specimens)]
-    outputs = Outputs(Path(output), inputs)
+    outputs = Outputs(output, inputs, command="atlas")
+    outputs.retire_listed(records / "written.npz")
     outputs.check("mean.ply", "scores.csv", "scores.pdf", "variance.csv", "report.html")
     outputs.check("mean_points.mrk.json", *(f"fitted/{path.stem}.ply" for path in paths))
     if not (isinstance(semilandmarks, Integral) and 0 <= semilandmarks <= MOST_SEMILANDMARKS):
@@ -131,20 +132,22 @@ def atlas(
     asymmetric = asymmetries(group) if bilateral else None
     analysis = analyse(group)
 
-    writing.meshes(outputs, group, analysis)
-    plot = writing.scores(outputs, group, analysis, paths, column, table.columns.get(column))
-    placed, doubtful, errors, files = {}, {}, dict(group.errors), []
-    if source:
-        result = place_on_all(group, meshes, source, Path(output, "landmarks"))
-        placed = {row.target: row.points for row in result.specimens if row.error is None}
-        doubtful = {row.target: row.doubtful for row in result.specimens if row.error is None}
-        errors |= {row.target: row.error for row in result.specimens if row.error is not None}
-        files = result.files
-    points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
-    notes = [meshes.units_warning, writing.configurations(outputs, points, placed)]
-    maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
-    outputs.write("report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps))
-    outputs.remove_stale(records / "written.npz")
+    with outputs:
+        writing.meshes(outputs, group, analysis)
+        plot = writing.scores(outputs, group, analysis, paths, column, table.columns.get(column))
+        placed, doubtful, errors, files = {}, {}, dict(group.errors), []
+        if source:
+            result = place_on_all(group, meshes, source, Path(output, "landmarks"))
+            placed = {row.target: row.points for row in result.specimens if row.error is None}
+            doubtful = {row.target: row.doubtful for row in result.specimens if row.error is None}
+            errors |= {row.target: row.error for row in result.specimens if row.error is not None}
+            files = result.files
+        points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
+        notes = [meshes.units_warning, writing.configurations(outputs, points, placed)]
+        maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
+        outputs.write(
+            "report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps)
+        )
 
     rows = _rows(group, analysis, placed, doubtful)
     return AtlasResult(

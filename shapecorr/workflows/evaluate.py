@@ -111,7 +111,8 @@ def evaluate(
         )
     saved = _saved_maps(folders, pairs, direction, index_base)
     inputs = [*collection.files, *models, *(path for each in saved for path in each.files.values())]
-    outputs = OutputFolder(output, inputs)
+    outputs = OutputFolder(output, inputs, command="evaluate")
+    outputs.retire(*FIGURES)
     outputs.check(*FILES, *(FIGURES if figures else ()))
 
     methods = [None, *models] if with_default or not (models or folders) else [*models]

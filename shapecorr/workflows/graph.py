@@ -79,7 +79,7 @@ def graph(
     _check_amounts(runs, minutes, epochs)
     check_seed(seed)
     output = f"{dataset}-{arch}" if output is None else output
-    outputs = OutputFolder(output, [Path(data) / table for table in FILES])
+    outputs = OutputFolder(output, [Path(data) / table for table in FILES], command="graph")
     outputs.check(*OUTPUTS)
     if not Path(data).is_dir():
         raise InputError(f"{data}: no such folder. Give --data the folder with {dataset}'s files.")

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 from shapecorr.correspondence import MapSummary, load_map
 from shapecorr.datasets.folders import meshes_in
 from shapecorr.errors import InputError, warn
-from shapecorr.formats.maps import MAP_SUFFIXES, check_is_map, map_name, stored_settings, write_map
+from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.inputs import Names
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
@@ -111,7 +112,7 @@ class _MapMaker:
         output = self.folder / map_name(self.matcher.templates[0].name, path)
         if kept := self._kept(output, target):
             return {"output": output, "resumed": True} | kept
-        check_is_map(output)
+        OutputFolder(self.folder).check(output.name)
         (found,) = self.matcher(target)
         write_map(check_output(output), asdict(found) | {"settings": self.settings})
         return {"output": output, "resumed": False} | found.summary()

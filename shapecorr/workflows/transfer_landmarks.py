@@ -10,7 +10,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrError, warn
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
 from shapecorr.formats.output import PathLike, check_output
-from shapecorr.formats.output_folder import OutputFolder
+from shapecorr.formats.output_folder import RECORDS, OutputFolder
 from shapecorr.formats.tables.specimens import read_specimen_table
 from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
@@ -79,7 +79,10 @@ def transfer_landmarks(
     inputs = [*paths, *files_named(map, specimens, *options.values())]
     inputs += [path for each in templates for path in (each.path, each.landmark_path)]
     outputs = OutputFolder(folder, inputs)
-    dense = dense or outputs.owns(folder / MEAN)  # or it would go stale
+    if not outputs.has_ledger and (records := [*folder.glob(f"{RECORDS}/*.npz")]):
+        for name in *COMBINED, *aligned_names(records):
+            outputs.adopt(name, keep_a_copy=True)
+    dense = dense or outputs.owns(MEAN)  # or it would go stale
     placement = Placement(templates, folder, map, options, dense, estimate_missing)
     _check(placement, paths, specimens)
     _check_outputs(outputs, placement, paths)
@@ -105,16 +108,19 @@ def transfer_landmarks(
         combined_csv(first.file.names, configurations),
         _report(placement, [pages[row["target"]] for row in rows]),
     )
-    outputs.write_all(dict(zip(COMBINED, contents, strict=True)))
     if left_out := placement.others(paths):
         warn(
             f"{files[0]} and the other combined files now leave out {len(left_out)} earlier "
             f"specimens, such as {left_out[0]}. Run the command on all specimens to include them."
         )
-    if dense and configurations:
-        points = {row["target"]: row["points"] for row in rows if not row["error"]}
-        in_order = {path: points[path] for path in paths if path in points}
-        files += write_aligned(outputs, first.shape, in_order, placement.record, first.file.curves)
+    with outputs:
+        if dense and configurations:
+            points = {row["target"]: row["points"] for row in rows if not row["error"]}
+            in_order = {path: points[path] for path in paths if path in points}
+            curves = first.file.curves
+            files += write_aligned(outputs, first.shape, in_order, placement.record, curves)
+        for name, content in zip(COMBINED, contents, strict=True):
+            outputs.write(name, content)
     return Landmarked(labels=first.file.names, files=files, specimens=rows)
 
 

@@ -57,7 +57,7 @@ def validate(
     table = SpecimenTable() if specimens is None else read_specimen_table(specimens, meshes)
     files = _landmark_files(Path(folder), meshes)
     inputs = [*files.values(), *files_named(specimens)]
-    outputs = Outputs(Path(output), inputs)
+    outputs = Outputs(output, inputs, command="validate")
     outputs.check("specimens.csv", "landmarks.csv", "summary.json", "report.html")
     labels, observed, errors = _read(files)
     require_enough(observed, errors, folder)
@@ -66,13 +66,16 @@ def validate(
     group.fit()
     trial = cross_validate(group, observed)
     result = summarised(group, trial, labels, errors | group.errors)
-    for name, kind in ("specimens", SpecimenErrors), ("landmarks", LandmarkErrors):
-        columns = list(kind.__annotations__)
-        outputs.table(
-            f"{name}.csv", [columns, *([row[c] for c in columns] for row in result[name])]
+    with outputs:
+        for name, kind in ("specimens", SpecimenErrors), ("landmarks", LandmarkErrors):
+            columns = list(kind.__annotations__)
+            outputs.table(
+                f"{name}.csv", [columns, *([row[c] for c in columns] for row in result[name])]
+            )
+        outputs.write(
+            "summary.json", json.dumps(result, indent=2, default=str, allow_nan=False) + "\n"
         )
-    outputs.write("summary.json", json.dumps(result, indent=2, default=str, allow_nan=False) + "\n")
-    outputs.write("report.html", validation_page(group, trial, result))
+        outputs.write("report.html", validation_page(group, trial, result))
     return result
 
 

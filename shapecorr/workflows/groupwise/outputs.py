@@ -7,7 +7,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.meshes.ply import PlyFile
-from shapecorr.formats.npz import read_npz, write_npz
+from shapecorr.formats.npz import read_npz
 from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text
 from shapecorr.shape import Shape
@@ -26,15 +26,9 @@ class Outputs(OutputFolder):
         faces = like.faces[np.isfinite(vertices[like.faces, 0]).all(axis=1)]
         self.write(name, PlyFile.encode(vertices, faces, space, dict(values)))
 
-    def remove_stale(self, ledger: Path) -> None:
-        """Those that the ledger lists and this run has not written, lest they be analysed."""
-        names = [path.relative_to(self.folder).as_posix() for path in self.written]
-        stale = set(np.ravel((read_npz(ledger) or {}).get("names", []))).difference(names)
-        for path in self.folder.glob("**/*") if stale else ():
-            is_stale = path.relative_to(self.folder).as_posix() in stale
-            if is_stale and self.owns(path):
-                path.unlink()
-        write_npz(ledger, {"names": np.array(names)})
+    def retire_listed(self, listing: Path) -> None:
+        """Before the ledger held names, an atlas listed its files among its records."""
+        self.retire(*map(str, np.ravel((read_npz(listing) or {}).get("names", []))))
 
 
 def _cell(value: Cell) -> str:

@@ -46,7 +46,8 @@ def write_aligned(
         align = alignment(specimen.dense, mean, specimen.mirrored)
         outputs.write(name, _mesh_like(template, align(specimen.dense)))
         records.append(tps_record(target.stem, align(points[target]), curves))
-    outputs.write_all({mean_name: _mesh_like(template, mean), landmark_name: "".join(records)})
+    outputs.write(mean_name, _mesh_like(template, mean))
+    outputs.write(landmark_name, "".join(records))
     return outputs.written[-2:]
 
 
