@@ -46,9 +46,12 @@ class Eigenbasis:
     areas: FloatArray
 
     def coefficients(self, values: ArrayLike) -> FloatArray:
-        """(k,) or (k, d), of (n,) or (n, d) values. `functions @ coefficients` goes back."""
+        """(k,) or (k, d), of (n,) or (n, d) values. `functions @ coefficients` goes back.
+
+        Masked values count as zero.
+        """
         used = self.areas > 0
-        return (self.functions.T * self.areas)[:, used] @ np.asarray(values)[used]
+        return (self.functions.T * self.areas)[:, used] @ np.ma.filled(values, 0)[used]
 
 
 class MoNetInputs(NamedTuple):
@@ -108,7 +111,7 @@ def geodesic_distances(shape: ShapeLike, sources: ArrayLike) -> FloatArray:
         shape: as in `match`.
         sources: vertex numbers, from 0.
     """
-    cleaned, chosen = clean(as_shape(shape, "shape")), np.asarray(sources)
+    cleaned, chosen = clean(as_shape(shape, "shape")), np.ma.filled(sources, -1)
     surface, points = cleaned.surface, cleaned.point_of_vertex
     if chosen.dtype.kind not in "iu" or ((chosen < 0) | (chosen >= len(points))).any():
         raise InputError(

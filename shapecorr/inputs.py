@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import FloatArray, as_floats
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import load
@@ -63,7 +63,7 @@ def as_pins(given: PinsLike) -> PinRows:
     )
     unusable = InputError(f"{name}: must be rows of six finite numbers: ax, ay, az, bx, by, bz.")
     try:
-        rows = np.array([] if rows is None else rows, np.float64, ndmin=2)
+        rows = np.atleast_2d(as_floats([] if rows is None else rows))
     except (TypeError, ValueError):
         raise unusable from None
     if rows.size and (rows.shape[1:] != (6,) or not (np.abs(rows) < 1e100).all()):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.arrays import BoolArray, FloatArray, IntArray, as_floats
 from shapecorr.errors import InputError
 
 
@@ -68,7 +68,7 @@ class Shape:
 
 def _triples(values: ArrayLike, what: str) -> FloatArray:
     try:
-        rows = np.array(values, dtype=np.float64, order="C")
+        rows = as_floats(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be an (n, 3) array of numbers.") from error
     if rows.size == 0:

@@ -127,6 +127,7 @@ class Correspondence:
 
         Floats are interpolated, with NaN for no match. Anything else is taken for labels, which
         are never blended, with -1 for no match, or False, or "". `labels` overrules that guess.
+        A masked array gives one, in which vertices with no match are masked too.
         """
         from shapecorr.correspondence.pullback import Pullback
 
@@ -137,6 +138,8 @@ class Correspondence:
                 f"{len(target.vertices):,} vertices. `pull` takes a row for each vertex of the "
                 "target, and `push` for each of the source."
             )
+        if isinstance(values, np.ma.MaskedArray):
+            return self._pull_masked(values, labels)
         if rows.dtype.kind == "c":
             return self.pull(rows.real, labels=labels) + 1j * self.pull(rows.imag, labels=labels)
         pullback = Pullback(self, target.faces)
@@ -161,6 +164,15 @@ class Correspondence:
 
         ours, theirs = (eigenbasis(end, count=count) for end in self._ends())
         return ours.coefficients(np.nan_to_num(self.pull(theirs.functions)))
+
+    def _pull_masked(self, values: np.ma.MaskedArray, labels: bool | None) -> np.ma.MaskedArray:
+        hidden = np.ma.getmaskarray(values)
+        if values.dtype.kind in ("fc" if labels is None else "" if labels else "biufc"):
+            blended = self.pull(np.where(hidden, np.nan, values.data), labels=False)
+            return np.ma.masked_array(blended, np.isnan(blended))
+        names, numbers = np.unique(values.data, return_inverse=True)
+        chosen = self.pull(np.where(hidden, -1, numbers.reshape(values.shape)))
+        return np.ma.masked_array(names[chosen], chosen < 0)
 
     @cached_property
     def _inverse(self) -> "Correspondence":

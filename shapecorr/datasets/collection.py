@@ -17,14 +17,17 @@ from shapecorr.datasets.folders import (
     split_by_folders,
 )
 from shapecorr.datasets.ground_truth import Annotated, annotate, at_landmarks
+from shapecorr.datasets.index_base import TrueMatches, index_base
 from shapecorr.datasets.listed_pairs import SHAPES_KEPT, ListedPairs, Pair
 from shapecorr.datasets.pair_layouts import find_listed_pairs
 from shapecorr.errors import InputError
-from shapecorr.formats.landmarks.base import LandmarkFile, points_in_order
+from shapecorr.formats.landmarks.base import LandmarkFile
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES, read_landmarks
+from shapecorr.formats.landmarks.pairing import points_in_order
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
+from shapecorr.formats.names import composed
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.indices import read_indices
 from shapecorr.geometry.triangles import edge_keys
@@ -47,6 +50,7 @@ class Collection:
     listed: ListedPairs | None = None  # then the splits hold the pairs' sources
     split_given: bool = False  # by its folders or by the user, and not just by counting
     tested_whole: bool = False  # a benchmark, whose published figures are those of all its shapes
+    stated_base: int | None = None  # the number that labels give the reference's first vertex
 
     @cached_property
     def shape(self) -> Callable[[Path], Shape]:
@@ -138,10 +142,23 @@ class Collection:
     def _annotated(self, path: Path) -> Annotated:
         shape, truth = self.shape(path), self.truth.get(path)
         if not (self.has_landmarks and truth):
-            return annotate(shape, truth)
+            return annotate(shape, truth, self._label_base)
         file = read_landmarks(truth, shape)
         points = points_in_order(file, truth, self._landmarks, self.truth[self.reference_path])
         return at_landmarks(shape, converted(points, file.space, mesh_space(path)), truth)
+
+    @cached_property
+    def _label_base(self) -> int:
+        """Labels count from 0, unless they plainly do not."""
+        if self.stated_base is not None or self.reference_path in self.truth:
+            return int(self.stated_base or 0)
+        reference = self.shape(self.reference_path)
+        labels = (
+            TrueMatches(read_indices(truth)[:, None].astype(float), self.shape(mesh), reference)
+            for mesh, truth in self.truth.items()
+            if truth.suffix.lower() == ".txt"
+        )
+        return index_base(labels) or 0
 
     @cached_property
     def _landmarks(self) -> LandmarkFile:
@@ -180,7 +197,7 @@ def open_collection(
     Args:
         folder: or a list of pairs.
         test, shapes: patterns of names, such as "cat*".
-        truth_base: the number that the truth files of pairs give the first vertex, if known.
+        truth_base: the number that truth files give the first vertex, if known.
     """
     given = Path(folder)
     if not given.exists():
@@ -230,6 +247,7 @@ def open_collection(
         listed,
         split_given,
         tested_whole=not split_given and bool(listed or has_landmarks or test_paths),
+        stated_base=truth_base,
     )
 
 
@@ -304,7 +322,8 @@ def _choose_reference(
         labelled = any(path.suffix.lower() == ".txt" for path in truth.values())
         return unlabelled[0] if labelled and unlabelled else meshes[0]
     for mesh in meshes:
-        if str(wanted) in (mesh.name, mesh.stem) or Path(wanted).resolve() == mesh.resolve():
+        names = map(composed, (mesh.name, mesh.stem))
+        if composed(str(wanted)) in names or Path(wanted).resolve() == mesh.resolve():
             return mesh
     if not Path(wanted).is_file():
         raise InputError(f"{wanted}: is neither a shape of the collection nor a file. Check it.")
@@ -315,7 +334,8 @@ def _matching(meshes: Sequence[Path], patterns: Sequence[str], folder: Path) -> 
     names = shape_names(meshes)
 
     def fits(mesh: Path, pattern: str) -> bool:
-        return any(fnmatchcase(name, pattern) for name in (mesh.stem, mesh.name, names[mesh]))
+        own = map(composed, (mesh.stem, mesh.name, names[mesh]))
+        return any(fnmatchcase(name, composed(pattern)) for name in own)
 
     for pattern in patterns:
         if not any(fits(mesh, pattern) for mesh in meshes):

@@ -7,6 +7,7 @@ from pathlib import Path
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.depth_images import CAMERA_SUFFIX, DEPTH_SUFFIX
 from shapecorr.formats.meshes.files import MESH_SUFFIXES
+from shapecorr.formats.names import composed, folded
 
 SPLIT_FOLDERS = (("shapes_train", "shapes_test"), ("train", "test"))
 MESH_FOLDERS = ("training/registrations", "registrations", "off", "shapes", ".")
@@ -52,11 +53,13 @@ def split_by_folders(folder: Path) -> tuple[list[Path], list[Path], list[Path]]:
 def companions(folder: Path, meshes: Sequence[Path], endings: Sequence[str]) -> dict[Path, Path]:
     """For each mesh that has one, the file named like it with the first of these endings.
 
-    It lies beside the mesh or in `corres`. The endings are in lower case, and fit either.
+    It lies beside the mesh or in `corres`. The endings are in lower case, and fit either. So do
+    the names, unless letter case alone tells two meshes apart.
     """
+    key = folded if len({folded(str(mesh)) for mesh in meshes}) == len(meshes) else composed
     files = {
         home: {
-            (path.name[: -len(ending)], ending): path
+            (key(path.name[: -len(ending)]), ending): path
             for place in (folder / "corres", home.parent / "corres", home)
             for path in files_in(place)
             for ending in endings
@@ -68,7 +71,7 @@ def companions(folder: Path, meshes: Sequence[Path], endings: Sequence[str]) -> 
         mesh: path
         for ending in reversed(endings)
         for mesh in meshes
-        if (path := files[mesh.parent].get((mesh.stem, ending)))
+        if (path := files[mesh.parent].get((key(mesh.stem), ending)))
     }
 
 

@@ -29,13 +29,13 @@ def read_annotated(mesh: Path, truth: Path | None) -> Annotated:
     return annotate(load(mesh), truth)
 
 
-def annotate(shape: Shape, truth: Path | None) -> Annotated:
-    """Without `truth`, vertex i shows point i."""
+def annotate(shape: Shape, truth: Path | None, base: int = 0) -> Annotated:
+    """Without `truth`, vertex i shows point i. Labels count from `base`; a .vts file, from 1."""
     count, name = len(shape.vertices), Path(shape.name).name
     if truth is None:
         return Annotated(shape, np.arange(count), np.arange(count), exhaustive=True)
 
-    numbers = read_indices(truth, base=int(truth.suffix.lower() == ".vts"))
+    numbers = read_indices(truth, base=1 if truth.suffix.lower() == ".vts" else base)
     if truth.suffix.lower() == ".vts":
         wrong = numbers[(numbers < 1) | (numbers > count)]
         if len(wrong):
@@ -50,7 +50,7 @@ def annotate(shape: Shape, truth: Path | None) -> Annotated:
             f"{truth}: has {len(numbers)} rows, but {name} has {count} vertices. "
             "Give one reference vertex for each, or -1."
         )
-    return labelled(shape, numbers)
+    return labelled(shape, numbers - base)
 
 
 def labelled(shape: Shape, labels: IntArray) -> Annotated:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,8 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.datasets.ground_truth import Annotated, annotate, labelled, nearest_vertices
-from shapecorr.errors import InputError, warn
+from shapecorr.datasets.index_base import TrueMatches, index_base
+from shapecorr.errors import InputError
 from shapecorr.formats.ground_truth import POSITIONS, read_true_matches, read_true_positions
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.meshes.files import load
@@ -21,7 +22,7 @@ from shapecorr.shape import Shape
 
 Pair = tuple[Path, Path]
 
-BARYCENTRIC, VERTEX_PAIRS = COUNTING_FROM_ONE = ".baryc_gt", "_ref.txt"
+BARYCENTRIC, TO_REFERENCE = ".baryc_gt", ("_ref.txt", "_ref.vts")  # all count from 1
 SHAPES_KEPT = 24
 REACH = 0.8  # of the mean edge at a vertex: past the middle of its faces, short of its neighbours
 LEAST_MISSING = 0.05  # of the vertices; less is a ragged edge, and makes no part of the other shape
@@ -113,31 +114,35 @@ class ListedPairs:
             found = _at_positions(shape, template, path)
         else:
             base = 1 if _counts_from_one(path) else self._base
-            found = _at_numbers(shape, template, path, base)
+            found = _at_numbers(self._matches(source, target), path, base)
         if len(found.vertices) == 0:
             raise InputError(f"{path}: holds no match. Leave this pair out.")
         return found
 
+    def _matches(self, source: Path, target: Path) -> TrueMatches:
+        numbers = read_true_matches(self.truth[source, target])
+        ours, theirs = self.shape(source), self.shape(target)
+        # CP2P follows the matches with a 0 or 1 for each vertex of the target: its overlap.
+        overlap = numbers[len(ours.vertices) :]
+        if overlap.shape == (len(theirs.vertices), 1) and np.isin(overlap, (0, 1)).all():
+            numbers = numbers[: len(ours.vertices)]
+        return TrueMatches(numbers, ours, theirs)
+
     @cached_property
     def _base(self) -> int:
-        """Publishers differ, but each keeps to one. A 0 or the very last number gives it away."""
         if self.stated_base is not None:
             return int(self.stated_base)
-        for (source, target), path in self.truth.items():
-            if _counts_from_one(path) or path.suffix.lower() == POSITIONS:
-                continue
-            numbers, ends = read_true_matches(path), (self.shape(source), self.shape(target))
-            counts = {
-                1: [len(ends[1].vertices)],
-                2: [len(end.vertices) for end in ends],
-                4: [len(ends[1].faces)],
-            }[numbers.shape[1]]
-            indices = numbers[:, : len(counts)]
-            if (indices == 0).any() != (reaches_the_end := (indices == counts).any()):
-                return int(reaches_the_end)
-        message = f"{path}: the truth files are taken to count from 0. If not, add --truth-base 1."
-        warn(message)
-        return 0
+        unknown = [
+            pair
+            for pair, path in self.truth.items()
+            if not _counts_from_one(path) and path.suffix.lower() != POSITIONS
+        ]
+        if (base := index_base(starmap(self._matches, unknown))) is None:
+            raise InputError(
+                f"{self.truth[unknown[0]]}: does not show whether it counts from 0 or from 1. "
+                "Say which with --truth-base."
+            )
+        return base
 
 
 def _at_positions(source: Shape, target: Shape, truth: Path) -> Annotated:
@@ -151,8 +156,8 @@ def _at_positions(source: Shape, target: Shape, truth: Path) -> Annotated:
     return replace(labelled(source, labels), positions=positions)
 
 
-def _at_numbers(source: Shape, target: Shape, truth: Path, base: int) -> Annotated:
-    numbers = read_true_matches(truth)
+def _at_numbers(matches: TrueMatches, truth: Path, base: int) -> Annotated:
+    numbers, source, target = matches
     if numbers.shape[1] == 2:
         ours = _from_zero(numbers[:, 0], base, "vertex", source, truth)
         theirs = _from_zero(numbers[:, 1], base, "vertex", target, truth)
@@ -179,7 +184,7 @@ def _check_rows(rows: int, source: Shape, truth: Path, no_match: str) -> None:
 
 
 def _counts_from_one(truth: Path) -> bool:
-    return truth.name.lower().endswith(COUNTING_FROM_ONE)
+    return truth.name.lower().endswith((BARYCENTRIC, *TO_REFERENCE))
 
 
 def _counted(annotated: Annotated) -> int:

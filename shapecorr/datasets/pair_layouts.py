@@ -1,16 +1,19 @@
 """The ways in which benchmarks say which shape is to be matched to which."""
 
+import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import dropwhile
 from pathlib import Path
 
 from shapecorr.datasets.folders import WHOLES_FOLDER, companions, files_in, meshes_in, meshes_under
-from shapecorr.datasets.listed_pairs import BARYCENTRIC, VERTEX_PAIRS, ListedPairs, Pair
+from shapecorr.datasets.listed_pairs import BARYCENTRIC, TO_REFERENCE, ListedPairs, Pair
 from shapecorr.errors import InputError
 from shapecorr.formats.access import naming
 from shapecorr.formats.ground_truth import read_pair_list
 from shapecorr.formats.meshes.files import MESH_SUFFIXES
+from shapecorr.formats.names import composed
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.rows import Row
 from shapecorr.inputs import check_choice
@@ -39,36 +42,52 @@ def find_listed_pairs(
     if truth := _in_folders_of_their_own(given):
         return ListedPairs(truth)
     if truth := _to_wholes(given, meshes):
-        return ListedPairs(truth, base, to_wholes=True)
+        return ListedPairs(truth, 1 if base is None else base, to_wholes=True)
     truth = _to_one_reference(given, meshes, reference) or _named_after_pairs(given, meshes)
     return ListedPairs(truth, base) if truth else None
 
 
 def _in_a_list(path: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:
     """Rows of source, target and truth. Without the last, the file is named after the pair."""
-    by_name = {name: mesh for mesh in meshes for name in (mesh.stem, mesh.name)}
-    named = _named_after_pairs(path.parent, meshes)
+    by_name = {composed(name): mesh for mesh in meshes for name in (mesh.stem, mesh.name)}
+    named = cache(lambda: _named_after_pairs(path.parent, meshes))
 
     def file(cell: str) -> Path:
         return path.parent / cell.replace("\\", "/")
 
     def mesh(cell: str) -> Path | None:
         is_mesh = file(cell).suffix.lower() in MESH_SUFFIXES
-        return by_name.get(cell) or (file(cell) if is_mesh else None)
+        return by_name.get(composed(cell)) or (file(cell) if is_mesh else None)
 
     def entry(row: Row) -> tuple[Pair, Path]:
         source, target = mesh(row.at(0)), mesh(row.at(1))
         if not (source and source.is_file() and target and target.is_file()):
             lacking = row.at(1 if source and source.is_file() else 0)
             raise row.error(f"names '{lacking[:80]}', which is no mesh here. Correct it.")
-        truth = file(row.at(2)) if row.at(2) else named.get((source, target))
+        truth = file(row.at(2)) if row.at(2) else named().get((source, target))
         if not (truth and truth.is_file()):
             raise row.error("names no truth file that exists. Give its path in the third column.")
         return (source, target), truth
 
-    rows = dropwhile(lambda row: not any(map(mesh, row.cells[:2])), read_pair_list(path))
+    def is_title(row: Row) -> bool:
+        return not (any(map(mesh, row.cells[:2])) or os.path.isfile(file(row.at(2))))  # noqa: PTH113
+
+    rows, has_header = read_pair_list(path)
+    body = rows if has_header else list(dropwhile(is_title, rows))
+    truth, lines = {}, dict[Pair, int]()
     with naming(path):
-        return dict(map(entry, rows))
+        for row in rows[: len(rows) - len(body)] if body and body[0].width == 2 else ():
+            if row.width == 2:
+                raise row.error(
+                    "names no mesh, so it is a heading or a wrong pair. Correct it, or write the "
+                    "header source,target below it."
+                )
+        for row in body:
+            pair, found = entry(row)
+            if lines.setdefault(pair, row.line) != row.line:
+                raise row.error(f"repeats the pair of line {lines[pair]}. Keep one of the two.")
+            truth[pair] = found
+    return truth
 
 
 def _in_folders_of_their_own(folder: Path) -> dict[Pair, Path]:
@@ -89,12 +108,15 @@ def _in_folders_of_their_own(folder: Path) -> dict[Pair, Path]:
 
 
 def _to_wholes(folder: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:
-    """Parts with a `.baryc_gt` file each, whose names hold that of a whole (Cosmo et al. 2016)."""
-    if not (truth := companions(folder, meshes, [BARYCENTRIC])):
-        return {}
-    _check_complete(meshes, truth)
+    """Parts with a truth file each, whose names hold that of a whole (Cosmo et al. 2016)."""
     homes = (folder, folder.parent, folder.resolve().parent)
     wholes = next(filter(None, (meshes_under(home / WHOLES_FOLDER) for home in homes)), [])
+    # Without wholes, the rows of a .vts file are a template's points and not the part's vertices.
+    if not (
+        truth := companions(folder, meshes, [BARYCENTRIC, ".vts"] if wholes else [BARYCENTRIC])
+    ):
+        return {}
+    _check_complete(meshes, truth)
 
     def whole_of(part: Path) -> Path:
         def is_named(whole: Path) -> bool:
@@ -113,8 +135,8 @@ def _to_wholes(folder: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:
 def _to_one_reference(
     folder: Path, meshes: Sequence[Path], wanted: PathLike | None
 ) -> dict[Pair, Path]:
-    """A `_ref.txt` file for each shape but the reference (Lähner et al. 2016)."""
-    truth, stems = companions(folder, meshes, [VERTEX_PAIRS]), {mesh.stem for mesh in meshes}
+    """A `_ref.txt` or `_ref.vts` file for each shape but the reference (Lähner et al. 2016)."""
+    truth, stems = companions(folder, meshes, TO_REFERENCE), {mesh.stem for mesh in meshes}
     if all(path.stem in stems for path in truth.values()):  # the labels of a mesh called NAME_ref
         return {}
     bare = [mesh for mesh in meshes if mesh not in truth]
@@ -139,8 +161,14 @@ def _named_after_pairs(folder: Path, meshes: Sequence[Path]) -> dict[Pair, Path]
                     continue
                 for cut in re.finditer("_", path.stem):
                     source, target = path.stem[: cut.start()], path.stem[cut.end() :]
-                    if source in ours and target in every:
-                        truth[ours[source], every[target]] = path
+                    if source not in ours or target not in every:
+                        continue
+                    other = truth.setdefault((ours[source], every[target]), path)
+                    if not other.samefile(path):
+                        raise InputError(
+                            f"{path}: is ground truth for the same pair as {other}. Remove one, or "
+                            "name the right one in a list of pairs."
+                        )
     return truth
 
 

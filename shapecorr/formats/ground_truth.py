@@ -55,17 +55,19 @@ def read_true_positions(path: Path) -> FloatArray:
     )
 
 
-def read_pair_list(path: Path) -> list[Row]:
-    """Rows of the `LIST_COLUMNS`, which a header may put in another order. Titles are left in."""
+def read_pair_list(path: Path) -> tuple[list[Row], bool]:
+    """Rows of the `LIST_COLUMNS`, and whether a header named those. If not, titles are left in."""
     table = Table(read_text(path))
     with naming(path):
         rows = list(table)
     for index, header in enumerate(rows):
-        if set(LIST_COLUMNS) <= set(header.names):
-            columns = [header.names.index(name) for name in LIST_COLUMNS]
-            body = (row for row in rows[index + 1 :] if not row.is_comment)
-            return [Row(row.line, [*map(row.at, columns)]) for row in body]
-    return [row for row in rows if not row.is_comment]
+        # The report of `evaluate` has a source and a target too, among many other columns.
+        if set(LIST_COLUMNS[: 2 if header.width <= 3 else 3]) <= set(names := header.names):
+            unnamed = (column for column, name in enumerate(names) if name not in LIST_COLUMNS)
+            columns = [names.index(n) if n in names else next(unnamed, None) for n in LIST_COLUMNS]
+            body = (r for r in rows[index + 1 :] if not r.is_comment and r.cells != header.cells)
+            return [Row(row.line, [*map(row.at, columns)]) for row in body], True
+    return [row for row in rows if not row.is_comment], False
 
 
 def _is_heading(row: Row) -> bool:

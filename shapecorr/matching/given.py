@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from shapecorr.arrays import BoolArray
+from shapecorr.arrays import BoolArray, as_floats
 from shapecorr.correspondence import Correspondence, load_map, of_vertex_map, placed
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
@@ -37,7 +37,7 @@ def read_given(given: MapLike) -> Correspondence:
         "target, from 0, or -1 for no match."
     )
     try:
-        numbers = np.array(given, np.float64)
+        numbers = as_floats(given, masked=-1)
     except (TypeError, ValueError):
         raise unusable from None
     whole = (numbers == np.floor(numbers)) & (numbers >= -1) & (numbers < 2**53)

@@ -8,6 +8,7 @@ from typing import Unpack
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
+from shapecorr.formats.names import folded
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
 from shapecorr.groupwise.analysis import Analysis, analyse
@@ -166,7 +167,7 @@ def _column(table: SpecimenTable, heading: str | None) -> str:
         grouping = (h for h, c in table.columns.items() if 1 < len({*c.values()}) < len(c))
         return next(grouping, next((h for h, cells in table.columns.items() if cells), "side"))
     for known in (headings := [*table.columns, "side"]):
-        if known.casefold() == heading.casefold():
+        if folded(known) == folded(heading):
             return known
     raise InputError(
         f"there is no column '{heading}' to colour by, only {listed(headings, 20)}. "
@@ -176,7 +177,7 @@ def _column(table: SpecimenTable, heading: str | None) -> str:
 
 def _named(name: str, paths: Sequence[Path]) -> Path:
     for path in paths:
-        if name.casefold() in (path.stem.casefold(), path.name.casefold()):
+        if folded(name) in (folded(path.stem), folded(path.name)):
             return path
     raise InputError(f"'{name}' is to be kept, but is not among the specimens. Check the name.")
 

@@ -13,6 +13,7 @@ from shapecorr.errors import InputError, warn
 from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
+from shapecorr.formats.names import folded
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.inputs import Names
@@ -143,7 +144,7 @@ def target_files(
         if not found:
             raise InputError(f"{given}: holds no meshes to match ({', '.join(MESH_SUFFIXES)}).")
         for path in found:
-            other = by_stem.setdefault(path.stem.casefold(), path)
+            other = by_stem.setdefault(folded(path.stem), path)
             if other.resolve() != path.resolve():
                 raise InputError(
                     f"{path}: has the same stem as {other}, so their results would share a name. "

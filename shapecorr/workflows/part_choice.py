@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.files import load
+from shapecorr.formats.names import folded
 from shapecorr.inputs import Names
 from shapecorr.shape import Shape
 
@@ -52,7 +53,7 @@ class PartChoice(NamedTuple):
 
 
 def _fitting(names: Iterable[str], patterns: Names) -> set[str]:
-    pairs = ((n, n.casefold(), each.casefold()) for n in names for each in _listed(patterns))
+    pairs = ((n, folded(n), folded(each)) for n in names for each in _listed(patterns))
     return {name for name, text, rule in pairs if text == rule or fnmatchcase(text, rule)}
 
 

@@ -20,6 +20,7 @@ from shapecorr.formats.scenes.attributes import (
     Attributes,
     attribute_name,
     gathered,
+    holds_colors,
     is_color,
     read_mesh_attributes,
     write_attributes,
@@ -29,6 +30,7 @@ from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.transfer.attachment import borrowing, lenders, loose_parts
+from shapecorr.transfer.masked_arrays import filled, masked_again
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
@@ -90,6 +92,8 @@ def transfer_attributes(
         tables = () if isinstance(data, Mapping) else data
         output = check_output(output, files_named(source, target, map, *tables, *options.values()))
     a, b = as_shape(source, "the source", camera), as_shape(target, "the target", camera)
+    blend = [blend] if isinstance(blend, str) else [*blend]
+    data, masked = _without_masks(data, blend) if isinstance(data, Mapping) else (data, set())
     attributes = _attributes(source, a, data)
     kinds = _kinds(attributes, _chosen(labels, attributes), _chosen(blend, attributes))
 
@@ -110,7 +114,7 @@ def transfer_attributes(
     elif output is not None:
         write_attributes(output, b, values)
     result = Attributed(kinds=kinds, output=output, **coverage(mapping))
-    result["values"] = values
+    result["values"] = values | {name: masked_again(values[name]) for name in masked & {*values}}
     return result
 
 
@@ -133,6 +137,20 @@ def _write_scene(
         message = f"{path}: has the skin weights as plain data. 'transfer rig' brings the skeleton."
         warn(message)
     scene.write(path, shape.space)
+
+
+def _without_masks(
+    data: Mapping[str, ArrayLike], blend: Sequence[str]
+) -> tuple[Mapping[str, ArrayLike], set[str]]:
+    """Plain arrays, and the attributes that had a mask."""
+    fields = {attribute_name(name).lower() for name in blend}
+    plain, masked = dict(data), set()
+    for key, values in data.items():
+        if isinstance(values, np.ma.MaskedArray):
+            masked.add(name := attribute_name(str(key)))
+            color = holds_colors(name, values)
+            plain[key] = filled(values, color=color, blend=name.lower() in fields)
+    return plain, masked
 
 
 def _attributes(

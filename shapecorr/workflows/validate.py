@@ -1,6 +1,7 @@
 """On specimens that have landmarks: how far automatic ones would lie from the observer's."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -8,6 +9,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.datasets.folders import companions
 from shapecorr.errors import InputError, ShapecorrError, warn
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
+from shapecorr.formats.landmarks.pairing import most_typical, points_in_order
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
 from shapecorr.groupwise.cross_validation import cross_validate
@@ -25,7 +27,7 @@ from shapecorr.workflows.groupwise.validation_report import (
     summarised,
     validation_page,
 )
-from shapecorr.workflows.landmarks.templates import Template, listed, read_template
+from shapecorr.workflows.landmarks.templates import listed, read_template
 from shapecorr.workflows.options import MatchOptions
 
 
@@ -95,14 +97,20 @@ def _landmark_files(folder: Path, meshes: list[Path]) -> dict[Path, Path]:
 def _read(
     files: dict[Path, Path],
 ) -> tuple[list[str], dict[Path, FloatArray], dict[Path, ShapecorrError]]:
-    """The labels of the first file that can be read, and all points in their order."""
-    first: Template | None = None
-    observed, errors = {}, {}
+    """The labels that most files have, and all points in their order."""
+    found, observed, errors = {}, {}, {}
     for mesh, path in files.items():
         try:
-            found = read_template(mesh, path, first)
+            template = read_template(mesh, path)
+            found[mesh] = replace(template.file, points=template.anchors.points)
         except ShapecorrError as error:
             errors[mesh] = error
-        else:
-            first, observed[mesh] = first or found, found.anchors.points
-    return first.file.names if first else [], observed, errors
+    if not found:
+        return [], {}, errors
+    typical = most_typical(found)
+    for mesh, file in found.items():
+        try:
+            observed[mesh] = points_in_order(file, files[mesh], found[typical], files[typical])
+        except InputError as error:
+            errors[mesh] = error
+    return found[typical].names, observed, errors

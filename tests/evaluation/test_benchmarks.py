@@ -116,15 +116,81 @@ def test_the_truth_shows_where_it_counts_from(base):
     assert evaluate()["exact"] == 100
 
 
-def test_truth_that_does_not_show_it_is_doubted():
-    inner = piece(SQUARE, (COLUMN > 0) & (COLUMN < 10))
-    write_ply("set/a.ply", *inner.mesh)
-    write_ply("set/b.ply", *SQUARE)
-    save("set/maps/a_b.txt", inner.origin + 1)
-    save("found/a__b.txt", inner.origin)
-    with pytest.warns(shapecorr.ShapecorrWarning, match="--truth-base 1"):
-        assert evaluate()["exact"] == 0
+@pytest.mark.parametrize("base", [0, 1])
+@pytest.mark.parametrize("truth", ["set/maps/a_b.txt", "set/a.txt"])
+@pytest.mark.parametrize("unmatched", [0, 1, 40])
+def test_neighbours_show_the_base_where_no_number_does(truth, base, unmatched):
+    """No file names the first vertex or the last. Counted from 1, a 0 is no match."""
+    source = piece(SQUARE, ~np.isin(WHOLE.origin, SHUFFLED.origin[[0, -1]]))
+    write_ply("set/a.ply", *source.mesh)
+    write_ply("set/b.ply", *SHUFFLED.mesh)
+    save("found/a__b.txt", true := source.onto(SHUFFLED))
+    save(truth, np.where(np.arange(len(true)) < unmatched, -1, true) + base)
+    facts = evaluate(test=["a"], whole_area=1)
+    assert (facts["mean_error"], facts["exact"]) == (0, 100)
+
+
+def test_truth_that_does_not_show_its_base_is_refused():
+    for name in "ab":
+        write_ply(f"set/{name}.ply", *SQUARE)
+    save("set/maps/a_b.txt", [[13, 13], [50, 50], [90, 90]])
+    save("found/a__b.txt", np.where(np.isin(WHOLE.origin, [12, 49, 89]), WHOLE.origin, 0))
+    with pytest.raises(shapecorr.InputError, match="--truth-base"):
+        evaluate()
     assert evaluate(truth_base=1)["exact"] == 100
+
+
+def test_topkids_with_a_column_for_each_shape():
+    write_ply("set/off/kid00.ply", *SQUARE)
+    write_ply("set/off/kid01.ply", *SHUFFLED.mesh)
+    save("set/corres/kid01_ref.vts", SHUFFLED.origin + 1)
+    save("found/kid01__kid00.txt", slid(SHUFFLED, WHOLE))
+    assert evaluate()["mean_error"] == pytest.approx(10)
+
+
+@pytest.mark.parametrize("folder", ["set", "set/cuts"])
+def test_shrec16_with_a_vertex_of_the_whole_for_each_of_a_part(folder):
+    write_ply("set/null/off/cat.ply", *SQUARE)
+    for name, part in ("cuts_cat_shape_1", LEFT), ("cuts_cat_shape_2", RIGHT):
+        write_ply(f"set/cuts/off/{name}.ply", *part.mesh)
+        save(f"set/cuts/corres/{name}.vts", part.origin + 1)
+        save(f"found/{name}__cat.txt", slid(part, WHOLE))
+    facts = evaluate(folder)
+    assert (facts["pairs"], facts["mean_error"]) == (2, pytest.approx(10))
+
+
+def test_cp2p_follows_its_matches_with_the_overlap_of_the_target():
+    for name, ours, other, theirs in ("c-1", LEFT, "c-2", RIGHT), ("c-2", RIGHT, "c-1", LEFT):
+        write_ply(f"set/off/{name}.ply", *ours.mesh)
+        save(f"set/maps/{name}_{other}.map", [*ours.onto(theirs), *(theirs.onto(ours) >= 0)])
+        save(f"found/{name}__{other}.txt", slid(ours, theirs))
+    facts = evaluate(whole_area=1)
+    assert (facts["pairs"], facts["mean_error"], facts["overlap_iou"]) == pytest.approx(
+        (2, 10, 100)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("source,target,truth\nA,B,one.txt\na_1,b_2,one.txt\n", "line 2 names 'A'"),
+        ("A,B,one.txt\na_1,b_2,one.txt\n", "line 1 names 'A'"),
+        ("A,B\na_1,b_2\n", "line 1 names no mesh, so it is a heading or a wrong pair"),
+        ("a_1,b_2,one.txt\na_1.ply,b_2,one.txt\n", "line 2 repeats the pair of line 1"),
+    ],
+)
+def test_no_row_of_a_list_is_dropped(text, cause):
+    two_parts("set/one.txt")
+    Path("set/pairs.csv").write_text(text)
+    with pytest.raises(shapecorr.InputError, match=cause):
+        evaluate()
+
+
+def test_two_truth_files_for_one_pair_are_named():
+    two_parts()
+    save("set/maps/a_1_b_2.map", LEFT.onto(RIGHT))
+    with pytest.raises(shapecorr.InputError, match="for the same pair"):
+        evaluate()
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,7 @@ FILES = {
     "from R": ("a.csv", f'"","X","Y","Z"\n{ROWS}', "", LABELS),
     "tabs": ("a.tsv", "l\tp\ts\n0.5\t-1.5\t2\nNA\tNA\tNA\n1200\t0.25\t6\n", "LPS", [""] * 3),
     "from pandas": ("a.csv", "0,1,2\n0.5,-1.5,2.0\nNA,NA,NA\n1200.0,0.25,6.0", "", [""] * 3),
+    "total": ("a.csv", f"label,x,y,z\n{ROWS}Total,1200.5,-1.25,8\nMean:,600,0,4", "", LABELS),
     "units": ("a.csv", f"label,x,y,z\n,mm,mm,mm\n{ROWS}", "", LABELS),
     "notes": ("a.csv", "label,x,y,z,note\n" + ROWS.replace("\n", ",worn; see 7\n"), "", LABELS),
     "several": (

@@ -33,10 +33,30 @@ def test_headings_may_be_the_users_own_and_specimens_may_lack_a_row(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("stems", "text"),
+    [
+        ("abc", "name,side,paired_with\na,left,b\nb,right,a\nc,,c\n"),
+        ("abc", "paired_with,side,Specimen\nb,left,a\na,right,b\nTotal,2,\n"),
+        ("123", "name,side,scan_order\n1,left,2\n2,right,1\n"),
+        ("123", "id,name,side\n1,2,right\n2,1,left\n"),
+        ("123", ",bone,side\n1,2,right\n2,1,left\n"),
+        ("abc", "name,file,side\nHomo,a.ply,left\nPan,b.ply,right\n"),
+    ],
+)
+def test_the_heading_says_which_column_holds_the_names(stems, text, tmp_path):
+    (tmp_path / "table.csv").write_text(text)
+    meshes = [Path(f"{stem}.ply") for stem in stems]
+    sides = read_specimen_table(tmp_path / "table.csv", meshes).sides
+    assert sides == {meshes[0]: "left", meshes[1]: "right"}
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("name,side\na11,L\nB 2,R\n", "line 2 names 'a11', which is not among .* such as a1"),
         ("bone,mass\nx,1\nB 2,2\ny,3\n", "line 2 names 'x', .* 2 rows do in all"),
+        ("bone,side,twin\na1,L,B 2\nB 2,R,a1\n", "line 2 names one specimen in column 1 and anot"),
+        ("name,side,twin\na1,L,B 2\nB 2,R,a1\nc3,R,c.3\n", "line 4 names 'c3'"),
         ("name,side\nx,L\n", "names none of the specimens"),
         ("a1,L\nB 2,R\n", "line 1 is a specimen, with no header"),
         ("name,side\na1,L\nA1.ply,R\n", "line 3 names a1 again, after line 2"),

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -45,27 +44,6 @@ class LandmarkFile(ABC):
 
 def is_present(points: FloatArray) -> BoolArray:
     return np.all(np.isfinite(points), axis=1)
-
-
-def points_in_order(
-    file: LandmarkFile, path: Path, first: LandmarkFile, first_path: Path
-) -> FloatArray:
-    """(p, 3), the file's points in the order of those of `first`; NaN for those that it lacks.
-
-    Labels decide, unless the two share none: 3D Slicer names points after their list.
-    """
-    ours, theirs = first.names, file.names
-    unlabelled = not any(file.labels)
-    if len(theirs) == len(ours) and (unlabelled or theirs == ours or not {*ours} & {*theirs}):
-        return file.points
-    by_label = dict(zip(theirs, file.points, strict=True))
-    unique = len(by_label) == len(theirs) and len({*ours}) == len(ours)
-    if unique and not unlabelled and by_label.keys() <= {*ours}:
-        return np.array([by_label.get(label, NOWHERE) for label in ours])
-    raise InputError(
-        f"{path}: its {len(theirs)} landmarks are not the {len(ours)} of {first_path}. "
-        "Give both the same labels, each once."
-    )
 
 
 def position(cells: Sequence[str], where: str) -> list[float]:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable, naming, read_text
@@ -43,12 +44,19 @@ def read_landmarks(path: Path, shape: Shape) -> LandmarkFile:
     return landmarks
 
 
+def is_wrap_file(path: Path) -> bool:
+    """Its points name triangles, and so lie exactly on any mesh that has enough of them."""
+    text = read_text(path, MOST_MIB)
+    with naming(path):
+        return _is_json(text, path) and not _is_markups(_parsed(text))
+
+
 def _read(text: str, path: Path, shape: Shape) -> LandmarkFile:
+    if _is_json(text, path):
+        if _is_markups(document := _parsed(text)):
+            return read_markups(document["markups"], str(path))
+        return read_wrap(document if isinstance(document, list | dict) else [document], shape)
     match landmark_suffix(path).lower():
-        case ".mrk.json" | ".json":
-            return _read_json(text, path, shape)
-        case ".txt" if text.lstrip().startswith(("[", "{")):  # Wrap saves JSON under either suffix
-            return _read_json(text, path, shape)
         case ".fcsv":
             return read_fcsv(text)
         case ".tps":
@@ -59,11 +67,18 @@ def _read(text: str, path: Path, shape: Shape) -> LandmarkFile:
             return read_table(text, Path(shape.name).stem)
 
 
-def _read_json(text: str, path: Path, shape: Shape) -> LandmarkFile:
+def _is_json(text: str, path: Path) -> bool:
+    """Wrap saves JSON as .txt too."""
+    suffix = path.suffix.lower()
+    return suffix == ".json" or (suffix == ".txt" and text.lstrip().startswith(("[", "{")))
+
+
+def _is_markups(document: Any) -> bool:
+    return isinstance(document, dict) and "markups" in document
+
+
+def _parsed(text: str) -> Any:
     try:
-        document = json.loads(text)
+        return json.loads(text)
     except (RecursionError, ValueError) as error:
         raise InputError(f"is not whole JSON ({error}). Save it again.") from None
-    if isinstance(document, dict) and "markups" in document:
-        return read_markups(document["markups"], str(path))
-    return read_wrap(document if isinstance(document, list | dict) else [document], shape)

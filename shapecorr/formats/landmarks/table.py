@@ -10,7 +10,15 @@ import numpy as np
 from shapecorr.errors import InputError
 from shapecorr.formats.landmarks.base import NOWHERE, LandmarkFile, Placed, position, written
 from shapecorr.formats.landmarks.spaces import named_space
-from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number, without_pandas_header
+from shapecorr.formats.names import folded
+from shapecorr.formats.tables.rows import (
+    Row,
+    Table,
+    is_blank,
+    is_number,
+    is_summary,
+    without_pandas_header,
+)
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text, from_text, one_line
 
 AXES = {"lps": "LPS", "ras": "RAS", "xyz": ""}
@@ -95,6 +103,7 @@ def read_table(text: str, stem: str) -> LandmarkTable:
     if columns is None:
         rows = without_pandas_header(_without_title(rows))
         columns = _unnamed_columns(rows)
+    rows = [row for row in rows if not is_summary(row.at(columns.label) or row.cells[0])]
     if columns.label is None and rows:
         _refuse_empty_rows(text, (header or rows[0]).line, rows[-1].line)
 
@@ -134,15 +143,15 @@ def _rows(table: Table) -> list[Row]:
 
 
 def _of_one_specimen(rows: list[Row], columns: _Columns, stem: str) -> list[Row]:
-    specimens = {row.at(columns.specimen).casefold() for row in rows} - {""}
+    specimens = {folded(row.at(columns.specimen)) for row in rows} - {""}
     if len(specimens) > 1:
-        own = {name for name in specimens if stem.casefold() in (name, PureWindowsPath(name).stem)}
+        own = {name for name in specimens if folded(stem) in (name, PureWindowsPath(name).stem)}
         if len(own) != 1:
             raise InputError(
                 f"holds {len(specimens)} specimens, and {len(own) or 'none'} of them called "
                 f"{stem}. Give that name to the template's alone."
             )
-        return [row for row in rows if row.at(columns.specimen).casefold() in own]
+        return [row for row in rows if folded(row.at(columns.specimen)) in own]
     labels = [row.at(columns.label) for row in rows]
     count = len(set(labels))
     if 1 < count < len(labels) and labels[count:] == labels[:-count] and len(labels) % count == 0:

@@ -10,6 +10,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.formats.landmarks.base import LandmarkFile, Placed, position, written
+from shapecorr.formats.names import folded
 from shapecorr.formats.tables.rows import is_number, number
 from shapecorr.formats.tables.spreadsheet import one_line
 
@@ -48,7 +49,7 @@ def read_tps(text: str, stem: str) -> Tps:
     records = _records(text)
     if not records:
         raise InputError("has no line LM3=. Start each specimen with LM3= and its number of rows.")
-    own = [record for record in records if _identifier(stem).casefold() in record.names]
+    own = [record for record in records if folded(_identifier(stem)) in record.names]
     if len(records) > 1 and len(own) != 1:
         raise InputError(
             f"holds {len(records)} specimens, and {len(own) or 'none'} of them with ID={stem}. "
@@ -82,7 +83,7 @@ def _records(text: str) -> list[_Record]:
         elif key == "SCALE":
             records[-1].scale = _amount(value, count)
         elif key in ("ID", "IMAGE"):
-            records[-1].names |= {value.casefold(), PureWindowsPath(value).stem.casefold()}
+            records[-1].names |= {folded(value), folded(PureWindowsPath(value).stem)}
         elif not key:
             records[-1].blocks[-1].append(position(line.split(), f"line {count}"))
     return records

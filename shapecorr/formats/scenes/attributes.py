@@ -60,7 +60,7 @@ def gathered(named: Named, origin: str) -> Attributes:
         if len(members) > 1 and name not in found and len({found[m].dtype for m in members}) == 1:
             found[name] = np.column_stack([found.pop(member) for member in members])
     for name in list(found):
-        if re.fullmatch("(?i)colou?rs?|rgba?", name) and found[name].shape[1:] in ((3,), (4,)):
+        if holds_colors(name, found[name]):
             found[COLOR] = _as_bytes(found.pop(name))
             break
     return found
@@ -69,6 +69,11 @@ def gathered(named: Named, origin: str) -> Attributes:
 def attribute_name(name: str) -> str:
     word = re.sub(r"\W+", "_", name).strip("_") or "value"
     return f"data_{word}" if word.lower() in (*COORDINATES, *NORMALS, NO_POSITION) else word
+
+
+def holds_colors(name: str, values: NDArray[Any]) -> bool:
+    """Under any of the names that users give them."""
+    return bool(re.fullmatch("(?i)colou?rs?|rgba?", name)) and values.shape[1:] in ((3,), (4,))
 
 
 def is_color(name: str, values: NDArray[Any]) -> bool:

@@ -22,6 +22,7 @@ COMMENT = re.compile(rf"(?=[#%])(?!{MISSING})")
 _UNIT = re.compile(r"|[-%]|[(\[].*[)\]]|[mcuμµ]?m[23²³]?|deg|rad|[kM]?Pa|HU")
 _THOUSANDS = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")
 
+is_summary = re.compile(r"(?i)((grand ?|sub)?totals?|sum|mean|average):?").fullmatch  # of a label
 is_number = re.compile(NUMBER).fullmatch
 is_blank = re.compile(f"{MISSING}?").fullmatch
 

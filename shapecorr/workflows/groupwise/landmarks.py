@@ -9,10 +9,11 @@ import numpy as np
 
 from shapecorr.errors import InputError, held_warnings, warn
 from shapecorr.formats.landmarks.base import Placed
-from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
+from shapecorr.formats.landmarks.files import is_wrap_file, landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.maps import map_name
 from shapecorr.formats.meshes.writing import write_mesh
+from shapecorr.formats.names import folded
 from shapecorr.formats.output import whole_file, write_whole
 from shapecorr.groupwise.anchoring import between, on_the_fit
 from shapecorr.groupwise.rounds import Groupwise
@@ -29,8 +30,13 @@ NAME = "mean.ply"
 
 def namesake(landmarks: Path, meshes: Sequence[Path]) -> Template | None:
     """The landmarks on the mesh that they are named like, if there is one."""
-    stem = landmarks.name.removesuffix(landmark_suffix(landmarks)).casefold()
-    named = [mesh for mesh in meshes if mesh.stem.casefold() == stem]
+    stem = folded(landmarks.name.removesuffix(landmark_suffix(landmarks)))
+    named = [mesh for mesh in meshes if folded(mesh.stem) == stem]
+    if not named and stem != Path(NAME).stem and is_wrap_file(landmarks):
+        raise InputError(
+            f"{landmarks}: Wrap's points do not show which mesh they were picked on. Name the file "
+            f"like that mesh, such as {meshes[0].stem}{landmarks.suffix} or mean{landmarks.suffix}."
+        )
     return read_template(named[0], landmarks) if named else None
 
 
@@ -82,7 +88,12 @@ def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path]) -> Temp
     kept, current = folder / f"{digest(landmarks)}.ply", folder / "current.ply"
     write_mesh(current, mean.vertices, mean.faces, mean.space)
     best: tuple[float, Template] | None = None
-    for path in filter(Path.exists, (kept, *likenesses, current, *group.fits)):
+    hosts = [*filter(Path.exists, (kept, *likenesses, current, *group.fits))]
+    if is_wrap_file(
+        landmarks
+    ):  # its points lie on any mesh, so only the mean that was shown counts
+        hosts = [next(filter(Path.exists, (kept, likenesses[-1], current)))]
+    for path in hosts:
         with suppress(InputError), held_warnings():
             found = read_template(path, landmarks)
             own = converted(found.file.points, found.file.space, mesh_space(path))

@@ -9,11 +9,14 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, warn
-from shapecorr.formats.landmarks.base import LandmarkFile, is_present, points_in_order
+from shapecorr.formats.landmarks.base import LandmarkFile, is_present
 from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
+from shapecorr.formats.landmarks.pairing import points_in_order
 from shapecorr.formats.landmarks.spaces import HALF_TURN, converted, mesh_space
+from shapecorr.formats.landmarks.wrap import WrapPoints
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import load
+from shapecorr.formats.names import folded
 from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.shape import Shape
@@ -43,7 +46,15 @@ def read_templates(
     templates: list[Template] = []
     for path, landmark_path in _pairs(meshes, landmarks):
         first = templates[0] if templates else None
-        templates.append(read_template(path, landmark_path, first, intrinsics))
+        templates.append(template := read_template(path, landmark_path, first, intrinsics))
+        sharing = next(each for each in templates if each.landmark_path == landmark_path)
+        if isinstance(template.file, WrapPoints) and not np.array_equal(
+            template.shape.faces, sharing.shape.faces
+        ):
+            raise InputError(
+                f"{landmark_path}: Wrap's points name triangles, and {path.name} has other ones "
+                f"than {sharing.path.name}. Give each template the file that was picked on it."
+            )
 
     placed = np.any([is_present(template.anchors.points) for template in templates], axis=0)
     if not placed.all():
@@ -90,7 +101,7 @@ def _namesake(mesh: Path, folder: Path) -> Path:
         path
         for path in sorted(folder.glob("*"))
         if (suffix := landmark_suffix(path))
-        and path.name.removesuffix(suffix).casefold() == mesh.stem.casefold()
+        and folded(path.name.removesuffix(suffix)) == folded(mesh.stem)
     ]
     if len(found) != 1:
         raise InputError(
