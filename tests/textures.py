@@ -13,6 +13,7 @@ from shapecorr import load
 from shapecorr.correspondence import of_vertex_map, placed
 from shapecorr.formats.scenes.scene import Scene
 from shapecorr.formats.scenes.textured_glb import paint_scene
+from shapecorr.formats.scenes.textured_obj import textured_obj
 
 
 def waves(points, frequency=4.0):
@@ -118,3 +119,8 @@ def color_errors(path, color=waves):
     points, colors, areas = seen(path)
     errors = np.abs(colors - color(points)).mean(axis=1) / 255
     return np.average(errors, weights=areas), errors.max()
+
+
+def write_textured_obj(*arguments):
+    for path, content in textured_obj(*arguments).items():
+        path.write_bytes(content)

@@ -45,12 +45,13 @@ def attributes(
 ) -> None:
     """Put the vertex data of SOURCE on TARGET. That is colours, fields, labels and skin weights."""
     with reporting():
+        from shapecorr.formats.output_folder import DefaultName
         from shapecorr.workflows.transfer_attributes import transfer_attributes
 
         facts = transfer_attributes(
             source,
             target,
-            output=output or f"{target.stem}_attributes.ply",
+            output=output or DefaultName(f"{target.stem}_attributes.ply"),
             data=data or (),
             labels=labels or (),
             blend=blend or (),

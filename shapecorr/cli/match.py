@@ -74,17 +74,18 @@ def _match_one(
 ) -> bool:
     with reporting():
         from shapecorr.formats.maps import check_map_suffix, map_name
-        from shapecorr.formats.output import check_output
+        from shapecorr.formats.output_folder import DefaultName, OutputFile
         from shapecorr.workflows.given_map import files_named
         from shapecorr.workflows.match import match
 
-        output = output or Path()
+        path: Path | str = (output := output or Path())
         if output.is_dir() or not output.suffix:
-            output = output / map_name(source, target)
+            path = DefaultName(output := output / map_name(source, target))
         check_map_suffix(output)
-        check_output(output, files_named(source, target, *matching.values()))
+        outputs = OutputFile(path, files_named(source, target, *matching.values()))
         result = match(source, target, **matching)
-        result.save(output)
+        with outputs:
+            result.save(outputs.draft(outputs.name))
     if not result.reliable:
         warn(f"the map is unreliable: {result.reason}")
     facts = {"source": source, "target": target, "output": output} | result.summary()

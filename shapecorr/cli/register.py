@@ -33,12 +33,13 @@ def register(
     """Deform TEMPLATE onto SCAN. It keeps its vertex order, and an OBJ its quads and UVs."""
     suffix = ".obj" if template.suffix.lower() == ".obj" else ".ply"
     with reporting():
+        from shapecorr.formats.output_folder import DefaultName
         from shapecorr.workflows.register import register
 
         facts = register(
             template,
             scan,
-            output=output or f"{scan.stem}_fitted{suffix}",
+            output=output or DefaultName(f"{scan.stem}_fitted{suffix}"),
             texture=texture,
             map=saved_map,
             **matching,

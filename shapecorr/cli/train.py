@@ -14,9 +14,10 @@ def train(
     folder: Annotated[
         Path, Argument(help="Meshes, or a list of pairs. Only --arch pair needs no ground truth.")
     ],
-    output: Annotated[Path, Option("-o", "--output", help="The model file to write.")] = Path(
-        "model.safetensors"
-    ),
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", help="The model file to write. Default: model.safetensors."),
+    ] = None,
     arch: Annotated[
         str | None,
         Option(
@@ -42,11 +43,11 @@ def train(
 ) -> None:
     """Train a network on a collection of shapes."""
     with reporting("Repeat the command with --resume to go on.") as progress:
-        from shapecorr.workflows.train import train
+        from shapecorr.workflows.train import MODEL, train
 
         trained = train(
             folder,
-            output=output,
+            output=output or MODEL,
             arch=arch,
             minutes=minutes,
             steps=steps,
@@ -68,12 +69,12 @@ def train(
         split += [word for pattern in patterns or () for word in (flag, pattern)]
     split += [] if truth_base is None else ["--truth-base", str(truth_base)]
     split += ["--protocol", "held-out"] if trained.protocol == "held-out" else []
-    commands = [["match", *(trained.example or ()), "--model", output]]
+    commands = [["match", *(trained.example or ()), "--model", trained.output]]
     if trained.protocol:
-        commands.append(["evaluate", folder, "--model", output, *split])
+        commands.append(["evaluate", folder, "--model", trained.output, *split])
     error = trained.validation_error
     lines = [
-        f"Wrote {output}: {trained.arch}, {trained.steps} steps on "
+        f"Wrote {trained.output}: {trained.arch}, {trained.steps} steps on "
         f"{len(trained.train_shapes)} shapes in {trained.minutes:.1f} minutes.",
         *([] if error is None else [f"Validation error before refinement: {error:.2f}."]),
         "Next:",

@@ -44,13 +44,6 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, folder: boo
         ) from None
 
 
-def not_ours(path: PathLike) -> InputError:
-    return InputError(
-        f"{path}: is not as shapecorr wrote it, so it is yours and is left as it is. "
-        "Move it away, or choose another output."
-    )
-
-
 @contextmanager
 def writing(path: PathLike) -> Iterator[None]:
     """Explain what goes wrong while the block writes `path`."""

@@ -40,7 +40,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from shapecorr.errors import warn
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import naming
 from shapecorr.formats.maps import is_map
 from shapecorr.formats.output import (
@@ -48,7 +48,6 @@ from shapecorr.formats.output import (
     check_output,
     drafts_for,
     exchange,
-    not_ours,
     whole_file,
     writing,
 )
@@ -194,7 +193,10 @@ class OutputFolder:
 
     def _check(self, name: str) -> None:
         if (path := self.writable(name)).exists() and not self.owns(name):
-            raise not_ours(path)
+            raise InputError(
+                f"{path}: is not as shapecorr wrote it, so it is yours and is left as it is. "
+                "Move it away, or choose another output."
+            )
 
     def _stale(self) -> list[Path]:
         if not self._earlier:
@@ -232,10 +234,12 @@ class OutputFolder:
 class OutputFile(OutputFolder):
     """A file and those beside it. Unless it has a `DefaultName`, it replaces any but an input."""
 
-    def __init__(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    def __init__(
+        self, path: PathLike, inputs: Iterable[PathLike] = (), *, command: str = ""
+    ) -> None:
         self.path = check_output(path, inputs := list(inputs))
         self.name, self._named = self.path.name, not isinstance(path, DefaultName)
-        super().__init__(self.path.parent, inputs)
+        super().__init__(self.path.parent, inputs, command=command and f"{command} {self.name}")
         self._subject = self.path
         self._check(self.name)
 

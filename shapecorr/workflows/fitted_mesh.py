@@ -17,6 +17,7 @@ from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
 from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
 from shapecorr.formats.output import PathLike, write_whole
+from shapecorr.formats.output_folder import DefaultName, OutputFolder
 from shapecorr.formats.scenes.gltf_rig import bind, read_rig
 from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
 from shapecorr.formats.scenes.rig import Rig
@@ -27,7 +28,7 @@ from shapecorr.transfer.local_turns import local_turns
 from shapecorr.transfer.rigging.carrying import deformed_rig
 from shapecorr.workflows.given_map import files_named
 from shapecorr.workflows.scenes import check_rig, warn_of_flattening, warn_of_strays, whole_scene
-from shapecorr.workflows.transfer_texture import checked_files, has_texture, transfer_texture
+from shapecorr.workflows.transfer_texture import check_textured, has_texture, transfer_texture
 
 
 def check_fitted_suffix(output: PathLike) -> None:
@@ -37,8 +38,11 @@ def check_fitted_suffix(output: PathLike) -> None:
 
 def fitted_writer(
     template: ShapeLike, shape: Shape, output: Path, space: str
-) -> Callable[[FloatArray, bool], None]:
-    """Takes the positions, and whether they are mirrored. What could stop it is found now."""
+) -> Callable[[Path, FloatArray, bool], None]:
+    """Takes the draft of `output`, the positions, and whether they are mirrored.
+
+    What could stop it is found now.
+    """
     if output.suffix.lower() == ".glb":
         scene = whole_scene(template, shape)
         with schema_errors(shape.name):
@@ -48,13 +52,13 @@ def fitted_writer(
     warn_of_flattening(template, output)
     suffixes = [path.suffix.lower() for path in files_named(template, output)]
     if suffixes != [".obj", ".obj"] or len(shape.faces) == 0:
-        return lambda positions, _: write_mesh(output, positions, shape.faces, space)
+        return lambda draft, positions, _: write_mesh(draft, positions, shape.faces, space)
     obj = MovableObj(Path(template), shape)
     copies = belongings_to_copy(Path(template), output.parent)
 
-    def write(positions: FloatArray, mirrored: bool) -> None:
+    def write(draft: Path, positions: FloatArray, mirrored: bool) -> None:
         copy_belongings(copies)
-        write_whole(output, obj.moved(positions, mirrored=mirrored, space=space))
+        write_whole(draft, obj.moved(positions, mirrored=mirrored, space=space))
 
     return write
 
@@ -65,6 +69,7 @@ def _write_scene(
     template: Shape,
     path: Path,
     space: str,
+    draft: Path,
     positions: FloatArray,
     mirrored: bool,
 ) -> None:
@@ -81,17 +86,17 @@ def _write_scene(
             for piece in scene.pieces:
                 own = np.eye(3) if turns is None else turns[piece.vertices]
                 piece.move(positions[piece.vertices], own, piece.matrices)
-        scene.write(path, space)
+        scene.write(draft, space)
 
 
 def check_texture(
-    template: Shape, scan: ShapeLike, scan_shape: Shape, output: Path, inputs: list[Path]
+    template: Shape, scan: ShapeLike, scan_shape: Shape, outputs: OutputFolder, name: str
 ) -> None:
     """Find now what could stop `write_textured`."""
     for each in template, scan_shape:
         if not len(each.faces):
             raise InputError(f"{each.name}: is a point cloud, and a texture needs faces.")
-    checked_files(_textured_path(output), 1, inputs)
+    check_textured(outputs, _textured_path(Path(name)).name, 1)
     _require_texture(scan, scan_shape)
 
 
@@ -100,7 +105,9 @@ def write_textured(
 ) -> list[Path]:
     """Bake the scan's texture onto the mesh that was written to `fitted`. Returns the new files."""
     beneath = _map_beneath(load(fitted), positions, on_scan, scan_shape)
-    return transfer_texture(scan, fitted, output=_textured_path(fitted), map=beneath).files
+    return transfer_texture(
+        scan, fitted, output=DefaultName(_textured_path(fitted)), map=beneath
+    ).files
 
 
 def _map_beneath(

@@ -9,7 +9,8 @@ from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN
 from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.errors import InputError, warn
-from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.output_folder import OutputFile
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.matching.given import MapLike
@@ -77,13 +78,14 @@ def register(
     inputs = files_named(template, scan, map, *options.values())
     if output is not None:
         check_fitted_suffix(output)
-        output = check_output(output, inputs)
+    outputs = None if output is None else OutputFile(output, inputs)
+    output = outputs.path if outputs else None
     shape, target = as_shape(template, "the template", camera), as_shape(scan, "the scan", camera)
     chosen = PartChoice.of(options).among(shape, target)
     if texture and output is None:
         raise InputError("a texture needs an output to be written beside.")
-    if texture and output:
-        check_texture(shape, scan, target, output, inputs)
+    if texture and outputs:
+        check_texture(shape, scan, target, outputs, outputs.name)
     write = fitted_writer(template, shape, output, target.space) if output else None
     rest, surface = _cleaned_template(chosen[0]), clean(chosen[1])
     pins = as_pins(options.get("pins"))
@@ -96,8 +98,9 @@ def register(
         rows = np.vstack([rows, face_pins(clean(chosen[0]), surface, mapping, rows)])
     positions, distances, folded = deform(rest, surface, mapping, rows)
 
-    if write:
-        write(positions, mapping.mirrored)
+    if write and outputs:
+        with outputs:
+            write(outputs.draft(outputs.name), positions, mapping.mirrored)
     if mapping.mirrored and len(shape.faces):
         message = (
             f"{target.name} is a mirror image of {shape.name}, so the fitted mesh's faces, which "

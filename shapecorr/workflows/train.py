@@ -16,6 +16,7 @@ from shapecorr.datasets.ground_truth import true_pairs
 from shapecorr.datasets.listed_pairs import Pair
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.output_folder import DefaultName, OutputFile
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import face_areas
 from shapecorr.inputs import check_choice, check_seed
@@ -31,6 +32,7 @@ from shapecorr.training.process_group import ProcessGroup, joined_group
 from shapecorr.training.task import Task
 from shapecorr.training.vertex_task import VertexTask
 
+MODEL = DefaultName("model.safetensors")
 ARCHITECTURES = (*VERTEX_ARCHITECTURES, "multiscale", "pair")
 
 
@@ -54,7 +56,7 @@ class Trained:
 def train(
     folder: PathLike,
     *,
-    output: PathLike = "model.safetensors",
+    output: PathLike = MODEL,
     arch: str | None = None,
     minutes: float | None = None,
     steps: int | None = None,
@@ -107,7 +109,8 @@ def train(
         collection = replace(collection, train=seen, validation=(), test=unseen)
     if not collection.train:
         raise InputError(f"{folder}: every shape is a test shape. Leave some to train on.")
-    output = check_output(output, collection.files)
+    outputs = OutputFile(output, collection.files)
+    output = outputs.path
     checkpoint = check_output(checkpoint_path(output))
 
     run = {"arch": arch, "seed": seed, "collection": _identity(collection)}
@@ -149,7 +152,8 @@ def train(
             "seed": seed,
             "shapes": len(collection.train),
         }
-        save_model(task.model, output)
+        with outputs:
+            save_model(task.model, outputs.draft(outputs.name))
         checkpoint.unlink(missing_ok=True)
     splits = collection.train, collection.validation, collection.test
     test_pairs = collection.pairs_from(collection.test)

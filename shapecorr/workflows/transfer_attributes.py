@@ -14,7 +14,8 @@ from shapecorr.correspondence.pullback import Pullback
 from shapecorr.errors import InputError, warn
 from shapecorr.formats.materials.appearance import GRAY
 from shapecorr.formats.meshes.gltf_document import schema_errors
-from shapecorr.formats.output import PathLike, check_output
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.output_folder import OutputFile
 from shapecorr.formats.scenes.attributes import (
     ATTRIBUTE_SUFFIXES,
     Attributes,
@@ -81,16 +82,16 @@ def transfer_attributes(
         InputError: a file, shape or option cannot be used.
     """
     check_options(options, map)
-    output = None if output is None else Path(output)
     camera = options.get("intrinsics")
     data = [data] if isinstance(data, str | os.PathLike) else data
+    outputs = None
     if output is not None:
-        if output.suffix.lower() not in ATTRIBUTE_SUFFIXES:
+        if Path(output).suffix.lower() not in ATTRIBUTE_SUFFIXES:
             raise InputError(
                 f"{output}: attributes go in a .ply, .glb or .npz. Use one of these suffixes."
             )
         tables = () if isinstance(data, Mapping) else data
-        output = check_output(output, files_named(source, target, map, *tables, *options.values()))
+        outputs = OutputFile(output, files_named(source, target, map, *tables, *options.values()))
     a, b = as_shape(source, "the source", camera), as_shape(target, "the target", camera)
     blend = [blend] if isinstance(blend, str) else [*blend]
     data, masked = _without_masks(data, blend) if isinstance(data, Mapping) else (data, set())
@@ -108,12 +109,13 @@ def transfer_attributes(
             f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and get no values."
         )
         warn(message)
-    if output is not None and output.suffix.lower() == ".glb":
-        with schema_errors(b.name):
-            _write_scene(output, target, b, values, kinds)
-    elif output is not None:
-        write_attributes(output, b, values)
-    result = Attributed(kinds=kinds, output=output, **coverage(mapping))
+    if outputs:
+        with outputs, schema_errors(b.name):
+            if (draft := outputs.draft(outputs.name)).suffix.lower() == ".glb":
+                _write_scene(draft, target, b, values, kinds)
+            else:
+                write_attributes(draft, b, values)
+    result = Attributed(kinds=kinds, output=outputs and outputs.path, **coverage(mapping))
     result["values"] = values | {name: masked_again(values[name]) for name in masked & {*values}}
     return result
 

@@ -8,6 +8,7 @@ import numpy as np
 from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
+from shapecorr.formats.output_folder import DefaultName, OutputFile
 from shapecorr.formats.scenes.gltf_rig import bind, morph_names, read_rig
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene, is_gltf
@@ -19,7 +20,6 @@ from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
 from shapecorr.workflows.scenes import cameras_and_lights, check_rig, whole_scene
-from shapecorr.workflows.transfer_texture import checked_files
 
 MIRRORED = "is matched as a mirror image, on which no animation could play. Match with --mirror no."
 
@@ -57,10 +57,10 @@ def transfer_rig(
     check_options(options, map)
     camera = options.get("intrinsics")
     a, b = as_shape(source, "the source", camera), as_shape(target, "the target", camera)
-    path = Path(output or f"{Path(b.name).stem}_rigged.glb")
+    path = Path(output := output or DefaultName(f"{Path(b.name).stem}_rigged.glb"))
     if path.suffix.lower() != ".glb":
         raise InputError(f"{path}: a rigged mesh is a .glb. Use that suffix.")
-    checked_files(path, 0, files_named(source, target, map, *options.values()), named=bool(output))
+    outputs = OutputFile(output, files_named(source, target, map, *options.values()))
     rig = _skinned_rig(source, a)
     if len(b.faces) == 0:
         raise InputError(f"{b.name}: is a point cloud, and a skin needs faces. Mesh it first.")
@@ -76,10 +76,10 @@ def transfer_rig(
     rig = rig._replace(morphs={name: each for name, each in rig.morphs.items() if each.nnz})
     with schema_errors(a.name):
         rig, borrowed = carried_rig(rig, a, b, mapping)
-    with schema_errors(b.name):
+    with outputs, schema_errors(b.name):
         _warn_of_losses(scene, b, rig)
         bind(scene, b.vertices, rig)
-        scene.write(path, b.space)
+        scene.write(outputs.draft(outputs.name), b.space)
     return Rigged(
         output=path,
         joints=np.compress(rig.skeleton.is_joint, rig.skeleton.names).tolist(),

@@ -9,16 +9,16 @@ import numpy as np
 
 from shapecorr.correspondence.surface_map import SurfaceMap
 from shapecorr.errors import InputError, held_warnings, warn
-from shapecorr.formats.access import opening
 from shapecorr.formats.materials.appearance import UNPAINTED, Appearance, Layout, Paint
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.gltf_document import schema_errors
-from shapecorr.formats.output import PathLike, check_output, not_ours
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.output_folder import DefaultName, OutputFile, OutputFolder
 from shapecorr.formats.scenes.attributes import vertex_colors
 from shapecorr.formats.scenes.scene import is_gltf
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
 from shapecorr.formats.scenes.textured_glb import paint_scene
-from shapecorr.formats.scenes.textured_obj import check_ours, obj_files, write_textured_obj
+from shapecorr.formats.scenes.textured_obj import obj_files, signed_files, textured_obj
 from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import face_areas
 from shapecorr.inputs import ShapeLike, as_shape
@@ -84,7 +84,7 @@ def transfer_texture(
     if not (size is None or (isinstance(size, Integral) and size in SIZES)):
         raise InputError(f"size must be a whole number from {SIZES[0]} to {SIZES[-1]}, not {size}.")
     a, b = _as_mesh(source, "the source", camera), _as_mesh(target, "the target", camera)
-    path = Path(output or f"{Path(b.name).stem}_textured.obj")
+    path = Path(output := output or DefaultName(f"{Path(b.name).stem}_textured.obj"))
     if path.suffix.lower() not in (".obj", ".glb"):
         raise InputError(f"{path}: a textured mesh is an .obj or .glb. Use one of these suffixes.")
 
@@ -103,8 +103,10 @@ def transfer_texture(
     inputs = files_named(source, target, map, *options.values())
     inputs += _companions(source, a_layout) + _companions(target, b_layout)
     image_count = len(look.images) if sheets is None else sheets.max() + 1
-    checked_files(path, image_count, inputs, named=bool(output))
-    copies = checked_files(source_copy, 1, inputs) if source_copy else []
+    outputs = OutputFile(output, inputs, command="transfer texture")
+    check_textured(outputs, path.name, image_count)
+    if source_copy:
+        check_textured(outputs, source_copy.name, 1)
 
     mapping = backward_map(a, b, map, **options)
     onto_source = SurfaceMap(mapping, b, a)
@@ -121,13 +123,13 @@ def transfer_texture(
     if unmatched := np.count_nonzero(mapping.faces[np.unique(b.faces)] < 0):
         _warn(f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and are left grey.")
 
-    files = checked_files(path, len(result.images), inputs, named=True)
-    _write(path, target, b, result)
-    if source_copy:
-        _write(source_copy, source, a, look)
+    with outputs:
+        _write(outputs, path.name, target, b, result)
+        if source_copy:
+            _write(outputs, source_copy.name, source, a, look)
     mode, checker = "carried" if sheets is None else "baked", source_copy is not None
     return Textured(
-        output=path, files=files + copies, mode=mode, checker=checker, **coverage(mapping)
+        output=path, files=outputs.written, mode=mode, checker=checker, **coverage(mapping)
     )
 
 
@@ -175,29 +177,27 @@ def _companions(given: ShapeLike, layout: Layout) -> list[Path]:
     return []
 
 
-def checked_files(
-    path: Path, image_count: int, inputs: list[Path], *, named: bool = False
-) -> list[Path]:
-    """Those of a textured mesh. Of the user's own, only one that they `named` may be replaced."""
-    is_obj = path.suffix.lower() == ".obj"
-    files = obj_files(path, image_count) if is_obj else [path]
-    for file in files:
-        check_output(file, inputs)
-    if is_obj:
-        check_ours(path, image_count, named=named)
-    elif not named and (head := opening(path)) and b'"shapecorr"' not in head:  # its generator
-        raise not_ours(path)
-    return files
+def check_textured(outputs: OutputFolder, name: str, image_count: int) -> None:
+    """Refuse now a textured mesh whose files could not all be written."""
+    path = outputs.folder / name
+    if path.suffix.lower() != ".obj":
+        return outputs.check(name)
+    for file in signed_files(path, image_count):
+        outputs.adopt(file.name, keep_a_copy=file.suffix == ".mtl")
+    outputs.check(*(file.name for file in obj_files(path, image_count)))
 
 
-def _write(path: Path, given: ShapeLike, shape: Shape, look: Appearance) -> None:
-    if path.suffix.lower() == ".obj":
+def _write(
+    outputs: OutputFolder, name: str, given: ShapeLike, shape: Shape, look: Appearance
+) -> None:
+    if (path := outputs.folder / name).suffix.lower() == ".obj":
         warn_of_flattening(given, path)
-        write_textured_obj(path, shape, smooth_normals(shape), look)
+        for file, content in textured_obj(path, shape, smooth_normals(shape), look).items():
+            outputs.write(file.name, content)
     else:
         with schema_errors(shape.name):
             paint_scene(scene := bare_scene(given, shape), look)
-            scene.write(path, shape.space)
+            scene.write(outputs.draft(name), shape.space)
 
 
 def _warn(message: str) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import MapSummary
 from shapecorr.errors import InputError, ShapecorrWarning, held_warnings, warn
-from shapecorr.formats.output import PathLike, check_output, write_whole
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.output_folder import DefaultName, OutputFile
 from shapecorr.inputs import ShapeLike, as_pins, as_shape, check_choice
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.strain import StrainedPins
@@ -52,10 +53,10 @@ def view(
     camera = options.get("intrinsics")
     check_choice("paint", paint, PAINTS)
     shapes = as_shape(source, "source", camera), as_shape(target, "target", camera)
-    output = Path(output or "__".join(Path(shape.name).stem for shape in shapes) + ".html")
-    if output.suffix.lower() not in SUFFIXES:
+    output = output or DefaultName("__".join(Path(shape.name).stem for shape in shapes) + ".html")
+    if (suffix := Path(output).suffix.lower()) not in SUFFIXES:
         raise InputError(f"{output}: name a .html file for a page, or a .png file for a picture.")
-    check_output(output, files_named(source, target, map, *options.values()))
+    outputs = OutputFile(output, files_named(source, target, map, *options.values()))
     pins = as_pins(options.get("pins")).rows
 
     with held_warnings() as heard:
@@ -69,11 +70,11 @@ def view(
             "this map could not be judged, and holds no confidence. Use another paint."
         )
     pair = exhibits(*shapes, mapping)
-    if output.suffix.lower() == ".png":
-        write_whole(output, png_bytes(pair_picture(*pair, paint)))
+    if suffix == ".png":
+        outputs.write_all({outputs.name: png_bytes(pair_picture(*pair, paint))})
     else:
-        write_whole(output, map_page(pair, mapping, paint, _shown(pins, heard)))
-    return Viewed(output=output, **mapping.summary())
+        outputs.write_all({outputs.name: map_page(pair, mapping, paint, _shown(pins, heard))})
+    return Viewed(output=outputs.path, **mapping.summary())
 
 
 class _IdlePins(ShapecorrWarning):

@@ -10,8 +10,7 @@ from shapecorr.formats.materials.appearance import Appearance, Layout, Material
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
 from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.formats.scenes.attributes import write_attributes
-from shapecorr.formats.scenes.textured_obj import write_textured_obj
-from tests.textures import write_textured_glb
+from tests.textures import write_textured_glb, write_textured_obj
 
 TRIANGLE = np.eye(3), np.array([[0, 1, 2]])
 

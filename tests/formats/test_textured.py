@@ -12,10 +12,9 @@ from shapecorr import InputError, ShapecorrWarning, load
 from shapecorr.formats.materials.appearance import Wrap
 from shapecorr.formats.scenes.attributes import gathered, read_mesh_attributes
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
-from shapecorr.formats.scenes.textured_obj import write_textured_obj
 from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.transfer.baking import colors_at
-from tests.textures import write_textured_glb
+from tests.textures import write_textured_glb, write_textured_obj
 
 PIXELS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]], np.uint8)
 UVS = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75]]

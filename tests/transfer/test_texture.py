@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shlex
 from dataclasses import replace
@@ -197,11 +198,17 @@ def test_an_image_that_was_painted_over_is_kept():
     assert "out.png: is not as shapecorr wrote it" in run("a.obj b.obj -o out.obj").stderr
 
 
-def test_the_files_of_the_first_release_are_replaced():
-    Path("out.mtl").write_text(
-        "newmtl a\nillum 1\nKd 1 1 1\nmap_Kd out.png\n\n"
-        "newmtl b\nillum 1\nKd 0.5000 1.0000 0.0000\n"
-    )
+def test_files_that_their_mtl_lists_as_ours_are_replaced():
     Image.new("RGB", (4, 4)).save("out.png")
+    digest = hashlib.sha256(Path("out.png").read_bytes()).hexdigest()[:16]
+    Path("out.mtl").write_text(f"# Written by shapecorr, with the images {digest}\nnewmtl a\n")
     transfer()
     assert color_errors("out.obj")[0] < 0.02
+
+
+def test_an_edited_material_is_kept_and_the_leftovers_of_a_checker_go():
+    transfer(checker=True)
+    transfer()
+    assert not [*Path().glob("out_source*")]
+    Path("out.mtl").write_text(Path("out.mtl").read_text() + "Ns 40\n")
+    assert "out.mtl: is not as shapecorr wrote it" in run("a.obj b.obj -o out.obj").stderr

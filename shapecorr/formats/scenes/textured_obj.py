@@ -1,9 +1,7 @@
-"""Write a textured mesh as an OBJ file with its MTL and PNG files beside it."""
+"""A textured mesh as an OBJ file with its MTL and PNG files beside it."""
 
 import hashlib
-import os
 import re
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -23,13 +21,10 @@ from shapecorr.formats.materials.images import encode_png
 from shapecorr.formats.meshes.base import space_comment, with_stand_ins
 from shapecorr.formats.meshes.mtl import MAPS
 from shapecorr.formats.meshes.words import lines_of
-from shapecorr.formats.output import not_ours, whole_file
 from shapecorr.shape import Shape
 
-# Our MTL files begin so, and go on with the digests of their images: a ledger, as a folder has.
+# Before there was a ledger beside it, an MTL file began so, and went on with its images' digests.
 SIGNATURE = b"# Written by shapecorr, with the images"
-# Those of release 0.1 are known by their whole text.
-UNSIGNED = re.compile(rb"(newmtl \S+\nillum 1\n(Kd 1 1 1\nmap_Kd \S+|Kd( [01]\.\d{4}){3})\n\n?)+")
 LONGEST_MTL = 1 << 20
 
 
@@ -41,25 +36,20 @@ def obj_files(path: Path, image_count: int) -> list[Path]:
     return [path, path.with_name(f"{stem}.mtl"), *images]
 
 
-def check_ours(path: Path, image_count: int, *, named: bool) -> None:
-    """Refuse to replace what shapecorr did not write, except an OBJ that the user has `named`."""
+def signed_files(path: Path, image_count: int) -> list[Path]:
+    """Those of an OBJ's files that its MTL lists as ours."""
     _, library, *images = obj_files(path, image_count)
-    text = opening(library, LONGEST_MTL)
-    signed = text.startswith(SIGNATURE)
-    if text and not (signed or UNSIGNED.fullmatch(text)):
-        raise not_ours(library)
-    for image in filter(Path.is_file, images):
-        with naming(image):
-            mention = _digest(image.read_bytes()) if signed else os.fsencode(image.name)
-        if mention not in text.split():
-            raise not_ours(image)
-    head = b"" if named else opening(path)
-    if head and not (text and b"mtllib %s\n" % os.fsencode(library.name) in head):
-        raise not_ours(path)
+    if not (text := opening(library, LONGEST_MTL)).startswith(SIGNATURE):
+        return []
+    with naming(path):
+        listed = [p for p in images if p.is_file() and _digest(p.read_bytes()) in text.split()]
+    return [library, *listed]
 
 
-def write_textured_obj(path: Path, shape: Shape, normals: FloatArray, look: Appearance) -> None:
-    """Vertices and triangles keep their order. No file appears unless all were written."""
+def textured_obj(
+    path: Path, shape: Shape, normals: FloatArray, look: Appearance
+) -> dict[Path, bytes]:
+    """The content of each of the `obj_files`. Vertices and triangles keep their order."""
     _warn_of_wrapping(path, look)
     files = obj_files(path, len(look.images))
     names = _material_names(look.layout.names)
@@ -72,11 +62,7 @@ def write_textured_obj(path: Path, shape: Shape, normals: FloatArray, look: Appe
         + _faces(shape.faces, corner_uvs, look.layout, names)
     )
     texts = [text.encode(errors="surrogateescape") for text in (obj, _mtl(look, names, files[2:]))]
-    images = [encode_png(image) for image in look.images]
-    texts[1] = b" ".join([SIGNATURE, *map(_digest, images)]) + b"\n" + texts[1]
-    with ExitStack() as stack:
-        for file, content in zip(files, texts + images, strict=True):
-            stack.enter_context(whole_file(file)).write_bytes(content)
+    return dict(zip(files, [*texts, *map(encode_png, look.images)], strict=True))
 
 
 def _digest(content: bytes) -> bytes:
