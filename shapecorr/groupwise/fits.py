@@ -9,8 +9,6 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import load_map
 from shapecorr.groupwise.jobs import Job
-from shapecorr.matching.starts.pair.start import PairStart
-from shapecorr.matching.starts.rigid import RigidStart
 from shapecorr.statistics.mean_surface import MeanSurface
 
 RELIABLE, FRAGMENT, UNRELIABLE, OUTLIER, FAILED = VERDICTS = (
@@ -49,8 +47,8 @@ class Fit:
             verdict, reason = FRAGMENT, f"it matches only {coverage:.0%} of the mean's surface."
         strain = reference.strain(aligned) / (1 - share) if share < 1 else np.nan
         sketch = aligned[reference.samples[:SKETCH]]
-        is_rigid = found.method == RigidStart.name or (
-            found.method == PairStart.name and reference.bend(aligned) < RIGID_BEND
+        is_rigid = found.method == "rigid" or (
+            found.method == "pair" and reference.bend(aligned) < RIGID_BEND
         )
         how = found.mirrored, found.method, is_rigid
         return cls(job, *how, coverage, strain, sketch, verdict, reason)

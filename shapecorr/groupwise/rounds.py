@@ -21,7 +21,6 @@ from shapecorr.groupwise.survey import (
     seed_among,
     seed_mesh,
 )
-from shapecorr.matching.starts.rigid import RigidStart
 from shapecorr.shape import Shape
 from shapecorr.statistics.mean_surface import MeanSurface
 from shapecorr.statistics.procrustes import mean_shape
@@ -148,7 +147,7 @@ class Groupwise:
 
     def _needs_a_search(self, path: Path) -> bool:
         """Only the pose search tries both sides, so no other start settles a specimen's."""
-        unposed = self.is_rigid and self.fits[path].method != RigidStart.name
+        unposed = self.is_rigid and self.fits[path].method != "rigid"
         return unposed or self._is_suspect(path, SEARCH_AGAIN)
 
     def _retry(self) -> None:

@@ -4,7 +4,8 @@ from shapecorr.matching.filters.zoomout import zoomout
 from shapecorr.matching.fit.refiners import coarse_to_fine, polish
 from shapecorr.matching.plan import default_starts
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.sample_map import Overlap, SampleMap
+from shapecorr.matching.search import Search, Step
 from shapecorr.matching.stages import (
     Assessment,
     Detail,
@@ -23,11 +24,14 @@ __all__ = [
     "Errors",
     "FeatureStart",
     "Hints",
+    "Overlap",
     "Prepared",
     "Proposal",
     "Refiner",
     "SampleMap",
+    "Search",
     "Start",
+    "Step",
     "Verdict",
     "coarse_to_fine",
     "default_starts",

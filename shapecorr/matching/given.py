@@ -88,4 +88,4 @@ def on_samples(given: MapLike, source: Prepared, target: Prepared) -> SampleMap:
     standoff[lost] = gaps[:, :1]
     theirs = np.hstack([target.oriented(NORMAL_WEIGHT), intrinsic, 0 * standoff])
     mapping = map_by_places(source, target, np.hstack([ours, standoff]), theirs)
-    return replace(mapping, guides=None, vertex_map=found.vertex_map)
+    return replace(mapping, embedding=None, vertex_map=found.vertex_map)

@@ -18,13 +18,12 @@ from shapecorr.matching.filters.product_manifold import FILTERS
 from shapecorr.matching.filters.zoomout import zoomout
 from shapecorr.matching.given import MapLike, as_map, on_samples
 from shapecorr.matching.pins import place_pins
-from shapecorr.matching.plan import FORMER_NAMES, WITH_A_MODEL, default_starts
+from shapecorr.matching.plan import WITH_A_MODEL, default_starts
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.quality.evidence import drift, measured
 from shapecorr.matching.quality.selection import Candidate, winner_among
 from shapecorr.matching.quality.verdict import LogisticVerdict
 from shapecorr.matching.result import as_correspondence, judged
-from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.search import Search, Step, run
 from shapecorr.matching.stages import MIRROR_CHOICES, Detail, Hints, Refiner, Start, Verdict
 from shapecorr.matching.strain import warn_of_strain
 from shapecorr.models.pair.shipped import pair_network
@@ -64,15 +63,15 @@ class Matcher:
         if isinstance(refine, str):
             check_choice("filter", refine, [*FILTERS, *REFINERS])
             filter_name, refine = refine if refine in FILTERS else None, REFINERS.get(refine, True)
-        self.refiners = [refine] if callable(refine) else None
         if starts is None:
             starts = default_starts(model=model, filter_name=filter_name, device=device, seed=seed)
         elif model is not None or filter_name:
             raise InputError("a model or filter is part of a start. Give it to default_starts.")
         self.method, self.refine = method, bool(refine)
-        self.starts = _named(
-            starts, WITH_A_MODEL if model is not None and method == "auto" else method
-        )
+        steps = [each if isinstance(each, Step) else Step(each.name, each) for each in starts]
+        steps = _named(steps, WITH_A_MODEL if model is not None and method == "auto" else method)
+        self.refiner = refine if callable(refine) else None
+        self.starts = [replace(each, fit=self.refiner or each.fit) for each in steps]
         self.verdict = verdict or LogisticVerdict.load()
         self.detail = detail or ()
         self._usual_detail: list[Detail] = []
@@ -135,7 +134,7 @@ class Matcher:
             if hints.pins is not None and result.reliable:
                 warn_of_strain(best.mapping, hints.pins)
             usual = (*best.proposal.detail, *self._usual_detail)
-            for stage in (*(usual if hints.refine and not self.refiners else ()), *self.detail):
+            for stage in (*(usual if hints.refine and not self.refiner else ()), *self.detail):
                 result = stage(result, best.mapping, hints)
         return result
 
@@ -151,19 +150,7 @@ class Matcher:
 
     def candidates(self, source: Prepared, target: Prepared, hints: Hints) -> list[Candidate]:
         """The starts' maps, refined and assessed. Only method "all" goes on after a good one."""
-        found: list[Candidate] = []
-        for start in self.starts:
-            for proposal in start(source, target, hints):
-                chosen = replace(proposal, refiners=self.refiners or proposal.refiners)
-                for mapping in map(SampleMap.completed, chosen.refined(hints)):
-                    evidence = {**measured(mapping), **drift(mapping, proposal.maps)}
-                    evidence |= {**proposal.evidence, **proposal.review(mapping)}
-                    assessment = self.verdict(mapping, evidence, hints)
-                    found.append(Candidate(start.name, proposal, mapping, evidence, assessment))
-                good = (each.assessment.cost < proposal.good_enough for each in found)
-                if self.method != "all" and any(good):
-                    return found
-        return found
+        return run(self.starts, Search(source, target, hints), self.verdict)
 
     def _pair(self, *ends: Prepared | ShapeLike) -> tuple[Prepared, Prepared]:
         source, target = (
@@ -180,16 +167,15 @@ class Matcher:
         return prepared
 
 
-def _named(starts: Sequence[Start], method: str) -> list[Start]:
-    known = dict.fromkeys(start.name.lower() for start in starts)
+def _named(steps: list[Step], method: str) -> list[Step]:
+    if method == "auto":
+        return steps
+    if method == "all":
+        return [replace(step, stops=lambda _: False) for step in steps]
+    known = dict.fromkeys(step.name.lower() for step in steps)
     names = [name.strip().lower() for name in str(method).split(",")]
-    if method in ("auto", "all"):
-        return list(starts)
-    names = [
-        n for name in names for n in ([name] if name in known else FORMER_NAMES.get(name, [name]))
-    ]
     if unknown := [name for name in names if name not in known]:
         raise InputError(
             f"method '{unknown[0]}' is unknown. Choose auto, all, or some of: {', '.join(known)}."
         )
-    return [start for start in starts if start.name.lower() in names]
+    return [step for step in steps if step.name.lower() in names]

@@ -9,7 +9,7 @@ from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.triangles import sum_by
 from shapecorr.matching.prepared import SAMPLES, SPACING
-from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.sample_map import Overlap, SampleMap
 
 ASTRAY, FAR = 1.5, 4.0  # round trips, in spacings of the coarser shape's samples
 ASKEW = 0.3  # the cosine between normals
@@ -39,7 +39,7 @@ def with_overlap(mapping: SampleMap, normals: FloatArray) -> SampleMap:
         np.vecdot(normals, mapping.target.normals[mapping.forward]),
         np.vecdot(normals[mapping.backward], mapping.target.normals),
     )
-    ways = mapping, replace(mapping, moved=None).reversed()
+    ways = mapping, mapping.inverse
     both = [_strays(*each) for each in zip(ways, cosines, strict=True)]
     if both[mapping.scale > 1].limb.any():  # the smaller shape's has moved, and is not missing
         both = [each._replace(large=each.large & ~each.limb) for each in both]
@@ -48,21 +48,21 @@ def with_overlap(mapping: SampleMap, normals: FloatArray) -> SampleMap:
         for way, own, other in zip(ways, both, both[::-1], strict=True)
     )
     if not (ours.any() or theirs.any()) or max(ours.sum(), theirs.sum()) > SAMPLES - FEWEST:
-        return replace(mapping, source_lacks=False, target_lacks=False, overlap=None)
+        return replace(mapping, overlap=Overlap())
     shares = float(mapping.target.areas @ theirs), float(mapping.source.areas @ ours)
     lacks = [share >= min(CAP, max(shares)) for share in shares]
-    return replace(mapping, source_lacks=lacks[0], target_lacks=lacks[1], overlap=(~ours, ~theirs))
+    return replace(mapping, overlap=Overlap(lacks[0], lacks[1], (~ours, ~theirs)))
 
 
 def inner(mapping: SampleMap) -> SampleMap:
     """Less the boundary of the overlap, where nearest pairs all point one way."""
-    if mapping.overlap is None:
+    if mapping.overlap.masks is None:
         return mapping
-    ends = zip((mapping.source, mapping.target), mapping.overlap, strict=True)
+    ends = zip((mapping.source, mapping.target), mapping.overlap.masks, strict=True)
     ours, theirs = (np.all(shared[shape.neighbors], axis=1) for shape, shared in ends)
     if min(ours.sum(), theirs.sum()) < FEWEST:
         return mapping
-    return replace(mapping, overlap=(ours, theirs))
+    return mapping.within(ours, theirs)
 
 
 def _strays(way: SampleMap, cosines: FloatArray) -> _Strays:
@@ -88,5 +88,5 @@ def trimmed_to_the_edges(mapping: SampleMap) -> SampleMap:
         beyond = way.target.boundary[way.forward] & (misses > 0.5)
         return (way.shared[0] & ~beyond)[way.source.neighbors].mean(axis=1) > 0.5
 
-    ours, theirs = overlap(mapping), overlap(replace(mapping, moved=None).reversed())
-    return replace(mapping, overlap=(ours, theirs)) if ours.any() and theirs.any() else mapping
+    ours, theirs = overlap(mapping), overlap(mapping.inverse)
+    return mapping.within(ours, theirs) if ours.any() and theirs.any() else mapping

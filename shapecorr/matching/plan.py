@@ -1,33 +1,112 @@
-"""The starts that `match` tries."""
+"""The plan: which starts are tried, in what order, and when the search may stop.
 
+Its rows run from the top. Each that applies proposes rough maps, `fit/presets.py` says how they
+are fitted, and the verdict gives each a cost: the log odds that it is wrong. When a row stops the
+search, or none is left, the map of the lowest cost wins.
+"""
+
+from functools import partial
 from typing import TYPE_CHECKING
 
+from shapecorr.arrays import IntArray
 from shapecorr.formats.output import PathLike
-from shapecorr.inputs import check_choice, check_seed
-from shapecorr.matching.filters.product_manifold import FILTERS
-from shapecorr.matching.stages import Start
-from shapecorr.matching.starts.copy import CopyStart
-from shapecorr.matching.starts.extremities import ExtremityStart
-from shapecorr.matching.starts.initial import InitialStart
-from shapecorr.matching.starts.network import (
-    ModelStarts,
-    NetworkStart,
-    SampleLabeller,
-    labelling_starts,
-)
+from shapecorr.inputs import check_seed
+from shapecorr.matching.fit.refiners import coarse_to_fine, hold_in_place, near_rigid, polish
+from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.quality.selection import winner_among
+from shapecorr.matching.quality.verdict import LogisticVerdict
+from shapecorr.matching.result import as_correspondence
+from shapecorr.matching.search import Search, Step, always, has_good_map, run
+from shapecorr.matching.stages import Hints
+from shapecorr.matching.starts import rigid
+from shapecorr.matching.starts.copy import exact_copy
+from shapecorr.matching.starts.extremities import paired_tips
+from shapecorr.matching.starts.initial import initial_map
+from shapecorr.matching.starts.network import NetworkStart, SampleLabeller
 from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.pinned import PinStart
-from shapecorr.matching.starts.rigid import BentStart, RigidStart
 from shapecorr.models.pair.shipped import pair_network
 from shapecorr.models.people import PEOPLE_MODEL, people_model
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
 
+# Costs at which the search may stop, though the map is not `GOOD`.
+GOOD_SPECIMEN = -0.4  # a smooth bone or tooth has little curvature for the verdict to compare
+GOOD_PART = 1.0  # the starts after the pair network are made for whole shapes
+
 # A user's model works alone, except that their own map and pins must be able to overrule it.
-WITH_A_MODEL = f"{InitialStart.name},{NetworkStart.name},{PinStart.name}"
-# Names that earlier releases gave to starts whose work others now do.
-FORMER_NAMES = {"partial": (RigidStart.name, PairStart.name)}
+WITH_A_MODEL = "initial,network,pins"
+# For an atlas, whose specimens are known to be nearly rigid however badly they fit.
+KNOWN_RIGID = Step("rigid", rigid.known_pose, always, near_rigid)
+
+
+def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
+    """The cheapest and likeliest starts come first."""
+
+    def are_people(search: Search) -> bool:
+        return people.knows(search.source, search.target)
+
+    def not_people(search: Search) -> bool:
+        return not are_people(search)
+
+    def rigid_suffices(search: Search) -> bool:
+        """Where the pair network is unsure at its first try, it will not beat a good map."""
+        return fits_closely(search) or (has_good_map(search) and not pair.is_sure(*search[:3]))
+
+    return [
+        #    name           rough maps          applies      fitted by       stops the search
+        Step("initial",     initial_map,        has_initial, polish,         has_good_map),
+        Step("initial",     initial_map,        has_initial, coarse_to_fine, always),
+        Step("copy",        exact_copy,         is_unguided, None,           always),
+        Step("network",     people,             are_people,  polish,         has_good_map),
+        Step("rigid",       rigid.warped_frame, is_aligned,  near_rigid,     fits_closely),
+        Step("rigid",       rigid.own_frame,    is_aligned,  coarse_to_fine, always),
+        Step("rigid",       rigid.best_poses,   not_aligned, near_rigid,     rigid_suffices),
+        Step("pins",        PinStart(),         has_pins,    coarse_to_fine, has_good_map),
+        Step("pair",        pair,               always,      hold_in_place,  pair_suffices),
+        Step("extremities", paired_tips,        always,      coarse_to_fine, has_good_map),
+        Step("network",     people,             not_people,  polish,         always),
+        Step("rigid",       rigid.bent_poses,   always,      coarse_to_fine, always),
+    ]  # fmt: skip
+
+
+def has_initial(search: Search) -> bool:
+    return search.hints.initial is not None
+
+
+def has_pins(search: Search) -> bool:
+    return search.hints.pins is not None
+
+
+def is_unguided(search: Search) -> bool:
+    return not (has_initial(search) or has_pins(search))
+
+
+def is_aligned(search: Search) -> bool:
+    return search.hints.aligned
+
+
+def not_aligned(search: Search) -> bool:
+    return not search.hints.aligned
+
+
+def fits_closely(search: Search) -> bool:
+    """Whether the best pose is clearly rigid, and its map fairly good.
+
+    A mirrored pose does not count, since a symmetric body has one too. Nor does a pose between
+    two parts, whose overlap may be only what happens to fit.
+    """
+    proposal = search.found[-1].proposal
+    rough, is_close = proposal.maps[0], proposal.evidence["misfit"] < 0
+    is_plain = rough.target is search.target and not rough.overlap.both_lack
+    return is_close and is_plain and search.has_map(under=GOOD_SPECIMEN)
+
+
+def pair_suffices(search: Search) -> bool:
+    likeliest = next(each.proposal for each in search.found if each.proposal.kind == "pair")
+    is_partial = likeliest.maps[0].overlap.is_partial
+    return has_good_map(search) or (is_partial and search.has_map(under=GOOD_PART))
 
 
 def default_starts(
@@ -36,31 +115,30 @@ def default_starts(
     filter_name: str | None = None,
     device: str = "auto",
     seed: int = 0,
-) -> list[Start]:
-    """The cheapest and likeliest first. The options are those of `match`."""
+) -> list[Step]:
+    """The steps that `match` tries, in order. The options are those of `match`."""
     check_seed(seed)
-    if filter_name is not None:
-        check_choice("filter", filter_name, FILTERS)
-    first, last = _starts_of(model, filter_name, device, seed)
-    return [
-        InitialStart(),
-        CopyStart(),
-        *first,
-        RigidStart(),
-        PinStart(),
-        PairStart(pair_network(), seed=seed),
-        ExtremityStart(),
-        *last,
-        BentStart(),
-    ]
-
-
-def _starts_of(
-    model: "PathLike | Model | None", filter_name: str | None, device: str, seed: int
-) -> ModelStarts:
-    if model is None and device in ("auto", "cpu"):
-        return labelling_starts(SampleLabeller(*people_model(), seed), filter_name)
+    pair = PairStart(pair_network(), seed)
+    plan = default_plan(NetworkStart(SampleLabeller(*people_model(), seed)), pair)
+    if model is None and filter_name is None and device in ("auto", "cpu"):
+        return plan
     # Imported late: PyTorch takes seconds to load, and the default match does without it.
-    from shapecorr.matching.starts.trained import starts_of
+    from shapecorr.matching.starts.trained import start_of
 
-    return starts_of(PEOPLE_MODEL if model is None else model, filter_name, device, seed)
+    given = PEOPLE_MODEL if model is None else model
+    own = start_of(given, filter_name, device, seed, partial(_vertex_map, plan))
+    if isinstance(own, PairStart):
+        step = Step("network", own, always, hold_in_place, pair_suffices)
+    elif model is None:
+        return default_plan(own, pair)
+    else:  # the paper's models name their own refiners
+        fit = polish if isinstance(own.labeller, SampleLabeller) else None
+        step = Step("network", own, always, fit)
+    place = [each.name for each in plan].index(step.name)
+    return [*plan[:place], step, *(each for each in plan[place:] if each.name != step.name)]
+
+
+def _vertex_map(plan: list[Step], source: Prepared, target: Prepared) -> IntArray:
+    verdict = LogisticVerdict.load()
+    best = winner_among(run(plan, Search(source, target, Hints()), verdict), verdict, Hints())
+    return as_correspondence(best, verdict, None).vertex_map

@@ -26,7 +26,7 @@ def as_correspondence(winner: Candidate, verdict: Verdict, pins: Pins | None) ->
         result = placed(of_vertex_map(mapping.vertex_map), *shapes, "the map")
     result = _with_verdict(replace(result, method=winner.start), mapping, winner.assessment)
     errors = verdict.errors(mapping, winner.evidence, winner.assessment.risk)
-    unseen = 0 if winner.evidence.get("copy") else standoff(result, mapping)
+    unseen = 0 if winner.proposal.kind == "copy" else standoff(result, mapping)
     return with_errors(result, mapping, errors, unseen)
 
 
@@ -47,7 +47,7 @@ def _with_verdict(
         reliable=assessment.reliable,
         reason=assessment.reason,
         mirrored=mapping.target.mirrored,
-        partial=PARTIAL.get((mapping.source_lacks, mapping.target_lacks), ""),
+        partial=PARTIAL.get(mapping.overlap[:2], ""),
         source_fingerprint=mapping.source.cleaned.shape.fingerprint,
         target_fingerprint=mapping.target.cleaned.shape.fingerprint,
         shapes=(mapping.source.cleaned.shape, mapping.target.cleaned.shape),

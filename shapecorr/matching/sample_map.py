@@ -1,6 +1,7 @@
 """A map between the samples of two prepared shapes, with one each way."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,31 @@ from shapecorr.matching.prepared import COARSE, SAMPLES, SPACING, Prepared
 BEYOND_THE_EDGE = 2.0
 
 
+class Overlap(NamedTuple):
+    """What two shapes have in common. By default, everything.
+
+    Attributes:
+        source_lacks: some of the target has no counterpart on the source.
+        masks: the samples of the source, and of the target, that have a counterpart. Without
+            these, they are the samples that come back to where they began.
+    """
+
+    source_lacks: bool = False
+    target_lacks: bool = False
+    masks: tuple[BoolArray, BoolArray] | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return self.source_lacks or self.target_lacks
+
+    @property
+    def both_lack(self) -> bool:
+        return self.source_lacks and self.target_lacks
+
+    def reversed(self) -> "Overlap":
+        return Overlap(self.target_lacks, self.source_lacks, self.masks and self.masks[::-1])
+
+
 @dataclass(frozen=True)
 class SampleMap:
     """A rough map covers only the leading samples of each shape, and has no `moved`."""
@@ -21,12 +47,10 @@ class SampleMap:
     forward: IntArray  # a sample of the target for each of the source
     backward: IntArray
     scale: float = 1.0  # length on the target for each length on the source
-    source_lacks: bool = False  # some of the target has no counterpart, whatever `backward` says
-    target_lacks: bool = False
+    overlap: Overlap = Overlap()  # noqa: RUF009
     moved: FloatArray | None = None  # (n, 3), the samples on the target, finer than its own
-    guides: tuple[FloatArray, FloatArray] | None = None  # coordinates that both shapes share
+    embedding: tuple[FloatArray, FloatArray] | None = None  # coordinates that both shapes share
     vertex_map: IntArray | None = None  # between the files' own vertices, if the start gave one
-    overlap: tuple[BoolArray, BoolArray] | None = None  # `shared`, where a stage has found it
 
     @classmethod
     def nearest(
@@ -39,7 +63,7 @@ class SampleMap:
     def pairs(self) -> tuple[IntArray, IntArray]:
         """Samples of the source and of the target, from each direction that can be trusted."""
         forward, backward = np.flatnonzero(self.shared[0]), np.flatnonzero(self.shared[1])
-        if self.source_lacks and not self.target_lacks and self.overlap is None:
+        if self.overlap == Overlap(source_lacks=True):
             backward = backward[:0]
         return (
             np.concatenate([forward, self.backward[backward]]),
@@ -58,23 +82,27 @@ class SampleMap:
     @property
     def shared(self) -> tuple[BoolArray, BoolArray]:
         """Which samples of the source, and of the target, have a counterpart."""
-        if self.overlap is not None:
-            return self.overlap
-        if not (self.source_lacks or self.target_lacks):
+        if self.overlap.masks is not None:
+            return self.overlap.masks
+        if not self.overlap.is_partial:
             return np.ones(len(self.forward), bool), np.ones(len(self.backward), bool)
         here, there = self.round_trips
         limit = BEYOND_THE_EDGE * SPACING * max(1, self.scale) * (SAMPLES / len(there)) ** 0.5
         return (
-            (here * self.scale < limit) | (not self.target_lacks),
-            (there < limit) | (not self.source_lacks),
+            (here * self.scale < limit) | (not self.overlap.target_lacks),
+            (there < limit) | (not self.overlap.source_lacks),
         )
 
     def rematched(self, source: FloatArray, target: FloatArray) -> "SampleMap":
         """By nearest neighbours in these coordinates of the leading samples."""
         forward, backward = nearest_both_ways(source, target)
         same_samples = (len(forward), len(backward)) == (len(self.forward), len(self.backward))
-        overlap = self.overlap if same_samples else None
+        overlap = self.overlap if same_samples else self.overlap._replace(masks=None)
         return replace(self, forward=forward, backward=backward, vertex_map=None, overlap=overlap)
+
+    def within(self, ours: BoolArray, theirs: BoolArray) -> "SampleMap":
+        """With these samples of the source, and of the target, as its overlap."""
+        return replace(self, overlap=self.overlap._replace(masks=(ours, theirs)))
 
     def completed(self) -> "SampleMap":
         """With all samples mapped and moved, by their distances to those that were."""
@@ -107,18 +135,14 @@ class SampleMap:
             offsets = (self.target.points - self.moved[self.backward]) / self.scale
             moved = self.source.points[self.backward]
             moved = moved + np.einsum("nji,nj->ni", turns[self.backward], offsets)
-        return SampleMap(
-            self.target,
-            self.source,
-            self.backward,
-            self.forward,
-            1 / self.scale,
-            self.target_lacks,
-            self.source_lacks,
-            moved,
-            self.guides and self.guides[::-1],
-            overlap=self.overlap and self.overlap[::-1],
-        )
+        return replace(self.inverse, moved=moved)
+
+    @property
+    def inverse(self) -> "SampleMap":
+        """As `reversed`, but quick: it has no `moved`."""
+        ends = self.target, self.source, self.backward, self.forward
+        embedding = self.embedding and self.embedding[::-1]
+        return SampleMap(*ends, 1 / self.scale, self.overlap.reversed(), embedding=embedding)
 
 
 def distinct(maps: list[SampleMap], count: int, apart: float = 0.06) -> list[SampleMap]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import Correspondence
@@ -10,10 +10,10 @@ from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
 
-CLEARLY_GOOD = -1.0  # a cost that ends the search
+ANY = "any"  # the kind of a map whose start has no weights of its own in the verdict
 MIRROR_CHOICES = "auto", "yes", "no"
 
-Evidence = Mapping[str, float | FloatArray]  # about a map, or each sample of its source
+Evidence = Mapping[str, Any]  # numbers about a map or each sample of its source, and its "kind"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,25 +42,24 @@ class Proposal:
     """Rough maps of one kind, all whole or all partial on the same side, the likeliest first.
 
     Attributes:
-        maps: with none, it only offers to end the search.
         refiners: those that suit them, in order. Each map that comes out is a candidate.
         detail: stages for a map of these that wins, if these refiners made it.
+        kind: which of the verdict's sets of weights applies.
         evidence: numbers that the verdict weighs by name. What is left out counts as zero.
         review: gives more evidence, about a map once it is refined.
-        good_enough: the search ends after this proposal if its best cost so far is lower.
         caveat: the reason to give, in place of the verdict's, if the map wins and is unreliable.
     """
 
     maps: Sequence[SampleMap]
     refiners: Sequence[Refiner] = ()
     detail: Sequence["Detail"] = field(default=(), kw_only=True)
+    kind: str = field(default=ANY, kw_only=True)
     evidence: Evidence = field(default_factory=dict, kw_only=True)
     review: Callable[[SampleMap], Evidence] = field(default=lambda _: {}, kw_only=True)
-    good_enough: float = field(default=CLEARLY_GOOD, kw_only=True)
     caveat: str = field(default="", kw_only=True)
 
     def refined(self, hints: Hints) -> Sequence[SampleMap]:
-        if not (hints.refine and self.maps):
+        if not hints.refine:
             return self.maps[:1]
         maps = self.maps
         for refiner in self.refiners:
@@ -69,10 +68,12 @@ class Proposal:
 
 
 class Start(Protocol):
-    name: str  # in `method`, and in the result; starts may share one
+    @property
+    def name(self) -> str:
+        """In `method`, and in the result. Starts may share one."""
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints, /) -> Iterator[Proposal]:
-        """Nothing, if the shapes do not suit it. It is not resumed once a map is good enough."""
+        """Its proposals; none, if the shapes do not suit it."""
 
 
 class Detail(Protocol):

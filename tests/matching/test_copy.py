@@ -3,14 +3,14 @@ import pytest
 
 from shapecorr import Shape
 from shapecorr.matching.stages import Hints
-from shapecorr.matching.starts.copy import CopyStart
+from shapecorr.matching.starts.copy import exact_copy
 from tests import shapes
 from tests.matching.pairs import CREATURE, MATCHER, prepared
 
 
 def proposed(source, target):
     ends = (MATCHER.prepare(Shape(*each)) for each in (source, target))
-    return [each.maps[0].vertex_map for each in CopyStart()(*ends, Hints())]
+    return [each.maps[0].vertex_map for each in exact_copy(*ends, Hints())]
 
 
 def test_a_shuffled_moved_and_rounded_copy_is_matched_exactly():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from shapecorr import InputError, Matcher
-from shapecorr.matching import Assessment, Errors, FeatureStart, Proposal, SampleMap
+from shapecorr.matching import Assessment, Errors, FeatureStart, Hints, Proposal, SampleMap, Step
 from tests import shapes
 from tests.matching.pairs import CREATURE, error, prepared
 
@@ -48,6 +48,17 @@ def matched(**options):
 def test_the_search_ends_at_a_good_map_and_starts_go_by_their_own_names(method, winner):
     result = matched(method=method)
     assert (result.method, result.reliable) == (winner, winner != "poor")
+
+
+def test_a_step_says_when_it_applies_and_when_the_search_stops():
+    steps = [
+        Step("skipped", Claim("", -9), applies=lambda search: search.hints.aligned),
+        Step("good", Claim("", -2), stops=lambda search: search.has_map(under=-3)),
+        Step("better", Claim("", -4)),
+        Step("unreached", Claim("", -9)),
+    ]
+    matcher, shape = Matcher(starts=steps, verdict=Gullible()), prepared("creature")
+    assert [each.start for each in matcher.candidates(shape, shape, Hints())] == ["good", "better"]
 
 
 def test_an_unknown_method_is_answered_with_the_names_of_the_starts():

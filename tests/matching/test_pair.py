@@ -11,7 +11,7 @@ from shapecorr.datasets.ground_truth import true_pairs
 from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.triangles import halfedges
-from shapecorr.matching import Hints, SampleMap
+from shapecorr.matching import Hints, Overlap, SampleMap
 from shapecorr.matching.fit.annealed_arap import annealed_arap
 from shapecorr.matching.fit.arap import torn
 from shapecorr.matching.nearest import nearest
@@ -44,7 +44,7 @@ def from_true_anchors(noise):
     twins += np.random.default_rng(0).normal(0, noise, twins.shape)
     anchors = Anchors(np.arange(128), nearest(twins, whole.points), np.ones(128))
     scale = part.cleaned.scale / prepared("creature").cleaned.scale
-    return spread(anchors, SampleMap(part, whole, *anchors[:2], scale, source_lacks=True))
+    return spread(anchors, SampleMap(part, whole, *anchors[:2], scale, Overlap(source_lacks=True)))
 
 
 def test_true_anchors_spread_to_a_true_map():
@@ -71,9 +71,9 @@ def test_a_surface_tears_where_neighbours_go_apart_but_nothing_comes_loose():
 
 def test_a_part_is_found_with_its_scale_though_the_units_differ():
     part = prepared("part")
-    found = Matcher(starts=[START]).candidates(part, prepared("posed"), Hints())
+    found = Matcher(method="pair").candidates(part, prepared("posed"), Hints())
     rough = min(found, key=lambda each: each.assessment.cost).mapping
-    assert (rough.source_lacks, rough.target_lacks) == (True, False)
+    assert (rough.overlap.source_lacks, rough.overlap.target_lacks) == (True, False)
     assert rough.scale == pytest.approx(
         part.cleaned.scale / prepared("creature").cleaned.scale, 0.15
     )
@@ -86,8 +86,8 @@ def test_pins_or_an_initial_map_say_which_of_five_limbs_is_meant(limb):
     part, kept = part_of(CREATURE, CREATURE.vertices @ direction > 0.8)
     ends, truth = (MATCHER.prepare(part), prepared("creature")), part.vertices
     pins = place_pins(np.tile(truth[:: len(kept) // 3], 2), "pins", *ends)
-    (pinned,) = next(each.maps for each in START(*ends, replace(RAW, pins=pins)) if each.maps)
-    (begun,) = next(START(*ends, replace(RAW, initial=pinned))).maps
+    (pinned,) = START(*ends, replace(RAW, pins=pins))[0].maps
+    (begun,) = START(*ends, replace(RAW, initial=pinned))[0].maps
     assert (
         max(sample_error(pinned, truth), sample_error(begun, truth)) < 8
     )  # another limb is 30 off
@@ -112,10 +112,6 @@ def test_parts_of_two_people_are_matched_on_their_overlap():
     assert result.partial == "both"
     assert (both := matched & overlap).sum() / (matched | overlap).sum() > 0.9 > overlap.mean()
     assert error(result.points[both], theirs.vertices[twins[kept]][both], theirs) < 2.5
-
-
-def test_the_method_that_was_called_partial_still_has_that_name():
-    assert {start.name for start in Matcher(method="Partial").starts} == {"rigid", "pair"}
 
 
 def test_a_severed_limb_is_kept_beside_a_cut_shape_but_debris_is_not_kept_beside_a_whole():

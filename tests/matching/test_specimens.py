@@ -8,13 +8,13 @@ import pytest
 from shapecorr import InputError, Matcher
 from shapecorr.matching import Hints
 from shapecorr.matching.fit.refiners import near_rigid
-from shapecorr.matching.starts.rigid import RigidStart
+from shapecorr.matching.starts.rigid import best_poses
 from tests import shapes
 from tests.matching.pairs import CREATURE, MATCHER, TRUTH, error, part_of, prepared
 from tests.matching.specimens import bone, ear, fragment, head, hollow
 
-RIGID = Matcher(starts=[RigidStart()])
-WARPED = Matcher(starts=[RigidStart()], refine=near_rigid)  # with no detail, which takes longest
+RIGID = Matcher(method="rigid")
+WARPED = Matcher(method="rigid", refine=near_rigid)  # with no detail, which takes longest
 
 
 @cache
@@ -77,7 +77,7 @@ def test_the_side_is_what_the_user_or_the_pins_say():
         result = WARPED.match(source, target, **hint)
         assert result.mirrored
         assert error(result.points, truth, head()) < 1
-    plain = RigidStart()(template(), MATCHER.prepare(other_side(bone())), Hints(mirror="no"))
+    plain = best_poses(template(), MATCHER.prepare(other_side(bone())), Hints(mirror="no"))
     assert not any(proposal.maps[0].target.mirrored for proposal in plain)
     with pytest.raises(InputError, match="mirror 'left' is unknown"):
         MATCHER.match(source, target, mirror="left")
@@ -91,7 +91,7 @@ def test_aligned_files_keep_the_pose_that_their_shapes_cannot_tell():
         target = MATCHER.prepare((sphere * turn * [1.05, 1.5, 2.4] + 7.1, faces))
         result = WARPED.match(source, target, aligned=True)
         assert error(result.points, sphere * [1.05, 1.5, 2.4] + 7.1, egg) < 1.5
-    one, rival = (each.maps[0].moved for each in RigidStart()(source, target, Hints()))
+    one, rival = (each.maps[0].moved for each in best_poses(source, target, Hints()))
     assert np.linalg.norm(one - rival, axis=1).mean() > 0.2
 
 

@@ -49,21 +49,21 @@ def true_map():
 
 def test_an_isometry_has_no_flaws_beyond_sampling_noise(spheres):
     found = flaws(mapped(spheres, spheres[0].points))
-    assert max(found.distortion, found.round_trip, found.reversal, found.omission) < 0.02
+    assert max(found.distortion, found.round_trip, found.reversal, found.uncovered) < 0.02
     assert judged(true_map()).reliable
 
 
 def test_a_flip_keeps_distances_and_is_unreliable_whoever_vouches_for_it(spheres):
     mapping = mapped(spheres, spheres[0].points * [-1, 1, 1])
     assert flaws(mapping).distortion < 0.02
-    verdict = judged(mapping, familiar=1)
+    verdict = judged(mapping, kind="network")
     assert not verdict.reliable
     assert "reverses the orientation of 100%" in verdict.reason
 
 
 def test_a_map_onto_a_cap_omits_the_rest(spheres):
     mapping = mapped(spheres, spheres[0].points + np.array([0, 0, 0.5]))
-    assert flaws(mapping).omission > 0.25
+    assert flaws(mapping).uncovered > 0.25
     assert not judged(mapping).reliable
 
 
@@ -112,8 +112,10 @@ def test_a_rival_that_fits_as_well_names_the_pin_that_settles_it():
 def test_evidence_counts_by_its_name_and_by_the_kind_of_its_start():
     mapping = true_map()
     assert judged(mapping, mine=9) == judged(mapping)
-    trusted, distrusted = (judged(mapping, pair=1, close_distrust=n).risk for n in (0, 2))
-    assert distrusted - trusted == pytest.approx(2 * VERDICT.risk["pair"]["close_distrust"])
+    with pytest.raises(KeyError, match="misfitt"):
+        judged(mapping, kind="rigid", misfitt=0)
+    trusted, distrusted = (judged(mapping, kind="pair", close_up_risk=n).risk for n in (0, 2))
+    assert distrusted - trusted == pytest.approx(2 * VERDICT.risk["pair"]["close_up_risk"])
     assert distrusted > trusted
     weighed = {*VERDICT.risk["any"], *VERDICT.location["any"]}
     assert measured(mapping).keys() <= weighed

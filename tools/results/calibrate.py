@@ -16,11 +16,9 @@ import numpy as np
 from scipy.special import expit
 
 from shapecorr.arrays import FloatArray
-from shapecorr.correspondence import GIVEN
 from shapecorr.matching.quality.evidence import HERE
 from shapecorr.matching.quality.flaws import Flaws
 from shapecorr.matching.quality.verdict import (
-    ANY,
     COMPLAINTS,
     WEIGHTS_FILE,
     LogisticVerdict,
@@ -29,7 +27,7 @@ from shapecorr.matching.quality.verdict import (
     risk_evidence,
     weighed,
 )
-from shapecorr.matching.stages import Evidence
+from shapecorr.matching.stages import ANY, Evidence
 from shapecorr.models.pair.shipped import PAIR_MODEL
 from shapecorr.models.people import PEOPLE_MODEL
 from tools.results.examples import Contest, Example, contest
@@ -38,28 +36,27 @@ from tools.results.outcomes import RIGHT, WRONG
 from tools.results.regression import Design, by_kind, logistic, lognormal_spread, squares
 from tools.results.trials import in_processes
 
-KINDS = "copy", GIVEN, "pair", "posed", "familiar", "tips", "bent"
 # What any map is judged by, and then what each start adds. All of these count against a map.
 OF_A_MAP = (
     *Flaws._fields,
     "worst_distortion",
-    "fine_discord",
-    "coarse_discord",
-    "blandness",
+    "fine_mismatch",
+    "coarse_mismatch",
+    "flatness",
     "smallness",
 )
-OF_A_START = "drift", "misfit", "bending", "distrust", "close_distrust", "small_overlap", "wavering"
-OF_THE_CONTEST = "rivalry", "seconded"
-EITHER_WAY = "constant", "partial", "two_parts", "boundary", "own_units", "seconded", "location"
+OF_A_START = "drift", "misfit", "bending", "network_risk", "close_up_risk", "ensemble_spread"
+OF_THE_CONTEST = ("confirmed",)
+EITHER_WAY = "constant", "partial", "two_parts", "boundary", "own_units", "confirmed", "location"
 LOCAL = (
     *Flaws._fields,
-    "blandness",
+    "flatness",
     "boundary",
     "bending",
     "drift",
-    "distrust",
-    "wavering",
-    "dissent",
+    "network_risk",
+    "ensemble_spread",
+    "disagreement",
 )
 SHARPNESS = 4  # of the label, from right to wrong; a soft one also ranks the good maps
 CAUTION = 0.4  # in log odds: a wrong map that passes costs more than a right one that is flagged
@@ -107,7 +104,7 @@ def _risk_weights(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
 def _winner(candidates: Sequence[Example], risk: dict) -> Example:
     costs = np.array([cost_of(weighed(risk, e.evidence), e.mirrored) for e in candidates])
     best = candidates[costs.argmin()]
-    return best._replace(evidence={**best.evidence, **best.gaps.dissent(costs - costs.min())})
+    return best._replace(evidence={**best.evidence, **best.gaps.disagreement(costs - costs.min())})
 
 
 def _with_the_contest(risk: dict, winners: Sequence[Example]) -> dict:
@@ -141,7 +138,7 @@ def _error_weights(
 
 
 def _design(rows: Sequence[Evidence], names: Sequence[str], *either_way: str) -> Design:
-    kinds = np.array([next((kind for kind in KINDS if each.get(kind)), ANY) for each in rows])
+    kinds = np.array([each.get("kind", ANY) for each in rows])
     columns = {name: np.array([each.get(name, np.nan) for each in rows], float) for name in names}
     columns = {name: each for name, each in columns.items() if np.isfinite(each).any()}
     return Design(columns, kinds, (*EITHER_WAY, *either_way))
@@ -149,7 +146,7 @@ def _design(rows: Sequence[Evidence], names: Sequence[str], *either_way: str) ->
 
 def _anonymous(example: Example) -> Example:
     """As if a start of the user's had made it."""
-    unknown = (*KINDS, *OF_A_START, "own_units")
+    unknown = ("kind", *OF_A_START, "own_units")
     kept = {k: v for k, v in example.evidence.items() if k.removesuffix(HERE) not in unknown}
     return example._replace(evidence=kept)
 

@@ -80,7 +80,7 @@ class _Scorer:
         errors = self.case.errors(vertex_map, self.geodesic)
         unit = 100 * max(1, mapping.scale) / (self.case.whole_area or 1) ** 0.5
         at_points = np.where(vertex_map[self.case.known] >= 0, errors / unit, np.nan)
-        kept = {k: v[self.samples] if np.ndim(v) else float(v) for k, v in evidence.items()}
+        kept = {k: v[self.samples] if np.ndim(v) else v for k, v in evidence.items()}
         return Example(start, mapping.target.mirrored, kept, mean_error(errors), at_points)
 
 

@@ -19,7 +19,7 @@ from shapecorr.matching.stages import Hints, Verdict
 from shapecorr.matching.starts.pair.anchors import Anchors, spread
 from shapecorr.matching.starts.pair.outline import outline
 from shapecorr.matching.starts.pair.search import ROUNDS
-from shapecorr.matching.starts.pair.soft_match import NO_PINS, Encounter
+from shapecorr.matching.starts.pair.soft_match import EncodedPair
 from shapecorr.matching.upsampling import Places, carry, on_mesh
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import FINE
@@ -72,11 +72,11 @@ class ZoomIn:
         return _Patch(vertices, on_mesh(onto, onto.inward(goals), onto.point_of_vertex[near]))
 
     def _rough(self, coarse: SampleMap, pins: Pins | None) -> SampleMap:
-        encounter = Encounter(
+        encoded = EncodedPair(
             self.network, (outline(coarse.source), outline(coarse.target)), 1, FINE
         )
-        held = NO_PINS if pins is None else Anchors.of_pins(pins)
-        return spread(encounter.run(ROUNDS, held, Anchors.of_map(coarse)).anchors, coarse)
+        held = Anchors.of_pins(pins)
+        return spread(encoded.run(ROUNDS, held, Anchors.of_map(coarse)).anchors, coarse)
 
 
 def _restricted(result: Correspondence, source: Prepared, target: Prepared) -> SampleMap | None:

@@ -18,7 +18,7 @@ SIZES = range(10, BASIS_SIZE + 1, 5)
 
 def zoomout(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
     """For near isometries. A part lacks the eigenfunctions of its whole, and gets `polish`."""
-    if maps[0].source_lacks or maps[0].target_lacks:
+    if maps[0].overlap.is_partial:
         return polish(maps, hints)
     return [
         replace(

@@ -21,27 +21,27 @@ from shapecorr.matching.sample_map import SampleMap
 STIFFNESS = np.geomspace(200, 3, 14)
 BLURS = np.geomspace(0.04, 0.02, len(STIFFNESS))
 OFFERED, FEWEST_PULLING = 1024, 384  # samples of the target, and of the source
-NORMAL_WEIGHT, CURVATURE_WEIGHT, GUIDE_WEIGHT = 0.1, 0.3, 0.3
+NORMAL_WEIGHT, CURVATURE_WEIGHT, EMBEDDING_WEIGHT = 0.1, 0.3, 0.3
 BOUNDARY_WIDTH = 0.04  # what is nearest to this strip of the other shape lies beyond its edge
 REACH = 0.05
 COVERING = 0.3  # the pull of the target's samples; at full strength it drags a part outward
 
 
 def annealed_arap(rough: SampleMap, pins: Pins | None) -> SampleMap:
-    """Of a map that has guides and moved samples, and that may lack on either side or both."""
+    """Of a map that has embedding and moved samples, and that may lack on either side or both."""
     if rough.scale > 1:
         return annealed_arap(rough.reversed(), pins and pins.reversed()).reversed()
-    assert rough.guides is not None and rough.moved is not None
+    assert rough.embedding is not None and rough.moved is not None
     source, target, scale, moved = rough.source, rough.target, rough.scale, rough.moved
     marks = pin_coordinates(source, target, pins, scale)
     ours, theirs = (
-        np.hstack([CURVATURE_WEIGHT * shape.curvatures(size), GUIDE_WEIGHT * guides, mark])
-        for shape, size, guides, mark in zip(
-            (source, target), (scale, 1), rough.guides, marks, strict=True
+        np.hstack([CURVATURE_WEIGHT * shape.curvatures(size), EMBEDDING_WEIGHT * embedding, mark])
+        for shape, size, embedding, mark in zip(
+            (source, target), (scale, 1), rough.embedding, marks, strict=True
         )
     )
     theirs = np.hstack([target.oriented(NORMAL_WEIGHT), theirs], dtype=np.float32)
-    body = torn(source, rough.guides[0])
+    body = torn(source, rough.embedding[0])
     solver, count = ARAP(body.samples, banded=True), max(FEWEST_PULLING, int(OFFERED * scale**2))
 
     def features(moved: FloatArray, turns: FloatArray) -> FloatArray:
@@ -79,9 +79,9 @@ def _plan(rough: SampleMap, x: FloatArray, y: FloatArray, blur: float) -> FloatA
     masses, room = source.areas_among(len(x)), target.areas_among(len(y)) / np.float32(scale**2)
     costs = x @ (-2 * y.T) + (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1)
     sent, drawn = masses, COVERING * room
-    if rough.target_lacks:
+    if rough.overlap.target_lacks:
         sent = sent * (_within(costs, target.boundary_distances) + 1e-6)
-    if rough.source_lacks:
+    if rough.overlap.source_lacks:
         drawn = drawn * _within(costs.T, scale * source.boundary_distances)
     plan = shared_out(costs, sent, room, blur)
     plan *= np.minimum(1, room / plan.sum(axis=0))

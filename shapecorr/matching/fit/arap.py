@@ -19,8 +19,8 @@ from shapecorr.matching.sample_map import SampleMap
 
 OUTLIER_GAP = 0.03
 NORMAL_WEIGHT = 0.02
-GUIDE_WEIGHT = 0.2
-FUSED_GAP = 0.2  # neighbours whose guides are this far apart lie on limbs that grew together
+EMBEDDING_WEIGHT = 0.2
+FUSED_GAP = 0.2  # neighbours whose embedding are this far apart lie on limbs that grew together
 
 
 class Rounds(NamedTuple):
@@ -38,12 +38,12 @@ LIGHT, TOUCH = Rounds((1, 1), (1,)), Rounds((0.4,), (0.3,))  # these hardly move
 
 
 def arap(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
-    if rough.target_lacks and not rough.source_lacks:
+    if rough.overlap.target_lacks and not rough.overlap.source_lacks:
         return arap(rough.reversed(), rounds, pins and pins.reversed()).reversed()
     source, target, current = rough.source, rough.target, rough.completed()
-    guides = current.guides or (np.empty((SAMPLES, 0)),) * 2
-    goal_space = np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]])
-    source = torn(source, guides[0])
+    embedding = current.embedding or (np.empty((SAMPLES, 0)),) * 2
+    goal_space = np.hstack([target.oriented(NORMAL_WEIGHT), EMBEDDING_WEIGHT * embedding[1]])
+    source = torn(source, embedding[0])
     solver = ARAP(source.samples, banded=True)
     moved = current.moved
     assert moved is not None
@@ -61,15 +61,15 @@ def arap(rough: SampleMap, rounds: Rounds, pins: Pins | None) -> SampleMap:
         turns = source.rotations_after(moved)
         if round_ >= len(rounds.settling) - 1:
             normals = np.einsum("nij,nj->ni", turns, source.normals)
-            space = np.hstack([moved, NORMAL_WEIGHT * normals, GUIDE_WEIGHT * guides[0]])
+            space = np.hstack([moved, NORMAL_WEIGHT * normals, EMBEDDING_WEIGHT * embedding[0]])
             current = current.rematched(space, goal_space)
     return replace(current, moved=moved)
 
 
-def torn(shape: Prepared, guides: FloatArray) -> Prepared:
+def torn(shape: Prepared, embedding: FloatArray) -> Prepared:
     """Cut fused limbs apart. What would come loose is mislabelled, and stays to be ironed out."""
     edges = shape.samples.graph.edges
-    cut = np.linalg.norm(guides[edges[:, 0]] - guides[edges[:, 1]], axis=1) > FUSED_GAP
+    cut = np.linalg.norm(embedding[edges[:, 0]] - embedding[edges[:, 1]], axis=1) > FUSED_GAP
     piece = components(SAMPLES, edges[~cut])
     cut &= (piece[edges] == np.bincount(piece).argmax()).all(axis=1)
     return shape.without_edges(cut) if cut.any() else shape

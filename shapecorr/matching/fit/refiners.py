@@ -23,10 +23,10 @@ COPY_GAP = 0.025  # a sample's spacing; two people in one pose differ by more on
 def coarse_to_fine(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
     """For very rough maps: Smooth Shells picks the best and pulls it into place, then ARAP."""
     pins = hints.pins
-    if maps[0].target_lacks:
+    if maps[0].overlap.target_lacks:
         best = best_partial_shells([each.reversed() for each in maps], hints.reversed().pins)
         return [arap(best.reversed(), FIRM, pins)]
-    if maps[0].source_lacks:
+    if maps[0].overlap.source_lacks:
         return [arap(best_partial_shells(maps, pins), FIRM, pins)]
     return [arap(best_smooth_shells(maps, pins), SUPPLE, pins)]
 
@@ -39,22 +39,22 @@ def hold_in_place(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
     """
 
     def refined(rough: SampleMap, pins: Pins | None) -> SampleMap:
-        if rough.target_lacks and not rough.source_lacks:
+        if rough.overlap.target_lacks and not rough.overlap.source_lacks:
             return refined(rough.reversed(), pins and pins.reversed()).reversed()
-        if rough.source_lacks:
+        if rough.overlap.source_lacks:
             slid, finish = annealed_arap(rough, pins), LAST
         else:
             slid, finish = smooth_shells(rough, POSED, pins), SUPPLE
         mean = averaged(*in_threads(lambda job: arap(*job, pins), [(slid, finish), (rough, LIGHT)]))
         fitted = arap(mean, TOUCH, pins)
-        return trimmed_to_the_edges(fitted) if rough.target_lacks else fitted
+        return trimmed_to_the_edges(fitted) if rough.overlap.target_lacks else fitted
 
     return [refined(each, hints.pins) for each in maps]
 
 
 def polish(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
     """For maps that are noisy but in place: ARAP, then a warp if one shape remeshes the other."""
-    if maps[0].source_lacks or maps[0].target_lacks:
+    if maps[0].overlap.is_partial:
         return [arap(each, STIFF, hints.pins) for each in maps]
     fitted = (arap(each, FIRM, hints.pins) for each in maps)
     return [warp(each, hints.pins) if _hardly_bends(each) else each for each in fitted]

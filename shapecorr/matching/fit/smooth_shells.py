@@ -57,18 +57,18 @@ def smooth_shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> Sa
         overlap += (backward[:, spectral].T * b.masses) @ psi[:count]
         left, _, right = np.linalg.svd(overlap)
         weight = SPECTRAL_WEIGHT / size**0.5
-        guides = weight * phi @ (left @ right), weight * psi
+        embedding = weight * phi @ (left @ right), weight * psi
         ours = (
             a.deformed(size, forward[:, :3], a.masses),
             a.at_rest,
-            guides[0],
+            embedding[0],
             a.curvatures,
             marks[0],
         )
         theirs = (
             b.at_rest,
             b.deformed(size, backward[:, :3], b.masses),
-            guides[1],
+            embedding[1],
             b.curvatures,
             marks[1],
         )
@@ -78,7 +78,7 @@ def smooth_shells(rough: SampleMap, schedule: Schedule, pins: Pins | None) -> Sa
             plan = transport_plan(x[:count], y[:count], a.masses, b.masses, blur)
             forward = _means(plan, b.signature[:count, : 3 + following])
             backward = _means(plan.T, a.signature[:count, : 3 + following])
-    return replace(rough.rematched(x, y), moved=None, guides=guides)
+    return replace(rough.rematched(x, y), moved=None, embedding=embedding)
 
 
 def _means(plan: FloatArray, values: FloatArray) -> FloatArray:

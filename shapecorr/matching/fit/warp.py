@@ -26,14 +26,14 @@ FINAL_NORMAL_WEIGHT = 0.02  # more scatters the last pairs, which the verdict ta
 
 def warp(rough: SampleMap, pins: Pins | None, levels: Levels = LEVELS) -> SampleMap:
     """A map that states its overlap has it found anew as the shapes close in."""
-    if rough.overlap is not None and rough.scale > 1:  # the part's samples are the denser
+    if rough.overlap.masks is not None and rough.scale > 1:  # the part's samples are the denser
         return warp(rough.reversed(), pins and pins.reversed(), levels).reversed()
     source, target, current = rough.source, rough.target, rough
     here, there = inner(rough).pairs
     moved = best_similarity(source.points[here], target.points[there])(source.points)
     radius = np.sqrt(moved.var(axis=0).sum())
     squared = cdist(moved, moved[: levels[-1][1]], "sqeuclidean").astype(np.float32) / radius**2
-    size = 1.0 if rough.overlap is None else rough.scale
+    size = 1.0 if rough.overlap.masks is None else rough.scale
 
     def rematched(normal_weight: float) -> SampleMap:
         space = np.hstack([moved, size * normal_weight * source.normals_after(moved)])
@@ -61,6 +61,6 @@ def warp(rough: SampleMap, pins: Pins | None, levels: Levels = LEVELS) -> Sample
             loads = kernels.T @ forces.astype(np.float32)
             amounts = linalg.cho_solve(linalg.cho_factor(gram, check_finite=False), loads)
             moved = base + kernels @ amounts.astype(np.float32)
-        if current.overlap is not None:
+        if current.overlap.masks is not None:
             current = with_overlap(rematched(FINAL_NORMAL_WEIGHT), source.normals_after(moved))
     return replace(rematched(FINAL_NORMAL_WEIGHT), moved=moved)

@@ -22,12 +22,12 @@ WORST_SHARE = 0.05  # of the samples: a limb
 
 def measured(mapping: SampleMap) -> Evidence:
     source, target, shared = mapping.source, mapping.target, mapping.shared[0]
-    partial = mapping.source_lacks or mapping.target_lacks
+    partial = mapping.overlap.is_partial
     at_samples = flaws_at_samples(mapping)
     found: dict[str, float | FloatArray] = {
         "constant": 1,
         "partial": partial,
-        "two_parts": mapping.source_lacks and mapping.target_lacks,
+        "two_parts": mapping.overlap.both_lack,
         "smallness": -np.log(share_covered(mapping)),
         # Little holds a part in place where it is mostly boundary, as on a scan from one side.
         "boundary": 10 * partial * max(source.boundary.mean(), target.boundary.mean()),
@@ -44,7 +44,7 @@ def measured(mapping: SampleMap) -> Evidence:
 
 def of_a_given_map(mapping: SampleMap) -> Evidence:
     """It may rest on more than shape, so smooth shapes do not count against it."""
-    return {k: v for k, v in measured(mapping).items() if k != "blandness"} | {GIVEN: 1}
+    return {k: v for k, v in measured(mapping).items() if k != "flatness"} | {"kind": GIVEN}
 
 
 def as_evidence(name: str, lengths: FloatArray, mapping: SampleMap) -> Evidence:
@@ -79,7 +79,7 @@ def drift(refined: SampleMap, rough: Sequence[SampleMap]) -> Evidence:
 
 def share_covered(mapping: SampleMap) -> float:
     share = min(mapping.scale, 1 / mapping.scale) ** 2
-    if mapping.source_lacks and mapping.target_lacks:
+    if mapping.overlap.both_lack:
         ours, theirs = mapping.shared
         share = min(share, float(mapping.source.areas @ ours), float(mapping.target.areas @ theirs))
     return max(share, FLOOR)
@@ -95,13 +95,13 @@ def _likeness(mapping: SampleMap) -> Evidence:
     ours = source.curvatures(min(mapping.scale, 1))
     theirs = mapping.target.curvatures(min(1 / mapping.scale, 1))[mapping.forward]
     relief = np.abs(ours[:, 0] - ours[source.neighbors, 0].mean(axis=1))
-    found: dict[str, float | FloatArray] = {f"blandness{HERE}": -_local(relief, mapping)}
+    found: dict[str, float | FloatArray] = {f"flatness{HERE}": -_local(relief, mapping)}
     if shared.sum() > 2:
         ours, theirs = (each[shared] - each[shared].mean(axis=0) for each in (ours, theirs))
         spread = (ours**2 + theirs**2).mean(axis=0) + FLOOR**2
         fine, coarse = np.log(1 + FLOOR - 2 * (ours * theirs).mean(axis=0) / spread)
-        found |= {"fine_discord": fine, "coarse_discord": coarse}
-        found["blandness"] = -0.5 * np.log(spread[0])
+        found |= {"fine_mismatch": fine, "coarse_mismatch": coarse}
+        found["flatness"] = -0.5 * np.log(spread[0])
     return found
 
 

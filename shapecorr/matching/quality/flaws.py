@@ -1,6 +1,5 @@
 """What is wrong with a finished map, measured without knowing the truth."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +21,8 @@ class Flaws(NamedTuple):
     distortion: FloatArray  # the relative change in its distances to far points
     round_trip: FloatArray  # how far away it ends when mapped there and back
     reversal: FloatArray  # one where the map turns the surface over
-    unlikeness: FloatArray  # the difference in curvature
-    omission: FloatArray  # the area beside its image that nothing maps to, over its own area
+    curvature_error: FloatArray  # the difference in curvature
+    uncovered: FloatArray  # the area beside its image that nothing maps to, over its own area
 
 
 def flaws_at_samples(mapping: SampleMap) -> Flaws:
@@ -39,15 +38,15 @@ def flaws_at_samples(mapping: SampleMap) -> Flaws:
         mapping.round_trips[0],
         (np.einsum("ni,ni->n", facing, target.normals[forward]) < 0) * 1.0,
         np.abs(curvatures[0] - curvatures[1][forward]).mean(axis=1),
-        _omission(mapping),
+        _uncovered(mapping),
     )
 
 
 def mean_flaws(mapping: SampleMap, forward: Flaws) -> FloatArray:
     """(f,), each flaw over what the shapes share, in each direction that starts on a part."""
-    ways = [mapping, replace(mapping, moved=None).reversed()]
-    if mapping.source_lacks != mapping.target_lacks:
-        ways = [way for way in ways if way.source_lacks]
+    ways = [mapping, mapping.inverse]
+    if mapping.overlap.source_lacks != mapping.overlap.target_lacks:
+        ways = [way for way in ways if way.overlap.source_lacks]
     means = []
     for way in ways:
         weights = way.source.areas * way.shared[0]
@@ -70,13 +69,13 @@ def _distortion(mapping: SampleMap) -> FloatArray:
     return np.average(relative_change(before, after), axis=0, weights=weights)
 
 
-def _omission(mapping: SampleMap) -> FloatArray:
+def _uncovered(mapping: SampleMap) -> FloatArray:
     source, target, backward = mapping.source, mapping.target, mapping.backward
     gaps = target.distances[np.unique(mapping.forward)].min(axis=0)
     omitted = gaps > UNCOVERED_GAP * max(1, mapping.scale)
-    if mapping.overlap is not None:
-        omitted &= mapping.overlap[1]
-    elif mapping.source_lacks:
+    if mapping.overlap.masks is not None:
+        omitted &= mapping.overlap.masks[1]
+    elif mapping.overlap.source_lacks:
         omitted &= mapping.scale * source.boundary_distances[backward] > BOUNDARY_WIDTH
     areas = np.bincount(backward, omitted * target.areas, len(source.areas))
     return areas / (mapping.scale**2 * source.areas.clip(1e-6))

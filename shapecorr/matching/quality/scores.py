@@ -1,7 +1,5 @@
 """Cheap scores that choose among rough maps."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from shapecorr.arrays import FloatArray
@@ -16,7 +14,7 @@ def roughness(rough: SampleMap, pins: Pins | None) -> float:
     own = np.arange(ANCHORS)
     ours = rough.scale * rough.source.distances[:ANCHORS, :ANCHORS]
     score = relative_change(ours, rough.target.distances_among(rough.forward[own])).mean()
-    if not rough.source_lacks:
+    if not rough.overlap.source_lacks:
         theirs = rough.target.distances[:ANCHORS, :ANCHORS]
         score += relative_change(theirs, rough.source.distances_among(rough.backward[own])).mean()
     return float(score * (2 - _coarse_orientation(rough)) + pin_misses(rough, pins))
@@ -45,7 +43,7 @@ def _coarse_orientation(rough: SampleMap) -> float:
 
 def stretch(mapping: SampleMap) -> float:
     """The mean distance between the images of neighbours, both ways; 1 for an isometry."""
-    ways = mapping, replace(mapping, moved=None).reversed()
+    ways = mapping, mapping.inverse
     return float(np.mean([local_stretch(way).mean() for way in ways]))
 
 

@@ -38,13 +38,12 @@ class Gaps(NamedTuple):
         gaps = [gaps_between(own, each.mapping) / max(1, own.scale) for each in found]
         return cls(*(np.array([f(each, own) for each in gaps]) for f in (smoothed, overall)))
 
-    def dissent(self, leads: FloatArray) -> Evidence:
+    def disagreement(self, leads: FloatArray) -> Evidence:
         """`leads` (c,) is how much more each costs. With no other candidate, all of it is zero."""
         chances = softmax(-leads / 2)
         return {
-            "seconded": np.count_nonzero(self.mean < SAME_PLACE) > 1,
-            "rivalry": chances @ (self.mean > ELSEWHERE),
-            f"dissent{HERE}": np.log1p(chances @ self.local / FLOOR),
+            "confirmed": np.count_nonzero(self.mean < SAME_PLACE) > 1,
+            f"disagreement{HERE}": np.log1p(chances @ self.local / FLOOR),
         }
 
     def tied(self, leads: FloatArray) -> BoolArray:
@@ -55,7 +54,7 @@ def winner_among(found: Sequence[Candidate], verdict: Verdict, hints: Hints) -> 
     costs = np.array([each.assessment.cost for each in found])
     best, leads = found[int(costs.argmin())], costs - costs.min()
     gaps = Gaps.of(best.mapping, found)
-    evidence = {**best.evidence, **gaps.dissent(leads)}
+    evidence = {**best.evidence, **gaps.disagreement(leads)}
     assessment = verdict(best.mapping, evidence, hints)
     if assessment.reliable and (tied := gaps.tied(leads)).any():
         reason = _ambiguity(best.mapping, gaps.local[tied].min(axis=0))

@@ -13,10 +13,9 @@ from shapecorr.matching.prepared import SPACING
 from shapecorr.matching.quality.evidence import FLOOR
 from shapecorr.matching.quality.scores import pin_misses
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Assessment, Errors, Evidence, Hints
+from shapecorr.matching.stages import ANY, Assessment, Errors, Evidence, Hints
 
 WEIGHTS_FILE = Path(__file__).with_name("verdict.json")  # from tools.results.calibrate
-ANY = "any"  # the kind of a map whose start has no weights of its own
 MOST_REVERSED, MIDDLING = 0.3, 0.05
 PIN_SLACK, SCALE_SLACK = 2 * SPACING, 0.25
 MIRROR_CREDIT, VERY_GOOD = 0.8, -2.2
@@ -25,9 +24,9 @@ COMPLAINTS = {
     "distortion": "it changes distances along the surface",
     "round_trip": "points do not come back to where they began",
     "reversal": "it turns part of the surface over",
-    "unlikeness": "it pairs places that curve differently",
-    "omission": "it leaves part of a shape uncovered",
-    "blandness": "the shapes have too little relief to hold it in place",
+    "curvature_error": "it pairs places that curve differently",
+    "uncovered": "it leaves part of a shape uncovered",
+    "flatness": "the shapes have too little relief to hold it in place",
 }
 ADVICE = "Check that both show the same kind of object, or give a few pins."
 
@@ -36,9 +35,9 @@ Weights = dict[str, float]
 
 @dataclass(frozen=True)
 class LogisticVerdict:
-    """Weights go by the name of their evidence. Evidence that has no weight is passed over.
+    """Each kind of map has its own weights, which go by the name of their evidence.
 
-    A start marks its maps with evidence that names their kind, and each kind has its own weights.
+    A user's start may give evidence that has no weight. From one of ours, that is an error.
     """
 
     models: dict[str, str]  # the SHA-256 of each shipped model when the weights were fitted
@@ -53,9 +52,13 @@ class LogisticVerdict:
         return cls(**json.loads(WEIGHTS_FILE.read_text()))
 
     def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints) -> Assessment:
+        if (kind := evidence.get("kind", ANY)) != ANY:
+            tables = self.risk[ANY], self.location[ANY], self.risk[kind], self.location[kind]
+            if unknown := evidence.keys() - {"kind"}.union(*tables):
+                raise KeyError(f"maps of kind '{kind}' have no weight for {sorted(unknown)}")
         if hints.aligned or _is_held(hints.pins):  # the user stands in for relief
-            blandness = min(float(evidence.get("blandness", 0)), self.typical["blandness"])
-            evidence = {**evidence, "blandness": blandness}
+            flatness = min(float(evidence.get("flatness", 0)), self.typical["flatness"])
+            evidence = {**evidence, "flatness": flatness}
         risk = float(weighed(self.risk, evidence))
         risk, reason = self._explained(risk, evidence, mapping, hints.pins)
         mirrored = mapping.target.mirrored and hints.mirror == "auto"
@@ -101,7 +104,7 @@ def cost_of(risk: float, mirrored: bool) -> float:
 
 
 def weighed(by_kind: dict[str, Weights], evidence: Evidence) -> FloatArray:
-    weights = by_kind[next((kind for kind in by_kind if evidence.get(kind)), ANY)]
+    weights = by_kind.get(evidence.get("kind", ANY), by_kind[ANY])
     return np.asarray(sum(weight * evidence.get(name, 0) for name, weight in weights.items()))
 
 

@@ -1,6 +1,5 @@
 """The start that knows a copy: the same vertices, in any order, frame and units."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -22,32 +21,26 @@ MOST_TURNS = 2_000  # on a sphere, any vertex may be the twin of any other
 SEAM_WEIGHT = 1e-3
 
 
-class CopyStart:
-    """It needs no refinement and ends the search. Pins and an initial map overrule it."""
-
-    name = "copy"
-
-    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        ours, theirs = source.cleaned.shape, target.cleaned.shape
-        alike = len(ours.vertices) == len(theirs.vertices) or len(ours.faces) == len(theirs.faces)
-        if not alike or hints.pins is not None or hints.initial is not None:
-            return
-        here, there = source.inward(ours.vertices), target.inward(theirs.vertices)
-        usable = np.abs(here).max(axis=1) < 1e9, np.abs(there).max(axis=1) < 1e9
-        if np.array_equal(*usable) and _in_one_order(here[usable[0]], there[usable[1]]):
-            vertex_map = np.where(usable[0], np.arange(len(here)), -1)
-        elif (found := _twins(here[usable[0]], there[usable[1]])) is not None:
-            placed = best_similarity(here[usable[0]], there[usable[1]][found])(here)
-            keys = _with_sides(placed, ours.faces), _with_sides(there, theirs.faces)
-            nearest = KDTree(keys[1][usable[1]]).query(keys[0][usable[0]])[1]
-            vertex_map = np.full(len(here), -1)
-            vertex_map[usable[0]] = np.flatnonzero(usable[1])[nearest]
-        else:
-            return
-        moved = best_similarity(here[usable[0]], there[vertex_map[usable[0]]])(source.points)
-        exact = SampleMap.nearest(source, target, moved, target.points)
-        exact = replace(exact, moved=moved, vertex_map=vertex_map)
-        yield Proposal([exact], evidence={"copy": 1}, good_enough=math.inf)
+def exact_copy(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+    ours, theirs = source.cleaned.shape, target.cleaned.shape
+    if len(ours.vertices) != len(theirs.vertices) and len(ours.faces) != len(theirs.faces):
+        return
+    here, there = source.inward(ours.vertices), target.inward(theirs.vertices)
+    usable = np.abs(here).max(axis=1) < 1e9, np.abs(there).max(axis=1) < 1e9
+    if np.array_equal(*usable) and _in_one_order(here[usable[0]], there[usable[1]]):
+        vertex_map = np.where(usable[0], np.arange(len(here)), -1)
+    elif (found := _twins(here[usable[0]], there[usable[1]])) is not None:
+        placed = best_similarity(here[usable[0]], there[usable[1]][found])(here)
+        keys = _with_sides(placed, ours.faces), _with_sides(there, theirs.faces)
+        nearest = KDTree(keys[1][usable[1]]).query(keys[0][usable[0]])[1]
+        vertex_map = np.full(len(here), -1)
+        vertex_map[usable[0]] = np.flatnonzero(usable[1])[nearest]
+    else:
+        return
+    moved = best_similarity(here[usable[0]], there[vertex_map[usable[0]]])(source.points)
+    exact = SampleMap.nearest(source, target, moved, target.points)
+    exact = replace(exact, moved=moved, vertex_map=vertex_map)
+    yield Proposal([exact], kind="copy")
 
 
 def _in_one_order(ours: FloatArray, theirs: FloatArray) -> bool:

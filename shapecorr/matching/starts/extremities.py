@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.matching.fit.refiners import coarse_to_fine
-from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality.scores import roughness
 from shapecorr.matching.sample_map import SampleMap, distinct
@@ -28,15 +26,9 @@ class Tips(NamedTuple):
     profiles: FloatArray  # (t, r), the logarithm of the area within each of some radii
 
 
-class ExtremityStart:
-    name = "extremities"
-
-    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        yield Proposal(_maps(source, target, hints.pins), [coarse_to_fine], evidence={"tips": 1})
-
-
-def _maps(source: Prepared, target: Prepared, pins: Pins | None) -> list[SampleMap]:
+def paired_tips(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
     """Distinct maps between whole shapes, the least distorted first."""
+    pins = hints.pins
     ours, theirs = find_tips(source), find_tips(target)
     here, there = Bearings.of(source, ours.samples), Bearings.of(target, theirs.samples)
     choices = [(np.arange(len(row)), row) for row in assignments(ours, theirs)]
@@ -47,7 +39,8 @@ def _maps(source: Prepared, target: Prepared, pins: Pins | None) -> list[SampleM
         for a, b in unique.values()
     ]
     maps = [smoothed(m) for m in sorted(maps, key=lambda m: roughness(m, pins))[:SMOOTHED]]
-    return distinct(sorted(maps, key=lambda m: roughness(m, pins)), KEPT)
+    maps.sort(key=lambda m: roughness(m, pins))
+    yield Proposal(distinct(maps, KEPT), kind="extremities")
 
 
 def find_tips(shape: Prepared) -> Tips:

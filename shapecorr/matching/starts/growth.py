@@ -39,7 +39,7 @@ def smoothed(rough: SampleMap) -> SampleMap:
     own = np.arange(KERNEL_ANCHORS)
     for width in KERNEL_WIDTHS:
         here, there = own, rough.forward[own]
-        if not rough.source_lacks:
+        if not rough.overlap.source_lacks:
             here, there = np.hstack([here, rough.backward[own]]), np.hstack([there, own])
         rough = rough.rematched(
             np.exp(rough.source.distances[here, :COARSE].T * (-rough.scale / width)),

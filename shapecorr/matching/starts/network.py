@@ -1,24 +1,21 @@
 """The start from a network: place both shapes on its reference, and match them there."""
 
-import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.errors import InputError
 from shapecorr.geometry.pyramid import pyramid
 from shapecorr.geometry.threads import in_threads
-from shapecorr.matching.fit.refiners import polish
 from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.quality.evidence import as_evidence
 from shapecorr.matching.quality.scores import ANCHORS, relative_change
-from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Evidence, Hints, Proposal, Start
+from shapecorr.matching.sample_map import Overlap, SampleMap
+from shapecorr.matching.stages import Evidence, Hints, Proposal
 from shapecorr.models.atlas import Atlas
 from shapecorr.models.multiscale_inputs import Inputs, describe
 
@@ -29,63 +26,39 @@ AGREEMENT = 0.05  # answers this close, on a reference of unit area, are average
 UNSEEN_GAP = 0.05  # a sample this far from all of the other shape's has no counterpart
 LACKING_SHARE, CLOSED_LACKING_SHARE = 0.04, 0.12
 
-ModelStarts = tuple[list[Start], list[Start]]  # to try before the others, and after them
-
 
 class Labeller(Protocol):
     """A trained network of any kind, which labels a shape with points of its reference."""
-
-    filter_name: str | None  # None if it takes no filter
 
     def knows(self, shape: Prepared) -> bool: ...
 
     def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal: ...
 
 
+@dataclass
 class NetworkStart:
-    """Either for the shapes that the network knows, or as a last resort for all others."""
+    labeller: Labeller
 
-    name = "network"
-
-    def __init__(self, labeller: Labeller, *, familiar: bool) -> None:
-        self.labeller, self.familiar = labeller, familiar
+    def knows(self, source: Prepared, target: Prepared) -> bool:
+        return self.labeller.knows(source) and self.labeller.knows(target)
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        if self.familiar == (self.labeller.knows(source) and self.labeller.knows(target)):
-            proposal = self.labeller.propose(source, target, hints)
-            enough = proposal.good_enough if self.familiar else math.inf
-            yield replace(proposal, evidence={"familiar": self.familiar}, good_enough=enough)
-
-
-def labelling_starts(labeller: Labeller, filter_name: str | None) -> ModelStarts:
-    if filter_name is not None:
-        if labeller.filter_name is None:
-            raise takes_no_filter(filter_name)
-        labeller.filter_name = filter_name
-    return [NetworkStart(labeller, familiar=True)], [NetworkStart(labeller, familiar=False)]
-
-
-def takes_no_filter(filter_name: str) -> InputError:
-    return InputError(
-        f"filter '{filter_name}' refines only a 'monet', 'gcnn' or 'acnn' model of whole meshes. "
-        "Give one, or drop it."
-    )
+        proposal = self.labeller.propose(source, target, hints)
+        yield replace(proposal, kind="network") if self.knows(source, target) else proposal
 
 
 class SampleLabeller:
-    filter_name: str | None = None
-
     def __init__(self, network: Callable[[Inputs], FloatArray], atlas: Atlas, seed: int) -> None:
         self.network, self.atlas, self.seed = network, atlas, seed
         self._looks: WeakKeyDictionary[Prepared, dict[int, FloatArray]] = WeakKeyDictionary()
 
     def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal:
         rough = map_by_places(source, target, self.places(source), self.places(target))
-        return Proposal([rough], [polish], review=self._review)
+        return Proposal([rough], review=self._review)
 
     def _review(self, refined: SampleMap) -> Evidence:
         ours, theirs = self._opinion(refined.source), self._opinion(refined.target)
-        return as_evidence("wavering", ours.wavering + theirs.wavering[refined.forward], refined)
+        return as_evidence("ensemble_spread", ours.spread + theirs.spread[refined.forward], refined)
 
     def knows(self, shape: Prepared) -> bool:
         return self.strangeness(shape) < FAMILIAR
@@ -104,7 +77,7 @@ class SampleLabeller:
     def _opinion(self, shape: Prepared) -> "_Opinion":
         """A second look is taken only if the answers of the first disagree."""
         first = _consensus(answers := self._look(shape, 0))
-        if np.mean(first.wavering > AGREEMENT) < SETTLED or not len(self.atlas.twins):
+        if np.mean(first.spread > AGREEMENT) < SETTLED or not len(self.atlas.twins):
             return first
         return _consensus(np.concatenate([answers, self._look(shape, 1)]))
 
@@ -131,18 +104,16 @@ def map_by_places(
 ) -> SampleMap:
     """Pair the samples whose places on a reference (n, d) are nearest, and see what each lacks."""
     forward, backward = nearest_both_ways(ours, theirs)
-    rough = SampleMap(source, target, forward, backward, guides=(ours, theirs))
+    rough = SampleMap(source, target, forward, backward, embedding=(ours, theirs))
     ours_seen = np.linalg.norm(ours - theirs[forward], axis=1) < UNSEEN_GAP
     theirs_seen = np.linalg.norm(theirs - ours[backward], axis=1) < UNSEEN_GAP
     shares = float(source.areas @ ours_seen), float(target.areas @ theirs_seen)
     if min(shares) == 0:
         return rough
-    source_lacks, target_lacks = _lacks(source, shares[1]), _lacks(target, shares[0])
-    if not (source_lacks or target_lacks):
+    overlap = Overlap(_lacks(source, shares[1]), _lacks(target, shares[0]))
+    if not overlap.is_partial:
         return rough
-    scale = (shares[1] / shares[0]) ** 0.5
-    part = replace(rough, scale=scale, source_lacks=source_lacks, target_lacks=target_lacks)
-    return part.rescaled()
+    return replace(rough, scale=(shares[1] / shares[0]) ** 0.5, overlap=overlap).rescaled()
 
 
 def _lacks(shape: Prepared, covered: float) -> bool:
@@ -152,7 +123,7 @@ def _lacks(shape: Prepared, covered: float) -> bool:
 
 class _Opinion(NamedTuple):
     places: FloatArray  # (n, d)
-    wavering: FloatArray  # (n,), the mean distance of the answers from those
+    spread: FloatArray  # (n,), the mean distance of the answers from those
 
 
 def _consensus(answers: FloatArray) -> _Opinion:

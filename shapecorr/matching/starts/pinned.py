@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from shapecorr.arrays import IntArray
-from shapecorr.matching.fit.refiners import coarse_to_fine
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.pins import Pins, pinned_scale
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.sample_map import Overlap, SampleMap
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.growth import Bearings, smoothed
 
@@ -22,7 +21,7 @@ class PinStart:
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
         for rough in _maps(source, target, hints.pins) if hints.pins else ():
-            yield Proposal([rough], [coarse_to_fine])
+            yield Proposal([rough])
 
 
 def _maps(source: Prepared, target: Prepared, pins: Pins) -> list[SampleMap]:
@@ -38,10 +37,10 @@ def _maps(source: Prepared, target: Prepared, pins: Pins) -> list[SampleMap]:
 
     here, there = Bearings.of(source, ours), Bearings.of(target, theirs)
     maps = [smoothed(SampleMap(source, target, *grown(here, there, scale)))]
+    part = Overlap(source_lacks=True)
     if scale < 1 / UNEQUAL:
-        part = SampleMap(source, target, *grown(here, there, scale), scale, source_lacks=True)
-        maps.append(smoothed(part))
+        maps.append(smoothed(SampleMap(source, target, *grown(here, there, scale), scale, part)))
     elif scale > UNEQUAL:
         found = grown(there, here, 1 / scale)
-        maps.append(smoothed(SampleMap(target, source, *found, 1 / scale, True)).reversed())
+        maps.append(smoothed(SampleMap(target, source, *found, 1 / scale, part)).reversed())
     return maps

@@ -1,8 +1,6 @@
 """Starts from a search for the pose that lays one shape on the other."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +8,6 @@ from shapecorr.arrays import BoolArray
 from shapecorr.geometry.poses import Poses, agreement
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.detail.relief import onto_relief
-from shapecorr.matching.fit.refiners import coarse_to_fine, near_rigid
 from shapecorr.matching.fit.warp import SKETCH, warp
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.overlap import with_overlap
@@ -31,66 +28,53 @@ MAPPED = 512
 # The agreeing share after a sketch of the warp. Animals in two poses reach 0.45 to 0.65, teeth of
 # two genera 0.65 to 0.85, and bones of one species 0.9.
 WORTH_REFINING, CLEARLY_RIGID = 0.6, 0.72
-GOOD_SPECIMEN = -0.4  # a cost; smooth specimens give the verdict little to vouch for them by
 MIRROR_MARGIN = 1.05
 SYMMETRIC = 1.1  # a shape this much more like its own mirror image than the other has no side
 ELSEWHERE, CLOSE_RIVAL = 0.2, 0.85  # a rival pose's distance, and the score at which it counts
-# A symmetric body in the mirrored pose is no mirror image: the other starts must have their say.
-NEVER = -math.inf
 
 
-class RigidStart:
-    """For nearly rigid specimens: whole or broken, of either side and any size."""
-
-    name = "rigid"
-    least_share = WORTH_REFINING
-
-    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        if hints.aligned:
-            fits = from_own_frames(source, target, hints.pins)
-            yield _warped(source, target, fits, hints)
-            rough = laid(source, target, fits.poses.take([0]))
-            yield Proposal([rough], [coarse_to_fine], good_enough=math.inf)
-            return
-        fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
-        fits = fits.take(fits.poses.reflect == _is_mirrored(source, target, fits, hints))
-        proposal = _warped(source, target, fits, hints)
-        if proposal.evidence["misfit"] <= CLEARLY_RIGID - self.least_share:
-            if (rivals := _close_rivals(source, fits)).any():
-                rival = _warped(source, target, fits.take(rivals), hints)
-                yield replace(rival, good_enough=NEVER)
-            yield proposal
+def best_poses(
+    source: Prepared, target: Prepared, hints: Hints, least_share: float = WORTH_REFINING
+) -> Iterator[Proposal]:
+    """For nearly rigid specimens, whole or broken, of any side and size. The best is last."""
+    fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
+    fits = fits.take(fits.poses.reflect == _is_mirrored(source, target, fits, hints))
+    proposal = _warped(source, target, fits, hints)
+    if proposal.evidence["misfit"] <= CLEARLY_RIGID - least_share:
+        if (rivals := _close_rivals(source, fits)).any():
+            yield _warped(source, target, fits.take(rivals), hints)
+        yield proposal
 
 
-class KnownRigidStart(RigidStart):
-    """For shapes that are known to be nearly rigid, however badly they fit.
+def warped_frame(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+    yield _warped(source, target, from_own_frames(source, target, hints.pins), hints)
 
-    Of an initial map it keeps only the pose and side, and so nothing of its bias.
-    """
 
-    least_share = 0.0
+def own_frame(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+    poses = from_own_frames(source, target, hints.pins).poses
+    yield Proposal([laid(source, target, poses.take([0]))])
 
-    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        if hints.initial is None:
-            yield from super().__call__(source, target, hints)
-            return
+
+def known_pose(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+    """However badly it fits. Of an initial map it keeps the pose and side, and none of its bias."""
+    if hints.initial is not None:
         target, (here, there) = hints.initial.target, hints.initial.pairs
         rotation, scale, shift = best_similarity(source.points[here], target.points[there])
         pose = Poses(rotation[None], np.array([scale]), shift[None])
         yield _warped(source, target, from_poses(source, target, pose, hints.pins), hints)
+    elif hints.aligned:
+        yield from warped_frame(source, target, hints)
+    else:
+        yield from best_poses(source, target, hints, least_share=0)
 
 
-class BentStart:
-    """For similar poses, if the user asks for a rigid start where none fits."""
-
-    name = "rigid"
-
-    def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        poses = search(source, target, hints.pins, reflect=False, scales=np.ones(1)).poses
-        placed = np.dstack([poses(source.points), 0.05 * source.normals @ poses.rotations.mT])
-        theirs = target.oriented(0.05)[:MAPPED]
-        maps = [SampleMap.nearest(source, target, ours[:MAPPED], theirs) for ours in placed]
-        yield Proposal(distinct(maps, 3), [coarse_to_fine], evidence={"bent": 1})
+def bent_poses(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
+    """For whole shapes in similar poses."""
+    poses = search(source, target, hints.pins, reflect=False, scales=np.ones(1)).poses
+    placed = np.dstack([poses(source.points), 0.05 * source.normals @ poses.rotations.mT])
+    theirs = target.oriented(0.05)[:MAPPED]
+    maps = [SampleMap.nearest(source, target, ours[:MAPPED], theirs) for ours in placed]
+    yield Proposal(distinct(maps, 3), kind="bent")
 
 
 def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
@@ -105,14 +89,8 @@ def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
 
 def _warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
     sketch = warp(laid(source, target, fits.poses.take([0])), hints.pins, SKETCH)
-    share = _agreeing_share(sketch)
-    evidence = {"posed": 1, "misfit": CLEARLY_RIGID - share}
-    # Where both lack something, the overlap may be only what happens to fit.
-    doubtful = fits.poses.reflect[0] or (sketch.source_lacks and sketch.target_lacks)
-    enough = GOOD_SPECIMEN if share > CLEARLY_RIGID and not doubtful else NEVER
-    return Proposal(
-        [sketch], [near_rigid], detail=[onto_relief], evidence=evidence, good_enough=enough
-    )
+    evidence = {"misfit": CLEARLY_RIGID - _agreeing_share(sketch)}
+    return Proposal([sketch], detail=[onto_relief], kind="rigid", evidence=evidence)
 
 
 def _is_mirrored(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> bool:

@@ -1,20 +1,19 @@
 """The starts that suit each kind of model. Only this path imports PyTorch."""
 
 import os
-from functools import cache
+from collections.abc import Callable
 
 import torch
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
-from shapecorr.matching.matcher import Matcher
+from shapecorr.inputs import check_choice
+from shapecorr.matching.filters.product_manifold import FILTERS
+from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.starts.network import (
-    Labeller,
-    ModelStarts,
     NetworkStart,
     SampleLabeller,
-    labelling_starts,
-    takes_no_filter,
 )
 from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.vertex_labels import VertexLabeller
@@ -25,28 +24,32 @@ from shapecorr.models.model import Model, PairModel, SampleModel, VertexModel, l
 from shapecorr.models.multiscale_inputs import Inputs
 from shapecorr.models.pair.network import PairNetwork
 
+VertexMap = Callable[[Prepared, Prepared], IntArray]
 
-def starts_of(
-    given: PathLike | Model, filter_name: str | None, device: str, seed: int
-) -> ModelStarts:
-    """The one place that tells the kinds of model file apart."""
+
+def start_of(
+    given: PathLike | Model, filter_name: str | None, device: str, seed: int, match: VertexMap
+) -> NetworkStart | PairStart:
+    """The one place that tells the kinds of model file apart. `match` needs no user's model."""
     model = load_model(given) if isinstance(given, str | os.PathLike) else given
     chosen = choose_device(device)
-    if not isinstance(model, PairModel):
-        return labelling_starts(_labeller(model, chosen, seed), filter_name)
     if filter_name is not None:
-        raise takes_no_filter(filter_name)
-    weights = {name: value.cpu().numpy() for name, value in model.network.state_dict().items()}
-    return [PairStart(PairNetwork(weights), seed=seed, name=NetworkStart.name)], []
-
-
-def _labeller(model: SampleModel | VertexModel, device: torch.device, seed: int) -> Labeller:
+        check_choice("filter", filter_name, FILTERS)
+        if not isinstance(model, VertexModel) or model.recipe.unit is not None:
+            raise InputError(
+                f"filter '{filter_name}' refines only a 'monet', 'gcnn' or 'acnn' model of whole "
+                "meshes. Give one, or drop it."
+            )
+    if isinstance(model, PairModel):
+        weights = {name: value.cpu().numpy() for name, value in model.network.state_dict().items()}
+        return PairStart(PairNetwork(weights), seed)
     if isinstance(model, SampleModel):
-        return _sample_labeller(model, device, seed)
-    if model.recipe.unit is None:
-        return VertexLabeller(model, device)
-    default = cache(lambda: Matcher(device=str(device), seed=seed))
-    return ViewLabeller(model, device, lambda *pair: default().match(*pair).vertex_map)
+        return NetworkStart(_sample_labeller(model, chosen, seed))
+    if model.recipe.unit is not None:
+        return NetworkStart(ViewLabeller(model, chosen, match))
+    labeller = VertexLabeller(model, chosen)
+    labeller.filter_name = filter_name or labeller.filter_name
+    return NetworkStart(labeller)
 
 
 def _sample_labeller(model: SampleModel, device: torch.device, seed: int) -> SampleLabeller:

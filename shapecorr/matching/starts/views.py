@@ -17,6 +17,7 @@ from shapecorr.geometry.triangles import area_vectors
 from shapecorr.matching.filters.consensus import agreed_beliefs
 from shapecorr.matching.fit.refiners import polish
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.sample_map import Overlap
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.matching.starts.vertex_labels import Labelled, VertexLabeller, nearest_points
@@ -31,8 +32,6 @@ NEAR_BEST = 0.08
 
 class ViewLabeller(VertexLabeller):
     """`vertex_map` matches a whole shape to the reference, which the network cannot."""
-
-    filter_name: str | None = None
 
     def __init__(
         self,
@@ -65,8 +64,7 @@ class ViewLabeller(VertexLabeller):
         raw = replace(
             self._map(source, target, None),
             scale=self._size(source) / self._size(target),
-            source_lacks=_is_view(source),
-            target_lacks=_is_view(target),
+            overlap=Overlap(_is_view(source), _is_view(target)),
         )
         return Proposal([raw])
 

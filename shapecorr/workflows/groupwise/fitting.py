@@ -15,7 +15,7 @@ from shapecorr.formats.maps import write_map
 from shapecorr.groupwise.jobs import Job
 from shapecorr.groupwise.rounds import require_enough
 from shapecorr.groupwise.survey import Survey, survey
-from shapecorr.matching.starts.rigid import KnownRigidStart
+from shapecorr.matching.plan import KNOWN_RIGID
 from shapecorr.progress import Progress
 from shapecorr.shape import Shape
 from shapecorr.workflows.batch import Batch
@@ -92,7 +92,7 @@ class Fitter:
         """One refiner for all specimens, since a choice among several would show in the scores."""
         own = self.matcher.options
         options: Any = {name: value for name, value in own.items() if name in ("refine", "aligned")}
-        return TemplateMatcher(self.matcher.templates, options | {"starts": [KnownRigidStart()]})
+        return TemplateMatcher(self.matcher.templates, options | {"starts": [KNOWN_RIGID]})
 
 
 def _survey(parts: PartChoice, path: Path) -> Survey:

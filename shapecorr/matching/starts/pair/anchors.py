@@ -20,7 +20,7 @@ SAME_LIMB = 0.2
 BLENDED = 8  # anchors
 LANDMARKS = 12
 MOST_PINS = 24  # that the network is told; the refinement honours all
-NORMAL_WEIGHT, GUIDE_WEIGHT = 0.02, 0.4
+NORMAL_WEIGHT, EMBEDDING_WEIGHT = 0.02, 0.4
 
 
 class Anchors(NamedTuple):
@@ -29,7 +29,9 @@ class Anchors(NamedTuple):
     weights: FloatArray  # (k,), above zero
 
     @classmethod
-    def of_pins(cls, pins: Pins) -> "Anchors":
+    def of_pins(cls, pins: Pins | None) -> "Anchors":
+        if pins is None:
+            return NO_PINS
         here, there = (end.samples[:: 1 + len(end.samples) // MOST_PINS] for end in pins)
         return cls(here, there, np.ones(len(here)))
 
@@ -42,6 +44,9 @@ class Anchors(NamedTuple):
         return Anchors(self.there, self.here, self.weights)
 
 
+NO_PINS = Anchors(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+
 def spread(anchors: Anchors, rough: SampleMap) -> SampleMap:
     """`rough` gives the shapes, their scale and what each lacks. Its own pairs are not used."""
     source, target, scale = rough.source, rough.target, rough.scale
@@ -49,7 +54,7 @@ def spread(anchors: Anchors, rough: SampleMap) -> SampleMap:
     ours, theirs = _coordinates(source, sizes[0]), _coordinates(target, sizes[1])
     forward = _Blend.of(anchors, source, target, sizes)
     backward = _Blend.of(anchors.reversed(), target, source, sizes[::-1])
-    guides = (
+    embedding = (
         np.hstack([ours, forward(theirs[anchors.there][forward.anchors])]),
         np.hstack([backward(ours[anchors.here][backward.anchors]), theirs]),
     )
@@ -60,10 +65,10 @@ def spread(anchors: Anchors, rough: SampleMap) -> SampleMap:
     moved = forward(images + scale * np.einsum("nkij,nkj->nki", turns, offsets))
     normals = np.einsum("nij,nj->ni", forward(turns), source.normals)
     found = rough.rematched(
-        np.hstack([moved, NORMAL_WEIGHT * normals, GUIDE_WEIGHT * guides[0]]),
-        np.hstack([target.oriented(NORMAL_WEIGHT), GUIDE_WEIGHT * guides[1]]),
+        np.hstack([moved, NORMAL_WEIGHT * normals, EMBEDDING_WEIGHT * embedding[0]]),
+        np.hstack([target.oriented(NORMAL_WEIGHT), EMBEDDING_WEIGHT * embedding[1]]),
     )
-    return replace(found, moved=moved, guides=guides)
+    return replace(found, moved=moved, embedding=embedding)
 
 
 class _Blend(NamedTuple):

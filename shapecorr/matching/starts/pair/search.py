@@ -8,7 +8,7 @@ import numpy as np
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.starts.pair.anchors import Anchors
 from shapecorr.matching.starts.pair.outline import Outline
-from shapecorr.matching.starts.pair.soft_match import Encounter, SoftMatch
+from shapecorr.matching.starts.pair.soft_match import EncodedPair, SoftMatch
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import COARSE
 
@@ -23,7 +23,7 @@ MOST = 4  # rivals
 MARGIN = 0.5  # of trust, by which one may trail where there is little overlap to judge it by
 
 
-class Search:
+class RivalSearch:
     """It begins with a first look: at the scale that the files' units give, and at equal areas."""
 
     def __init__(
@@ -59,10 +59,10 @@ class Search:
         return kept
 
     def _probe(self, scale: float) -> SoftMatch:
-        return Encounter(self.network, self.outlines, scale, COARSE).run(ROUNDS, self.pins)
+        return EncodedPair(self.network, self.outlines, scale, COARSE).run(ROUNDS, self.pins)
 
     def _merit(self, match: SoftMatch) -> float:
-        return match.trust + OWN_UNITS * (match.encounter.scale == self.own_scale)
+        return match.trust + OWN_UNITS * (match.encoded.scale == self.own_scale)
 
 
 def _unlike(scales: list[float], tried: list[float]) -> list[float]:
@@ -71,14 +71,14 @@ def _unlike(scales: list[float], tried: list[float]) -> list[float]:
 
 def _guesses(known: SoftMatch, count: int) -> Iterator[SoftMatch]:
     """Pin, again and again, the likeliest pair of tokens that no match so far accounts for."""
-    source, target = known.encounter.source, known.encounter.target
+    source, target = known.encoded.source, known.encoded.target
     near_here, near_there = (
         end.distances_to(end.samples) < GUESS_WIDTH for end in (source, target)
     )
-    chances = known.encounter.opening()
+    chances = known.encoded.opening()
     for _ in range(count):
         chances *= 1 - (known.chances[0] @ near_there).clip(0, 1)
         here, there = np.unravel_index(chances.argmax(), chances.shape)
         chances[np.outer(near_here[here], near_there[there])] = 0
         pin = Anchors(source.samples[[here]], target.samples[[there]], np.ones(1))
-        yield (known := known.encounter.run(ROUNDS, pin))
+        yield (known := known.encoded.run(ROUNDS, pin))

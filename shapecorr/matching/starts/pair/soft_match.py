@@ -10,7 +10,7 @@ from scipy.special import expit
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.threads import cached_property
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.starts.pair.anchors import Anchors
+from shapecorr.matching.starts.pair.anchors import NO_PINS, Anchors
 from shapecorr.matching.starts.pair.outline import Outline
 from shapecorr.models.pair.hints import PIN_PRIOR, map_prior, pin_conflict
 from shapecorr.models.pair.network import Belief, PairNetwork
@@ -22,7 +22,6 @@ SHORT = (0.2, 0.6)  # twice the distances that tell the scale
 # or this share, wherever it lies. Less is the network's error.
 PAST_AN_EDGE, ANYWHERE = 0.03, 0.2
 EDGE_WIDTH = 0.08
-NO_PINS = Anchors(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
 class End(NamedTuple):
@@ -37,7 +36,7 @@ class End(NamedTuple):
         return np.float32(self.size) * self.shape.distances[samples[:, None], self.samples]
 
 
-class Encounter:
+class EncodedPair:
     """Two shapes at one relative scale and one density of tokens, encoded once for many runs."""
 
     def __init__(
@@ -74,7 +73,7 @@ class Encounter:
 
 @dataclass(frozen=True)
 class SoftMatch:
-    encounter: Encounter
+    encoded: EncodedPair
     belief: Belief
 
     @cached_property
@@ -88,20 +87,20 @@ class SoftMatch:
         """The share of the source, and of the target, that has a twin."""
         ours, theirs = (
             float(np.average(way.sum(axis=1) > 0.5, weights=tokens.masses))
-            for way, tokens in zip(self.chances, self.encounter.pair, strict=True)
+            for way, tokens in zip(self.chances, self.encoded.pair, strict=True)
         )
         return ours, theirs
 
     @cached_property
     def lacks(self) -> tuple[bool, bool]:
         """Whether the source, and the target, lacks a part of the other."""
-        ends, anchors = (self.encounter.source, self.encounter.target), self.anchors[:2]
+        ends, anchors = (self.encoded.source, self.encoded.target), self.anchors[:2]
 
         def lacking(own: int, other: int) -> bool:
             nearest = ends[other].distances_to(anchors[other]).argmin(axis=0)
             margins = ends[own].size * ends[own].shape.boundary_distances[anchors[own][nearest]]
             beyond = (self.chances[other].sum(axis=1) < 0.5) & (margins < EDGE_WIDTH)
-            share = np.average(beyond, weights=self.encounter.pair[other].masses)
+            share = np.average(beyond, weights=self.encoded.pair[other].masses)
             return bool(share > PAST_AN_EDGE or 1 - self.overlaps[other] > ANYWHERE)
 
         return lacking(0, 1), lacking(1, 0)
@@ -109,7 +108,7 @@ class SoftMatch:
     @cached_property
     def trust(self) -> float:
         """The share of its matches that the network expects to be right."""
-        masses = np.concatenate([tokens.masses for tokens in self.encounter.pair])
+        masses = np.concatenate([tokens.masses for tokens in self.encoded.pair])
         claimed = masses * np.concatenate([way.sum(axis=1) for way in self.chances])
         return float((claimed @ expit(self.belief.trust) + 0.01) / (claimed.sum() + 1))
 
@@ -117,18 +116,18 @@ class SoftMatch:
     def scale(self) -> float:
         """Length on the target for each on the source, by short distances: long ones meet holes."""
         here, there, weights = self.anchors
-        source, target = self.encounter.source, self.encounter.target
+        source, target = self.encoded.source, self.encoded.target
         ours, theirs = source.shape.distances_among(here), target.shape.distances_among(there)
         spans = source.size * ours + target.size * theirs
         near = (SHORT[0] < spans) & (spans < SHORT[1]) & (ours * theirs > 0)
         if not near.any():
-            return self.encounter.scale
+            return self.encoded.scale
         ratios, both = theirs[near] / ours[near], np.outer(weights, weights)[near]
         return float(np.quantile(ratios, 0.5, weights=both, method="inverted_cdf"))
 
     def gap_to(self, other: "SoftMatch") -> float:
         """How far from its own matches the other's lie, in the mean and in the pair's unit."""
-        source, target = self.encounter.source, self.encounter.target
+        source, target = self.encoded.source, self.encoded.target
         ours, theirs = self.anchors, other.anchors
         gaps = source.size * source.shape.distances[ours.here[:, None], theirs.here]
         gaps += target.size * target.shape.distances[ours.there[:, None], theirs.there]
@@ -137,8 +136,8 @@ class SoftMatch:
     @cached_property
     def anchors(self) -> Anchors:
         """The tokens of both shapes that have a twin, each with the sample that it lands on."""
-        source, target = self.encounter.source, self.encounter.target
-        spacing = self.encounter.density**-0.5
+        source, target = self.encoded.source, self.encoded.target
+        spacing = self.encoded.density**-0.5
         there = _centers_of_modes(self.chances[0], target, spacing)
         here = _centers_of_modes(self.chances[1], source, spacing)
         claimed = np.concatenate([way.sum(axis=1) for way in self.chances])
