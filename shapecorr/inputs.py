@@ -12,6 +12,7 @@ from shapecorr.arrays import FloatArray, as_floats
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import load
+from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.pins import read_pins
 from shapecorr.shape import Shape
@@ -33,12 +34,14 @@ Names = str | Sequence[str] | None
 PinsLike = PathLike | ArrayLike | PinRows | None
 
 
-def as_shape(given: ShapeLike, name: str, intrinsics: Intrinsics = None) -> Shape:
+def as_shape(
+    given: ShapeLike, name: str, intrinsics: Intrinsics = None, label: Label = None
+) -> Shape:
     """`name` is what messages call a shape that has no file."""
     if isinstance(given, Shape):
         return given
     if isinstance(given, str | os.PathLike):
-        return load(given, intrinsics=intrinsics)
+        return load(given, intrinsics=intrinsics, label=label)
     if isinstance(given, tuple | list) and len(given) == 2:
         return Shape(given[0], given[1], name=name)
     if isinstance(given, np.ndarray):

@@ -10,7 +10,7 @@ RESULTS = Path("results")
 
 
 @options.matching(
-    "model", "pins", "initial", "mirror", "aligned", "include", "exclude", "intrinsics"
+    "model", "pins", "initial", "mirror", "aligned", "include", "exclude", "intrinsics", "label"
 )
 def evaluate(
     folder: Annotated[Path, Argument(help="Meshes with ground truth, or a list of pairs.")],

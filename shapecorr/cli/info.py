@@ -12,13 +12,15 @@ if TYPE_CHECKING:
 
 
 def info(
-    file: Annotated[Path, Argument(help="A mesh or point cloud.")], as_json: options.Json = False
+    file: Annotated[Path, Argument(help="A mesh, point cloud or label image.")],
+    label: options.Label = None,
+    as_json: options.Json = False,
 ) -> None:
     """Say what a file holds and what is wrong with it. Also what 'match' does about that."""
     with reporting():
         from shapecorr.workflows.info import info
 
-        found = info(file)
+        found = info(file, label=label)
     show(asdict(found), _described(found), as_json)
 
 

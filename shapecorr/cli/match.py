@@ -48,6 +48,7 @@ def judge(
         Option("-o", "--output", help="Also write the map, with its confidence, to this .npz."),
     ] = None,
     intrinsics: options.Intrinsics = None,
+    label: options.Label = None,
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
@@ -60,7 +61,7 @@ def judge(
             if output.suffix.lower() != ".npz":
                 raise InputError(f"{output}: only a .npz file holds a verdict. Use that suffix.")
             check_output(output, [source, target, map])
-        result = judge(source, target, map, intrinsics=intrinsics)
+        result = judge(source, target, map, intrinsics=intrinsics, label=label)
         if output:
             result.save(output)
     facts = {"source": source, "target": target, "map": map, "output": output} | result.summary()

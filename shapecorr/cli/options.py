@@ -22,6 +22,13 @@ Intrinsics = Annotated[
         "Default: STEM.camera.json beside each."
     ),
 ]
+Label = Annotated[
+    str | None,
+    Option(
+        help="The structure to take from label images: a number or a segment's name, "
+        "or several with commas."
+    ),
+]
 Workers = Annotated[
     int | None, Option(help="Processes that share the targets. Default: one a core, up to 8.")
 ]
@@ -98,6 +105,7 @@ def _matching(
         ),
     ] = None,
     intrinsics: Intrinsics = None,
+    label: Label = None,
     device: Device = "auto",
     seed: Seed = 0,
 ) -> None:

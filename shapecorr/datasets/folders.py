@@ -7,7 +7,7 @@ from pathlib import Path
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.depth_images import CAMERA_SUFFIX, DEPTH_SUFFIX
 from shapecorr.formats.meshes.files import MESH_SUFFIXES
-from shapecorr.formats.names import composed, folded
+from shapecorr.formats.names import composed, folded, stem_of, suffix_of
 
 SPLIT_FOLDERS = (("shapes_train", "shapes_test"), ("train", "test"))
 MESH_FOLDERS = ("training/registrations", "registrations", "off", "shapes", ".")
@@ -25,7 +25,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def meshes_in(folder: Path, suffixes: Sequence[str] = MESH_SUFFIXES) -> list[Path]:
-    return [path for path in files_in(folder) if path.suffix.lower() in suffixes]
+    return [path for path in files_in(folder) if suffix_of(path) in suffixes]
 
 
 def meshes_under(folder: Path) -> list[Path]:
@@ -71,7 +71,7 @@ def companions(folder: Path, meshes: Sequence[Path], endings: Sequence[str]) -> 
         mesh: path
         for ending in reversed(endings)
         for mesh in meshes
-        if (path := files[mesh.parent].get((key(mesh.stem), ending)))
+        if (path := files[mesh.parent].get((key(stem_of(mesh)), ending)))
     }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from shapecorr.errors import InputError
 
 LARGEST_MESH_FILE = 4 << 30
+MOST_IMAGE_BYTES = 2 << 30  # of a label image, once unpacked
 MOST_VERTICES = MOST_TRIANGLES = 50_000_000
 MOST_SCENE_PARTS = 200_000
 

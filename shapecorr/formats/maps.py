@@ -8,6 +8,7 @@ import numpy as np
 
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable, opening
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.npz import read_npz, write_npz
 from shapecorr.formats.output import PathLike
 
@@ -32,7 +33,7 @@ def check_map_suffix(path: PathLike) -> None:
 
 
 def map_name(source: PathLike, target: PathLike) -> str:
-    return f"{Path(source).stem}__{Path(target).stem}.npz"
+    return f"{stem_of(source)}__{stem_of(target)}.npz"
 
 
 def write_map(path: PathLike, entries: Mapping[str, Any]) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrError
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.groupwise.fits import RELIABLE, Fit, flagged, members_of, typical_strain
 from shapecorr.groupwise.jobs import Job, Specimens
@@ -138,7 +139,7 @@ class Groupwise:
         side, rigid, settings = self.side, self.is_rigid, self.specimens.settings
         for path in self.fits or self.surveys:
             facts = self.reference.shape.fingerprint, self.surveys[path].fingerprint, settings
-            record, fit = folder / f"{path.stem}.npz", self.fits.get(path)
+            record, fit = folder / f"{stem_of(path)}.npz", self.fits.get(path)
             again = search_again and self._needs_a_search(path)
             if fit and self._is_on_its_side(path, side) and not again:
                 yield path, Job(record, (*facts, fit.job.key), earlier=fit.job.record, rigid=rigid)
@@ -183,7 +184,7 @@ class Groupwise:
         if fit.mirrored:
             mirror = {"yes": "no", "no": "yes"}.get(mirror, mirror)
         facts = fit.job.key, self.surveys[path].fingerprint
-        record, through = folder / f"{path.stem}.npz", (neighbor, fit.job.record)
+        record, through = folder / f"{stem_of(path)}.npz", (neighbor, fit.job.record)
         return Job(record, facts, mirror, rigid=self.is_rigid, neighbor=through)
 
     def _mirror(self, path: Path, side: str) -> str:

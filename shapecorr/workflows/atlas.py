@@ -8,7 +8,7 @@ from typing import Unpack
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
-from shapecorr.formats.names import folded
+from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
 from shapecorr.groupwise.analysis import Analysis, analyse
@@ -102,7 +102,7 @@ def atlas(
     outputs = Outputs(output, inputs, command="atlas")
     outputs.retire_listed(records / "written.npz")
     outputs.check("mean.ply", "scores.csv", "scores.pdf", "variance.csv", "report.html")
-    outputs.check("mean_points.mrk.json", *(f"fitted/{path.stem}.ply" for path in paths))
+    outputs.check("mean_points.mrk.json", *(f"fitted/{stem_of(path)}.ply" for path in paths))
     if not (isinstance(semilandmarks, Integral) and 0 <= semilandmarks <= MOST_SEMILANDMARKS):
         raise InputError(f"semilandmarks must be a whole number from 0 to {MOST_SEMILANDMARKS}.")
     table = SpecimenTable() if specimens is None else read_specimen_table(specimens, paths)
@@ -115,7 +115,7 @@ def atlas(
         check_readable(landmarks, "landmark")
         for place in "landmarks", "slicermorph":
             outputs.writable(f"{place}/{Path(landmarks).name}")
-        if named := namesake(Path(landmarks), paths + given):
+        if named := namesake(Path(landmarks), paths + given, options.get("label")):
             curves_of(named.file, curves)
     elif curves:
         raise InputError("a curve is made of landmarks. Give them with --landmarks.")
@@ -128,7 +128,8 @@ def atlas(
 
     source = None
     if landmarks is not None:
-        source = on_the_reference(group, Path(landmarks), named, [*given, Path(output, "mean.ply")])
+        likenesses = [*given, Path(output, "mean.ply")]
+        source = on_the_reference(group, Path(landmarks), named, likenesses, meshes.parts.label)
     sliding = curves_of(source.file, curves) if source else []
     asymmetric = asymmetries(group) if bilateral else None
     analysis = analyse(group)
@@ -177,7 +178,7 @@ def _column(table: SpecimenTable, heading: str | None) -> str:
 
 def _named(name: str, paths: Sequence[Path]) -> Path:
     for path in paths:
-        if folded(name) in (folded(path.stem), folded(path.name)):
+        if folded(name) in (folded(stem_of(path)), folded(path.name)):
             return path
     raise InputError(f"'{name}' is to be kept, but is not among the specimens. Check the name.")
 

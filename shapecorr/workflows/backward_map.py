@@ -1,6 +1,5 @@
 """To carry data from A onto B, each point of B needs its place on A: a map from B to A."""
 
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -9,6 +8,7 @@ from shapecorr.correspondence import Correspondence, placed
 from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.correspondence.inverse import inverted
 from shapecorr.errors import warn
+from shapecorr.formats.names import stem_of
 from shapecorr.inputs import as_pins
 from shapecorr.matching.given import MapLike, map_name, read_given
 from shapecorr.record import Record
@@ -66,12 +66,12 @@ def _runs_backward(mapping: Correspondence, source: Shape, target: Shape, name: 
     if not len(mapping.vertex_map) == len(source.vertices) == len(target.vertices):
         return len(mapping.vertex_map) == len(target.vertices)
 
-    ends = Path(source.name).stem, Path(target.name).stem
+    ends = stem_of(source.name), stem_of(target.name)
     forward, backward = "__".join(ends), "__".join(reversed(ends))
     identity = (mapping.vertex_map == np.arange(len(mapping.vertex_map))).all()
-    if not (identity or Path(name).stem in (forward, backward)):
+    if not (identity or stem_of(name) in (forward, backward)):
         warn(
             f"{name}: could run either way, and is taken to run from {source.name} to "
             f"{target.name}. If it runs the other way, name it {backward}.txt."
         )
-    return bool(identity) or (Path(name).stem == backward != forward)
+    return bool(identity) or (stem_of(name) == backward != forward)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.geometry.repair.diagnosis import diagnose
 from shapecorr.inputs import ShapeLike, as_shape
 
@@ -99,13 +100,13 @@ class Info:
     refusal: str | None  # why `match` would refuse the shape; None if it would not
 
 
-def info(shape: ShapeLike) -> Info:
+def info(shape: ShapeLike, *, label: Label = None) -> Info:
     """Describe a shape, given in any form that `match` takes.
 
     Raises:
         InputError: the file cannot be read. A shape that is only unfit to match is described.
     """
-    shape = as_shape(shape, "shape")
+    shape = as_shape(shape, "shape", label=label)
     found = diagnose(shape)
     return Info(
         shape.name,

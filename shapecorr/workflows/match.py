@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from shapecorr.correspondence import Correspondence
 from shapecorr.formats.meshes.depth_images import Intrinsics
+from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.output import PathLike
 from shapecorr.inputs import Names, PinsLike, ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
@@ -28,6 +29,7 @@ def match(
     include: Names = None,
     exclude: Names = None,
     intrinsics: Intrinsics = None,
+    label: Label = None,
     device: str = "auto",
     seed: int = 0,
 ) -> Correspondence:
@@ -49,6 +51,7 @@ def match(
         include, exclude: the only parts to match, and parts to leave out, by names or patterns
             such as "hair*". What is left out gets no match.
         intrinsics: the camera of depth images, as in `load`.
+        label: the structure to take from label images, as in `load`.
         device: where the network runs: "auto", "cpu", "cuda" or "cuda:N". For the shipped model,
             "auto" is the processor, which is done before a GPU has started.
         seed: the same input and seed give the same map.
@@ -56,24 +59,31 @@ def match(
     Raises:
         InputError: a file, shape or option cannot be used.
     """
-    shapes = as_shape(source, "the source", intrinsics), as_shape(target, "the target", intrinsics)
+    reading = intrinsics, label
+    shapes = as_shape(source, "the source", *reading), as_shape(target, "the target", *reading)
     a, b = PartChoice(include, exclude).among(*shapes)
     matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
     return matcher.match(a, b, pins=pins, initial=initial, mirror=mirror, aligned=aligned)
 
 
 def judge(
-    source: ShapeLike, target: ShapeLike, map: MapLike, *, intrinsics: Intrinsics = None
+    source: ShapeLike,
+    target: ShapeLike,
+    map: MapLike,
+    *,
+    intrinsics: Intrinsics = None,
+    label: Label = None,
 ) -> Correspondence:
     """Give any map from `source` to `target`, unchanged, a confidence and a verdict.
 
     Args:
-        source, target, intrinsics: as in `match`.
+        source, target, intrinsics, label: as in `match`.
         map: a file, a `Correspondence`, or (n,) vertices of the target with -1 for none. A map
             that swaps left and right is unreliable, unless it says that it is `mirrored`.
 
     Raises:
         InputError: a file or shape cannot be used, or the map is not one between these shapes.
     """
-    shapes = as_shape(source, "the source", intrinsics), as_shape(target, "the target", intrinsics)
+    reading = intrinsics, label
+    shapes = as_shape(source, "the source", *reading), as_shape(target, "the target", *reading)
     return Matcher(starts=()).judge(*shapes, map)

@@ -13,7 +13,8 @@ from shapecorr.errors import InputError, warn
 from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
-from shapecorr.formats.names import folded
+from shapecorr.formats.meshes.medical.label_images import Label
+from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.inputs import Names
@@ -53,6 +54,7 @@ def match_many(
     include: Names = None,
     exclude: Names = None,
     intrinsics: Intrinsics = None,
+    label: Label = None,
     device: str = "auto",
     seed: int = 0,
     workers: int | None = 1,
@@ -87,10 +89,11 @@ def match_many(
         include=include,
         exclude=exclude,
         intrinsics=intrinsics,
+        label=label,
         device=device,
         seed=seed,
     )
-    matcher = TemplateMatcher([load(template, intrinsics=intrinsics)], options)
+    matcher = TemplateMatcher([load(template, intrinsics=intrinsics, label=label)], options)
     matcher.check(elsewhere=bool(scheduler))
     task = _MapMaker(matcher, folder, settings_key(options))
     outcomes = batch.run(task, paths, "matching", progress)
@@ -144,7 +147,7 @@ def target_files(
         if not found:
             raise InputError(f"{given}: holds no meshes to match ({', '.join(MESH_SUFFIXES)}).")
         for path in found:
-            other = by_stem.setdefault(folded(path.stem), path)
+            other = by_stem.setdefault(folded(stem_of(path)), path)
             if other.resolve() != path.resolve():
                 raise InputError(
                     f"{path}: has the same stem as {other}, so their results would share a name. "

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypedDict
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.meshes.depth_images import Intrinsics
+from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.output import PathLike
 from shapecorr.inputs import Names, PinsLike
 from shapecorr.matching.given import MapLike
@@ -40,6 +41,7 @@ class MatchOptions(TypedDict, total=False):
     include: Names
     exclude: Names
     intrinsics: Intrinsics
+    label: Label
     device: str
     seed: int
 

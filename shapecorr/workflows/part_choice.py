@@ -1,4 +1,4 @@
-"""Which named parts of the shapes take part in a match."""
+"""Which named parts of the shapes, and which structure of a label image, take part in a match."""
 
 from collections.abc import Iterable, Mapping
 from copy import copy
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.files import load
+from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.names import folded
 from shapecorr.inputs import Names
 from shapecorr.shape import Shape
@@ -18,10 +19,11 @@ class PartChoice(NamedTuple):
 
     include: Names = None
     exclude: Names = None
+    label: Label = None
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "PartChoice":
-        return cls(options.get("include"), options.get("exclude"))
+        return cls(options.get("include"), options.get("exclude"), options.get("label"))
 
     def __call__(self, shape: Shape) -> Shape:
         """A shape with none of `include` stays whole."""
@@ -36,7 +38,7 @@ class PartChoice(NamedTuple):
         return shape
 
     def load(self, path: Path) -> Shape:
-        return self(load(path))
+        return self(load(path, label=self.label))
 
     def among(self, *shapes: Shape) -> list[Shape]:
         """Each name must be that of a part in one of them."""

@@ -74,13 +74,16 @@ def register(
         InputError: a file, shape or option cannot be used.
     """
     check_options(options, map)
-    camera = options.get("intrinsics")
+    reading = options.get("intrinsics"), options.get("label")
     inputs = files_named(template, scan, map, *options.values())
     if output is not None:
         check_fitted_suffix(output)
     outputs = None if output is None else OutputFile(output, inputs)
     output = outputs.path if outputs else None
-    shape, target = as_shape(template, "the template", camera), as_shape(scan, "the scan", camera)
+    shape, target = (
+        as_shape(template, "the template", *reading),
+        as_shape(scan, "the scan", *reading),
+    )
     chosen = PartChoice.of(options).among(shape, target)
     if texture and output is None:
         raise InputError("a texture needs an output to be written beside.")

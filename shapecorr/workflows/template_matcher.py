@@ -15,7 +15,7 @@ from shapecorr.workflows.options import MatchOptions
 from shapecorr.workflows.part_choice import PartChoice
 
 HINTS = "pins", "initial", "mirror", "aligned"  # the options of a match, and not of its matcher
-READING = "intrinsics", "include", "exclude"
+READING = "intrinsics", "label", "include", "exclude"
 
 
 class TemplateMatcher:
@@ -42,7 +42,9 @@ class TemplateMatcher:
         ]
 
     def load(self, path: Path) -> Shape:
-        return load(path, intrinsics=self.options.get("intrinsics"))
+        return load(
+            path, intrinsics=self.options.get("intrinsics"), label=self.options.get("label")
+        )
 
     def check(self, elsewhere: bool) -> None:
         """A bad template or option is one message, not one for each target."""

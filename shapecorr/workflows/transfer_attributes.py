@@ -82,7 +82,7 @@ def transfer_attributes(
         InputError: a file, shape or option cannot be used.
     """
     check_options(options, map)
-    camera = options.get("intrinsics")
+    reading = options.get("intrinsics"), options.get("label")
     data = [data] if isinstance(data, str | os.PathLike) else data
     outputs = None
     if output is not None:
@@ -92,7 +92,7 @@ def transfer_attributes(
             )
         tables = () if isinstance(data, Mapping) else data
         outputs = OutputFile(output, files_named(source, target, map, *tables, *options.values()))
-    a, b = as_shape(source, "the source", camera), as_shape(target, "the target", camera)
+    a, b = as_shape(source, "the source", *reading), as_shape(target, "the target", *reading)
     blend = [blend] if isinstance(blend, str) else [*blend]
     data, masked = _without_masks(data, blend) if isinstance(data, Mapping) else (data, set())
     attributes = _attributes(source, a, data)

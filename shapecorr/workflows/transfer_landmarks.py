@@ -9,6 +9,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrError, warn
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.output_folder import RECORDS, OutputFolder
 from shapecorr.formats.tables.specimens import read_specimen_table
@@ -74,7 +75,9 @@ def transfer_landmarks(
     check_options(options, map)
     batch = Batch(workers, scheduler)
     folder = check_output(output, folder=True)
-    templates = read_templates(target_files(template, []), landmarks, options.get("intrinsics"))
+    templates = read_templates(
+        target_files(template, []), landmarks, options.get("intrinsics"), options.get("label")
+    )
     paths = target_files(targets, [each.path for each in templates])
     inputs = [*paths, *files_named(map, specimens, *options.values())]
     inputs += [path for each in templates for path in (each.path, each.landmark_path)]
@@ -142,10 +145,10 @@ def _outward(template: Template) -> FloatArray:
 
 def _sides(table: PathLike, templates: list[Path], targets: list[Path]) -> dict[str, str]:
     found = read_specimen_table(table, [*targets, *templates]).sides
-    sides = {mesh.stem: side for mesh, side in found.items()}
-    if unknown := [each for each in templates if each.stem not in sides]:
+    sides = {stem_of(mesh): side for mesh, side in found.items()}
+    if unknown := [each for each in templates if stem_of(each) not in sides]:
         raise InputError(
-            f"{table}: does not give the side of the template {unknown[0].stem}. Add a row for "
+            f"{table}: does not give the side of the template {stem_of(unknown[0])}. Add a row for "
             "it, with left or right in a column 'side'."
         )
     return sides
@@ -201,7 +204,7 @@ def _gather(
         pages[target] = shown(rows[-1], specimen, labels)
         configurations.append(
             Configuration(
-                target.stem,
+                stem_of(target),
                 specimen.points,
                 specimen.confidence,
                 specimen.mirrored,

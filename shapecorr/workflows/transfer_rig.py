@@ -55,8 +55,8 @@ def transfer_rig(
         InputError: a file, shape or option cannot be used.
     """
     check_options(options, map)
-    camera = options.get("intrinsics")
-    a, b = as_shape(source, "the source", camera), as_shape(target, "the target", camera)
+    reading = options.get("intrinsics"), options.get("label")
+    a, b = as_shape(source, "the source", *reading), as_shape(target, "the target", *reading)
     path = Path(output := output or DefaultName(f"{Path(b.name).stem}_rigged.glb"))
     if path.suffix.lower() != ".glb":
         raise InputError(f"{path}: a rigged mesh is a .glb. Use that suffix.")

@@ -12,6 +12,7 @@ from shapecorr.errors import InputError, held_warnings, warn
 from shapecorr.formats.materials.appearance import UNPAINTED, Appearance, Layout, Paint
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.gltf_document import schema_errors
+from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import DefaultName, OutputFile, OutputFolder
 from shapecorr.formats.scenes.attributes import vertex_colors
@@ -80,10 +81,10 @@ def transfer_texture(
         InputError: a file, shape or option cannot be used.
     """
     check_options(options, map)
-    camera = options.get("intrinsics")
+    reading = options.get("intrinsics"), options.get("label")
     if not (size is None or (isinstance(size, Integral) and size in SIZES)):
         raise InputError(f"size must be a whole number from {SIZES[0]} to {SIZES[-1]}, not {size}.")
-    a, b = _as_mesh(source, "the source", camera), _as_mesh(target, "the target", camera)
+    a, b = _as_mesh(source, "the source", *reading), _as_mesh(target, "the target", *reading)
     path = Path(output := output or DefaultName(f"{Path(b.name).stem}_textured.obj"))
     if path.suffix.lower() not in (".obj", ".glb"):
         raise InputError(f"{path}: a textured mesh is an .obj or .glb. Use one of these suffixes.")
@@ -137,8 +138,8 @@ def has_texture(given: ShapeLike, shape: Shape) -> bool:
     return _own_look(given, shape, _layout(given, shape)) is not None
 
 
-def _as_mesh(given: ShapeLike, name: str, intrinsics: Intrinsics) -> Shape:
-    shape = as_shape(given, name, intrinsics)
+def _as_mesh(given: ShapeLike, name: str, intrinsics: Intrinsics, label: Label) -> Shape:
+    shape = as_shape(given, name, intrinsics, label)
     vertices, usable, _, _ = normalized(shape.vertices)
     if not face_areas(vertices, shape.faces[usable[shape.faces].all(axis=1)]).any():
         raise InputError(

@@ -10,6 +10,8 @@ from shapecorr.datasets.folders import companions
 from shapecorr.errors import InputError, ShapecorrError, warn
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
 from shapecorr.formats.landmarks.pairing import most_typical, points_in_order
+from shapecorr.formats.meshes.medical.label_images import Label
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
 from shapecorr.groupwise.cross_validation import cross_validate
@@ -61,7 +63,7 @@ def validate(
     inputs = [*files.values(), *files_named(specimens)]
     outputs = Outputs(output, inputs, command="validate")
     outputs.check("specimens.csv", "landmarks.csv", "summary.json", "report.html")
-    labels, observed, errors = _read(files)
+    labels, observed, errors = _read(files, options.get("label"))
     require_enough(observed, errors, folder)
 
     group = Groupwise(records, SpecimenFiles([*observed], options, batch, progress), table.sides)
@@ -86,7 +88,7 @@ def _landmark_files(folder: Path, meshes: list[Path]) -> dict[Path, Path]:
     if len(found) < FEWEST_SPECIMENS:
         raise InputError(
             f"{folder}: has too few specimens with landmarks: {len(found)}, where it takes "
-            f"{FEWEST_SPECIMENS}. Put a file such as {meshes[0].stem}.csv beside each mesh."
+            f"{FEWEST_SPECIMENS}. Put a file such as {stem_of(meshes[0])}.csv beside each mesh."
         )
     if bare := [mesh.name for mesh in meshes if mesh not in found]:
         message = f"{listed(bare)}: left out, for lack of a landmark file of the same stem."
@@ -95,13 +97,13 @@ def _landmark_files(folder: Path, meshes: list[Path]) -> dict[Path, Path]:
 
 
 def _read(
-    files: dict[Path, Path],
+    files: dict[Path, Path], label: Label
 ) -> tuple[list[str], dict[Path, FloatArray], dict[Path, ShapecorrError]]:
     """The labels that most files have, and all points in their order."""
     found, observed, errors = {}, {}, {}
     for mesh, path in files.items():
         try:
-            template = read_template(mesh, path)
+            template = read_template(mesh, path, label=label)
             found[mesh] = replace(template.file, points=template.anchors.points)
         except ShapecorrError as error:
             errors[mesh] = error

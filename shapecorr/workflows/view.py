@@ -8,6 +8,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import MapSummary
 from shapecorr.errors import InputError, ShapecorrWarning, held_warnings, warn
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import DefaultName, OutputFile
 from shapecorr.inputs import ShapeLike, as_pins, as_shape, check_choice
@@ -50,10 +51,10 @@ def view(
         InputError: a file, shape or option cannot be used.
     """
     check_options(options, map)
-    camera = options.get("intrinsics")
+    reading = options.get("intrinsics"), options.get("label")
     check_choice("paint", paint, PAINTS)
-    shapes = as_shape(source, "source", camera), as_shape(target, "target", camera)
-    output = output or DefaultName("__".join(Path(shape.name).stem for shape in shapes) + ".html")
+    shapes = as_shape(source, "source", *reading), as_shape(target, "target", *reading)
+    output = output or DefaultName("__".join(stem_of(shape.name) for shape in shapes) + ".html")
     if (suffix := Path(output).suffix.lower()) not in SUFFIXES:
         raise InputError(f"{output}: name a .html file for a page, or a .png file for a picture.")
     outputs = OutputFile(output, files_named(source, target, map, *options.values()))

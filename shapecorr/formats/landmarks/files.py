@@ -12,6 +12,7 @@ from shapecorr.formats.landmarks.picked_points import read_picked_points
 from shapecorr.formats.landmarks.table import read_fcsv, read_table
 from shapecorr.formats.landmarks.tps import read_tps
 from shapecorr.formats.landmarks.wrap import read_wrap
+from shapecorr.formats.names import stem_of
 from shapecorr.shape import Shape
 
 LANDMARK_SUFFIXES = (".mrk.json", ".fcsv", ".csv", ".tsv", ".txt", ".tps", ".pp", ".json")
@@ -60,11 +61,11 @@ def _read(text: str, path: Path, shape: Shape) -> LandmarkFile:
         case ".fcsv":
             return read_fcsv(text)
         case ".tps":
-            return read_tps(text, Path(shape.name).stem)
+            return read_tps(text, stem_of(shape.name))
         case ".pp":
             return read_picked_points(text)
         case _:
-            return read_table(text, Path(shape.name).stem)
+            return read_table(text, stem_of(shape.name))
 
 
 def _is_json(text: str, path: Path) -> bool:

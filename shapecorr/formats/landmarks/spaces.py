@@ -1,12 +1,11 @@
 """LPS and RAS, the two frames of medical images, which differ in the signs of x and y."""
 
-from pathlib import Path
-
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
-from shapecorr.formats.meshes.base import SPACE_WITHIN, space_of
+from shapecorr.formats.meshes.files import MESH_FORMATS, mesh_file
+from shapecorr.formats.names import suffix_of
 from shapecorr.formats.output import PathLike
 
 HALF_TURN = np.array([-1.0, -1.0, 1.0])
@@ -15,8 +14,10 @@ NAMES = {"0": "RAS", "1": "LPS", "RAS": "RAS", "LPS": "LPS"}
 
 def mesh_space(path: PathLike) -> str:
     """3D Slicer takes an untagged mesh as LPS."""
-    with Path(path).open("rb") as file:
-        return space_of(file.read(SPACE_WITHIN)) or "LPS"
+    if suffix_of(path) not in MESH_FORMATS:  # a depth image
+        return "LPS"
+    with mesh_file(path) as file:
+        return file.space() or "LPS"
 
 
 def named_space(name: object) -> str:

@@ -61,6 +61,10 @@ class MeshFile(ABC):
     def geometry(self) -> tuple[FloatArray, IntArray]:
         """The (n, 3) vertices in the file's order, and the (m, 3) triangles."""
 
+    def space(self) -> str:
+        """The frame of its coordinates: "LPS", "RAS", or empty if it names none."""
+        return space_of(self.head)
+
     def divisions(self) -> Iterator[tuple[list[str], IntArray]]:
         """Ways to divide it into parts, the best first: names, and (m,) that of each triangle."""
         yield from ()

@@ -10,13 +10,22 @@ import numpy as np
 from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import naming
-from shapecorr.formats.meshes.base import MeshFile, space_of
+from shapecorr.formats.meshes.base import MeshFile
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX, Intrinsics, read_depth_image
 from shapecorr.formats.meshes.gltf import GltfFile
+from shapecorr.formats.meshes.medical.label_images import (
+    Label,
+    LabelImage,
+    MetaImageFile,
+    NiftiFile,
+    NrrdFile,
+)
+from shapecorr.formats.meshes.medical.vtk import LegacyVtkFile, VtpFile
 from shapecorr.formats.meshes.obj import ObjFile
 from shapecorr.formats.meshes.off import OffFile
 from shapecorr.formats.meshes.ply import PlyFile
 from shapecorr.formats.meshes.stl import StlFile
+from shapecorr.formats.names import suffix_of
 from shapecorr.shape import Shape
 
 MESH_FORMATS: dict[str, type[MeshFile]] = {
@@ -26,20 +35,32 @@ MESH_FORMATS: dict[str, type[MeshFile]] = {
     ".stl": StlFile,
     ".glb": GltfFile,
     ".gltf": GltfFile,
+    ".vtk": LegacyVtkFile,
+    ".vtp": VtpFile,
+    ".nii": NiftiFile,
+    ".nii.gz": NiftiFile,
+    ".nrrd": NrrdFile,
+    ".seg.nrrd": NrrdFile,
+    ".mha": MetaImageFile,
+    ".mhd": MetaImageFile,
     ".vrm": GltfFile,
 }
 MESH_SUFFIXES = tuple(MESH_FORMATS)
 OTHER_SCENES = ".fbx", ".blend", ".dae", ".usd", ".usdz"
 
 
-def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shape:
-    """Read a PLY, OBJ, OFF, STL, GLB, glTF or depth PNG file, by its suffix in either case.
+def load(
+    path: str | os.PathLike[str], *, intrinsics: Intrinsics = None, label: Label = None
+) -> Shape:
+    """Read a mesh, a point cloud, a depth PNG or a label image, by its suffix in either case.
 
     No vertex is merged, dropped or moved to another index, and polygons are split as fans.
 
     Args:
         intrinsics: the camera of a depth image: a JSON file, or (fx, fy, cx, cy) and perhaps the
             image's value for one unit of length. By default `<stem>.camera.json` beside it.
+        label: the structure whose surface a label image gives, if it holds several: a number, or
+            the name of a 3D Slicer segment. Several, in a list or with commas, give their union.
 
     Raises:
         InputError: the file cannot be read whole. The message names it, the cause and the remedy.
@@ -47,11 +68,12 @@ def load(path: str | os.PathLike[str], *, intrinsics: Intrinsics = None) -> Shap
     if Path(path).suffix.lower() == DEPTH_SUFFIX:
         return read_depth_image(path, intrinsics)
     with mesh_file(path) as file:
-        vertices, faces = file.geometry()
+        vertices, faces = file.geometry(label) if isinstance(file, LabelImage) else file.geometry()
+        space = file.space()
         names, face_parts = _named_parts(file)
     with np.errstate(invalid="ignore", over="ignore"):
         shape = Shape(vertices, faces, name=os.fspath(path))
-    shape.space = space_of(file.head)
+    shape.space = space
     if names:
         earliest = np.full(len(vertices), len(names))  # of the parts that meet at a vertex
         np.minimum.at(earliest, faces.ravel(), face_parts.repeat(3))
@@ -85,9 +107,9 @@ def mesh_file(given: str | os.PathLike[str]) -> Iterator[MeshFile]:
                 "is in a format that is not read. Open it in Blender, and choose File > Export > "
                 "glTF 2.0, which keeps its parts, materials, skin and animations."
             )
-        if path.suffix.lower() not in MESH_FORMATS:
+        if suffix_of(path) not in MESH_FORMATS:
             raise InputError(
                 f"has no mesh suffix ({', '.join(MESH_SUFFIXES)}). "
                 "Rename it if it is in one of these formats, or export it as one."
             )
-        yield MESH_FORMATS[path.suffix.lower()](path)
+        yield MESH_FORMATS[suffix_of(path)](path)

@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from shapecorr.errors import InputError
 from shapecorr.formats.access import check_readable, naming, read_text
-from shapecorr.formats.names import folded
+from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.rows import Row, Table, is_blank, is_summary
 from shapecorr.formats.tables.spreadsheet import from_text
@@ -41,7 +41,7 @@ def read_specimen_table(path: PathLike, meshes: Sequence[Path]) -> SpecimenTable
             mesh, a mesh again, or an unknown side.
     """
     check_readable(path, "table")
-    text, by_name = read_text(path, MOST_MIB), {folded(mesh.stem): mesh for mesh in meshes}
+    text, by_name = read_text(path, MOST_MIB), {folded(stem_of(mesh)): mesh for mesh in meshes}
     with naming(path):
         rows = [Row(line, [*map(from_text, cells)]) for line, cells in Table(text)]
         header, rows, name = _split(rows, by_name)
@@ -59,7 +59,7 @@ def read_specimen_table(path: PathLike, meshes: Sequence[Path]) -> SpecimenTable
 
 
 def _mesh(cell: str, by_name: dict[str, Path]) -> Path | None:
-    return by_name.get(folded(cell)) or by_name.get(folded(PureWindowsPath(cell).stem))
+    return by_name.get(folded(cell)) or by_name.get(folded(stem_of(PureWindowsPath(cell).name)))
 
 
 def _split(rows: list[Row], by_name: dict[str, Path]) -> tuple[Row, list[Row], int]:
@@ -125,7 +125,7 @@ def _by_mesh(rows: list[Row], name: int, by_name: dict[str, Path]) -> dict[Path,
         mesh = _mesh(row.at(name), by_name)
         assert mesh is not None
         if (first := found.setdefault(mesh, row)) is not row:
-            raise row.error(f"names {mesh.stem} again, after line {first.line}. Keep one row.")
+            raise row.error(f"names {stem_of(mesh)} again, after line {first.line}. Keep one row.")
     return found
 
 

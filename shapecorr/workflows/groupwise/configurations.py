@@ -14,7 +14,6 @@ from shapecorr.errors import InputError
 from shapecorr.formats.landmarks.base import LandmarkFile, is_present
 from shapecorr.formats.landmarks.morphometrics import Scheme
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
-from shapecorr.formats.meshes.files import load
 from shapecorr.groupwise.anchoring import between
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.statistics.procrustes import REFLECTION
@@ -98,7 +97,9 @@ class Configurations:
             if spline:
                 landmarks = slid(landmarks, spline, curves)
                 sliders = [i for i in self.scheme.sliders[:, 1] if np.isfinite(own[i, 0])]
-                landmarks[sliders] = Projector(load(path))(landmarks[sliders]).points
+                landmarks[sliders] = Projector(self.group.specimens.load(path))(
+                    landmarks[sliders]
+                ).points
             found = converted(
                 np.vstack([landmarks, whole[self._vertices]]), mesh_space(path), "LPS"
             )

@@ -12,8 +12,9 @@ from shapecorr.formats.landmarks.base import Placed
 from shapecorr.formats.landmarks.files import is_wrap_file, landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.maps import map_name
+from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.meshes.writing import write_mesh
-from shapecorr.formats.names import folded
+from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import whole_file, write_whole
 from shapecorr.groupwise.anchoring import between, on_the_fit
 from shapecorr.groupwise.rounds import Groupwise
@@ -28,20 +29,24 @@ EXACTLY_ON, OFF_THE_FIT = 1e-4, 0.02  # of sqrt(area)
 NAME = "mean.ply"
 
 
-def namesake(landmarks: Path, meshes: Sequence[Path]) -> Template | None:
+def namesake(landmarks: Path, meshes: Sequence[Path], label: Label) -> Template | None:
     """The landmarks on the mesh that they are named like, if there is one."""
     stem = folded(landmarks.name.removesuffix(landmark_suffix(landmarks)))
-    named = [mesh for mesh in meshes if folded(mesh.stem) == stem]
-    if not named and stem != Path(NAME).stem and is_wrap_file(landmarks):
+    named = [mesh for mesh in meshes if folded(stem_of(mesh)) == stem]
+    if not named and stem != stem_of(NAME) and is_wrap_file(landmarks):
         raise InputError(
             f"{landmarks}: Wrap's points do not show which mesh they were picked on. Name the file "
-            f"like that mesh, such as {meshes[0].stem}{landmarks.suffix} or mean{landmarks.suffix}."
+            f"like that mesh, such as {stem_of(meshes[0])}{landmarks.suffix} or mean{landmarks.suffix}."
         )
-    return read_template(named[0], landmarks) if named else None
+    return read_template(named[0], landmarks, label=label) if named else None
 
 
 def on_the_reference(
-    group: Groupwise, landmarks: Path, named: Template | None, likenesses: Sequence[Path]
+    group: Groupwise,
+    landmarks: Path,
+    named: Template | None,
+    likenesses: Sequence[Path],
+    label: Label,
 ) -> Template:
     """The landmarks on the shape that the maps start from, both as files among the records.
 
@@ -49,7 +54,7 @@ def on_the_reference(
     """
     folder, shape = group.records / "landmarks", group.reference.shape
     write_mesh(folder / NAME, shape.vertices, shape.faces, shape.space)
-    host = named or _host(group, landmarks, likenesses)
+    host = named or _host(group, landmarks, likenesses, label)
     anchors = host.anchors
     if host.path in group.surveys:
         anchors = _from_specimen(group, host)
@@ -73,13 +78,14 @@ def place_on_all(
         list(group.fits),
         output=output,
         map=maps,
+        label=files.parts.label,
         workers=files.batch.workers,
         scheduler=files.batch.scheduler,
         progress=files.progress,
     )
 
 
-def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path]) -> Template:
+def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path], label: Label) -> Template:
     """The mesh that the landmarks lie closest to.
 
     A mean changes with each added specimen, so the one that they were placed on is kept.
@@ -95,7 +101,7 @@ def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path]) -> Temp
         hosts = [next(filter(Path.exists, (kept, likenesses[-1], current)))]
     for path in hosts:
         with suppress(InputError), held_warnings():
-            found = read_template(path, landmarks)
+            found = read_template(path, landmarks, label=label)
             own = converted(found.file.points, found.file.space, mesh_space(path))
             gap = float(np.nanmedian(np.linalg.norm(found.anchors.points - own, axis=1)))
             fits = path in group.fits or _has_the_vertices_of(mean, found.shape)
@@ -109,7 +115,7 @@ def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path]) -> Temp
             f"{landmarks}: its landmarks lie neither on the mean nor on a specimen. Name the file "
             "like the mesh that it belongs to, to learn more."
         )
-    host = read_template(best[1].path, landmarks)  # with its warnings
+    host = read_template(best[1].path, landmarks, label=label)  # with its warnings
     if host.path not in group.fits:
         write_mesh(kept, host.shape.vertices, host.shape.faces, host.shape.space)
     return host

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from shapecorr.arrays import FloatArray
-from shapecorr.formats.meshes.files import load
+from shapecorr.formats.names import stem_of
 from shapecorr.groupwise.analysis import Analysis
 from shapecorr.groupwise.fits import FAILED, RELIABLE
 from shapecorr.groupwise.rounds import Groupwise
@@ -92,7 +92,7 @@ def _cards(group: Groupwise, ranked: list[Path], view: FloatArray) -> Iterator[C
         if fit.job.neighbor:
             remarks.append(f"Matched through {fit.job.neighbor[0].name}.")
         turned = view @ mean.alignment(points, fit.mirrored).rotation
-        picture = landmark_picture(load(path), points[marked], turned)
+        picture = landmark_picture(group.specimens.load(path), points[marked], turned)
         yield Card(path.name, fit.verdict, remarks, picture)
 
 
@@ -102,5 +102,5 @@ def _table(group: Groupwise, analysis: Analysis, ranked: list[Path]) -> str:
     for path in ranked:
         fit = group.fits[path]
         numbers = f"{analysis.sizes[path]:.5g}", f"{fit.strain:.2f}", f"{fit.coverage:.0%}"
-        rows.append((path.stem, fit.verdict, group.side_of(path, side), *numbers))
+        rows.append((stem_of(path), fit.verdict, group.side_of(path, side), *numbers))
     return table(rows)

@@ -7,6 +7,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import ShapecorrError
+from shapecorr.formats.names import stem_of
 from shapecorr.groupwise.cross_validation import Trial
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.record import Record
@@ -63,7 +64,7 @@ def summarised(
     best = min(range(len(members)), key=lambda at: (lacking[at], as_template[members[at]] or 0))
     specimens = [
         SpecimenErrors(
-            name=path.stem,
+            name=stem_of(path),
             verdict=fit.verdict,
             error=_figure(lengths[index]),
             error_in_units=_figure(in_units[index]),

@@ -13,6 +13,7 @@ from shapecorr.formats.landmarks.morphometrics import (
 )
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.tps import tps_record
+from shapecorr.formats.names import stem_of
 from shapecorr.groupwise.analysis import Analysis
 from shapecorr.groupwise.fits import FAILED
 from shapecorr.groupwise.rounds import Groupwise
@@ -48,9 +49,9 @@ def scores(
     for path in paths:
         if fit := group.fits.get(path):
             size = analysis.sizes[path]
-            rows.append([path.stem, size, sides[path], fit.verdict, *analysis.scores[path]])
+            rows.append([stem_of(path), size, sides[path], fit.verdict, *analysis.scores[path]])
         else:
-            rows.append([path.stem, None, None, FAILED, *[None] * len(names)])
+            rows.append([stem_of(path), None, None, FAILED, *[None] * len(names)])
     outputs.table("scores.csv", rows)
     variances = zip(names, analysis.variances, analysis.shares, strict=True)
     outputs.table("variance.csv", [("component", "variance", "share"), *variances])
@@ -58,7 +59,7 @@ def scores(
     members, cells = set(group.members), sides if column is None else column
     png, pdf = score_images(
         Scatter(
-            [path.stem for path in group.fits],
+            [stem_of(path) for path in group.fits],
             np.array([analysis.scores[path] for path in group.fits]),
             analysis.shares,
             np.array([path not in members for path in group.fits]),
@@ -80,10 +81,10 @@ def configurations(
     outputs.write("mean_points.mrk.json", slicermorph_json(scheme, on_the_mean))
     records, estimates = [], []
     for path, own, estimated in points.of_members(placed):
-        outputs.write(f"slicermorph/{path.stem}.mrk.json", slicermorph_json(scheme, own))
-        records.append(tps_record(path.stem, own))
+        outputs.write(f"slicermorph/{stem_of(path)}.mrk.json", slicermorph_json(scheme, own))
+        records.append(tps_record(stem_of(path), own))
         estimates += [
-            (path.stem, int(at) + 1, scheme.labels[at]) for at in np.flatnonzero(estimated)
+            (stem_of(path), int(at) + 1, scheme.labels[at]) for at in np.flatnonzero(estimated)
         ]
     outputs.write("geomorph/points.tps", "".join(records))
     if len(scheme.sliders):
@@ -110,7 +111,7 @@ def asymmetry(
     for path, values, to_own in found:
         _on_specimen(outputs, "asymmetry", group, path, asymmetry=to_own * values)
         size = np.sqrt(np.nanmean(values[mean.samples] ** 2))
-        rows.append((path.stem, to_own * size, 100 * size / mean.scale))
+        rows.append((stem_of(path), to_own * size, 100 * size / mean.scale))
         if path in members:
             count += np.isfinite(values)
             total += np.nan_to_num(values)
@@ -129,4 +130,4 @@ def _on_specimen(
     """A mirror image's triangles are wound the other way, to face outward still."""
     mean, fit = group.mean.shape, group.fits[path]
     like = Shape(mean.vertices, mean.faces[:, ::-1]) if fit.mirrored else mean
-    outputs.mesh(f"{folder}/{path.stem}.ply", like, fit.points, mesh_space(path), **values)
+    outputs.mesh(f"{folder}/{stem_of(path)}.ply", like, fit.points, mesh_space(path), **values)

@@ -10,6 +10,7 @@ from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.specimen import Specimen
 from shapecorr.formats.landmarks.tps import tps_record
 from shapecorr.formats.meshes.ply import PlyFile
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.shape import Shape
 from shapecorr.statistics.procrustes import alignment, mean_shape
@@ -19,7 +20,7 @@ MEAN = "aligned/mean.ply"
 
 def aligned_names(targets: Sequence[Path]) -> list[str]:
     """The mean shape, the landmarks, and then a mesh for each target."""
-    meshes = [f"aligned/specimens/{target.stem}.ply" for target in targets]
+    meshes = [f"aligned/specimens/{stem_of(target)}.ply" for target in targets]
     return [MEAN, "aligned/landmarks.tps", *meshes]
 
 
@@ -45,7 +46,7 @@ def write_aligned(
         specimen = record(target)
         align = alignment(specimen.dense, mean, specimen.mirrored)
         outputs.write(name, _mesh_like(template, align(specimen.dense)))
-        records.append(tps_record(target.stem, align(points[target]), curves))
+        records.append(tps_record(stem_of(target), align(points[target]), curves))
     outputs.write(mean_name, _mesh_like(template, mean))
     outputs.write(landmark_name, "".join(records))
     return outputs.written[-2:]

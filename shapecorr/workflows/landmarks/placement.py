@@ -17,6 +17,7 @@ from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.specimen import Specimen, read_specimen, write_specimen
 from shapecorr.formats.maps import map_name
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import write_whole
 from shapecorr.formats.output_folder import RECORDS
 from shapecorr.matching.given import MapLike
@@ -54,10 +55,10 @@ class Placement:
     sides: Mapping[str, str] = field(default_factory=dict)  # by stem, of templates and targets
 
     def landmark_path(self, target: Path) -> Path:
-        return self.folder / (target.stem + landmark_suffix(self.templates[0].landmark_path))
+        return self.folder / (stem_of(target) + landmark_suffix(self.templates[0].landmark_path))
 
     def record_path(self, target: Path) -> Path:
-        return self.folder / RECORDS / f"{target.stem}.npz"
+        return self.folder / RECORDS / f"{stem_of(target)}.npz"
 
     def record(self, target: Path) -> Specimen:
         if (record := read_specimen(path := self.record_path(target))) is None:
@@ -66,7 +67,7 @@ class Placement:
 
     def others(self, targets: list[Path]) -> list[str]:
         """The stems of the specimens that earlier runs placed, and that are not among these."""
-        own = {target.stem for target in targets}
+        own = {stem_of(target) for target in targets}
         records = sorted((self.folder / RECORDS).glob("*.npz"))
         return [r.stem for r in records if r.stem not in own and self.landmark_path(r).exists()]
 
@@ -174,7 +175,7 @@ class Placement:
             guesses = geometric_median(np.array([extrapolate_landmarks(*each) for each in voices]))
             found = np.where(is_present(found)[:, None], found, guesses)
         points = converted(found, mesh_space(target), first.file.space)
-        text = first.file.text_for(Placed(target.stem, points, anchors.faces, anchors.weights))
+        text = first.file.text_for(Placed(stem_of(target), points, anchors.faces, anchors.weights))
         dense = maps[0].points
         if not is_present(dense).any():
             raise InputError(f"{target}: no point of {first.path} has a match. Check the map.")
@@ -210,8 +211,8 @@ class Placement:
 
     def _mirrors(self, target: Path) -> list[str]:
         """For each template, the option `mirror`. Two known sides settle it."""
-        own, unknown = self.sides.get(target.stem), self.options.get("mirror", "auto")
-        sides = (self.sides.get(each.path.stem) for each in self.templates)
+        own, unknown = self.sides.get(stem_of(target)), self.options.get("mirror", "auto")
+        sides = (self.sides.get(stem_of(each.path)) for each in self.templates)
         return [("no" if side == own else "yes") if side and own else unknown for side in sides]
 
     def _given_maps(self, target: Path) -> list[MapLike]:

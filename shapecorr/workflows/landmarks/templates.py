@@ -16,7 +16,8 @@ from shapecorr.formats.landmarks.spaces import HALF_TURN, converted, mesh_space
 from shapecorr.formats.landmarks.wrap import WrapPoints
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import load
-from shapecorr.formats.names import folded
+from shapecorr.formats.meshes.medical.label_images import Label
+from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.shape import Shape
@@ -41,12 +42,15 @@ class Template:
 
 
 def read_templates(
-    meshes: list[Path], landmarks: PathLike | Sequence[PathLike], intrinsics: Intrinsics = None
+    meshes: list[Path],
+    landmarks: PathLike | Sequence[PathLike],
+    intrinsics: Intrinsics = None,
+    label: Label = None,
 ) -> list[Template]:
     templates: list[Template] = []
     for path, landmark_path in _pairs(meshes, landmarks):
         first = templates[0] if templates else None
-        templates.append(template := read_template(path, landmark_path, first, intrinsics))
+        templates.append(template := read_template(path, landmark_path, first, intrinsics, label))
         sharing = next(each for each in templates if each.landmark_path == landmark_path)
         if isinstance(template.file, WrapPoints) and not np.array_equal(
             template.shape.faces, sharing.shape.faces
@@ -66,9 +70,13 @@ def read_templates(
 
 
 def read_template(
-    path: Path, landmark_path: Path, first: Template | None = None, intrinsics: Intrinsics = None
+    path: Path,
+    landmark_path: Path,
+    first: Template | None = None,
+    intrinsics: Intrinsics = None,
+    label: Label = None,
 ) -> Template:
-    shape = load(path, intrinsics=intrinsics)
+    shape = load(path, intrinsics=intrinsics, label=label)
     file = read_landmarks(landmark_path, shape)
     points = points_like(first, file, landmark_path) if first else file.points
     points = converted(points, file.space, mesh_space(path))
@@ -101,12 +109,12 @@ def _namesake(mesh: Path, folder: Path) -> Path:
         path
         for path in sorted(folder.glob("*"))
         if (suffix := landmark_suffix(path))
-        and folded(path.name.removesuffix(suffix)) == folded(mesh.stem)
+        and folded(path.name.removesuffix(suffix)) == folded(stem_of(mesh))
     ]
     if len(found) != 1:
         raise InputError(
             f"{folder}: holds {len(found) or 'no'} landmark files named like {mesh.name}. "
-            f"Keep one for each template, such as {mesh.stem}.csv."
+            f"Keep one for each template, such as {stem_of(mesh)}.csv."
         )
     return found[0]
 
