@@ -36,7 +36,8 @@ def namesake(landmarks: Path, meshes: Sequence[Path], label: Label) -> Template 
     if not named and stem != stem_of(NAME) and is_wrap_file(landmarks):
         raise InputError(
             f"{landmarks}: Wrap's points do not show which mesh they were picked on. Name the file "
-            f"like that mesh, such as {stem_of(meshes[0])}{landmarks.suffix} or mean{landmarks.suffix}."
+            f"like that mesh, such as {stem_of(meshes[0])}{landmarks.suffix} or "
+            f"mean{landmarks.suffix}."
         )
     return read_template(named[0], landmarks, label=label) if named else None
 
