@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from shapecorr.evaluation.scores import THRESHOLDS, Scores
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR
 from shapecorr.evaluation.symmetry import ESTIMATED, GIVEN
 from shapecorr.formats.output_folder import OutputFolder
+from shapecorr.record import Record
 from shapecorr.visualization.curves import curves_image
 
 FILES = (
@@ -24,8 +24,7 @@ FILES = (
 EVERYWHERE, ON_THE_OVERLAP = "every point with ground truth", "the matched part of the true overlap"
 
 
-@dataclass(frozen=True)
-class Evaluated:
+class Evaluated(Record):
     """What `evaluate` found. `protocol` and `results` are those of summary.json."""
 
     output: Path
@@ -93,4 +92,10 @@ def write_report(
     }
     outputs.write_all(contents)
     table = tables.plain_table(results, caption)
-    return Evaluated(outputs.folder, protocol, summaries, table, tuple(contents))
+    return Evaluated(
+        output=outputs.folder,
+        protocol=protocol,
+        results=summaries,
+        table=table,
+        files=tuple(contents),
+    )

@@ -53,6 +53,13 @@ def test_an_isometry_has_no_flaws_beyond_sampling_noise(spheres):
     assert judged(true_map()).reliable
 
 
+def test_an_isometry_of_a_sphere_is_reliable_only_if_the_user_fixes_the_pose(spheres):
+    """Every rotation is as good, so a flawless map need not be the right one."""
+    mapping = mapped(spheres, spheres[0].points)
+    assert not judged(mapping).reliable
+    assert VERDICT(mapping, measured(mapping), Hints(aligned=True)).reliable
+
+
 def test_a_flip_keeps_distances_and_is_unreliable_whoever_vouches_for_it(spheres):
     mapping = mapped(spheres, spheres[0].points * [-1, 1, 1])
     assert flaws(mapping).distortion < 0.02

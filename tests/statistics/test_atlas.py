@@ -188,6 +188,26 @@ def test_a_second_run_matches_only_what_is_new_or_doubtful(first):
     )
 
 
+def test_wrap_points_go_on_the_mesh_that_they_are_named_like(first):
+    for name, mesh, truth in ("c", "bones/c.ply", "c"), ("mean", "out/fitted/a.ply", "a"):
+        on = Projector(load(mesh))(points_in(f"bones/{truth}.csv"))
+        entries = [[int(face), u, v] for face, (u, v, _) in zip(on.faces, on.weights, strict=True)]
+        Path(f"{name}.json").write_text(json.dumps(entries))
+        run(f"{COMMAND} --landmarks {name}.json")
+        found = read_tps(Path("out/landmarks/all.tps").read_text(), "a").points
+        assert np.linalg.norm(found - points_in("bones/a.csv"), axis=1).mean() < 0.015 * SQRT_AREA
+
+
+def test_in_validation_an_odd_file_that_comes_first_costs_only_itself(first):
+    Path("bones/=b.csv").write_text(Path("bones/=b.csv").read_text().replace("L3", "typo"))
+    header, *rows = Path("bones/c.csv").read_text().lower().splitlines()
+    Path("bones/c.csv").write_text("\n".join([header, *reversed(rows)]))
+    with pytest.warns(shapecorr.ShapecorrWarning, match="left out|units"):
+        result = shapecorr.validate("bones", output="out", method="rigid")
+    assert sorted(row.name for row in result.specimens) == ["a", "c", "d"]
+    assert result.error < 1.5
+
+
 def test_validation_finds_the_observers_slip(first):
     slipped = points_in("bones/a.csv")
     slipped[0] = Projector(load("bones/a.ply"))(0.6 * slipped[:1] + 0.4 * slipped[3:4]).points
@@ -241,6 +261,7 @@ def test_asymmetry_is_mapped_where_it_is(tmp_path, monkeypatch):
         ("atlas bones --specimens table.csv --color-by age", "no column 'age' .*only site, side"),
         ("atlas bones --landmarks bones/a.csv --curve L1..L9", "'L9', which is not among"),
         ("atlas bones --curve L1..L4", "Give them with --landmarks"),
+        ("atlas bones --landmarks a_points.json", "which mesh they were picked on.*mean.json"),
         ("atlas bones --keep zz", "'zz' is to be kept"),
         ("atlas bones --mirror yes", "not all specimens"),
     ],
@@ -248,6 +269,7 @@ def test_asymmetry_is_mapped_where_it_is(tmp_path, monkeypatch):
 def test_bad_input_is_refused_before_any_work(command, cause, first):
     for name in "ac":
         shapes.write_ply(f"pair/{name}.ply", SPHERE, FACES)
+    Path("a_points.json").write_text("[[0, 0.5, 0.25]]")
     Path("stranger.csv").write_text("name,side\na,L\nzz,R\n")
     result = run(command)
     assert result.exit_code == 2 and re.search(cause, result.stderr)

@@ -9,15 +9,12 @@ import numpy as np
 import pytest
 
 from tools.families.__main__ import SHARES, random_family, schedule
+from tools.families.armature import Armature
 from tools.families.family import Individual, coordinates
+from tools.families.fusing import fused
+from tools.families.solids import Solids
 
 SCULPTED = ["quadruped", "creature", "winged", "object", "blob"]
-
-
-@pytest.fixture
-def remeshing() -> None:
-    pytest.importorskip("skimage")
-    pytest.importorskip("fast_simplification")
 
 
 def test_the_schedule_keeps_kinds_in_proportion() -> None:
@@ -40,7 +37,6 @@ def test_a_rerun_keeps_files_and_adds_the_missing(tmp_path: Path) -> None:
         np.testing.assert_allclose(stored["template_0"], twins, atol=1e-6)
 
 
-@pytest.mark.usefixtures("remeshing")
 def test_a_family_depends_on_its_seed_alone() -> None:
     first, other, again = (random_family("quadruped", seed, 0).individuals for seed in (1, 2, 1))
     for one, same in zip(first, again, strict=True):
@@ -49,7 +45,6 @@ def test_a_family_depends_on_its_seed_alone() -> None:
     assert not np.array_equal(first[0].mesh.vertices, other[0].mesh.vertices)
 
 
-@pytest.mark.usefixtures("remeshing")
 @pytest.mark.parametrize("kind", SCULPTED)
 def test_individuals_are_one_piece_wound_outward(kind: str) -> None:
     for mesh, twins in random_family(kind, 0, 0).individuals:
@@ -58,12 +53,7 @@ def test_individuals_are_one_piece_wound_outward(kind: str) -> None:
         assert np.isfinite(twins).all(axis=1).mean() > 0.95
 
 
-@pytest.mark.usefixtures("remeshing")
 def test_limbs_that_touch_fuse_and_lose_the_buried_surface() -> None:
-    from tools.families.armature import Armature
-    from tools.families.fusing import fused
-    from tools.families.solids import Solids
-
     def tongs(gap: float) -> Solids:
         body = Armature()
         body.chain("bridge", -1, (-0.3, 0, 0), [(0.6, 0, 0)], [0.1] * 2, side=(0, 1, 0))

@@ -12,9 +12,11 @@ from typer.testing import CliRunner
 from shapecorr import load, load_map
 from shapecorr.cli import app
 from shapecorr.correspondence import of_vertex_map, placed
+from shapecorr.errors import InputError
 from shapecorr.formats.landmarks.tps import tps_record
 from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.visualization import landmark_picture
+from shapecorr.workflows.landmarks.templates import read_templates
 from tests import shapes
 
 TEMPLATE = shapes.creature(0, 6)
@@ -188,6 +190,8 @@ def test_wrap_points_name_the_specimens_own_triangles():
     found = json.loads(Path("landmarks/b.json").read_text())
     points = [[u, v, 1 - u - v] @ mesh.vertices[mesh.faces[face]] for face, u, v in found]
     np.testing.assert_allclose(points, truth(shapes.moved(TEMPLATE)))
+    with pytest.raises(InputError, match=r"b\.ply has other ones than a\.ply"):
+        read_templates([Path("a.ply"), Path("b.ply")], "a.json")
 
 
 def test_point_clouds_serve_on_both_sides():
