@@ -1,7 +1,5 @@
 """Paint, texel by texel, what a map says each point of an unwrapped mesh looks like."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_edt
@@ -9,16 +7,21 @@ from scipy.ndimage import distance_transform_edt
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence.surface_map import SurfaceMap
 from shapecorr.formats.materials.appearance import (
+    ANISOTROPY,
     GRAY,
-    PLAIN_MAPS,
+    NEAREST,
     Appearance,
     Layout,
     Material,
     Pixels,
     Wrap,
+    holds_directions,
+    plain_map,
     to_linear,
     to_srgb,
 )
+from shapecorr.formats.materials.images import pixel_key
+from shapecorr.formats.meshes.gltf_materials import GLOSS
 from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.progress import Progress
 from shapecorr.transfer.tangent_space import TangentTransfer
@@ -42,33 +45,69 @@ def bake(
     kinds = {kind for material in look.materials for kind in material.maps}
     layers = {kind: look.layer(kind) for kind in sorted(kinds)}
     # A map that is one value all over needs no image.
-    plain = {kind: each.materials[0].pixels for kind, each in layers.items() if _is_even(each)}
+    even = (kind for kind, each in layers.items() if _is_even(each) and kind != ANISOTROPY)
+    plain = {kind: layers[kind].materials[0].pixels for kind in even}
     layers = {"color": look} | {kind: each for kind, each in layers.items() if kind not in plain}
-    turn = TangentTransfer(onto_source, look.layout, layout) if "normal" in layers else None
-    materials, count = [], sheets.max() + 1
+    directed = any(map(holds_directions, layers))
+    turn = TangentTransfer(onto_source, look.layout, layout) if directed else None
+    baked, distinct, count = [], dict[tuple, Pixels](), sheets.max() + 1
     for sheet in range(count):
         indices, places, *_ = rasterize(layout.uvs, np.flatnonzero(sheets == sheet), size)
         images = {kind: np.zeros((size**2, 4), np.uint8) for kind in layers}
         for start in range(0, len(indices), BLOCK):
             progress("baking", (sheet + start / len(indices)) / count, "")
             block = slice(start, start + BLOCK)
-            found = onto_source(SurfacePoints(places.faces[block], places.weights[block]))
+            found = onto_source(own := SurfacePoints(places.faces[block], places.weights[block]))
             for kind, layer in layers.items():
-                texels = colors_at(
-                    layer, found, PLAIN_MAPS[kind][0, 0] if kind != "color" else GRAY
-                )
-                if turn and kind == "normal":
-                    texels = turn(texels, found.faces, places.faces[block])
+                texels = colors_at(layer, found, GRAY if kind == "color" else plain_map(kind)[0, 0])
+                if turn and holds_directions(kind):
+                    texels = turn(texels, found, own)
                 images[kind][indices[block]] = texels
         nearest = _nearest_used(indices, size)
         maps = {kind: pixels.reshape(size, size, 4)[nearest] for kind, pixels in images.items()}
-        materials.append(Material(maps.pop("color"), masked=look.masked, maps=maps | plain))
-    materials.append(Material.gray())
+        maps = {kind: distinct.setdefault(pixel_key(each), each) for kind, each in maps.items()}
+        baked.append(Material(maps.pop("color"), masked=look.masked, maps=maps | plain))
 
-    pairs, slots = np.unique(layout.slots * (count + 1) + sheets % (count + 1), return_inverse=True)
-    names = [layout.names[slot] for slot in pairs // (count + 1)]
-    baked = [materials[sheet] for sheet in pairs % (count + 1)]
-    return Appearance(replace(layout, slots=slots, names=names), baked)
+    models, shadings = _shadings(onto_source, look)
+    layout, labels = layout.divided(np.where(sheets < 0, -1, sheets * len(models) + shadings))
+    materials = [
+        Material.gray()
+        if sheet < 0
+        else baked[sheet]._replace(filters=models[model].filters, gltf=models[model].gltf)
+        for sheet, model in zip(*np.divmod(labels, len(models)), strict=True)
+    ]
+    return Appearance(layout, materials, baked=True)
+
+
+def _shadings(onto_source: SurfaceMap, look: Appearance) -> tuple[list[Material], IntArray]:
+    """No image can hold a glTF material's extensions, as of glass, or its filters.
+
+    Returns a material of the source for each set of those, and (m,) the set under each triangle of
+    the target. A triangle with no match takes the most common one.
+    """
+    models: dict[tuple, Material] = {}
+    keys = [_shading(material) for material in look.materials]
+    for key, material in zip(keys, look.materials, strict=True):
+        models.setdefault(key, material)
+    count, numbers = len(onto_source.start.faces), np.array([[*models].index(key) for key in keys])
+    if len(models) == 1:
+        return [*models.values()], np.zeros(count, np.int64)
+    under = onto_source(SurfacePoints(np.arange(count), np.full((count, 3), 1 / 3))).faces
+    found = numbers[look.layout.slots[under]]
+    found[under < 0] = np.bincount(found[under >= 0], minlength=1).argmax()
+    return [*models.values()], found
+
+
+def _shading(material: Material) -> tuple:
+    """Equal for materials whose differences can all be baked."""
+
+    def unbaked(value: object) -> object:
+        if isinstance(value, dict):
+            return "index" in value or tuple((key, unbaked(value[key])) for key in sorted(value))
+        return repr(value)
+
+    extensions = material.gltf.extensions if material.gltf else {}
+    return NEAREST in material.filters, unbaked({k: v for k, v in extensions.items() if k != GLOSS})
 
 
 def _is_even(look: Appearance) -> bool:
@@ -86,7 +125,7 @@ def colors_at(look: Appearance, places: SurfacePoints, blank: ArrayLike = GRAY) 
             colors[rows] = material.pixels[0, 0]
         else:
             rows = rows[np.isfinite(uvs[rows, 0])]
-            colors[rows] = _bilinear(material, uvs[rows])
+            colors[rows] = _sampled(material, uvs[rows])
     if look.corner_colors is not None:
         rows = np.flatnonzero(places.faces >= 0)
         corners = look.corner_colors[places.faces[rows], :, :3]
@@ -96,8 +135,11 @@ def colors_at(look: Appearance, places: SurfacePoints, blank: ArrayLike = GRAY) 
     return colors
 
 
-def _bilinear(material: Material, uvs: FloatArray) -> Pixels:
+def _sampled(material: Material, uvs: FloatArray) -> Pixels:
+    """Bilinearly, unless the material asks for the nearest texel."""
     height, width = material.pixels.shape[:2]
+    if NEAREST in material.filters:
+        uvs = (np.floor(uvs * [width, height]) + 0.5) / [width, height]
     texels = material.pixels.view(np.uint32).ravel()  # one gather for the four channels
     rows = _neighbors((1 - uvs[:, 1]) * height, height, material.wrap[1])
     columns = _neighbors(uvs[:, 0] * width, width, material.wrap[0])

@@ -6,9 +6,10 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence.surface_map import SurfaceMap
-from shapecorr.formats.materials.appearance import Appearance, Layout, Material
+from shapecorr.formats.materials.appearance import Appearance, Layout, Material, holds_directions
 from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.repair.welding import distinct_rows
+from shapecorr.transfer.tangent_space import carried_tangents
 
 SAME_UV = 1e-6
 SHRINK, MOST_SHRINKS = 0.8, 12
@@ -53,12 +54,24 @@ def carry_uvs(
     plain = np.array([material.plain for material in look.materials])[look.layout.slots]
     colored = (centers.faces >= 0) & (plain | look.layout.unwrapped)[centers.faces]
     uvs[~colored] = 0
-    used, slots = np.unique(
-        np.where(colored, look.layout.slots[centers.faces], -1), return_inverse=True
-    )
-    names, materials = [*look.layout.names, "unmatched"], [*look.materials, Material.gray()]
-    carried = replace(layout, uvs=uvs, slots=slots, names=[names[slot] for slot in used])
-    return Appearance(carried, [materials[slot] for slot in used]), crossed
+    sources = np.where(colored, look.layout.slots[centers.faces], -1)
+    if any(layout.names):  # the target's materials keep their names
+        layout, used = layout.divided(sources)
+    else:
+        used, slots = np.unique(sources, return_inverse=True)
+        names = [*look.layout.names, "unmatched"]
+        layout = replace(layout, slots=slots, names=[names[slot] for slot in used])
+
+    tangents = colors = None
+    directed = any(holds_directions(kind) for material in look.materials for kind in material.maps)
+    if directed and look.layout.tangents is not None:
+        tangents = carried_tangents(onto_source, look.layout, ends)
+    if look.corner_colors is not None:
+        colors = np.rint(ends.interpolate(look.corner_colors)).reshape(len(faces), 3, -1)
+        colors = np.where(colored[:, None, None], colors, 255).astype(np.uint8)
+    materials = [*look.materials, Material.gray()]
+    layout = replace(layout, uvs=uvs, tangents=tangents)
+    return Appearance(layout, [materials[slot] for slot in used], colors), crossed
 
 
 def _cut(faces: IntArray, uvs: FloatArray, slots: IntArray) -> tuple[IntArray, IntArray]:

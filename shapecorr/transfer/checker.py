@@ -27,7 +27,7 @@ def checkered(shape: Shape, layout: Layout) -> Appearance:
     low, high = flat[areas > 0].min(axis=0), flat[areas > 0].max(axis=0)
     uvs = 0.5 + 0.99 * (flat - (low + high) / 2) / (high - low).max()
     slots = np.zeros_like(layout.slots)
-    projected = replace(layout, uvs=uvs[shape.faces], slots=slots, names=["checker"])
+    projected = replace(layout, uvs=uvs[shape.faces], slots=slots, names=["checker"], tangents=None)
     return Appearance(projected, [Material(_pattern())])
 
 

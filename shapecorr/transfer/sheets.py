@@ -44,15 +44,11 @@ def sheets_of(layout: Layout, name: str) -> IntArray:
             covered, shared = sum(t.covered for t in apart), sum(t.shared for t in apart)
 
     if shared > NOTABLE_OVERLAP * covered:
-        _warn(
+        warn(
             f"{name}: {shared / covered:.0%} of its UV layout is shared by several parts, which "
             "will all show one part's colours. Unwrap it without overlaps, or "
             "give 'transfer texture' --replace-uvs."
         )
     if bare := len(sheets) - len(faces):
-        _warn(f"{name}: {bare:,} triangles have no UVs, and are left grey.")
+        warn(f"{name}: {bare:,} triangles have no UVs, and are left grey.")
     return sheets
-
-
-def _warn(message: str) -> None:
-    warn(message)

@@ -18,4 +18,4 @@ def triangle_by_triangle(layout: Layout) -> tuple[Layout, int]:
     cell, half = np.divmod(np.arange(len(layout.slots)), 2)
     side = int(np.ceil(np.sqrt(cell[-1] + 1)))
     uvs = (np.column_stack(np.divmod(cell, side))[:, None] + HALVES[half]) / side
-    return replace(layout, uvs=uvs), CELL_TEXELS * side
+    return replace(layout, uvs=uvs, tangents=None), CELL_TEXELS * side

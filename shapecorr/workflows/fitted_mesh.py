@@ -1,6 +1,7 @@
 """Write a template with new positions, and with the colours of the scan beneath it."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,8 @@ from shapecorr.formats.meshes.obj_rewriting import MovableObj
 from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
 from shapecorr.formats.output import PathLike, write_whole
 from shapecorr.formats.output_folder import DefaultName, OutputFolder
-from shapecorr.formats.scenes.gltf_rig import bind, read_rig
+from shapecorr.formats.scenes.gltf_moving import move_scene
+from shapecorr.formats.scenes.gltf_rig import read_rig
 from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene
@@ -27,7 +29,7 @@ from shapecorr.shape import Shape
 from shapecorr.transfer.local_turns import local_turns
 from shapecorr.transfer.rigging.carrying import deformed_rig
 from shapecorr.workflows.given_map import files_named
-from shapecorr.workflows.scenes import check_rig, warn_of_flattening, warn_of_strays, whole_scene
+from shapecorr.workflows.scenes import check_rig, warn_of_flattening, whole_scene
 from shapecorr.workflows.transfer_texture import check_textured, has_texture, transfer_texture
 
 
@@ -73,19 +75,14 @@ def _write_scene(
     positions: FloatArray,
     mirrored: bool,
 ) -> None:
-    fitted = Shape(positions, template.faces)
-    turns = local_turns(template, positions, mirrored) if len(template.faces) else None
+    turns = np.broadcast_to(np.eye(3), (len(positions), 3, 3))
+    if len(template.faces):
+        turns = local_turns(template, positions, mirrored)
+    if rig and mirrored:
+        warn(f"{path}: is a mirror image, on which the animations will not play right.")
     with schema_errors(template.name):
-        if rig:
-            warn_of_strays(scene, rig, template)
-            if mirrored:
-                message = f"{path}: is a mirror image, on which the animations will not play right."
-                warn(message)
-            bind(scene, positions, deformed_rig(rig, template, fitted), turns)
-        else:
-            for piece in scene.pieces:
-                own = np.eye(3) if turns is None else turns[piece.vertices]
-                piece.move(positions[piece.vertices], own, piece.matrices)
+        rig = rig and deformed_rig(rig, template, Shape(positions, template.faces))
+        move_scene(scene := deepcopy(scene), positions, turns, rig)  # it may serve other scans
         scene.write(draft, space)
 
 

@@ -1,17 +1,15 @@
 """A shape as a glTF scene, with all else that its file holds."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence.surface_map import seamless
 from shapecorr.errors import InputError, warn
-from shapecorr.formats.materials.appearance import to_linear
 from shapecorr.formats.meshes.files import mesh_file
 from shapecorr.formats.scenes.attributes import vertex_colors
+from shapecorr.formats.scenes.gltf_attributes import set_colors
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene, is_gltf
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
@@ -46,7 +44,7 @@ def whole_scene(given: ShapeLike, shape: Shape) -> Scene:
         if layout.unwrapped.any():
             paint_scene(scene, layout.unpainted())
     if not has_image and (colors := vertex_colors(path)) is not None:
-        color_scene(scene, colors)
+        set_colors(scene, colors)
     return scene
 
 
@@ -69,27 +67,13 @@ def check_rig(rig: Rig, shape: Shape) -> None:
         )
 
 
-def warn_of_strays(scene: Scene, rig: Rig, shape: Shape) -> None:
-    """A rig that is bound anew keeps only the nodes that it holds."""
-    kept = cameras_and_lights(rig.skeleton.belongings)
-    for kind, count in cameras_and_lights(scene.root["nodes"]).items():
-        if count > kept[kind]:
-            message = f"{shape.name}: {kind} that hang from no joint are not carried."
-            warn(message)
-
-
-def cameras_and_lights(nodes: Sequence[Mapping[str, Any]]) -> dict[str, int]:
-    return {
-        "cameras": sum("camera" in node for node in nodes),
-        "lights": sum("KHR_lights_punctual" in node.get("extensions", {}) for node in nodes),
-    }
-
-
-def color_scene(scene: Scene, colors: np.ndarray) -> None:
-    """From (n, 3) or (n, 4) sRGB bytes."""
-    linear = np.hstack([to_linear(colors[:, :3] / 255), colors[:, 3:] / 255])
-    for piece in scene.pieces:
-        piece.primitive["attributes"]["COLOR_0"] = linear[piece.vertices]
+def warn_of_unknown_extensions(scene: Scene, change: str) -> None:
+    """After a `change` to what they may describe."""
+    if names := ", ".join(scene.document.unknown_extensions):
+        message = (
+            f"{scene.document.name}: its extensions {names} are kept, but not adapted to {change}."
+        )
+        warn(message)
 
 
 def smooth_normals(shape: Shape) -> FloatArray:

@@ -26,6 +26,7 @@ from shapecorr.formats.scenes.attributes import (
     read_mesh_attributes,
     write_attributes,
 )
+from shapecorr.formats.scenes.gltf_attributes import set_colors, set_custom_attributes
 from shapecorr.formats.tables.vertex_tables import Named, read_vertex_table
 from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
@@ -35,9 +36,8 @@ from shapecorr.transfer.masked_arrays import filled, masked_again
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.scenes import color_scene, whole_scene
+from shapecorr.workflows.scenes import whole_scene
 
-NO_VALUE = -1  # in a GLB
 LABEL_NAME = re.compile(r"(?i)label|class|seg|part|region|mask|(^|_)ids?$")
 JOINTS_NAME = re.compile(r"(?i)joint|bone|ind(ex|ices)")
 
@@ -123,18 +123,10 @@ def transfer_attributes(
 def _write_scene(
     path: Path, given: ShapeLike, shape: Shape, values: Attributes, kinds: dict[str, str]
 ) -> None:
-    """Custom attributes hold up to four numbers, none of them NaN."""
-    scene = whole_scene(given, shape)
-    for name, array in values.items():
-        rows = np.nan_to_num(array.reshape(len(array), -1).astype(np.float32), nan=NO_VALUE)
-        if kinds[name] == "color":
-            color_scene(scene, array)
-            continue
-        width = rows.shape[1]
-        for start in range(0, width, 4):
-            key = f"_{name.upper()}" + (f"_{start // 4}" if width > 4 else "")
-            for piece in scene.pieces:
-                piece.primitive["attributes"][key] = rows[piece.vertices, start : start + 4]
+    scene, custom = whole_scene(given, shape), dict(values)
+    for name in [name for name in values if kinds[name] == "color"]:
+        set_colors(scene, custom.pop(name))
+    set_custom_attributes(scene, custom, {name for name in values if kinds[name] == "label"})
     if "skin" in kinds.values():
         message = f"{path}: has the skin weights as plain data. 'transfer rig' brings the skeleton."
         warn(message)

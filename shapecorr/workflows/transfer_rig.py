@@ -9,7 +9,8 @@ from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import DefaultName, OutputFile
-from shapecorr.formats.scenes.gltf_rig import bind, morph_names, read_rig
+from shapecorr.formats.scenes.gltf_binding import bind, moves_skeleton
+from shapecorr.formats.scenes.gltf_rig import morph_names, read_rig, skeleton_nodes
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene, is_gltf
 from shapecorr.inputs import ShapeLike, as_shape
@@ -19,7 +20,7 @@ from shapecorr.transfer.rigging.carrying import carried_rig
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.scenes import cameras_and_lights, check_rig, whole_scene
+from shapecorr.workflows.scenes import check_rig, warn_of_unknown_extensions, whole_scene
 
 MIRRORED = "is matched as a mirror image, on which no animation could play. Match with --mirror no."
 
@@ -45,7 +46,7 @@ def transfer_rig(
     The target keeps its frame, units, pose, parts and materials.
 
     Args:
-        source: a skinned .glb or .gltf file.
+        source: a skinned .glb, .gltf or .vrm file.
         target: as in `match`, but a mesh. Only a path brings its materials along.
         output: a .glb; by default TARGET_rigged.glb in the current folder.
         map: a map between the two, in either direction, in place of matching them.
@@ -73,18 +74,18 @@ def transfer_rig(
     mapping = backward_map(a, b, map, **options)
     if mapping.mirrored:
         raise InputError(f"{b.name}: {MIRRORED}")
-    rig = rig._replace(morphs={name: each for name, each in rig.morphs.items() if each.nnz})
+    rig = rig._replace(morphs=[morph for morph in rig.morphs if morph.offsets.nnz])
     with schema_errors(a.name):
         rig, borrowed = carried_rig(rig, a, b, mapping)
     with outputs, schema_errors(b.name):
         _warn_of_losses(scene, b, rig)
-        bind(scene, b.vertices, rig)
+        animations = bind(scene, b.vertices, rig)
         scene.write(outputs.draft(outputs.name), b.space)
     return Rigged(
         output=path,
         joints=np.compress(rig.skeleton.is_joint, rig.skeleton.names).tolist(),
-        morph_targets=[name for name, offsets in rig.morphs.items() if offsets.nnz],
-        animations=[each["name"] for each in scene.root["animations"]],
+        morph_targets=[*dict.fromkeys(morph.name for morph in rig.morphs if morph.offsets.nnz)],
+        animations=animations,
         borrowed=int(borrowed.sum()),
         **coverage(mapping),
     )
@@ -94,7 +95,7 @@ def _skinned_rig(given: PathLike, shape: Shape) -> Rig:
     if (path := mesh_file_of(given)) and is_gltf(path):
         scene = Scene.read(path)
         with schema_errors(shape.name):
-            skinned = any("skin" in piece.node for piece in scene.pieces)
+            skinned = any("skin" in scene.nodes[piece.node] for piece in scene.pieces)
             if skinned and (rig := read_rig(scene, len(shape.vertices))):
                 check_rig(rig, shape)
                 return rig
@@ -105,23 +106,18 @@ def _skinned_rig(given: PathLike, shape: Shape) -> Rig:
 
 
 def _warn_of_losses(scene: Scene, shape: Shape, rig: Rig) -> None:
-    nodes = scene.root.get("nodes", [])
-    own = {
-        "skeleton": any("skin" in node for node in nodes),
-        "animations": scene.root.get("animations"),
-        **cameras_and_lights(nodes),
-    }
-    messages = []
-    if lost := [name for name, present in own.items() if present]:
-        messages.append(f"{shape.name}: the new rig takes the place of its {', '.join(lost)}.")
-    if idle := [name for name, offsets in rig.morphs.items() if not offsets.nnz]:
+    if skeleton := skeleton_nodes(scene):
+        animations = scene.document.json.get("animations", [])
+        lost = ", animations" * any(moves_skeleton(each, skeleton) for each in animations)
+        warn(f"{shape.name}: the new rig takes the place of its skeleton{lost}.")
+        warn_of_unknown_extensions(scene, "the new skeleton")
+    moving = dict.fromkeys(morph.name for morph in rig.morphs if morph.offsets.nnz)
+    if idle := [morph.name for morph in rig.morphs if morph.name not in moving]:
         names = ", ".join(idle[:10])
-        messages.append(f"the morph targets {names} move nothing of {shape.name}, and are dropped.")
-    own_morphs = {name for piece in scene.pieces for name in morph_names(piece.node)}
-    if both := [name for name in rig.morphs if name in own_morphs]:
-        messages.append(
+        warn(f"the morph targets {names} move nothing of {shape.name}, and are dropped.")
+    own = {name for pieces in scene.parts() for name in morph_names(scene.mesh(pieces[0].node))}
+    if both := [name for name in moving if name in own]:
+        warn(
             f"{shape.name}: keeps its own morph targets {', '.join(both[:10])}, and the "
             "animations drive those. Rename them to get the source's too."
         )
-    for message in messages:
-        warn(message)

@@ -1,6 +1,7 @@
 """One shape's texture on another."""
 
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Unpack
@@ -16,7 +17,7 @@ from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import DefaultName, OutputFile, OutputFolder
 from shapecorr.formats.scenes.attributes import vertex_colors
-from shapecorr.formats.scenes.scene import is_gltf
+from shapecorr.formats.scenes.scene import Scene, is_gltf
 from shapecorr.formats.scenes.textured import painted, read_layout, read_paints
 from shapecorr.formats.scenes.textured_glb import paint_scene
 from shapecorr.formats.scenes.textured_obj import obj_files, signed_files, textured_obj
@@ -30,16 +31,23 @@ from shapecorr.transfer.baking import bake
 from shapecorr.transfer.carried_uvs import carry_uvs
 from shapecorr.transfer.checker import checkered
 from shapecorr.transfer.sheets import sheets_of
+from shapecorr.transfer.tangent_space import tangent_departure
 from shapecorr.transfer.texels import uv_areas
 from shapecorr.transfer.unwrapping import triangle_by_triangle
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.scenes import bare_scene, smooth_normals, warn_of_flattening
+from shapecorr.workflows.scenes import (
+    bare_scene,
+    smooth_normals,
+    warn_of_flattening,
+    warn_of_unknown_extensions,
+)
 
 SIZES = range(16, 8192 + 1)
 DEFAULT_SIZES = 1024, 4096  # between these, a baked image is as large as the source's
 MANY_CROSSED = 0.3  # of the triangles
+NOTABLE_DEPARTURE = 15  # degrees, of a file's tangents from its UVs; smoothing alone gives less
 
 
 class Textured(Coverage):
@@ -93,9 +101,13 @@ def transfer_texture(
     look = None if checker else _own_look(source, a, a_layout)
     source_copy = None if look else path.with_stem(f"{path.stem}_source")
     look = look or checkered(a, a_layout)
+    scene = bare_scene(target, b) if path.suffix.lower() == ".glb" else None
+    if scene is None:
+        look, b_layout = _for_obj(look, path, a.name), replace(b_layout, tangents=None)
     # Some exporters give every corner of an unmapped mesh the same UV.
     has_uvs = uv_areas(b_layout.uvs[b_layout.unwrapped]).any()
     sheets = sheets_of(b_layout, b.name) if has_uvs and not replace_uvs else None
+    keeps_uvs = sheets is not None and is_gltf(mesh_file_of(target) or Path())
     own_size = max((max(pixels.shape) for pixels in look.images), default=0)
     if sheets is None and look.corner_colors is not None and not look.images:
         b_layout, own_size = triangle_by_triangle(b_layout)
@@ -113,8 +125,9 @@ def transfer_texture(
     onto_source = SurfaceMap(mapping, b, a)
     if sheets is None:
         result, crossed = carry_uvs(onto_source, look, b_layout)
+        _warn_of_lost_tangents(path, scene, result, a, look)
         if crossed.mean() > MANY_CROSSED:
-            _warn(
+            warn(
                 f"seams of {a.name} run through {crossed.mean():.0%} of the triangles of {b.name}, "
                 "which lose detail. Unwrap the target, and the texture is baked in full."
             )
@@ -122,12 +135,12 @@ def transfer_texture(
         side = int(size or np.clip(own_size, *DEFAULT_SIZES))
         result = bake(onto_source, look, b_layout, sheets, side, progress)
     if unmatched := np.count_nonzero(mapping.faces[np.unique(b.faces)] < 0):
-        _warn(f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and are left grey.")
+        warn(f"{unmatched:,} vertices of {b.name} have no match on {a.name}, and are left grey.")
 
     with outputs:
-        _write(outputs, path.name, target, b, result)
+        _write(outputs, path.name, target, b, result, scene, new_uvs=not keeps_uvs)
         if source_copy:
-            _write(outputs, source_copy.name, source, a, look)
+            _write(outputs, source_copy.name, source, a, look, scene and bare_scene(source, a))
     mode, checker = "carried" if sheets is None else "baked", source_copy is not None
     return Textured(
         output=path, files=outputs.written, mode=mode, checker=checker, **coverage(mapping)
@@ -164,7 +177,8 @@ def _own_look(given: ShapeLike, shape: Shape, layout: Layout) -> Appearance | No
     # In glTF, vertex colours tint an image. Elsewhere they are a coarse copy of it.
     colors = vertex_colors(path) if is_gltf(path) or not has_image else None
     if colors is None or not np.ptp(colors, axis=0).any():
-        return painted(path, layout, paints) if has_image or len(set(paints)) > 1 else None
+        varied = len({paint._replace(gltf=None) for paint in paints}) > 1
+        return painted(path, layout, paints) if has_image or varied else None
     tinted = is_gltf(path)
     paints = [paint if tinted and paint != UNPAINTED else Paint() for paint in paints]
     return painted(path, layout, paints)._replace(corner_colors=colors[shape.faces])
@@ -188,18 +202,46 @@ def check_textured(outputs: OutputFolder, name: str, image_count: int) -> None:
     outputs.check(*(file.name for file in obj_files(path, image_count)))
 
 
-def _write(
-    outputs: OutputFolder, name: str, given: ShapeLike, shape: Shape, look: Appearance
+def _for_obj(look: Appearance, path: Path, source: str) -> Appearance:
+    extensions = {name for each in look.materials if each.gltf for name in each.gltf.extensions}
+    if names := ", ".join(sorted(extensions)):
+        warn(f"{path}: cannot hold {names}, which the materials of {source} have. Write a .glb.")
+    return look.without_extensions()
+
+
+def _warn_of_lost_tangents(
+    path: Path, scene: Scene | None, carried: Appearance, source: Shape, look: Appearance
 ) -> None:
-    if (path := outputs.folder / name).suffix.lower() == ".obj":
-        warn_of_flattening(given, path)
+    """Only a glTF mesh that has normals can have tangents."""
+    if carried.layout.tangents is None or (
+        scene and all("NORMAL" in p.attributes for p in scene.pieces)
+    ):
+        return
+    if tangent_departure(source, look.layout) > NOTABLE_DEPARTURE:
+        warn(
+            f"{path}: cannot hold the tangents that the normal map of {source.name} needs. Unwrap "
+            "the target, so that the map is baked, or write a .glb of a target with normals."
+        )
+
+
+def _write(
+    outputs: OutputFolder,
+    name: str,
+    given: ShapeLike,
+    shape: Shape,
+    look: Appearance,
+    scene: Scene | None,
+    *,
+    new_uvs: bool = True,
+) -> None:
+    """As a GLB of the `scene`, or without one as an OBJ."""
+    if scene is None:
+        warn_of_flattening(given, path := outputs.folder / name)
         for file, content in textured_obj(path, shape, smooth_normals(shape), look).items():
             outputs.write(file.name, content)
-    else:
-        with schema_errors(shape.name):
-            paint_scene(scene := bare_scene(given, shape), look)
-            scene.write(outputs.draft(name), shape.space)
-
-
-def _warn(message: str) -> None:
-    warn(message)
+        return
+    if new_uvs:
+        warn_of_unknown_extensions(scene, "its new UVs and materials")
+    with schema_errors(shape.name):
+        paint_scene(scene, look, new_uvs=new_uvs)
+        scene.write(outputs.draft(name), shape.space)

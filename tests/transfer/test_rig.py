@@ -15,6 +15,7 @@ from tests.characters import ELBOW, arm, bent, write_character
 from tests.player import Player
 
 COPY = arm(9)
+LIGHTS = [{"type": "directional"}, {"type": "point"}]
 
 
 @pytest.fixture(autouse=True)
@@ -114,17 +115,20 @@ def onto_itself(path):
     return replace(true, method="given", reliable=True)
 
 
-def test_what_hangs_from_a_joint_comes_along_and_a_loose_camera_is_named():
+def test_what_hangs_from_a_joint_comes_along_with_its_camera_and_light():
     nodes = Player("hero.glb").json["nodes"]
     nodes[2] |= {"children": [4, 5], "extras": {"twist": 1}}
-    nodes += [{"name": "socket", "translation": [0, 100, 0], "camera": 0}, {"camera": 0}]
-    camera = {"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}
-    write_character("hero.glb", nodes=nodes, cameras=[camera], scenes=[{"nodes": [0, 3, 6]}])
-    with pytest.warns(ShapecorrWarning, match="cameras that hang from no joint"):
-        register("hero.glb", "hero.glb", output="out.glb", map=onto_itself("hero.glb"))
-    named = {node["name"]: node for node in Player("out.glb").json["nodes"]}
-    assert named["elbow"]["extras"] == {"twist": 1} and named["socket"]["camera"] == 0
-    assert Player("out.glb").joints()["socket"] == pytest.approx([0, 3, 0], abs=0.05)
+    light, lights = ({"KHR_lights_punctual": each} for each in ({"light": 1}, {"lights": LIGHTS}))
+    nodes += [{"name": "socket", "translation": [0, 100, 0], "camera": 1, "extensions": light}]
+    cameras = [{"type": "perspective", "perspective": {"yfov": k, "znear": 0.1}} for k in (1, 2)]
+    write_character("hero.glb", nodes=nodes, cameras=cameras, extensions=lights)
+    _, player = rigged(COPY.vertices)
+    named = {node["name"]: node for node in player.json["nodes"]}
+    assert named["elbow"]["extras"] == {"twist": 1}
+    assert player.json["cameras"][named["socket"]["camera"]] == cameras[1]
+    own = named["socket"]["extensions"]["KHR_lights_punctual"]["light"]
+    assert player.json["extensions"]["KHR_lights_punctual"]["lights"][own] == LIGHTS[1]
+    assert player.joints()["socket"] == pytest.approx([0, 3, 0], abs=0.05)
 
 
 def test_a_morph_that_no_clip_drives_keeps_its_default_weight():

@@ -115,18 +115,21 @@ def test_attributes_go_into_a_scene_and_a_hat_takes_those_of_the_head():
         scene, load("a.ply"), scene.vertex_parts == scene.part_names.index("Body")
     )
     mapping, heights = replace(mapping, method="given", reliable=True), skin.vertices[:, 1]
-    with pytest.warns(ShapecorrWarning, match="EXT_unheard_of are not carried"):
-        transfer_attributes("a.ply", "b.glb", output="c.glb", data={"height": heights}, map=mapping)
+    transfer_attributes("a.ply", "b.glb", output="c.glb", data={"height": heights}, map=mapping)
+    assert Player("c.glb").json["extensionsUsed"] == ["EXT_unheard_of"]
     found = transfer_attributes("c.glb", "c.glb", map=true_map("c.glb", "c.glb")).arrays["height"]
     assert found == pytest.approx(scene.vertices[:, 1].clip(max=4), abs=0.25)
     assert Player("c.glb").vertices(0, 1) == pytest.approx(Player("b.glb").vertices(0, 1))
 
 
-def test_no_second_set_of_colours_is_left_without_a_first():
+def test_a_second_set_of_colours_stays_after_a_white_first():
     meshes = Player(write_character("hero.glb")).json["meshes"]
     own = meshes[0]["primitives"][0]["attributes"]
     own |= dict.fromkeys(["COLOR_0", "COLOR_1"], own["WEIGHTS_0"])
     write_character("tinted.glb", meshes=meshes)
     same = true_map("tinted.glb", "hero.glb")
     transfer_texture("hero.glb", "tinted.glb", output="out.glb", size=16, checker=True, map=same)
-    assert "COLOR_" not in str(Player("out.glb").json["meshes"])
+    out = Player("out.glb")
+    new = out.json["meshes"][0]["primitives"][0]["attributes"]
+    assert (out.array(new["COLOR_0"]) == 1).all()
+    assert np.array_equal(out.array(new["COLOR_1"]), out.array(new["WEIGHTS_0"]))

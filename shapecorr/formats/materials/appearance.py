@@ -1,16 +1,17 @@
 """How a mesh is coloured, in terms that every format shares."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.formats.distinct_names import distinct_names
 from shapecorr.formats.polygons import ranks, split_into_fans
 
 Pixels = NDArray[np.uint8]  # (height, width, 4): sRGB and opacity, top row first
@@ -29,6 +30,23 @@ PLAIN_MAPS: dict[str, Pixels] = {
         "emission": (0, 0, 0),
     }.items()
 }
+# A map of a glTF extension has the path to its texture as its kind.
+ANISOTROPY = "extensions/KHR_materials_anisotropy/anisotropyTexture"
+NEAREST = "magFilter", 9728
+
+
+def is_normal_map(kind: str) -> bool:
+    return kind == "normal" or kind.endswith("NormalTexture")
+
+
+def holds_directions(kind: str) -> bool:
+    """Its red and green count along the tangent and the bitangent."""
+    return is_normal_map(kind) or kind == ANISOTROPY
+
+
+def plain_map(kind: str) -> Pixels:
+    """A map of an extension multiplies a factor, so it is white where there is none."""
+    return PLAIN_MAPS.get("normal" if is_normal_map(kind) else kind, np.full((1, 1, 4), 255, "u1"))
 
 
 def is_plain(pixels: Pixels) -> bool:
@@ -64,6 +82,8 @@ class Layout:
     slots: IntArray  # (m,), each triangle's place in `names`
     names: list[str]  # of the materials in use
     in_fan: BoolArray  # (m,), the triangle continues the polygon of the one before
+    # (m, 3, 2, 3), the file's own tangent and bitangent at each corner; NaN where it gives none.
+    tangents: FloatArray | None = None
 
     @classmethod
     def bare(cls, count: int) -> "Layout":
@@ -76,6 +96,20 @@ class Layout:
     ) -> "Layout":
         counts, fans = np.maximum(sizes - 2, 0), split_into_fans(np.arange(sizes.sum()), sizes)
         return cls(corner_uvs[fans], np.repeat(slots, counts), names, ranks(counts) > 0)
+
+    def divided(self, labels: IntArray) -> tuple["Layout", IntArray]:
+        """With each material divided by its triangles' (m,) labels, and the label of each new one.
+
+        The largest share of a material keeps its name.
+        """
+        low, span = labels.min(), np.ptp(labels) + 1
+        pairs, slots = np.unique(self.slots * span + labels - low, return_inverse=True)
+        names, sizes = np.array(self.names, object)[pairs // span], np.bincount(slots)
+        for slot in np.flatnonzero(np.bincount(pairs // span) > 1):
+            if self.names[slot]:
+                own = pairs // span == slot
+                names[own] = distinct_names(names[own].tolist(), sizes[own])
+        return replace(self, slots=slots, names=names.tolist()), pairs % span + low
 
     def unpainted(self) -> "Appearance":
         return Appearance(self, [Material.gray()] * len(self.names))
@@ -92,6 +126,23 @@ class Layout:
         return np.all(np.isfinite(self.uvs), axis=(1, 2))
 
 
+class Texture(NamedTuple):
+    image: Path | bytes
+    sampler: dict[str, Any]  # as glTF has it
+    name: str | None = None  # of the image
+
+
+@dataclass(frozen=True, eq=False)
+class GltfMaterial:
+    """All of one, for another glTF file to take. Each texture's "index" is a `Texture`."""
+
+    json: dict[str, Any]
+
+    @property
+    def extensions(self) -> dict[str, Any]:
+        return self.json.get("extensions", {})
+
+
 class Paint(NamedTuple):
     """A material as its file describes it."""
 
@@ -102,9 +153,11 @@ class Paint(NamedTuple):
     cutoff: float | None = None  # what is less opaque than this is cut out, and the rest is solid
     scale: tuple[float, ...] = (1, 1)  # the image is read at scale * uv + offset
     offset: tuple[float, ...] = (0, 0)
-    maps: tuple[tuple[str, "Paint"], ...] = ()  # by their kinds in PLAIN_MAPS, on the same UVs
+    maps: tuple[tuple[str, "Paint"], ...] = ()  # by kind, on the same UVs
     pivot: float | None = None  # for data, which is no colour: the tint scales it about this
     channel: int | None = None  # the only one that holds it
+    filters: tuple[tuple[str, int], ...] = ()  # those of a glTF sampler
+    gltf: GltfMaterial | None = None
 
 
 UNPAINTED = Paint(tint=(*to_linear(np.divide(GRAY[:3], 255)).tolist(), 1))
@@ -114,7 +167,9 @@ class Material(NamedTuple):
     pixels: Pixels  # a single one for a plain colour
     wrap: tuple[Wrap, ...] = (Wrap.REPEAT, Wrap.REPEAT)
     masked: bool = False  # each texel is solid or cut out
-    maps: Mapping[str, Pixels] = MappingProxyType({})  # by their kinds in PLAIN_MAPS
+    maps: Mapping[str, Pixels] = MappingProxyType({})  # by kind
+    filters: tuple[tuple[str, int], ...] = ()
+    gltf: GltfMaterial | None = None
 
     @classmethod
     def gray(cls) -> "Material":
@@ -129,6 +184,7 @@ class Appearance(NamedTuple):
     layout: Layout
     materials: list[Material]  # one for each of the layout's names
     corner_colors: Pixels | None = None  # (m, 3, 4), which multiply the materials' own
+    baked: bool = False  # its images are new, and not those that its glTF materials hold
 
     @property
     def images(self) -> list[Pixels]:
@@ -148,6 +204,14 @@ class Appearance(NamedTuple):
 
     def layer(self, kind: str) -> "Appearance":
         """One of the other maps, in place of the colours."""
-        plain = PLAIN_MAPS[kind]
-        shown = [Material(each.maps.get(kind, plain), each.wrap) for each in self.materials]
+        plain = plain_map(kind)
+        shown = [
+            each._replace(pixels=each.maps.get(kind, plain), maps={}) for each in self.materials
+        ]
         return Appearance(self.layout, shown)
+
+    def without_extensions(self) -> "Appearance":
+        """With only what formats other than glTF can hold."""
+        maps = ({k: each.maps[k] for k in each.maps if k in PLAIN_MAPS} for each in self.materials)
+        pairs = zip(self.materials, maps, strict=True)
+        return self._replace(materials=[each._replace(maps=own, gltf=None) for each, own in pairs])

@@ -1,5 +1,6 @@
 """Texture images."""
 
+import hashlib
 import io
 import re
 import threading
@@ -50,6 +51,11 @@ def pixels_of(paint: Paint) -> Pixels:
     if paint.cutoff is not None:
         pixels[..., 3] = np.uint8(255) * (pixels[..., 3] >= 255 * paint.cutoff)
     return pixels
+
+
+def pixel_key(pixels: Pixels) -> tuple:
+    """Equal for equal images."""
+    return pixels.shape, hashlib.sha256(np.ascontiguousarray(pixels).data).digest()
 
 
 def media_type(content: bytes) -> str | None:

@@ -4,6 +4,7 @@ Our own, because trimesh drops skins, morph targets and animations, and takes as
 a match takes. See tools/check_formats.py.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.errors import warn
-from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint, Wrap, to_srgb
+from shapecorr.formats.materials.appearance import UNPAINTED, Layout, Paint, to_srgb
 from shapecorr.formats.meshes.base import COLOR, Attributes, MeshFile, damaged
-from shapecorr.formats.meshes.gltf_document import WIDTHS, Document, Json, schema_errors
+from shapecorr.formats.meshes.gltf_document import WIDTHS, Document, schema_errors
+from shapecorr.formats.meshes.gltf_materials import material_of, placement, read_paint, uv_source
 from shapecorr.formats.meshes.gltf_scene import Part, flatten
 
 ATTRIBUTE_NAMES = {"COLOR_0": COLOR, "JOINTS_0": "joints", "WEIGHTS_0": "weights"}
+REMAINDER = "_REMAINDER"  # after the name of an attribute: what float32 rounded off its labels
 
 
 class GltfFile(MeshFile):
@@ -35,7 +37,7 @@ class GltfFile(MeshFile):
         pieces = np.repeat(range(len(self.parts)), [len(part.triangles) for part in self.parts])
         yield [part.name for part in self.parts], pieces
         with schema_errors():
-            materials = (_material(self.document, p.primitive.get("material")) for p in self.parts)
+            materials = (material_of(self.document, p.primitive) for p in self.parts)
             yield [str(material.get("name", "")) for material in materials], pieces
 
     @schema_errors()
@@ -43,24 +45,29 @@ class GltfFile(MeshFile):
         used = self._materials()
         uvs = np.concatenate([_corner_uvs(self.document, part) for part in self.parts])
         slots = [used[part.primitive.get("material")] for part in self.parts]
-        names = [str(_material(self.document, index).get("name", "")) for index in used]
-        counts = [len(part.triangles) for part in self.parts]
-        return Layout(uvs, np.repeat(slots, counts), names, np.zeros(len(uvs), bool))
+        materials = ({} if i is None else self.document.entry("materials", i) for i in used)
+        names = [str(material.get("name", "")) for material in materials]
+        counts, tangents = [len(part.triangles) for part in self.parts], None
+        if any("TANGENT" in part.primitive["attributes"] for part in self.parts):
+            tangents = np.concatenate([_corner_tangents(self.document, p) for p in self.parts])
+        return Layout(uvs, np.repeat(slots, counts), names, np.zeros(len(uvs), bool), tangents)
 
     @schema_errors()
     def paints(self, names: list[str]) -> list[Paint]:
-        return [UNPAINTED if i is None else _paint(self.document, i) for i in self._materials()]
+        return [UNPAINTED if i is None else read_paint(self.document, i) for i in self._materials()]
 
     @schema_errors()
     def attributes(self) -> Attributes:
         """Colours, skin joints and weights, and custom attributes, each (n, k)."""
-        found: Attributes = {}
+        found, joint_numbers = Attributes(), self._joint_numbers()
         for part in self.parts:
             for key, accessor in part.primitive["attributes"].items():
                 kind = self.document.entry("accessors", accessor)["type"]
                 if key.startswith(("COLOR_0", "JOINTS_", "WEIGHTS_", "_")) and kind in WIDTHS:
                     values = _values(self.document, part, key, kind)
                     values = _srgb(values) if key == "COLOR_0" else values
+                    if key.startswith("JOINTS_") and part.node in joint_numbers:
+                        values = joint_numbers[part.node].take(values, mode="clip")
                     # A part that lacks the attribute is white, and bound to no joint.
                     if (known := found.get(key)) is None:
                         known = np.full((len(self.vertices), values.shape[1]), key == "COLOR_0")
@@ -69,7 +76,9 @@ class GltfFile(MeshFile):
         for kind in "JOINTS_", "WEIGHTS_":  # four influences to a set
             if sets := sorted(key for key in found if key.startswith(kind)):
                 found[f"{kind}0"] = np.hstack([found.pop(key) for key in sets])
-        return {ATTRIBUTE_NAMES.get(key, key.lstrip("_").lower()): found[key] for key in found}
+        for key in [key for key in found if key + REMAINDER in found]:
+            found[key] = found[key].astype(np.int64) + found.pop(key + REMAINDER).astype(np.int64)
+        return dict(zip(_attribute_names(list(found)), found.values(), strict=True))
 
     def belongings(self) -> list[str]:
         found = {
@@ -84,18 +93,23 @@ class GltfFile(MeshFile):
         indices = dict.fromkeys(part.primitive.get("material") for part in self.parts)
         return {index: slot for slot, index in enumerate(indices)}
 
+    def _joint_numbers(self) -> dict[int, NDArray[np.uint16]]:
+        """For each skinned node, its skin's joints in one list: the first skin's, then new ones."""
+        nodes = self.document.json.get("nodes")
+        skins = {p.node: nodes[p.node].get("skin") for p in self.parts} if nodes else {}
+        numbers, of_skin = dict[int, int](), {}
+        for skin in sorted(set(skins.values()) - {None}):
+            joints = self.document.entry("skins", skin)["joints"]
+            of_skin[skin] = np.array([numbers.setdefault(j, len(numbers)) for j in joints], "u2")
+        return {node: of_skin[skin] for node, skin in skins.items() if skin is not None}
 
-def _material(document: Document, index: int | None) -> Json:
-    return {} if index is None else document.entry("materials", index)
 
-
-def _base_color(material: Json) -> tuple[Json, list[float]]:
-    """The reference to a texture, which may be empty, and the factor."""
-    older = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
-    model, prefix = (
-        (older, "diffuse") if older else (material.get("pbrMetallicRoughness", {}), "baseColor")
-    )
-    return model.get(f"{prefix}Texture", {}), model.get(f"{prefix}Factor", [1] * 4)
+def _attribute_names(keys: list[str]) -> list[str]:
+    """In lower case, unless two would then have one name."""
+    names = [ATTRIBUTE_NAMES.get(key, key.lstrip("_").lower()) for key in keys]
+    uses = Counter(names)
+    clash = (uses[name] > 1 and key[0] == "_" for key, name in zip(keys, names, strict=True))
+    return [key[1:] if own else name for key, name, own in zip(keys, names, clash, strict=True)]
 
 
 def _values(document: Document, part: Part, key: str, kind: str) -> NDArray[Any]:
@@ -114,43 +128,21 @@ def _srgb(colors: NDArray[Any]) -> FloatArray:
     return np.column_stack([to_srgb(linear[:, :3].clip(0, 1)), linear[:, 3].clip(0, 1)])
 
 
-def _maps(material: Json) -> dict[str, tuple[Json, Paint]]:
-    """Each other map's reference to a texture, which may be empty, and how it is read."""
-    model = material.get("pbrMetallicRoughness", {})
-    normal, occlusion = material.get("normalTexture", {}), material.get("occlusionTexture", {})
-    finish, glow = model.get("metallicRoughnessTexture", {}), material.get("emissiveFactor")
-
-    def data(factor: float, pivot: float, channel: int) -> Paint:
-        return Paint(tint=(*[float(factor)] * 3, 1), pivot=pivot, channel=channel)
-
-    maps = {}
-    if model and "KHR_materials_pbrSpecularGlossiness" not in material.get("extensions", {}):
-        maps["roughness"] = finish, data(model.get("roughnessFactor", 1), 0, 1)
-        maps["metalness"] = finish, data(model.get("metallicFactor", 1), 0, 2)
-    if normal:
-        maps["normal"] = normal, Paint(tint=(*[float(normal.get("scale", 1))] * 2, 1, 1), pivot=0.5)
-    if occlusion:
-        maps["occlusion"] = occlusion, data(occlusion.get("strength", 1), 1, 0)
-    if glow and any(glow):
-        tint = *np.array(glow, np.float64).reshape(3), 1
-        maps["emission"] = material.get("emissiveTexture", {}), Paint(tint=tint)
-    return maps
-
-
-def _placement(material: Json) -> Json:
-    """The reference whose UVs are the material's: that of its colour, or else of another map."""
-    references = _base_color(material)[0], *(each for each, _ in _maps(material).values())
-    return next(filter(None, references), {})
-
-
-def _uv_source(reference: Json) -> tuple[int, Json]:
-    return reference.get("texCoord", 0), reference.get("extensions", {})
+def _corner_tangents(document: Document, part: Part) -> FloatArray:
+    """(k, 3, 2, 3), with the bitangents. By the specification, they count only beside normals."""
+    if not part.primitive["attributes"].keys() >= {"TANGENT", "NORMAL"}:
+        return np.full((len(part.triangles), 3, 2, 3), np.nan, np.float32)
+    tangents, sides = np.hsplit(_values(document, part, "TANGENT", "VEC4"), [3])
+    bitangents = sides * np.cross(_values(document, part, "NORMAL", "VEC3"), tangents)
+    frames = np.stack([tangents, bitangents], axis=1) @ part.matrices[:, :3, :3].mT
+    return (frames / np.linalg.norm(frames, axis=2, keepdims=True)).astype(np.float32)[
+        part.triangles
+    ]
 
 
 def _corner_uvs(document: Document, part: Part) -> FloatArray:
-    reference = _placement(_material(document, part.primitive.get("material")))
-    transform = reference.get("extensions", {}).get("KHR_texture_transform", {})
-    key = f"TEXCOORD_{transform.get('texCoord', reference.get('texCoord', 0))}"
+    number, transform = uv_source(placement(material_of(document, part.primitive)))
+    key = f"TEXCOORD_{number}"
     if key not in part.primitive["attributes"]:
         return np.full((len(part.triangles), 3, 2), np.nan)
     angle = transform.get("rotation", 0)
@@ -158,34 +150,3 @@ def _corner_uvs(document: Document, part: Part) -> FloatArray:
     uvs = (_values(document, part, key, "VEC2") * transform.get("scale", 1)) @ turn
     uvs += transform.get("offset", 0)
     return (uvs * [1, -1] + [0, 1])[part.triangles]  # glTF counts from the top
-
-
-def _paint(document: Document, index: int) -> Paint:
-    material = _material(document, index)
-    reference, factor = _base_color(material)
-    mode, color = material.get("alphaMode", "OPAQUE"), np.array(factor, np.float64).reshape(4)
-    cutoff = float(material.get("alphaCutoff", 0.5)) if mode == "MASK" else None
-    paint = Paint(tint=(*color[:3], 1 if mode == "OPAQUE" else color[3]), cutoff=cutoff)
-    maps = []
-    for kind, (own, reading) in _maps(material).items():
-        if own and _uv_source(own) != _uv_source(_placement(material)):
-            message = f"the {kind} map of material {index} has UVs of its own, and is not carried."
-            warn(message)
-        else:
-            maps.append((kind, reading._replace(image=_image(document, own)[0] if own else None)))
-    paint = paint._replace(maps=tuple(maps))
-    if placement := _placement(material):
-        paint = paint._replace(wrap=_image(document, placement)[1])
-    if not reference:
-        return paint
-    source = _image(document, reference)[0]
-    return paint._replace(image=source, opacity=None if mode == "OPAQUE" else source)
-
-
-def _image(document: Document, reference: Json) -> tuple[Path | bytes, tuple[Wrap, ...]]:
-    texture = document.entry("textures", reference["index"])
-    sampler = document.entry("samplers", texture["sampler"]) if "sampler" in texture else {}
-    wrap = tuple(Wrap(sampler.get(axis, Wrap.REPEAT)) for axis in ("wrapS", "wrapT"))
-    holders = [texture, *texture.get("extensions", {}).values()]  # WebP comes as an extension
-    sources = [each["source"] for each in holders if "source" in each]
-    return document.image(sources[0]), wrap

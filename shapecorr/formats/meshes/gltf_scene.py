@@ -45,15 +45,13 @@ def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
                 continue
             if accessor not in blocks:
                 points = document.array(accessor, "VEC3").astype(np.float64)
-                skinned = "skin" in node and "JOINTS_0" in attributes
                 matrices = (
                     _blended(document, attributes, joints(node["skin"]))
-                    if skinned
+                    if is_skinned(node, primitive)
                     else transform[None]
                 )
                 vertices.append(_moved(points, matrices))
-                mirrored = bool((np.linalg.det(matrices[:, :3, :3]) < 0).mean() > 0.5)
-                blocks[accessor] = range(total, total + len(points)), mirrored, matrices
+                blocks[accessor] = range(total, total + len(points)), mirrors(matrices), matrices
                 total += len(points)
             block, mirrored, matrices = blocks[accessor]
             triangles = _triangles(document, primitive, len(block))
@@ -63,6 +61,30 @@ def flatten(document: Document) -> tuple[FloatArray, list[Part]]:
     if not vertices:
         raise InputError("holds no mesh in its scene. Export it again with the mesh selected.")
     return np.concatenate(vertices), parts
+
+
+def is_skinned(node: Json, primitive: Json) -> bool:
+    return "skin" in node and "JOINTS_0" in primitive["attributes"]
+
+
+def mirrors(matrices: FloatArray) -> bool:
+    """Most of these (n, 4, 4) transforms do, so triangles are stored wound the other way."""
+    return bool((np.linalg.det(matrices[:, :3, :3]) < 0).mean() > 0.5)
+
+
+def influences(document: Document, attributes: Json) -> tuple[IntArray, FloatArray]:
+    """(r, 4s) joints of the node's skin and their weights, from all s sets of a primitive."""
+    sets = sorted(key.removeprefix("JOINTS_") for key in attributes if key.startswith("JOINTS_"))
+    joints, weights = (
+        np.hstack([document.array(attributes[kind + each], "VEC4") for each in sets])
+        for kind in ("JOINTS_", "WEIGHTS_")
+    )
+    return joints, weights
+
+
+def root_nodes(document: Document) -> list[int]:
+    children = {child for node in document.json["nodes"] for child in node.get("children", [])}
+    return [index for index in range(len(document.json["nodes"])) if index not in children]
 
 
 def _check_size(document: Document, meshes: list[list[Json]]) -> None:
@@ -92,7 +114,7 @@ def _scene(document: Document) -> Iterator[tuple[int, Json, FloatArray]]:
     roots = None
     if document.json.get("scenes"):
         roots = document.entry("scenes", document.json.get("scene", 0)).get("nodes", [])
-    for index, transform in _world_transforms(document, roots).items():
+    for index, transform in world_transforms(document, roots).items():
         node = document.entry("nodes", index)
         if "EXT_mesh_gpu_instancing" in node.get("extensions", {}):
             raise InputError("uses GPU instancing, which is not read. Export it again without.")
@@ -100,11 +122,9 @@ def _scene(document: Document) -> Iterator[tuple[int, Json, FloatArray]]:
             yield index, node, transform
 
 
-def _world_transforms(document: Document, roots: list[int] | None = None) -> dict[int, FloatArray]:
-    """Of the nodes from these down, or else of all."""
-    if roots is None:
-        children = {child for node in document.json["nodes"] for child in node.get("children", [])}
-        roots = [index for index in range(len(document.json["nodes"])) if index not in children]
+def world_transforms(document: Document, roots: list[int] | None = None) -> dict[int, FloatArray]:
+    """Of the nodes from these down, or else of all. They come depth first."""
+    roots = root_nodes(document) if roots is None else roots
     found: dict[int, FloatArray] = {}
     pending: list[tuple[int, FloatArray]] = [(index, np.eye(4)) for index in reversed(roots)]
     while pending:
@@ -119,7 +139,7 @@ def _world_transforms(document: Document, roots: list[int] | None = None) -> dic
 
 def _joint_matrices(document: Document, index: int) -> FloatArray:
     """(j, 4, 4), from where a skin was bound to where each of its joints is now."""
-    skin, world = document.entry("skins", index), _world_transforms(document)
+    skin, world = document.entry("skins", index), world_transforms(document)
     matrices = np.array([world[joint] for joint in skin["joints"]])
     if "inverseBindMatrices" not in skin:
         return matrices
@@ -130,10 +150,8 @@ def _joint_matrices(document: Document, index: int) -> FloatArray:
 def _blended(document: Document, attributes: Json, joints: FloatArray) -> FloatArray:
     """(n, 4, 4). Only its joints place a skinned mesh, whatever its node's own transform is."""
     total = np.zeros((1, 4, 4))
-    for key in (key for key in attributes if key.startswith("JOINTS_")):
-        weights = document.array(attributes[key.replace("JOINTS", "WEIGHTS")], "VEC4")
-        for which, weight in zip(document.array(attributes[key], "VEC4").T, weights.T, strict=True):
-            total = total + weight[:, None, None] * joints[np.where(weight > 0, which, 0)]
+    for which, weight in zip(*(each.T for each in influences(document, attributes)), strict=True):
+        total = total + weight[:, None, None] * joints[np.where(weight > 0, which, 0)]
     unbound = total[:, 3, 3] == 0
     total[unbound] = joints[0]
     return total / total[:, 3:, 3:]

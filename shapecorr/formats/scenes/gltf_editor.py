@@ -22,6 +22,8 @@ from shapecorr.formats.meshes.base import SPACE_TAG
 from shapecorr.formats.meshes.gltf_compression import DRACO, MESHOPT, without_rounding_errors
 from shapecorr.formats.meshes.gltf_document import COMPONENT_TYPES, WIDTHS, Document, Json
 from shapecorr.formats.scenes.gltf_references import (
+    REFERENCES,
+    ROOTS,
     UNDERSTOOD,
     all_entries,
     extensions_in,
@@ -43,14 +45,14 @@ class Editor(Document):
     def __init__(self, original: Document | None = None, name: str = "") -> None:
         """Takes over `original`, the document of the file `name`. Meshes are decompressed."""
         super().__init__({"asset": {"version": "2.0"}})
-        self.name = name
+        self.name, self._shared_accessors = name, dict[tuple, int]()
         self.json = original.json if original else self.json
         declared = set(self.json.get("extensionsUsed", []))
         self._extensions = extensions_in(self.json)
         self.unknown_extensions = sorted(
             each for each in declared | self._extensions if not each.startswith(UNDERSTOOD)
         )
-        self._kept = all_entries(self.json)
+        self._kept = all_entries(self.json, REFERENCES.keys() - ROOTS)
         if not self.unknown_extensions:
             self._kept -= in_use(self.json)
         if original:
@@ -77,9 +79,14 @@ class Editor(Document):
         labels = {key: deepcopy(former[key]) for key in inherited if key in former}
         return self.add("accessors", labels | self._accessor(rows, use))
 
+    def add_shared_accessor(self, rows: NDArray[np.floating], use: Use = "other") -> int:
+        """One accessor for all equal rows, such as the times of many tracks."""
+        if (key := (use, rows.shape, rows.astype("<f4").tobytes())) not in self._shared_accessors:
+            self._shared_accessors[key] = self.add_accessor(rows, use)
+        return self._shared_accessors[key]
+
     def add_image(self, content: bytes, **fields: Any) -> int:
-        kind = {"mimeType": media_type(content) or fields.get("mimeType")}
-        return self.add("images", fields | kind | self._view(content))
+        return self.add("images", fields | {"mimeType": media_type(content)} | self._view(content))
 
     def require(self, extension: str) -> None:
         """Only a reader that knows it may open the file. That it is used, `encode` sees itself."""

@@ -8,6 +8,7 @@ from shapecorr.formats.meshes.gltf_document import Json
 
 Entry = tuple[str, int]  # such as ("nodes", 3)
 
+ROOTS = {"scenes", "animations"}  # in use, though nothing refers to them
 VARIANTS = "KHR_materials_variants"
 # For each kind of entry, the paths to its references, and their kinds. "*" is every member.
 REFERENCES = {
@@ -55,7 +56,7 @@ def all_entries(document: Json, kinds: Iterable[str] = REFERENCES) -> set[Entry]
 
 def in_use(document: Json, kept: Iterable[Entry] = ()) -> set[Entry]:
     """The scenes, the animations, the `kept` entries, and all that those lead to."""
-    found = all_entries(document, ("scenes", "animations")).union(kept)
+    found = all_entries(document, ROOTS).union(kept)
     pending = list(found)
     while pending:
         kind, index = pending.pop()

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.spatial.transform import Rotation
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.formats.scenes.tracks import Track
 
 
 @dataclass(frozen=True)
@@ -36,25 +37,19 @@ class Skeleton:
         return matrices[:-1]
 
 
-class Track(NamedTuple):
-    times: FloatArray  # (k,), in seconds
-    values: FloatArray  # (k, d); for "CUBICSPLINE" (3k, d), each between its two tangents
-    interpolation: str = "LINEAR"
-
-    @property
-    def keys(self) -> slice:
-        """The rows of `values` that are no tangents."""
-        return slice(1, None, 3) if self.interpolation == "CUBICSPLINE" else slice(None)
-
-
 class Clip(NamedTuple):
     name: str
     nodes: dict[tuple[int, str], Track]  # by node, and "translation", "rotation" or "scale"
-    morphs: dict[str, Track]
+
+
+class Morph(NamedTuple):
+    name: str  # another may have it too, if the clips drive the two differently
+    offsets: sparse.csr_array  # (n, 3)
+    tracks: dict[int, Track]  # of its weight, by the number of the clip
 
 
 class Rig(NamedTuple):
     skeleton: Skeleton
     weights: sparse.csr_array  # (n, j); a row sums to one, or is empty where nothing holds it
-    morphs: dict[str, sparse.csr_array]  # (n, 3) offsets
+    morphs: list[Morph]
     clips: list[Clip]

@@ -10,7 +10,7 @@ import numpy as np
 from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import naming
 from shapecorr.formats.materials.appearance import Appearance, Layout, Material, Paint, Pixels
-from shapecorr.formats.materials.images import pixels_of
+from shapecorr.formats.materials.images import pixel_key, pixels_of
 from shapecorr.formats.meshes.files import mesh_file
 
 LARGEST_UV = 1e6  # beyond it a float32 cannot tell texels apart
@@ -33,15 +33,17 @@ def read_paints(path: Path, layout: Layout) -> tuple[list[Paint], list[Path]]:
 
 
 def painted(path: Path, layout: Layout, paints: list[Paint]) -> Appearance:
-    """Read the images. An image that several materials share is read once."""
-    decode, materials = cache(pixels_of), []
+    """Read the images. Materials whose images are equal share one array."""
+    decode, materials = _decoder(), []
     with naming(path):
         for paint in paints:
             unplaced = Paint(paint.image, paint.tint, opacity=paint.opacity, cutoff=paint.cutoff)
             maps = {kind: _map(path, kind, each, decode) for kind, each in paint.maps}
             usable = {kind: pixels for kind, pixels in maps.items() if pixels is not None}
             masked = paint.cutoff is not None
-            materials.append(Material(decode(unplaced), paint.wrap, masked, usable))
+            materials.append(
+                Material(decode(unplaced), paint.wrap, masked, usable, paint.filters, paint.gltf)
+            )
     if not (layout.unwrapped.any() or all(material.plain for material in materials)):
         raise InputError(
             f"{path}: has a texture but no UVs. Export it again with UVs, or pass --checker."
@@ -50,6 +52,18 @@ def painted(path: Path, layout: Layout, paints: list[Paint]) -> Appearance:
     scales, offsets = placements.swapaxes(0, 1)
     uvs = layout.uvs * scales[layout.slots, None] + offsets[layout.slots, None]
     return Appearance(replace(layout, uvs=uvs), materials)
+
+
+def _decoder() -> Callable[[Paint], Pixels]:
+    """Exporters often save one image again for each material, under another name."""
+    distinct: dict[tuple, Pixels] = {}
+
+    @cache
+    def decode(paint: Paint) -> Pixels:
+        pixels = pixels_of(paint)
+        return distinct.setdefault(pixel_key(pixels), pixels)
+
+    return decode
 
 
 def _map(path: Path, kind: str, paint: Paint, decode: Callable[[Paint], Pixels]) -> Pixels | None:

@@ -1,112 +1,111 @@
-"""Paint a scene: a primitive for each material, with its vertices split at the seams of its UVs."""
+"""Paint a scene: give its primitives new materials, and if need be new UVs."""
 
-from collections.abc import Callable
-from functools import partial
+from collections import Counter
+from copy import deepcopy
 
 import numpy as np
-from PIL import Image
 
-from shapecorr.formats.materials.appearance import (
-    PLAIN_MAPS,
-    Appearance,
-    Material,
-    Pixels,
-    is_plain,
-    to_linear,
-    translucent,
-)
-from shapecorr.formats.materials.images import encode_png
+from shapecorr.arrays import FloatArray
+from shapecorr.formats.materials.appearance import Appearance, to_linear
 from shapecorr.formats.meshes.gltf_document import Json
+from shapecorr.formats.meshes.gltf_materials import material_of, texture_references
+from shapecorr.formats.scenes.gltf_editor import remove_extensions
+from shapecorr.formats.scenes.gltf_material_writing import MaterialWriter
+from shapecorr.formats.scenes.gltf_references import VARIANTS
 from shapecorr.formats.scenes.scene import Piece, Scene
 
-METAL = "pbrMetallicRoughness"
 
+def paint_scene(scene: Scene, look: Appearance, *, new_uvs: bool = True) -> None:
+    """Without `new_uvs`, those of `look` are the scene's own, and no vertex changes.
 
-def paint_scene(scene: Scene, look: Appearance) -> None:
-    """What a piece's own material has and `look` lacks is kept, as long as its UVs stay."""
-    uvs, corner_uvs = look.layout.shared_uvs()
-    uvs = uvs * [1, -1] + [0, 1]  # glTF counts from the top
-    materials, pieces = _Materials(look), []
-    for piece in scene.pieces:
-        slots = look.layout.slots[piece.faces]
-        pieces += [piece] if len(slots) == 0 else []
-        for slot in np.unique(slots):
-            chosen = np.flatnonzero(slots == slot)
-            own, first = piece.subset(chosen, sides := corner_uvs[piece.faces[chosen]])
-            _paint(own, uvs[sides.ravel()[first]], partial(materials.of, slot))
-            pieces.append(own)
-    scene.pieces = pieces
+    A baked look lies over each former material, which keeps what the look does not have.
+    """
+    document, writer = scene.document, MaterialWriter(scene.document)
+    pieces = [piece for piece in scene.pieces if len(piece.faces)]
+    users = Counter(primitive.get("material") for primitive in document.primitives())
+    users -= Counter(piece.primitive.get("material") for piece in pieces)
+    formers = deepcopy(document.json.get("materials", []))
+    uvs = _NewUvs(scene, look) if new_uvs else None
+    groups: dict[tuple[int, int | None], list[Piece]] = {}
+    for whole in pieces:
+        material_of(document, whole.primitive)  # which must exist
+        _remove_vertex_colors(scene, whole)
+        former = whole.primitive.get("material") if look.baked else None
+        for slot, piece in scene.divided(whole, look.layout.slots[whole.faces]):
+            groups.setdefault((slot, former), []).append(piece)
+            if uvs:
+                uvs.give(piece)
 
-
-def _paint(piece: Piece, uvs: np.ndarray, material_over: Callable[[Json | None], Json]) -> None:
-    primitive, attributes = piece.primitive, piece.primitive["attributes"]
-    same = "TEXCOORD_0" in attributes and np.allclose(attributes["TEXCOORD_0"], uvs, atol=1e-5)
-    primitive["material"] = material_over(primitive.get("material") if same else None)
-    primitive.pop("extensions", None)  # variants of the former material
-    colors = [key for key in attributes if key.startswith("COLOR_")]  # they must count from 0
-    for key in colors if same else [*colors, "TANGENT"]:
-        for each in attributes, *primitive.get("targets", []):
-            each.pop(key, None)
-    attributes["TEXCOORD_0"] = uvs
-
-
-class _Materials:
-    """Each material and image is made once."""
-
-    def __init__(self, look: Appearance) -> None:
-        self._look, self._made = look, dict[tuple[int, ...], Json]()
-
-    def of(self, slot: int, former: Json | None) -> Json:
-        if (key := (slot, id(former))) not in self._made:
-            name, material = self._look.layout.names[slot], self._look.materials[slot]
-            self._made[key] = self._material(material, former or {}) | {"name": name}
-        return self._made[key]
-
-    def _material(self, material: Material, former: Json) -> Json:
-        mode = "MASK" if material.masked else "BLEND" if translucent(material.pixels) else "OPAQUE"
-        found: Json = {"doubleSided": True, **_without(former, "alphaCutoff"), "alphaMode": mode}
-        extensions = _without(found.pop("extensions", {}), "KHR_materials_pbrSpecularGlossiness")
-        found |= {"extensions": extensions} if extensions else {}
-        model = _without(former.get(METAL, {"metallicFactor": 0}), "baseColor")
-        if material.plain:
-            color = material.pixels[0, 0] / 255
-            model["baseColorFactor"] = [*to_linear(color[:3]).tolist(), color[3]]
+    for (slot, former), group in sorted(groups.items(), key=lambda each: -_size(each[1])):
+        base = None if former is None else deepcopy(formers[former])
+        material = writer.material(look, slot, _untextured(base) if base and new_uvs else base)
+        if not all("TANGENT" in piece.attributes for piece in group):
+            writer.ensure_tangent_space(material)
+        # In its old place if it can be, where animations and extensions know to find it.
+        if former is not None and not users[former]:
+            document.json["materials"][index := former] = material
+            users[former] = 1
         else:
-            model["baseColorTexture"] = self._texture(material, material.pixels)
-
-        maps = material.maps
-        if maps.keys() & {"roughness", "metalness"}:
-            model = _without(model, "metallic", "roughness") | self._finish(material)
-        for kind in maps.keys() & {"normal", "occlusion"}:
-            if not is_plain(maps[kind]):
-                found[f"{kind}Texture"] = self._texture(material, maps[kind])
-        if (glow := maps.get("emission")) is not None:
-            found = _without(found, "emissive") | {"emissiveFactor": [1, 1, 1]}
-            if is_plain(glow):
-                found["emissiveFactor"] = to_linear(glow[0, 0, :3] / 255).tolist()
-            else:
-                found["emissiveTexture"] = self._texture(material, glow)
-        return found | {METAL: model}
-
-    def _finish(self, material: Material) -> Json:
-        """glTF keeps roughness in the green of one image, and metalness in its blue."""
-        rough, metal = (material.maps.get(k, PLAIN_MAPS[k]) for k in ("roughness", "metalness"))
-        if is_plain(rough) and is_plain(metal):
-            return {"roughnessFactor": rough[0, 0, 0] / 255, "metallicFactor": metal[0, 0, 0] / 255}
-        return {"metallicRoughnessTexture": self._texture(material, rough, metal)}
-
-    def _texture(self, material: Material, *layers: Pixels) -> Json:
-        if (key := (-1, *map(id, layers))) not in self._made:
-            self._made[key] = {"content": encode_png(_packed(*layers) if layers[1:] else layers[0])}
-        sampler = {"wrapS": material.wrap[0], "wrapT": material.wrap[1]}
-        return {"index": {"source": self._made[key], "sampler": sampler}}
+            index = document.add("materials", material)
+        for piece in group:
+            piece.primitive["material"] = index
 
 
-def _packed(green: Pixels, blue: Pixels) -> Pixels:
-    size = max(green.shape[1], blue.shape[1]), max(len(green), len(blue))
-    middle = [np.asarray(Image.fromarray(each[..., 0]).resize(size)) for each in (green, blue)]
-    return np.dstack([full := np.full_like(middle[0], 255), *middle, full])
+def _size(pieces: list[Piece]) -> int:
+    return sum(len(piece.faces) for piece in pieces)
 
 
-def _without(entry: Json, *prefixes: str) -> Json:
-    return {key: each for key, each in entry.items() if not key.startswith(prefixes)}
+def _untextured(material: Json) -> Json:
+    for _, holder, key in texture_references(material):
+        del holder[key]
+    return material
+
+
+def _remove_vertex_colors(scene: Scene, piece: Piece) -> None:
+    """They would tint the new material. Further sets stay, and need a first: it becomes white."""
+    for arrays in piece.attributes, *piece.targets:
+        if "COLOR_0" in arrays and len(arrays) == 1:  # a morph target may not be empty
+            arrays["POSITION"] = scene.document.add_accessor(
+                np.zeros((len(piece.vertices), 3)), "morph"
+            )
+        arrays.pop("COLOR_0", None)
+    if "COLOR_1" in piece.attributes:
+        white = np.ones((len(piece.vertices), 3))
+        piece.attributes["COLOR_0"] = scene.document.add_shared_accessor(white, "attribute")
+
+
+class _NewUvs:
+    """Gives pieces the UVs of a look, and the tangents and vertex colours that go with them."""
+
+    def __init__(self, scene: Scene, look: Appearance) -> None:
+        self._scene, self._look = scene, look
+        uvs, self._corner_uvs = look.layout.shared_uvs()
+        self._uvs = uvs * [1, -1] + [0, 1]  # glTF counts from the top
+
+    def give(self, piece: Piece) -> None:
+        remove_extensions(piece.primitive, VARIANTS)  # their textures lie in the former UVs
+        for arrays in piece.attributes, *piece.targets:
+            for key in arrays.keys() & {"TEXCOORD_0", "TANGENT"}:
+                del arrays[key]
+        sides, look = self._corner_uvs[piece.faces], self._look
+        at_corners = {"TEXCOORD_0": self._uvs[sides]}
+        if look.layout.tangents is not None and "NORMAL" in piece.attributes:
+            at_corners["TANGENT"] = self._tangents(piece, look.layout.tangents[piece.faces])
+            sides = 2 * sides + (at_corners["TANGENT"][..., 3] < 0)
+        if look.corner_colors is not None:
+            at_corners["COLOR_0"] = to_linear(look.corner_colors[piece.faces, :, :3] / 255)
+        first = self._scene.split_vertices(piece, sides)
+        for key, values in at_corners.items():
+            rows = values.reshape(sides.size, -1)[first]
+            piece.attributes[key] = self._scene.document.add_accessor(rows, "attribute")
+
+    def _tangents(self, piece: Piece, frames: FloatArray) -> FloatArray:
+        """(k, 3, 4) as glTF has them, from (k, 3, 2, 3) tangents and bitangents of the shape."""
+        inward = np.linalg.pinv(piece.matrices[:, :3, :3])
+        local = frames @ (inward[piece.corners] if len(inward) > 1 else inward).mT
+        normals = self._scene.document.array(piece.attributes["NORMAL"], "VEC3")[piece.corners]
+        tangents = local[:, :, 0] - np.vecdot(local[:, :, 0], normals)[..., None] * normals
+        tangents[~tangents.any(axis=2), 0] = 1
+        tangents /= np.linalg.norm(tangents, axis=2, keepdims=True)
+        sides = np.where(np.vecdot(np.cross(normals, tangents), local[:, :, 1]) < 0, -1, 1)
+        return np.dstack([tangents, sides])

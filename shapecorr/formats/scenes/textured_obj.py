@@ -9,6 +9,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import warn
 from shapecorr.formats.access import naming, opening
+from shapecorr.formats.distinct_names import distinct_names
 from shapecorr.formats.materials.appearance import (
     Appearance,
     Layout,
@@ -78,10 +79,7 @@ def _warn_of_wrapping(path: Path, look: Appearance) -> None:
 
 def _material_names(names: list[str]) -> list[str]:
     """One word each, and no two alike."""
-    words = [re.sub(r"[^\w.-]+", "_", name) or "material" for name in names]
-    if len(set(words)) == len(words):
-        return words
-    return [f"{word}_{number}" for number, word in enumerate(words, start=1)]
+    return distinct_names([re.sub(r"[^\w.-]+", "_", name) or "material" for name in names])
 
 
 def _faces(faces: IntArray, uvs: IntArray, layout: Layout, names: list[str]) -> str:

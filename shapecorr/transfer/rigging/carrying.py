@@ -14,9 +14,9 @@ from shapecorr.geometry.triangles import halfedges, vertex_areas
 from shapecorr.shape import Shape
 from shapecorr.transfer.attachment import borrowing, lenders, trusted
 from shapecorr.transfer.rigging.morphs import MorphTransfer
-from shapecorr.transfer.rigging.retargeting import Retargeting, Twins, retargeted
+from shapecorr.transfer.rigging.retargeting import PointPairs, Retargeting, retargeted
 
-FEWEST_TWINS = 4
+FEWEST_PAIRS = 4
 SMOOTHING = 6  # rounds, over weights that were borrowed
 
 
@@ -26,7 +26,7 @@ def carried_rig(
     """The target's rig, and (n,) the vertices that took their weights from their surroundings."""
     held = Pullback(backward, source.faces).matrix(len(source.vertices)) @ rig.weights.sum(axis=1)
     sure = trusted(backward, target) & (held > 0.5)
-    if sure.sum() < FEWEST_TWINS:
+    if sure.sum() < FEWEST_PAIRS:
         raise InputError(
             f"{target.name}: next to none of it matches a skinned part of {source.name}. "
             "Check the two, or give pins."
@@ -37,7 +37,7 @@ def carried_rig(
     fit = _fitted(rig, backward.points, target, weights, sure)
     turns = (weights @ fit.turns.reshape(-1, 9)).reshape(-1, 3, 3)
     transfer = MorphTransfer(source, target, blend, backward.faces, turns)
-    morphs = {name: transfer(offsets) for name, offsets in rig.morphs.items()}
+    morphs = [morph._replace(offsets=transfer(morph.offsets)) for morph in rig.morphs]
     return Rig(fit.skeleton, _under_a_root(weights), morphs, fit.clips), ~sure
 
 
@@ -47,7 +47,7 @@ def deformed_rig(rig: Rig, template: Shape, fitted: Shape) -> Rig:
     held = placed & (rig.weights.sum(axis=1) > 0)
     weights = rig.weights[lenders(template, held)]
     fit = _fitted(rig, template.vertices, fitted, weights, held)
-    return Rig(fit.skeleton, _under_a_root(weights), {}, fit.clips)
+    return Rig(fit.skeleton, _under_a_root(weights), [], fit.clips)
 
 
 def _fitted(
@@ -56,10 +56,10 @@ def _fitted(
     finite = np.all(np.isfinite(body.vertices), axis=1)
     areas = vertex_areas(np.nan_to_num(body.vertices), body.faces[finite[body.faces].all(axis=1)])
     rows = np.flatnonzero(sure & (areas > 0))
-    twins = Twins(
+    pairs = PointPairs(
         before[rows], body.vertices[rows], sparse.diags_array(areas[rows]) @ weights[rows]
     )
-    return retargeted(rig.skeleton, rig.clips, twins)
+    return retargeted(rig.skeleton, rig.clips, pairs)
 
 
 def _smoothed(weights: sparse.csr_array, shape: Shape, free: BoolArray) -> sparse.csr_array:

@@ -11,7 +11,9 @@ from scipy import sparse
 from scipy.spatial.transform import Rotation
 
 from shapecorr.arrays import FloatArray
-from shapecorr.formats.scenes.rig import Clip, Skeleton, Track
+from shapecorr.formats.scenes.rig import Clip, Skeleton
+from shapecorr.formats.scenes.scene import local_origin
+from shapecorr.formats.scenes.tracks import Track
 from shapecorr.geometry.procrustes import Similarity, best_similarity, nearest_rotations
 
 # A bone that seems to have turned less than this only has another shape. Shape misleads most on a
@@ -22,7 +24,7 @@ INERTIA = 0.02  # a bone turns with its parent, unless its own surface says othe
 LEAST_SURFACE = 1e-5  # of the area, for a bone to have a say
 
 
-class Twins(NamedTuple):
+class PointPairs(NamedTuple):
     """Points of the new body, and where the map says that they lie on the old one."""
 
     before: FloatArray  # (p, 3)
@@ -36,19 +38,19 @@ class Retargeting(NamedTuple):
     clips: list[Clip]
 
 
-def retargeted(old: Skeleton, clips: list[Clip], twins: Twins) -> Retargeting:
-    weights = twins.weights.tocsc() / twins.weights.sum()
-    overall = _frame(twins)
-    turns = _turns(old, twins, weights, overall.rotation)
-    places = _places(old, twins, weights, turns, overall)
-    new = _skeleton(old, turns, places, overall.rotation)
+def retargeted(old: Skeleton, clips: list[Clip], pairs: PointPairs) -> Retargeting:
+    weights = pairs.weights.tocsc() / pairs.weights.sum()
+    overall = _frame(pairs)
+    turns = _turns(old, pairs, weights, overall.rotation)
+    places = _places(old, pairs, weights, turns, overall)
+    new = _skeleton(old, turns, places, overall.rotation, local_origin(pairs.after))
     clips = [_clip(each, old, new, overall.scale) for each in clips]
     return Retargeting(new, overall.scale * turns, clips)
 
 
-def _frame(twins: Twins) -> Similarity:
+def _frame(pairs: PointPairs) -> Similarity:
     """Its rotation is squared to the file's axes if it nearly is, so that clips play upright."""
-    fit = best_similarity(twins.before, twins.after)
+    fit = best_similarity(pairs.before, pairs.after)
     rotation = fit.rotation
     for axis, cosine in (1, UPRIGHT), (2, SQUARE):  # glTF's up, and its front
         image = rotation[:, axis]
@@ -56,18 +58,18 @@ def _frame(twins: Twins) -> Similarity:
         if not nearest.any():
             break
         rotation = Rotation.align_vectors(nearest, image)[0].as_matrix() @ rotation
-    shift = twins.after.mean(axis=0) - fit.scale * rotation @ twins.before.mean(axis=0)
+    shift = pairs.after.mean(axis=0) - fit.scale * rotation @ pairs.before.mean(axis=0)
     return Similarity(rotation, fit.scale, shift)
 
 
 def _turns(
-    old: Skeleton, twins: Twins, weights: sparse.csc_array, overall: FloatArray
+    old: Skeleton, pairs: PointPairs, weights: sparse.csc_array, overall: FloatArray
 ) -> FloatArray:
     turns = np.tile(overall, (len(old.names) + 1, 1, 1))  # the last is the roots' parent
     for node, parent in enumerate(old.parents):
         own, turns[node] = weights[:, [node]], turns[parent]
         if own.sum() > LEAST_SURFACE:
-            x, y = (each[own.indices] for each in twins[:2])
+            x, y = (each[own.indices] for each in pairs[:2])
             x, y = (each - np.average(each, 0, own.data) for each in (x, y))
             covariance = (y.T * own.data) @ x
             covariance += (INERTIA * np.linalg.norm(covariance) + 1e-300) * turns[parent]
@@ -78,7 +80,11 @@ def _turns(
 
 
 def _places(
-    old: Skeleton, twins: Twins, weights: sparse.csc_array, turns: FloatArray, overall: Similarity
+    old: Skeleton,
+    pairs: PointPairs,
+    weights: sparse.csc_array,
+    turns: FloatArray,
+    overall: Similarity,
 ) -> FloatArray:
     """(j, 3). A joint keeps its place amid the nearest skin of the two bones that meet in it."""
     joints, places = old.placements[:, :3, 3], np.zeros((len(turns), 3))
@@ -88,7 +94,7 @@ def _places(
         fitted[node] = bool(bones) or fitted[parent]
         if bones:
             skin = weights[:, bones].tocoo()
-            offsets, after = joints[node] - twins.before[skin.row], twins.after[skin.row]
+            offsets, after = joints[node] - pairs.before[skin.row], pairs.after[skin.row]
             squared = (offsets**2).sum(axis=1)
             near = skin.data / (squared + np.quantile(squared, 0.05) + 1e-300) ** 3
             offsets = np.einsum("pij,pj->pi", turns[bones][skin.col], offsets)
@@ -104,17 +110,20 @@ def _places(
     return places
 
 
-def _skeleton(old: Skeleton, turns: FloatArray, places: FloatArray, frame: FloatArray) -> Skeleton:
+def _skeleton(
+    old: Skeleton, turns: FloatArray, places: FloatArray, frame: FloatArray, origin: FloatArray
+) -> Skeleton:
+    """Under a new root, which turns by `frame` and lies at `origin`."""
     count = len(old.names)
     linear = np.concatenate([turns @ old.placements[:, :3, :3], frame[None]])
     inward = np.linalg.pinv(linear)[old.parents]
-    bones = places - np.vstack([places, np.zeros(3)])[old.parents]
+    bones = places - np.vstack([places, origin])[old.parents]
     local = nearest_rotations(inward @ linear[:count] * np.sign(old.scales)[:, None])
     return Skeleton(
         ["rig", *old.names],
         np.append(-1, old.parents + 1),
         np.append(False, old.is_joint),
-        np.vstack([np.zeros(3), np.einsum("jik,jk->ji", inward, bones)]),
+        np.vstack([origin, np.einsum("jik,jk->ji", inward, bones)]),
         Rotation.from_matrix(np.concatenate([frame[None], local])).as_quat(),
         np.vstack([np.ones(3), old.scales]),
         [{}, *old.belongings],

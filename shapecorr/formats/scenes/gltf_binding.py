@@ -1,0 +1,215 @@
+"""Give a scene another rig, in place of any that it has."""
+
+from copy import deepcopy
+
+import numpy as np
+from scipy import sparse
+
+from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.formats.distinct_names import distinct_names
+from shapecorr.formats.meshes.gltf_document import Json
+from shapecorr.formats.scenes.gltf_animation import (
+    add_channel,
+    channel_target,
+    node_tracks,
+    replace_keys,
+)
+from shapecorr.formats.scenes.gltf_editor import Editor, remove_extensions
+from shapecorr.formats.scenes.gltf_moving import inverse_binds, move_block
+from shapecorr.formats.scenes.gltf_rig import LIGHTS, PATHS, morph_names, skeleton_nodes
+from shapecorr.formats.scenes.rig import Morph, Rig, Skeleton
+from shapecorr.formats.scenes.scene import Piece, Scene, local_origin, translation
+from shapecorr.formats.scenes.tracks import Track, side_by_side
+
+INFLUENCES = 4  # on a vertex; many engines read no more
+TRANSFORM = "matrix", *PATHS
+
+
+def bind(scene: Scene, vertices: FloatArray, rig: Rig) -> list[str]:
+    """Skin every part of the scene, whose (n, 3) vertices stay where they are.
+
+    Returns the names of the animations that were added.
+    """
+    document, skeleton, old = scene.document, rig.skeleton, skeleton_nodes(scene)
+    document.json["animations"] = [
+        each for each in document.json.get("animations", []) if not moves_skeleton(each, old)
+    ]
+    nodes = _add_skeleton(document, skeleton)
+    _lift_meshes(scene, nodes[0])
+    joints, matrix = np.flatnonzero(skeleton.is_joint), translation(local_origin(vertices))
+    binds = inverse_binds(document, skeleton.placements[joints], matrix)
+    skin = document.add(
+        "skins", {"joints": [nodes[j] for j in joints], "inverseBindMatrices": binds}
+    )
+    for block in scene.blocks():
+        if not np.allclose(block[0].matrices, matrix, rtol=0, atol=1e-9):
+            move_block(scene, block, vertices[block[0].vertices], np.eye(3), matrix)
+    for piece in scene.pieces:
+        scene.nodes[piece.node]["skin"] = skin
+        for key in [key for key in piece.attributes if key.startswith(("JOINTS_", "WEIGHTS_"))]:
+            del piece.attributes[key]
+    for key, values in zip(
+        ("JOINTS_0", "WEIGHTS_0"), _strongest(rig.weights[:, joints]), strict=True
+    ):
+        scene.set_attribute(key, values)
+    _remove_skeleton(scene, list(old))
+
+    drivers = {pieces[0].node: _add_morphs(scene, pieces, rig.morphs) for pieces in scene.parts()}
+    for animation in document.json["animations"]:
+        _widen_weight_tracks(scene, animation, drivers)
+    added = []
+    for index, clip in enumerate(rig.clips):
+        animation = {"name": clip.name, "channels": [], "samplers": []}
+        for (number, path), track in clip.nodes.items():
+            add_channel(document, animation, nodes[number], path, track)
+        for node, morphs in drivers.items():
+            if any(tracks := [morph and morph.tracks.get(index) for morph in morphs]):
+                add_channel(document, animation, node, "weights", _weights(scene, node, tracks))
+        if animation["channels"]:
+            document.add("animations", animation)
+            added.append(clip.name)
+    return added
+
+
+def moves_skeleton(animation: Json, skeleton: dict[int, bool]) -> bool:
+    targets = map(channel_target, animation["channels"])
+    return any(node in skeleton and path in PATHS for node, path in targets)
+
+
+def _add_skeleton(document: Editor, skeleton: Skeleton) -> list[int]:
+    nodes: list[int] = []
+    poses = zip(skeleton.translations, skeleton.rotations, skeleton.scales, strict=True)
+    for number, pose in enumerate(poses):
+        node: Json = {"name": skeleton.names[number], **deepcopy(skeleton.belongings[number])}
+        node |= {path: values.tolist() for path, values in zip(PATHS, pose, strict=True)}
+        if "camera" in node:
+            node["camera"] = document.add_once("cameras", node["camera"])
+        if "light" in node:
+            extension = document.json.setdefault("extensions", {}).setdefault(LIGHTS, {})
+            extension.setdefault("lights", []).append(node.pop("light"))
+            node["extensions"] = {LIGHTS: {"light": len(extension["lights"]) - 1}}
+        nodes.append(document.add("nodes", node))
+        if (parent := skeleton.parents[number]) >= 0:
+            document.entry("nodes", nodes[parent]).setdefault("children", []).append(nodes[-1])
+    return nodes
+
+
+def _lift_meshes(scene: Scene, skeleton_root: int) -> None:
+    """A skinned mesh is a root with no transform, in the same scenes as its skeleton.
+
+    Where its node held other things, a new node takes its place, so that they do not move.
+    """
+    parents, scenes = scene.parents(), scene.document.json["scenes"]
+    meshes, joints = [pieces[0].node for pieces in scene.parts()], _joints_elsewhere(scene)
+    shown = [_descendants(scene, each.get("nodes", [])) for each in scenes]
+    for index in reversed(meshes):  # children before their parents
+        node, stand_in = scene.nodes[index], []
+        former = {key: node.pop(key) for key in (*TRANSFORM, "children", "camera") if key in node}
+        if light := node.get("extensions", {}).get(LIGHTS):
+            former["extensions"] = {LIGHTS: light}
+            remove_extensions(node, LIGHTS)
+        if former.keys() - TRANSFORM or index in joints:
+            stand_in = [scene.document.add("nodes", former)]
+        _replace_node(scene, parents, index, stand_in)
+        for skin in joints.get(index, []):
+            skin["joints"] = [stand_in[0] if joint == index else joint for joint in skin["joints"]]
+    for each, nodes in zip(scenes, shown, strict=True):
+        if own := [node for node in meshes if node in nodes]:
+            each["nodes"] = [*each.get("nodes", []), skeleton_root, *own]
+
+
+def _remove_skeleton(scene: Scene, skeleton: list[int]) -> None:
+    """A node stays if something still needs it, such as a camera or another scene's mesh."""
+    parents, needed = scene.parents(), _joints_elsewhere(scene)
+    for index in reversed(skeleton):
+        holds = scene.nodes[index].keys() & {"children", "mesh", "camera", "extensions"}
+        if not holds and index not in needed:
+            _replace_node(scene, parents, index, [])
+
+
+def _joints_elsewhere(scene: Scene) -> dict[int, list[Json]]:
+    """The joints of the skins of meshes outside the scene, each with those skins."""
+    ours, found = {piece.node for piece in scene.pieces}, dict[int, list[Json]]()
+    for index, node in enumerate(scene.nodes):
+        if "skin" in node and index not in ours:
+            for joint in (skin := scene.document.entry("skins", node["skin"]))["joints"]:
+                found.setdefault(joint, []).append(skin)
+    return found
+
+
+def _descendants(scene: Scene, roots: list[int]) -> set[int]:
+    found, pending = set(), list(roots)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending += scene.nodes[node].get("children", [])
+    return found
+
+
+def _replace_node(scene: Scene, parents: dict[int, int], old: int, new: list[int]) -> None:
+    """Among the children of its parent, or else among the roots of the scenes."""
+    key = "children" if old in parents else "nodes"
+    for holder in [scene.nodes[parents[old]]] if old in parents else scene.document.json["scenes"]:
+        if old in (members := holder.get(key, [])):
+            place = members.index(old)
+            members[place : place + 1] = new
+            if not members:
+                del holder[key]
+
+
+def _strongest(weights: sparse.csr_array) -> tuple[IntArray, FloatArray]:
+    """(n, INFLUENCES) joints, and weights whose sum is one in single precision too."""
+    rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+    order = np.lexsort((-weights.data, rows))
+    ranks = np.arange(len(rows)) - weights.indptr[rows]
+    places, kept = (rows[ranks < INFLUENCES], ranks[ranks < INFLUENCES]), order[ranks < INFLUENCES]
+    joints, shares = np.zeros((2, weights.shape[0], INFLUENCES))
+    joints[places], shares[places] = weights.indices[kept], weights.data[kept]
+    shares = np.round(shares / shares.sum(axis=1, keepdims=True).clip(1e-30) * 2**16) / 2**16
+    shares[:, 0] += 1 - shares.sum(axis=1)
+    return (joints * (shares > 0)).astype(np.uint16), shares
+
+
+def _add_morphs(scene: Scene, pieces: list[Piece], morphs: list[Morph]) -> list[Morph | None]:
+    """Add those that move this node's mesh, unless it has a target of that name.
+
+    Returns for each of its targets the morph whose tracks drive it.
+    """
+    node, mesh = scene.nodes[pieces[0].node], scene.mesh(pieces[0].node)
+    own, rows = morph_names(mesh), np.unique(np.concatenate([piece.vertices for piece in pieces]))
+    reach = [abs(morph.offsets[rows]).sum() for morph in morphs]
+    by_name = {morphs[k].name: morphs[k] for k in np.argsort(reach)}  # the one that moves it most
+    new = [k for k, morph in enumerate(morphs) if reach[k] and morph.name not in own]
+    for morph in (morphs[k] for k in new):
+        accessors: dict[int, int] = {}
+        for piece in pieces:
+            if (block := piece.attributes["POSITION"]) not in accessors:
+                offsets = morph.offsets[piece.vertices].toarray()
+                accessors[block] = scene.document.add_accessor(offsets, "morph")
+            piece.primitive["targets"] = [*piece.targets, {"POSITION": accessors[block]}]
+    if new:
+        names = distinct_names([morphs[k].name for k in new], [reach[k] for k in new])
+        extras = mesh.get("extras", {})
+        extras = extras if isinstance(extras, dict) else {"extras": extras}
+        mesh["extras"] = extras | {"targetNames": own + names}
+        mesh.setdefault("weights", [0] * len(own))
+        for holder in mesh, node:
+            holder |= {"weights": holder["weights"] + [0] * len(new)} if "weights" in holder else {}
+    return [*map(by_name.get, own), *(morphs[k] for k in new)]
+
+
+def _weights(scene: Scene, node: int, tracks: list[Track | None]) -> Track:
+    """One track for all the targets of a node. One that has none stays at its default weight."""
+    defaults = scene.nodes[node].get("weights", scene.mesh(node).get("weights", [0] * len(tracks)))
+    start = next(filter(None, tracks)).times[:1]
+    pairs = zip(tracks, defaults, strict=True)
+    return side_by_side([own or Track(start, np.full((1, 1), float(rest))) for own, rest in pairs])
+
+
+def _widen_weight_tracks(scene: Scene, animation: Json, targets: dict[int, list]) -> None:
+    """An animation that the scene keeps leaves the new morph targets at zero."""
+    channels = {channel_target(channel): channel for channel in animation["channels"]}
+    for node, path, track in list(node_tracks(scene.document, animation)):
+        if path == "weights" and (more := len(targets.get(node, ())) - track.values.shape[1]) > 0:
+            values = np.pad(track.values, [(0, 0), (0, more)]).reshape(-1, 1)
+            replace_keys(scene.document, animation, channels[node, path], values)
