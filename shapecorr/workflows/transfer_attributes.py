@@ -26,7 +26,11 @@ from shapecorr.formats.scenes.attributes import (
     read_mesh_attributes,
     write_attributes,
 )
-from shapecorr.formats.scenes.gltf_attributes import set_colors, set_custom_attributes
+from shapecorr.formats.scenes.gltf_attributes import (
+    custom_attributes,
+    set_colors,
+    set_custom_attributes,
+)
 from shapecorr.formats.tables.vertex_tables import Named, read_vertex_table
 from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
@@ -110,7 +114,7 @@ def transfer_attributes(
         )
         warn(message)
     if outputs:
-        with outputs, schema_errors(b.name):
+        with outputs:
             if (draft := outputs.draft(outputs.name)).suffix.lower() == ".glb":
                 _write_scene(draft, target, b, values, kinds)
             else:
@@ -123,14 +127,16 @@ def transfer_attributes(
 def _write_scene(
     path: Path, given: ShapeLike, shape: Shape, values: Attributes, kinds: dict[str, str]
 ) -> None:
-    scene, custom = whole_scene(given, shape), dict(values)
-    for name in [name for name in values if kinds[name] == "color"]:
-        set_colors(scene, custom.pop(name))
-    set_custom_attributes(scene, custom, {name for name in values if kinds[name] == "label"})
+    others = {name: array for name, array in values.items() if kinds[name] != "color"}
+    columns = custom_attributes(others, {name for name in others if kinds[name] == "label"})
     if "skin" in kinds.values():
-        message = f"{path}: has the skin weights as plain data. 'transfer rig' brings the skeleton."
-        warn(message)
-    scene.write(path, shape.space)
+        warn("the GLB has the skin weights as plain data. 'transfer rig' brings the skeleton.")
+    scene = whole_scene(given, shape)
+    with schema_errors(shape.name):
+        for name in values.keys() - others.keys():
+            set_colors(scene, values[name])
+        set_custom_attributes(scene, columns)
+        scene.write(path, shape.space)
 
 
 def _without_masks(

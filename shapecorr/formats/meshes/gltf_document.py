@@ -42,8 +42,10 @@ def schema_errors(name: str = "") -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
         return
-    except InputError:
-        raise
+    except InputError as error:
+        if name in str(error):
+            raise
+        raise InputError(f"{name}: {error}") from None
     except RecursionError:
         evidence = "its JSON is nested too deeply"
     except (ArithmeticError, AttributeError, LookupError, TypeError) as error:

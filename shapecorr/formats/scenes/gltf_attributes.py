@@ -22,7 +22,7 @@ def set_colors(scene: Scene, colors: NDArray[Any]) -> None:
     scene.set_attribute("COLOR_0", np.hstack([to_linear(colors[:, :3] / 255), colors[:, 3:] / 255]))
 
 
-def set_custom_attributes(scene: Scene, arrays: Attributes, labels: Container[str]) -> None:
+def custom_attributes(arrays: Attributes, labels: Container[str]) -> Attributes:
     """As `_NAME`, or in their own letter case if nothing else tells two names apart."""
     spellings, columns = Counter(name.upper() for name in arrays), Attributes()
     for name, array in arrays.items():
@@ -36,6 +36,10 @@ def set_custom_attributes(scene: Scene, arrays: Attributes, labels: Container[st
                     f"two attributes would both be {min(twice)}. Rename one, or write an .npz."
                 )
             columns |= stored
+    return columns
+
+
+def set_custom_attributes(scene: Scene, columns: Attributes) -> None:
     for piece in scene.pieces:  # a former array of the same name goes whole
         for key in columns:
             piece.attributes.pop(key + REMAINDER, None)
