@@ -1,6 +1,5 @@
 """The ways in which benchmarks say which shape is to be matched to which."""
 
-import os
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -70,7 +69,8 @@ def _in_a_list(path: Path, meshes: Sequence[Path]) -> dict[Pair, Path]:
         return (source, target), truth
 
     def is_title(row: Row) -> bool:
-        return not (any(map(mesh, row.cells[:2])) or os.path.isfile(file(row.at(2))))  # noqa: PTH113
+        names_a_file = re.fullmatch(r"(?i).+\.[a-z][a-z_]+", row.at(2))
+        return not (names_a_file or any(map(mesh, row.cells[:2])))
 
     rows, has_header = read_pair_list(path)
     body = rows if has_header else list(dropwhile(is_title, rows))

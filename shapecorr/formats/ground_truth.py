@@ -1,6 +1,7 @@
 """The tables in which benchmarks publish their pairs, and the true matches of each."""
 
-from itertools import dropwhile
+import re
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +15,17 @@ from shapecorr.formats.tables.rows import Row, Table, is_blank, is_number
 
 LIST_COLUMNS = ("source", "target", "truth")
 POSITIONS = ".npy"
+_END_NAMES = [
+    re.compile(f"({words})(vertex|index|idx|id)?").fullmatch
+    for words in ("source|src|from|a", "target|dst|to|b")
+]
 
 
 def read_true_matches(path: Path) -> FloatArray:
     """(r, 1) vertices, (r, 2) pairs of vertices, or (r, 4) triangles with barycentric weights."""
     table = Table(read_text(path))
     with naming(path):
-        rows = list(dropwhile(_is_heading, (row for row in table if not row.is_comment)))
+        rows = _below_the_heading(list(table))
     if rows and rows[0].numbers_the_columns:  # at worst this loses one true pair
         rows = [row._replace(cells=row.cells[not rows[0].cells[0] :]) for row in rows[1:]]
     if len(rows) < 2 or rows[0].width == 1:
@@ -68,6 +73,17 @@ def read_pair_list(path: Path) -> tuple[list[Row], bool]:
             body = (r for r in rows[index + 1 :] if not r.is_comment and r.cells != header.cells)
             return [Row(row.line, [*map(row.at, columns)]) for row in body], True
     return [row for row in rows if not row.is_comment], False
+
+
+def _below_the_heading(rows: list[Row]) -> list[Row]:
+    """If a header names a column for the source and one for the target, those two in that order."""
+    for header in reversed([*takewhile(_is_heading, rows)]):
+        ends = [[c for c, name in enumerate(header.names) if fits(name)] for fits in _END_NAMES]
+        # A title may speak of both too, but does not line up with the rows.
+        if [*map(len, ends)] == [1, 1] and len(header.headings) == len(rows[-1].cells):
+            below = (row for row in rows if row.line > header.line and not row.is_comment)
+            return [Row(row.line, [row.at(column) for (column,) in ends]) for row in below]
+    return list(dropwhile(_is_heading, (row for row in rows if not row.is_comment)))
 
 
 def _is_heading(row: Row) -> bool:

@@ -13,6 +13,7 @@ import shapecorr
 from shapecorr.cli import app
 from shapecorr.correspondence import of_vertex_map
 from shapecorr.datasets.collection import open_collection
+from shapecorr.formats.ground_truth import read_true_matches
 from shapecorr.geometry.triangles import face_areas
 from tests.layouts import Piece, piece, save, write_landmarks, write_part
 from tests.shapes import Mesh, creature, icosphere, plane, write_ply
@@ -174,7 +175,7 @@ def test_cp2p_follows_its_matches_with_the_overlap_of_the_target():
     ("text", "cause"),
     [
         ("source,target,truth\nA,B,one.txt\na_1,b_2,one.txt\n", "line 2 names 'A'"),
-        ("A,B,one.txt\na_1,b_2,one.txt\n", "line 1 names 'A'"),
+        ("A,B,ONE.TXT\na_1,b_2,one.txt\n", "line 1 names 'A'"),
         ("A,B\na_1,b_2\n", "line 1 names no mesh, so it is a heading or a wrong pair"),
         ("a_1,b_2,one.txt\na_1.ply,b_2,one.txt\n", "line 2 repeats the pair of line 1"),
     ],
@@ -184,6 +185,20 @@ def test_no_row_of_a_list_is_dropped(text, cause):
     Path("set/pairs.csv").write_text(text)
     with pytest.raises(shapecorr.InputError, match=cause):
         evaluate()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Source to target\n3 7\n4 9\n",
+        "target,source\n7,3\n9,4\n",
+        "# dst src\n7 3\n9 4\n",
+        "note;Source vertex;Target vertex\near;3;7\n;4;9\n",
+    ],
+)
+def test_a_header_says_which_vertex_of_a_true_pair_is_the_sources(text):
+    Path("truth.txt").write_text(text)
+    assert read_true_matches(Path("truth.txt")).tolist() == [[3, 7], [4, 9]]
 
 
 def test_two_truth_files_for_one_pair_are_named():
