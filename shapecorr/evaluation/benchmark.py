@@ -116,8 +116,15 @@ class Benchmark:
 
     def _scale(self, target: Path) -> float:
         """From the target's unit to that of errors. Only a straight line needs no surface."""
-        fixed = self.metric.fixed_scale if self.metric.distance == "euclidean" else None
-        return fixed or self._geodesic(target).scale
+        if self.metric.distance == "euclidean":
+            if self.metric.fixed_scale:
+                return self.metric.fixed_scale
+            if not len(self.collection.shape(target).faces):
+                raise InputError(
+                    f"{target}: is a point cloud, so it has no area to relate errors to. Give the "
+                    "object's area with --whole-area, or the files' unit with --unit."
+                )
+        return self._geodesic(target).scale
 
     def _make_geodesic(self, target: Path) -> GeodesicError:
         metric = self.metric

@@ -252,6 +252,8 @@ def test_overlapping_point_clouds_with_true_positions():
     facts = evaluate(whole_area=4, figures=True)
     assert (facts["mean_error"], facts["overlap_iou"]) == pytest.approx((5, 100))
     assert "folded" not in facts and "distortion" not in facts
+    with pytest.raises(shapecorr.InputError, match=r"point cloud.*--whole-area"):
+        evaluate(normalize="area")
     for spoilt, message in (truth[1:], "has 76 rows"), (9 * truth, "a point lies"), (ROW, "floats"):
         np.save("set/scans/truth.npy", spoilt)
         with pytest.raises(shapecorr.InputError, match=message):
