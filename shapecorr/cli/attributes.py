@@ -15,7 +15,7 @@ KINDS = {
 }
 
 
-@options.matching()
+@options.matching("label")  # here --label names an attribute
 def attributes(
     source: Annotated[Path, Argument(help="A mesh or point cloud with values at its vertices.")],
     target: Annotated[Path, Argument(help="The shape to put them on.")],
