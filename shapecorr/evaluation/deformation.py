@@ -26,17 +26,18 @@ def folded_share(faces: IntArray, points: FloatArray, normals: FloatArray) -> fl
 def distortion(vertices: FloatArray, faces: IntArray, points: FloatArray) -> float:
     """By how many percent lengths change, on average over the source's area.
 
-    This is the mean of |s / mean(s) - 1| over both principal stretches s of every triangle. It is
-    0 for an isometry at any scale, and stays finite where triangles collapse.
+    This is the mean of |s / scale - 1| over both principal stretches s of every triangle, where the
+    scale is the median stretch. It is 0 for an isometry at any scale. No stretch counts for more
+    than a collapse does, or a few triangles across a tear would outweigh all the rest.
     """
     areas = face_areas(vertices, faces)
     usable = (areas > 0) & np.isfinite(points[faces]).all(axis=(1, 2))
     if not usable.any():
         return np.nan
-    stretches = principal_stretches(vertices, faces[usable], points)
-    if not (scale := np.average(stretches.mean(axis=1), weights=areas[usable])):
-        return 100.0
-    return 100 * np.average(np.abs(stretches / scale - 1).mean(axis=1), weights=areas[usable])
+    stretches, areas = principal_stretches(vertices, faces[usable], points), areas[usable]
+    scale = np.quantile(stretches.mean(axis=1), 0.5, weights=areas, method="inverted_cdf")
+    changes = np.abs(stretches / scale - 1).clip(max=1) if scale else np.ones_like(stretches)
+    return 100 * np.average(changes.mean(axis=1), weights=areas)
 
 
 def principal_stretches(vertices: FloatArray, faces: IntArray, points: FloatArray) -> FloatArray:

@@ -34,3 +34,8 @@ def test_distortion_ignores_a_similarity_and_charges_for_a_collapse():
     assert distortion(*body, 3 * moved(body, 1).vertices) == pytest.approx(0, abs=1e-9)
     assert distortion(VERTICES, FACES, VERTICES * [3, 1, 1]) == pytest.approx(50)
     assert distortion(VERTICES, FACES, 0 * VERTICES) == 100
+
+
+def test_a_tear_counts_by_its_area_however_wide_it_is():
+    torn = VERTICES + np.where(VERTICES[:, :1] > 0.55, [50, 0, 0], 0)
+    assert distortion(VERTICES, FACES, torn) == pytest.approx(10 / 2)

@@ -55,7 +55,7 @@ def test_the_report():
     summary = json.loads(Path("out/summary.json").read_text())
     assert summary["protocol"]["name"] == "to-reference"
     slid, matlab = summary["results"]
-    assert (slid.pop("folded"), slid.pop("distortion")) == pytest.approx((0, 25))
+    assert (slid.pop("folded"), slid.pop("distortion")) == pytest.approx((0, 12.5))
     assert slid == {
         "name": "slid", "refined": None, "pairs": 1, "failed": 0, "mean_error": 20, "exact": 20,
         "within": {"1": 20, "2": 20, "4": 20, "5": 20, "10": 20, "25": 100},
