@@ -30,12 +30,12 @@ def suffers(fault, job):
     return process.exitcode != 0
 
 
-def kill_at_file_operation(count, reads=True):
+def kill_at_file_operation(count, events=FILE_EVENTS, depth=6):
+    """It counts those on paths up to `depth` below a folder "out"."""
+
     def hook(event, arguments):
         nonlocal count
-        if event not in FILE_EVENTS or (not reads and event == "open" and arguments[1] == "r"):
-            return
-        counts = "out" in Path(str(arguments[0])).parts[-3 if reads else -6 :]
+        counts = event in events and "out" in Path(str(arguments[0])).parts[-depth:]
         if counts and (count := count - 1) < 0:
             os.kill(os.getpid(), signal.SIGKILL)
 

@@ -59,7 +59,7 @@ def test_training_that_is_killed_again_and_again_ends_with_the_same_model():
     assert not suffers(int, lambda: train("whole"))
     dice, kills = random.Random(0), 0
     assert suffers(kill_at_byte(100_000), train)
-    while suffers(kill_at_file_operation(dice.randrange(6, 22)), train):
+    while suffers(kill_at_file_operation(dice.randrange(6, 22), depth=3), train):
         kills += 1
         assert suffers(kill_at_byte(dice.randrange(9_000, 99_000)), train) or kills > 2
     assert kills > 2
@@ -75,7 +75,7 @@ def test_a_batch_that_is_killed_again_and_again_keeps_each_finished_map():
     batch("whole")
     dice, finished, kills = random.Random(0), {}, 0
     assert suffers(kill_at_byte(3000), batch)
-    while suffers(kill_at_file_operation(dice.randrange(3, 9) + 2 * kills), batch):
+    while suffers(kill_at_file_operation(dice.randrange(3, 9) + 2 * kills, depth=3), batch):
         kills += 1
         now = {path: path.stat().st_ino for path in Path("out").glob("*.npz")}
         assert finished.items() <= now.items()

@@ -43,6 +43,7 @@ from typing import Any, Self
 from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import naming
 from shapecorr.formats.maps import is_map
+from shapecorr.formats.names import folded
 from shapecorr.formats.output import (
     PathLike,
     check_output,
@@ -76,7 +77,6 @@ class OutputFolder:
         self._ledger = Ledger(self.folder)
         self._earlier: dict[str, None] = {}
         self._kept: set[str] = set()
-        self._adopted: dict[str, tuple[str, bool]] = {}
         self._drafted: dict[str, Path] = {}
         self._subfolders: list[OutputFolder] = []
         self._afterwards: list[Callable[[], None]] = []
@@ -87,7 +87,7 @@ class OutputFolder:
 
     @property
     def has_ledger(self) -> bool:
-        return bool(self._ledger.digests)
+        return self._ledger.path.exists()
 
     def subfolder(self, name: str, command: str) -> "OutputFolder":
         """A folder in here with a ledger of its own, whose files are published with these."""
@@ -95,6 +95,11 @@ class OutputFolder:
         inner._inputs = self._inputs
         self._subfolders.append(inner)
         return inner
+
+    @property
+    def leftovers(self) -> list[str]:
+        """The names that earlier runs wrote, and that `publish` removes unless they are kept."""
+        return [*self._earlier]
 
     def check(self, *names: str) -> None:
         """Refuse now what could not be published. One that then goes unwritten is removed."""
@@ -113,16 +118,17 @@ class OutputFolder:
             if not path.is_file() or self._is_input(path):
                 return False
             # Only shapecorr writes its maps, and the library may save one anywhere.
-            if is_map(path):
-                return True
-            digest = _digest(path)
-        return digest in self._ledger.digests or digest == self._adopted.get(name, [None])[0]
+            return is_map(path) or self._ledger.lists(name, _digest(path))
 
-    def adopt(self, name: str, *, keep_a_copy: bool = False) -> None:
-        """Count a file as ours, as it is now, on other evidence than the ledger."""
-        if (path := self.folder / name).is_file() and not self.owns(name):
-            with naming(path):
-                self._adopted[name] = _digest(path), keep_a_copy
+    def adopt(self, *names: str, keep_a_copy: bool = False) -> None:
+        """List these files as ours, as they are now, on other evidence than the ledger."""
+        found = [name for name in names if (self.folder / name).is_file() and not self.owns(name)]
+        with writing(self.folder):
+            digests = {name: _digest(self.folder / name) for name in found}
+            for name, digest in digests.items() if keep_a_copy else ():
+                with whole_file(self.folder / RECORDS / REPLACED / digest[:8] / name) as copy:
+                    shutil.copyfile(self.folder / name, copy)
+            self._ledger.enter(self.command, digests)
 
     def retire(self, *names: str) -> None:
         """These are removed if they are ours, unless this run writes or keeps them."""
@@ -187,7 +193,7 @@ class OutputFolder:
             exchange(moves, stale)
         for each in folders:
             actions, each._afterwards = each._afterwards, []
-            each._drafted, each._earlier, each._adopted = {}, {}, {}
+            each._drafted, each._earlier = {}, {}
             for action in actions:
                 action()
 
@@ -215,14 +221,9 @@ class OutputFolder:
         return stale
 
     def _record(self) -> None:
-        for name, (digest, keep_a_copy) in self._adopted.items():
-            if keep_a_copy and name not in self._kept and self.owns(name):
-                with whole_file(self.folder / RECORDS / REPLACED / digest[:8] / name) as copy:
-                    shutil.copyfile(self.folder / name, copy)
         drafts = {name: path for name, path in self._drafted.items() if self._is_listed(name)}
         digests = {name: _digest(path) for name, path in drafts.items() if not is_map(path)}
-        adopted = [(name, digest) for name, (digest, _) in self._adopted.items()]
-        self._ledger.enter(self.command, [*adopted, *digests.items()])
+        self._ledger.enter(self.command, digests)
 
     def _is_listed(self, name: str) -> bool:
         return True
@@ -263,23 +264,26 @@ class Ledger:
         self.path = folder / RECORDS / "written.txt"
         with naming(self.path):
             text = self.path.read_text("latin-1") if self.path.exists() else ""
-        self.digests = set(re.findall("(?m)^[0-9a-f]{64}", text))
+        self.files = {("", digest) for digest in re.findall("(?m)^[0-9a-f]{64}$", text)}
         self.commands: dict[str, str] = {}  # by name, the last to write it
-        for entry in re.findall(r"(?m)^[0-9a-f]{64} (\[.*\])$", text):
+        for digest, entry in re.findall(r"(?m)^([0-9a-f]{64}) (\[.*\])$", text):
             with suppress(ValueError):  # a line that a full disk has cut short
                 command, name = map(str, json.loads(entry))
+                self.files.add((folded(name), digest))
                 self.commands[name] = command
+
+    def lists(self, name: str, digest: str) -> bool:
+        return not self.files.isdisjoint([(folded(name), digest), ("", digest)])
 
     def names_of(self, command: str) -> list[str]:
         return [name for name, maker in self.commands.items() if maker == command]
 
-    def enter(self, command: str, files: Iterable[tuple[str, str]]) -> None:
-        """`files` are names with their digests."""
+    def enter(self, command: str, digests: Mapping[str, str]) -> None:
         lines = []
-        for name, digest in files:
-            if digest not in self.digests or self.commands.get(name) != command:
+        for name, digest in digests.items():
+            if not (self.lists(name, digest) and self.commands.get(name) == command):
                 lines.append(f"{digest} {json.dumps([command, name])}")
-                self.digests.add(digest)
+                self.files.add((folded(name), digest))
                 self.commands[name] = command
         if lines:
             self.path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """Carry landmarks along maps, and agree on one place for each."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.shape import Shape
-from shapecorr.transfer.anchors import Anchors
+from shapecorr.transfer.anchors import Anchors, Projector
 
 TORN = 4.0  # beyond this stretch, a triangle's corners went to different parts of the target
 MEDIAN_ROUNDS = 100
@@ -19,6 +20,35 @@ class Estimate(NamedTuple):
     confidence: FloatArray  # (p,), NaN where missing or unknown
     expected_error: FloatArray  # (p,), likewise; in the target's units
     doubtful: BoolArray  # (p,), those in a doubtful region of the map
+
+
+class Landmarks(NamedTuple):
+    points: FloatArray  # (p, 3), on the target's surface unless estimated; NaN where missing
+    anchors: Anchors  # of those on the surface
+    estimate: Estimate
+    spread: FloatArray  # (p,), of the templates' estimates around their median
+
+
+def is_trusted(mapping: Correspondence) -> bool:
+    """A map that could not be judged passes."""
+    return mapping.reliable or not mapping.method
+
+
+def place_landmarks(
+    templates: Sequence[tuple[Shape, Anchors, Correspondence]],
+    target: Shape,
+    *,
+    estimate_missing: bool = False,
+) -> Landmarks:
+    """From each template's landmarks and map. An unreliable map counts only if all are such."""
+    trusted = [each for each in templates if is_trusted(each[2])] or templates
+    estimate, spread = consensus([carry_landmarks(*each) for each in trusted])
+    anchors = Projector(target)(estimate.points)
+    points = anchors.points
+    if estimate_missing:
+        guesses = geometric_median(np.array([extrapolate_landmarks(*each) for each in trusted]))
+        points = np.where(np.isfinite(points), points, guesses)
+    return Landmarks(points, anchors, estimate, spread)
 
 
 def carry_landmarks(template: Shape, anchors: Anchors, mapping: Correspondence) -> Estimate:

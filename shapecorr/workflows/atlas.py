@@ -26,7 +26,12 @@ from shapecorr.workflows.groupwise.configurations import (
     curves_of,
 )
 from shapecorr.workflows.groupwise.fitting import SpecimenFiles
-from shapecorr.workflows.groupwise.landmarks import namesake, on_the_reference, place_on_all
+from shapecorr.workflows.groupwise.landmarks import (
+    landmark_outputs,
+    namesake,
+    on_the_reference,
+    place_on_all,
+)
 from shapecorr.workflows.groupwise.outputs import Outputs
 from shapecorr.workflows.groupwise.report import atlas_page
 from shapecorr.workflows.landmarks.templates import listed
@@ -103,6 +108,8 @@ def atlas(
     outputs.retire_listed(records / "written.npz")
     outputs.check("mean.ply", "scores.csv", "scores.pdf", "variance.csv", "report.html")
     outputs.check("mean_points.mrk.json", *(f"fitted/{stem_of(path)}.ply" for path in paths))
+    if semilandmarks or landmarks is not None:
+        outputs.check("geomorph/points.tps", *(f"slicermorph/{stem_of(p)}.mrk.json" for p in paths))
     if not (isinstance(semilandmarks, Integral) and 0 <= semilandmarks <= MOST_SEMILANDMARKS):
         raise InputError(f"semilandmarks must be a whole number from 0 to {MOST_SEMILANDMARKS}.")
     table = SpecimenTable() if specimens is None else read_specimen_table(specimens, paths)
@@ -113,12 +120,12 @@ def atlas(
     named = None
     if landmarks is not None:
         check_readable(landmarks, "landmark")
-        for place in "landmarks", "slicermorph":
-            outputs.writable(f"{place}/{Path(landmarks).name}")
+        outputs.writable(f"slicermorph/{Path(landmarks).name}")
         if named := namesake(Path(landmarks), paths + given, options.get("label")):
             curves_of(named.file, curves)
     elif curves:
         raise InputError("a curve is made of landmarks. Give them with --landmarks.")
+    landmark_folder = landmark_outputs(outputs, landmarks, paths)
     if bilateral:  # to mirror a specimen would turn its asymmetry round
         options["mirror"] = "no"
 
@@ -139,7 +146,7 @@ def atlas(
         plot = writing.scores(outputs, group, analysis, paths, column, table.columns.get(column))
         placed, doubtful, errors, files = {}, {}, dict(group.errors), []
         if source:
-            result = place_on_all(group, meshes, source, Path(output, "landmarks"))
+            result = place_on_all(group, meshes, source, landmark_folder)
             placed = {row.target: row.points for row in result.specimens if row.error is None}
             doubtful = {row.target: row.doubtful for row in result.specimens if row.error is None}
             errors |= {row.target: row.error for row in result.specimens if row.error is not None}

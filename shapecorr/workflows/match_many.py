@@ -15,8 +15,8 @@ from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.names import folded, stem_of
-from shapecorr.formats.output import PathLike, check_output
-from shapecorr.formats.output_folder import OutputFolder
+from shapecorr.formats.output import PathLike, check_output, exchange, writing
+from shapecorr.formats.output_folder import RECORDS, OutputFolder
 from shapecorr.inputs import Names
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
@@ -27,6 +27,8 @@ from shapecorr.workflows.template_matcher import TemplateMatcher
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
+
+WAITING = f"{RECORDS}/maps"
 
 
 class Failed(Record):
@@ -96,7 +98,11 @@ def match_many(
     matcher = TemplateMatcher([load(template, intrinsics=intrinsics, label=label)], options)
     matcher.check(elsewhere=bool(scheduler))
     task = _MapMaker(matcher, folder, settings_key(options))
+    outdated = [*filter(task.is_outdated, map(task.output, paths))]
+    if outdated or (folder / WAITING).exists():
+        task.waiting = folder / WAITING
     outcomes = batch.run(task, paths, "matching", progress)
+    task.publish([path for path in paths if not outcomes[path].error], outdated)
     return [
         Failed(target=path, error=str(error))
         if error
@@ -107,19 +113,45 @@ def match_many(
 
 @dataclass
 class _MapMaker:
+    """While the folder holds maps of another template or other options, new ones wait aside."""
+
     matcher: TemplateMatcher
     folder: Path
     settings: str
+    waiting: Path | None = None
 
     def __call__(self, path: Path) -> dict[str, Any]:
-        target = self.matcher.load(path)
-        output = self.folder / map_name(self.matcher.templates[0].name, path)
+        target, output = self.matcher.load(path), self.output(path)
+        draft = (self.waiting or self.folder) / output.name
         if kept := self._kept(output, target):
+            if self.waiting:
+                draft.unlink(missing_ok=True)  # of a run that was stopped, with other options
             return {"output": output, "resumed": True} | kept
         OutputFolder(self.folder).check(output.name)
+        if self.waiting and (kept := self._kept(draft, target)):
+            return {"output": output, "resumed": True} | kept
         (found,) = self.matcher(target)
-        write_map(check_output(output), asdict(found) | {"settings": self.settings})
+        write_map(draft, asdict(found) | {"settings": self.settings})
         return {"output": output, "resumed": False} | found.summary()
+
+    def output(self, path: Path) -> Path:
+        return self.folder / map_name(self.matcher.templates[0].name, path)
+
+    def is_outdated(self, output: Path) -> bool:
+        with suppress(InputError):  # missing or damaged
+            same = load_map(output).source_fingerprint == self.matcher.templates[0].fingerprint
+            return not (same and stored_settings(output) in ("", self.settings))
+        return False
+
+    def publish(self, done: list[Path], outdated: list[Path]) -> None:
+        if not (self.waiting and done):
+            return
+        drafts = {output: self.waiting / output.name for output in map(self.output, done)}
+        drafts = {output: draft for output, draft in drafts.items() if draft.exists()}
+        with writing(self.folder):
+            exchange(drafts, [output for output in outdated if output not in drafts])
+        with suppress(OSError):  # unless maps of other targets wait there
+            self.waiting.rmdir()
 
     def _kept(self, output: Path, target: Shape) -> dict[str, Any] | None:
         ends = self.matcher.templates[0].fingerprint, target.fingerprint
@@ -128,8 +160,7 @@ class _MapMaker:
             same_shapes = (earlier.source_fingerprint, earlier.target_fingerprint) == ends
             if same_shapes and (settings := stored_settings(output)) in ("", self.settings):
                 if not settings:
-                    message = f"{output}: is kept, as it may hold pins. Delete it to match again."
-                    warn(message)
+                    warn(f"{output}: is kept, as it may hold pins. Delete it to match again.")
                 return earlier.summary()
         return None
 

@@ -8,6 +8,7 @@ from shapecorr import InputError, ShapecorrWarning, load_map, load_model, match,
 from shapecorr.matching.matcher import Matcher
 from shapecorr.workflows.options import settings_key
 from tests import shapes
+from tests.faults import visible
 
 QUICK = {"method": "rigid", "refine": False}
 pytestmark = pytest.mark.usefixtures("prepared_once")
@@ -31,6 +32,20 @@ def test_the_template_is_prepared_once_and_only_what_changed_is_matched_again(sc
     shapes.write_ply(scans[2], *shapes.creature(0, 5))
     assert prepared_by_a_run() == ["template", "0", "2"]
     assert prepared_by_a_run(seed=1) == ["template", "0", "1", "2"]
+
+
+def test_maps_of_other_options_are_not_seen_beside_the_old_ones(scans):
+    def stop(stage, done, remark):
+        raise KeyboardInterrupt
+
+    match_many("template.ply", scans[:2], **QUICK)
+    before = visible("maps")
+    with pytest.raises(KeyboardInterrupt):
+        match_many("template.ply", scans[:2], seed=1, progress=stop, **QUICK)
+    assert visible("maps") == before
+    rows = match_many("template.ply", scans[:2], seed=1, **QUICK)
+    assert [row.resumed for row in rows] == [True, False]
+    assert visible("maps").keys() == before.keys() and not visible("maps").items() & before.items()
 
 
 def test_a_map_that_was_corrected_on_its_own_is_kept(scans):

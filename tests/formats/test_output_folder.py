@@ -79,7 +79,7 @@ def test_a_kill_at_any_moment_leaves_files_of_one_run_and_the_next_clears_up():
         numbered(1, "abz")
         assert visible().keys() == {*"abz", "inner/a", "inner/b", "inner/z"}
         assert not [*Path("out").rglob(".partial*")]
-        killed = suffers(kill_at_file_operation(count, reads=False), lambda: numbered(2, "acz"))
+        killed = suffers(kill_at_file_operation(count), lambda: numbered(2, "acz"))
         (number,) = {content[:1] for content in visible().values()}
         assert "z" not in visible() or len(visible()) == 6
         seen.add((number, len(visible())))

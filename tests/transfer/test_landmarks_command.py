@@ -242,7 +242,7 @@ def test_corrections_reach_the_combined_files_and_are_never_replaced():
     assert Path("out/all.tps").read_text().startswith("LM3=5\n1 2 3\n")
 
     add("b", 2)
-    assert "out/b.csv: holds landmarks that this command did not place" in run(SAVED).stderr
+    assert "out/b.csv: its landmarks are not on many/b.ply" in run(SAVED).stderr
     assert Path("out/b.csv").read_text() == corrected
 
 

@@ -39,7 +39,7 @@ def read_landmarks(path: Path, shape: Shape) -> LandmarkFile:
         )
     text = read_text(path, MOST_MIB)
     with naming(path):
-        landmarks = _read(text, path, shape)
+        landmarks = parse_landmarks(text, path, shape)
     if not (landmarks.labels and is_present(landmarks.points).any()):
         raise InputError(f"{path}: holds no landmark with a position. Check that it is the file.")
     return landmarks
@@ -52,7 +52,8 @@ def is_wrap_file(path: Path) -> bool:
         return _is_json(text, path) and not _is_markups(_parsed(text))
 
 
-def _read(text: str, path: Path, shape: Shape) -> LandmarkFile:
+def parse_landmarks(text: str, path: Path, shape: Shape) -> LandmarkFile:
+    """The content of a file that is called `path`."""
     if _is_json(text, path):
         if _is_markups(document := _parsed(text)):
             return read_markups(document["markups"], str(path))

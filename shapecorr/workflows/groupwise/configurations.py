@@ -89,10 +89,12 @@ class Configurations:
         mean, curves = self.group.mean, self.scheme.curves
         spline = ThinPlateSpline(self._landmarks_on(mean.vertices)) if curves else None
         for path in self.group.members:
+            if self.template and path not in placed:
+                continue  # its file is unusable, and estimates must not pass for its corrections
             fit = self.group.fits[path]
             whole = mean.completed(points := fit.points)
             guesses = self._landmarks_on(whole)
-            own = placed[path][self._used] if path in placed else np.nan * guesses
+            own = placed[path][self._used] if self.template else guesses
             landmarks = np.where(np.isnan(own), guesses, own)
             if spline:
                 landmarks = slid(landmarks, spline, curves)

@@ -15,15 +15,27 @@ from shapecorr.formats.maps import map_name
 from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.formats.names import folded, stem_of
-from shapecorr.formats.output import whole_file, write_whole
+from shapecorr.formats.output import PathLike, whole_file, write_whole
+from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.groupwise.anchoring import between, on_the_fit
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Anchors, Projector
 from shapecorr.workflows.groupwise.fitting import SpecimenFiles
-from shapecorr.workflows.landmarks.templates import Template, listed, read_template
+from shapecorr.workflows.landmarks.folder import (
+    Landmarked,
+    LandmarkFolder,
+    adopt_earlier_files,
+    check_names,
+)
+from shapecorr.workflows.landmarks.placement import Placement
+from shapecorr.workflows.landmarks.templates import (
+    Template,
+    listed,
+    read_template,
+    warn_of_unplaced,
+)
 from shapecorr.workflows.options import digest
-from shapecorr.workflows.transfer_landmarks import Landmarked, transfer_landmarks
 
 EXACTLY_ON, OFF_THE_FIT = 1e-4, 0.02  # of sqrt(area)
 NAME = "mean.ply"
@@ -63,27 +75,33 @@ def on_the_reference(
     points = converted(anchors.points, mesh_space(folder / NAME), host.file.space)
     path = folder / f"mean{landmark_suffix(landmarks)}"
     write_whole(path, host.file.text_for(Placed("mean", points, anchors.faces, anchors.weights)))
-    return Template(folder / NAME, shape, path, host.file, anchors)
+    return Template(folder / NAME, shape, path, host.file, anchors, anchors.points, origin=host)
+
+
+def landmark_outputs(
+    outputs: OutputFolder, landmarks: PathLike | None, specimens: list[Path]
+) -> OutputFolder:
+    """The folder of the specimens' landmarks, checked. Without `landmarks`, ours leave it."""
+    inner = outputs.subfolder("landmarks", outputs.command)
+    if landmarks is not None:
+        adopt_earlier_files(inner)
+        inner.writable(Path(landmarks).name)
+        check_names(inner, specimens, landmark_suffix(Path(landmarks)), dense=False)
+    return inner
 
 
 def place_on_all(
-    group: Groupwise, files: SpecimenFiles, template: Template, output: Path
+    group: Groupwise, files: SpecimenFiles, template: Template, outputs: OutputFolder
 ) -> Landmarked:
     maps = template.path.with_name("maps")
     for path, fit in group.fits.items():
         with whole_file(maps / map_name(template.path, path)) as copy:
             shutil.copyfile(fit.job.record, copy)
-    return transfer_landmarks(
-        template.path,
-        template.landmark_path,
-        list(group.fits),
-        output=output,
-        map=maps,
-        label=files.parts.label,
-        workers=files.batch.workers,
-        scheduler=files.batch.scheduler,
-        progress=files.progress,
-    )
+    warn_of_unplaced([template])
+    placement = Placement([template], outputs.folder, maps, {}, dense=False)
+    pending = [path for path in group.fits if not placement.is_done(path)]
+    outcomes = files.batch.run(placement, pending, "placing landmarks", files.progress)
+    return LandmarkFolder(outputs, placement, [*group.fits]).fill(outcomes)
 
 
 def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path], label: Label) -> Template:

@@ -1,4 +1,4 @@
-"""One specimen: from its mesh to its landmark file, unless an earlier run has made that."""
+"""One specimen: from its mesh to the record of its landmarks, unless an earlier run made that."""
 
 import hashlib
 from collections.abc import Mapping
@@ -8,43 +8,40 @@ from pathlib import Path
 
 import numpy as np
 
-from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN, Correspondence
-from shapecorr.errors import InputError, ShapecorrError, warn
-from shapecorr.formats.access import check_readable
+from shapecorr.errors import InputError, ShapecorrError
 from shapecorr.formats.landmarks.base import Placed, is_present
-from shapecorr.formats.landmarks.files import landmark_suffix, read_landmarks
+from shapecorr.formats.landmarks.files import landmark_suffix
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
-from shapecorr.formats.landmarks.specimen import Specimen, read_specimen, write_specimen
+from shapecorr.formats.landmarks.specimen import (
+    PINNED,
+    Definitions,
+    Specimen,
+    read_specimen,
+    write_specimen,
+)
 from shapecorr.formats.maps import map_name
 from shapecorr.formats.names import stem_of
-from shapecorr.formats.output import write_whole
 from shapecorr.formats.output_folder import RECORDS
+from shapecorr.inputs import PinsLike, as_pins
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.statistics.procrustes import alignment, is_mirrored
-from shapecorr.transfer.anchors import Projector
-from shapecorr.transfer.landmarks import (
-    carry_landmarks,
-    consensus,
-    extrapolate_landmarks,
-    geometric_median,
-)
+from shapecorr.transfer.anchors import Anchors
+from shapecorr.transfer.landmarks import is_trusted, place_landmarks
 from shapecorr.visualization.landmark_report import preview
 from shapecorr.visualization.viewpoint import default_view
 from shapecorr.workflows.given_map import files_named, saved_map
-from shapecorr.workflows.landmarks.templates import Template, points_like
+from shapecorr.workflows.landmarks.corrections import SpecimenFile
+from shapecorr.workflows.landmarks.templates import Template, definitions_of
 from shapecorr.workflows.options import MatchOptions, digest, settings_key
 from shapecorr.workflows.template_matcher import TemplateMatcher
-
-OFF_THE_SURFACE = 0.03  # of a specimen's RMS radius
-UNTOUCHED = 1e-3  # of that radius, which an editor's rounding stays within
-PINNED = " pinned by "  # in a key, before the digest of the pins
 
 
 @dataclass
 class Placement:
-    """Called with a specimen's path, writes its landmark file and its record."""
+    """Called with a specimen's path, writes its record. `LandmarkFolder` then writes its file."""
 
     templates: list[Template]
     folder: Path
@@ -54,8 +51,8 @@ class Placement:
     estimate_missing: bool = False
     sides: Mapping[str, str] = field(default_factory=dict)  # by stem, of templates and targets
 
-    def landmark_path(self, target: Path) -> Path:
-        return self.folder / (stem_of(target) + landmark_suffix(self.templates[0].landmark_path))
+    def file(self, target: Path) -> SpecimenFile:
+        return SpecimenFile(self.folder, target, self.templates[0])
 
     def record_path(self, target: Path) -> Path:
         return self.folder / RECORDS / f"{stem_of(target)}.npz"
@@ -65,91 +62,47 @@ class Placement:
             raise ShapecorrError(f"{path}: was removed during the run. Run the command again.")
         return record
 
-    def others(self, targets: list[Path]) -> list[str]:
-        """The stems of the specimens that earlier runs placed, and that are not among these."""
-        own = {stem_of(target) for target in targets}
-        records = sorted((self.folder / RECORDS).glob("*.npz"))
-        return [r.stem for r in records if r.stem not in own and self.landmark_path(r).exists()]
-
     def is_done(self, target: Path) -> bool:
-        """Whether an earlier run left what this one would, but for the user's corrections."""
+        """Whether an earlier run left what this one would. Deleting a file asks for a new match."""
         record = read_specimen(self.record_path(target))
-        if record is None or not self.landmark_path(target).exists():
+        if record is None or not record.mesh or (self.dense and not len(record.dense)):
+            return False
+        if record.published and not self.file(target).find(record):
             return False
         try:
-            same = self._key(target, self.matcher.load(target)) in (
+            return self._key(target, self.matcher.load(target)) in (
                 record.key,
                 _unpinned(record.key),
             )
-            return same and (len(record.dense) > 0 or not self.dense)
         except InputError:
             return False
 
     def __call__(self, target: Path) -> None:
-        shape, path = self.matcher.load(target), self.landmark_path(target)
-        key, earlier = self._key(target, shape), read_specimen(self.record_path(target))
-        corrected = path.exists() and (
-            earlier is None or self._is_corrected(target, shape, earlier)
-        )
-        if earlier is not None and PINNED in earlier.key and PINNED not in key:
-            corrected = path.exists()  # by pins, which this run lacks
-        if corrected and (earlier is None or _unpinned(earlier.key) != key):
-            raise InputError(
-                f"{path}: holds landmarks that this command did not place, and is left as it is. "
-                "Move it away, or choose another output folder."
-            )
-        specimen = self._placed(target, shape, key)
-        # In this order, no interruption leaves a file that its record would take for corrected.
-        if not corrected:
-            path.unlink(missing_ok=True)
-        write_specimen(self.record_path(target), specimen)
-        if not corrected:
-            write_whole(path, specimen.written)
+        shape, file = self.matcher.load(target), self.file(target)
+        old, key = read_specimen(self.record_path(target)), self._key(target, shape)
+        if old is not None and not old.mesh:
+            old = file.completed(old, shape)
+        pins = self.options.get("pins")
+        if pins is None and old is not None and file.find(old) and self._pins_apply(old, shape):
+            pins, key = old.pins, key + PINNED + old.key.partition(PINNED)[2]
+        new = self._placed(target, shape, key, pins)
+        earlier = file.baseline_for(new, old, shape) if old else None
+        write_specimen(self.record_path(target), replace(new, earlier=earlier))
 
-    def result(self, target: Path) -> tuple[Specimen, bool]:
-        """What the output folder says now, and whether the user has corrected it."""
-        record, path = self.record(target), self.landmark_path(target)
-        check_readable(path, "landmark")
-        if not record.preview:  # an earlier version kept a picture
-            record = replace(record, preview=preview(self.matcher.load(target), record.view))
-        if path.read_bytes() == record.written:
-            return record, False
-        shape = self.matcher.load(target)
-        points, untouched = self._saved(target, shape, record)
-        if untouched.all():
-            return record, False
-        gaps = np.nan_to_num(np.linalg.norm(Projector(shape)(points).points - points, axis=1))
-        gaps[estimated := record.estimated & untouched] = 0
-        if gaps.max() > OFF_THE_SURFACE * record.size:
-            name = self.templates[0].file.names[gaps.argmax()]
-            message = f"{path}: landmark {name} lies {gaps.max():.3g} off the surface. Check it."
-            warn(message)
-        corrected = replace(
-            record,
-            points=points,
-            estimated=estimated,
-            expected_error=np.where(untouched, record.expected_error, np.nan),
-            doubtful=record.doubtful & untouched,
-        )
-        return corrected, True
+    def has_the_landmarks_of(self, record: Specimen) -> bool:
+        own, theirs = self.definitions, record.definitions
+        return own.labels == theirs.labels and np.array_equal(own.points, theirs.points, True)
 
-    def _saved(self, target: Path, shape: Shape, record: Specimen) -> tuple[FloatArray, BoolArray]:
-        """The points in a specimen's file, and which of them are still as they were placed."""
-        file = read_landmarks(path := self.landmark_path(target), shape)
-        points = converted(
-            points_like(self.templates[0], file, path), file.space, mesh_space(target)
-        )
-        near = np.linalg.norm(points - record.points, axis=1) < UNTOUCHED * record.size
-        return points, near | ~(is_present(points) | is_present(record.points))
+    def encoded(self, target: Path, points: FloatArray, anchors: Anchors) -> bytes:
+        """A file like the first template's, with these points of a specimen."""
+        file = self.templates[0].file
+        points = converted(points, mesh_space(target), file.space)
+        text = file.text_for(Placed(stem_of(target), points, anchors.faces, anchors.weights))
+        return text.encode(errors="replace")
 
-    def _is_corrected(self, target: Path, shape: Shape, record: Specimen) -> bool:
-        """A file that an editor has only saved again is not."""
-        if self.landmark_path(target).read_bytes() == record.written:
-            return False
-        try:
-            return not self._saved(target, shape, record)[1].all()
-        except InputError:
-            return True
+    @cached_property
+    def definitions(self) -> Definitions:
+        return definitions_of(self.templates)
 
     @cached_property
     def view(self) -> FloatArray:
@@ -160,22 +113,23 @@ class Placement:
     def matcher(self) -> TemplateMatcher:
         return TemplateMatcher([template.shape for template in self.templates], self.options)
 
-    def _placed(self, target: Path, shape: Shape, key: str) -> Specimen:
-        first, maps = self.templates[0], self._maps(target, shape)
-        trusted = [mapping.reliable or not mapping.method for mapping in maps]  # or has no verdict
-        voices = [
-            (template.shape, template.anchors, mapping)
-            for template, mapping, good in zip(self.templates, maps, trusted, strict=True)
-            if good or not any(trusted)
-        ]
-        estimate, spread = consensus([carry_landmarks(*each) for each in voices])
-        anchors = Projector(shape)(estimate.points)
-        found = anchors.points
-        if self.estimate_missing:
-            guesses = geometric_median(np.array([extrapolate_landmarks(*each) for each in voices]))
-            found = np.where(is_present(found)[:, None], found, guesses)
-        points = converted(found, mesh_space(target), first.file.space)
-        text = first.file.text_for(Placed(stem_of(target), points, anchors.faces, anchors.weights))
+    def _pins_apply(self, old: Specimen, shape: Shape) -> bool:
+        """Pins are corrections, and hold for as long as both of their meshes do."""
+        same = (old.mesh, old.definitions.meshes) == (shape.fingerprint, self.definitions.meshes)
+        return len(old.pins) > 0 and same and self.given_map is None
+
+    def _placed(self, target: Path, shape: Shape, key: str, pins: PinsLike) -> Specimen:
+        first, maps = self.templates[0], self._maps(target, shape, pins)
+        trusted = [*map(is_trusted, maps)]
+        points, anchors, estimate, spread = place_landmarks(
+            [
+                (t.shape, t.anchors, mapping)
+                for t, mapping in zip(self.templates, maps, strict=True)
+            ],
+            shape,
+            estimate_missing=self.estimate_missing,
+        )
+        written = self.encoded(target, points, anchors)
         dense = maps[0].points
         if not is_present(dense).any():
             raise InputError(f"{target}: no point of {first.path} has a match. Check the map.")
@@ -184,9 +138,14 @@ class Placement:
         view = self.view @ alignment(dense, first.shape.vertices, mirrored).rotation
         return Specimen(
             key=key,
-            written=text.encode(errors="replace"),
-            points=found,
-            estimated=is_present(found) & ~is_present(anchors.points),
+            source=str(target.absolute()),
+            mesh=shape.fingerprint,
+            definitions=self.definitions,
+            pins=as_pins(pins).rows,
+            suffix=landmark_suffix(first.landmark_path),
+            written=written,
+            points=points,
+            estimated=is_present(points) & ~is_present(anchors.points),
             confidence=estimate.confidence,
             expected_error=estimate.expected_error,
             doubtful=estimate.doubtful,
@@ -201,9 +160,10 @@ class Placement:
             preview=preview(shape, view),
         )
 
-    def _maps(self, target: Path, shape: Shape) -> list[Correspondence]:
+    def _maps(self, target: Path, shape: Shape, pins: PinsLike) -> list[Correspondence]:
         if self.given_map is None:
-            return self.matcher.each(shape, [{"mirror": each} for each in self._mirrors(target)])
+            hints = [{"mirror": each, "pins": pins} for each in self._mirrors(target)]
+            return self.matcher.each(shape, hints)
         return [
             saved_map(given, template.shape, shape)
             for template, given in zip(self.templates, self._given_maps(target), strict=True)

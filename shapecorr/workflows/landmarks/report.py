@@ -8,10 +8,12 @@ from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.specimen import Specimen
 from shapecorr.record import Record
-from shapecorr.visualization.landmark_report import Shown, State
+from shapecorr.transfer.template_landmarks import outward_directions
+from shapecorr.visualization.landmark_report import Shown, State, preview, report_page
 from shapecorr.visualization.report import Card
-from shapecorr.workflows.landmarks.templates import listed
+from shapecorr.workflows.landmarks.templates import Template, listed
 from shapecorr.workflows.match_many import Failed
+from shapecorr.workflows.scenes import smooth_normals
 
 
 class PlacedSpecimen(Record):
@@ -74,6 +76,15 @@ def worst_first(rows: list[Row]) -> list[Row]:
         return 1, *checked, -lacking, -(row["relative_spread"] or 0), row["confidence"] or 0
 
     return sorted(rows, key=merit)
+
+
+def landmark_page(templates: list[Template], view: FloatArray, specimens: list[Shown]) -> str:
+    first, *others = templates
+    card = Card(first.path.name, "template", [f"With {each.path.name}." for each in others])
+    states = [State("plain", label) for label in first.file.names]
+    template = Shown(card, preview(first.shape, view), first.anchors.points, states)
+    outward = outward_directions(first.shape, smooth_normals(first.shape), first.anchors)
+    return report_page(first.file.names, template, outward, specimens)
 
 
 def shown(row: Row, specimen: Specimen | None, labels: list[str]) -> Shown:

@@ -1,0 +1,91 @@
+"""Output folders as the commits 0477342 and c66bed2 wrote them, with their inputs.
+
+The archive lacks two of their reports, which are large.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import shapecorr
+from shapecorr.formats.landmarks.tps import read_tps
+from shapecorr.groupwise import rounds
+from tests.faults import visible
+from tests.landmark_files import points_in, save_map, write_points
+
+pytestmark = pytest.mark.usefixtures("prepared_once")
+
+
+@pytest.fixture(autouse=True)
+def unpacked(tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("folders.zip"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+def correct(folder):
+    """Move the first landmark of b to a vertex."""
+    points = points_in(path := Path(folder, "b.csv"))
+    points[0] = shapecorr.load("bones/b.ply").vertices[7]
+    write_points(path, points)
+    return points, path.read_bytes()
+
+
+def in_tps(path):
+    text = Path(path).read_text()
+    names = [line[3:] for line in text.splitlines() if line.startswith("ID=")]
+    return {name: read_tps(text, name).points for name in names}
+
+
+@pytest.mark.parametrize("folder", ["landmarks-0477342", "landmarks-c66bed2"])
+def test_a_correction_survives_the_upgrade_and_then_a_changed_template(folder):
+    def run():
+        shapecorr.transfer_landmarks(
+            "template.ply", "template.csv", "bones", output=folder, map="maps"
+        )
+        assert Path(folder, "b.csv").read_bytes() == saved
+        return in_tps(f"{folder}/all.tps")
+
+    (points, saved), before = correct(folder), visible(folder)
+    shutil.copyfile("bones/c.ply", "bones/e.ply")
+    for name in "bcde":
+        save_map(f"bones/{name}.ply", "template")
+    found = run()
+    assert [*found] == [*"bcde"]
+    assert_allclose(found["b"], points)
+    assert_allclose(found["c"], points_in(f"{folder}/c.csv"))
+    aligned = in_tps(f"{folder}/aligned/landmarks.tps")["b"]
+    assert_allclose(aligned[0], shapecorr.load(f"{folder}/aligned/specimens/b.ply").vertices[7])
+    copies = [path.read_bytes() for path in Path(folder, ".shapecorr").rglob("all.tps")]
+    assert copies == [before["all.tps"]] * (folder == "landmarks-0477342")
+
+    template = points_in("template.csv")
+    template[1] = shapecorr.load("template.ply").vertices[30]
+    write_points("template.csv", template)
+    points[1] = shapecorr.load("bones/b.ply").vertices[30]
+    with pytest.warns(shapecorr.ShapecorrWarning, match="and spur as placed now"):
+        assert_allclose(run()["b"], points, atol=1e-6)
+
+
+def test_a_file_that_only_looks_like_one_of_the_first_release_is_the_users():
+    shutil.rmtree("landmarks-0477342/.shapecorr")
+    with pytest.raises(shapecorr.InputError, match=r"all\.tps: is not as shapecorr wrote it"):
+        shapecorr.transfer_landmarks(
+            "template.ply", "template.csv", "bones", output="landmarks-0477342"
+        )
+
+
+def test_an_atlas_keeps_its_correction_and_drops_a_renamed_specimens_files(monkeypatch):
+    monkeypatch.setattr(rounds, "ROUNDS", 1)
+    points, saved = correct("atlas-c66bed2/landmarks")
+    Path("bones/d.ply").rename("bones/e.ply")
+    inputs = {"template": "template.ply", "landmarks": "template.csv"}
+    shapecorr.atlas("bones", output="atlas-c66bed2", method="rigid", semilandmarks=4, **inputs)
+    files = visible("atlas-c66bed2")
+    assert files["landmarks/b.csv"] == saved
+    assert not [name for name in files if Path(name).name.startswith("d.")]
+    for name in "landmarks/all.tps", "geomorph/points.tps":
+        found = in_tps(f"atlas-c66bed2/{name}")
+        assert [*found] == [*"bce"]
+        assert_allclose(found["b"][:5], points)
