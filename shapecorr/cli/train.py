@@ -69,12 +69,12 @@ def train(
         split += [word for pattern in patterns or () for word in (flag, pattern)]
     split += [] if truth_base is None else ["--truth-base", str(truth_base)]
     split += ["--protocol", "held-out"] if trained.protocol == "held-out" else []
-    commands = [["match", *(trained.example or ()), "--model", trained.output]]
+    commands = [["match", *(trained.example or ()), "--model", trained.model]]
     if trained.protocol:
-        commands.append(["evaluate", folder, "--model", trained.output, *split])
+        commands.append(["evaluate", folder, "--model", trained.model, *split])
     error = trained.validation_error
     lines = [
-        f"Wrote {trained.output}: {trained.arch}, {trained.steps} steps on "
+        f"Wrote {trained.model}: {trained.arch}, {trained.steps} steps on "
         f"{len(trained.train_shapes)} shapes in {trained.minutes:.1f} minutes.",
         *([] if error is None else [f"Validation error before refinement: {error:.2f}."]),
         "Next:",

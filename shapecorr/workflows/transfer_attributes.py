@@ -119,7 +119,7 @@ def transfer_attributes(
                 _write_scene(draft, target, b, values, kinds)
             else:
                 write_attributes(draft, b, values)
-    result = Attributed(kinds=kinds, output=outputs and outputs.path, **coverage(mapping))
+    result = Attributed(kinds=kinds, output=outputs.path if outputs else None, **coverage(mapping))
     result["values"] = values | {name: masked_again(values[name]) for name in masked & {*values}}
     return result
 
