@@ -25,5 +25,5 @@ for command in "match", "register":
     assert not app([command, "a.ply", "a.ply"], standalone_mode=False)
 """
     modules = imported_by("-c", script, folder=tmp_path)
-    assert {"shapecorr.models.frozen", "shapecorr.workflows.register"} <= modules
+    assert {"shapecorr.models.unet", "shapecorr.workflows.register"} <= modules
     assert "torch" not in modules

@@ -7,6 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from shapecorr.matching.fit.loop import Fitting
+
 PAGE = Path(__file__).parents[1] / "docs/api.md"
 PACKAGES = "shapecorr", "shapecorr.matching", "shapecorr.core", "shapecorr.visualization"
 INTRODUCTION = """# API reference
@@ -38,7 +40,7 @@ def _shown(default: Any) -> Any:
 
 def markdown(thing: Any) -> str:
     """Only what its author wrote: a docstring that is inherited or generated is left out."""
-    text = inspect.cleandoc(thing.__doc__ or "")
+    text = inspect.cleandoc(thing.purpose if isinstance(thing, Fitting) else thing.__doc__ or "")
     generated = inspect.isclass(thing) and text.startswith(f"{thing.__name__}(")
     return "" if generated else SECTION.sub(_section, text).strip()
 

@@ -1,7 +1,7 @@
 """What is needed to write a stage for `shapecorr.Matcher`."""
 
 from shapecorr.matching.filters.zoomout import zoomout
-from shapecorr.matching.fit.refiners import coarse_to_fine, polish
+from shapecorr.matching.fit.presets import coarse_to_fine, polish
 from shapecorr.matching.plan import default_starts
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import Overlap, SampleMap

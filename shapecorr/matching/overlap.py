@@ -58,7 +58,7 @@ def inner(mapping: SampleMap) -> SampleMap:
     """Less the boundary of the overlap, where nearest pairs all point one way."""
     if mapping.overlap.masks is None:
         return mapping
-    ends = zip((mapping.source, mapping.target), mapping.overlap.masks, strict=True)
+    ends = zip(mapping.ends, mapping.overlap.masks, strict=True)
     ours, theirs = (np.all(shared[shape.neighbors], axis=1) for shape, shared in ends)
     if min(ours.sum(), theirs.sum()) < FEWEST:
         return mapping
@@ -80,8 +80,10 @@ def _strays(way: SampleMap, cosines: FloatArray) -> _Strays:
     return _Strays(astray, region, large[region], (large & ~flat & (beyond < far_area / 2))[region])
 
 
-def trimmed_to_the_edges(mapping: SampleMap) -> SampleMap:
+def trim_to_the_edges(mapping: SampleMap, *_: object) -> SampleMap:
     """Of a finished map between two open parts, whose round trips alone overrun each boundary."""
+    if not mapping.overlap.both_lack:
+        return mapping
 
     def overlap(way: SampleMap) -> BoolArray:
         misses = way.round_trips[0] * min(way.scale, 1) / SPACING

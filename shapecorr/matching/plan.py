@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from shapecorr.arrays import IntArray
 from shapecorr.formats.output import PathLike
 from shapecorr.inputs import check_seed
-from shapecorr.matching.fit.refiners import coarse_to_fine, hold_in_place, near_rigid, polish
+from shapecorr.matching.fit.presets import coarse_to_fine, hold_in_place, near_rigid, polish
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality.selection import winner_among
 from shapecorr.matching.quality.verdict import LogisticVerdict

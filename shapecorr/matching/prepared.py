@@ -25,6 +25,7 @@ COARSE = 256  # the leading samples, on which starts are tried
 NEIGHBORS = 9
 BASIS_SIZE = 100
 CURVATURE_WIDTHS = (0.02, 0.05)
+NORMAL_WEIGHT = 0.02  # beside positions, enough to keep two surfaces that touch apart
 MIRROR = np.array([-1.0, 1.0, 1.0])
 
 
@@ -44,7 +45,6 @@ class Prepared:
         self.sampling = cleaned.surface.sample(SAMPLES)
         self.samples = cleaned.surface.coarsened(self.sampling)
         self.neighbors, self._chart = log_maps(self.samples, NEIGHBORS)
-        self._levels = {SAMPLES: self.neighbors}
         self._areas: dict[int, FloatArray] = {}
         self._curvatures: dict[int, FloatArray] = {}
 
@@ -157,20 +157,26 @@ class Prepared:
         tangents = self.gradient @ moved
         return unit_vectors(np.cross(tangents.real, tangents.imag))
 
-    def rotations_after(self, moved: FloatArray, normals: FloatArray | None = None) -> FloatArray:
-        """(n, 3, 3), how each neighbourhood has turned, helped by the new normals if known."""
+    def rotations_after(
+        self, moved: FloatArray, normals: FloatArray | None = None, smoothing: int = 0
+    ) -> FloatArray:
+        """(n, 3, 3), how each neighbourhood has turned, helped by the new normals if known.
+
+        `smoothing` is how many times each is averaged with those around it.
+        """
         before, after = (x.take(self.neighbors, 0) - x[:, None] for x in (self.points, moved))
         covariances = after.mT @ before
         if normals is not None:
             size = np.linalg.norm(covariances, axis=(1, 2), keepdims=True) + 1e-9
             covariances += 0.5 * size * normals[:, :, None] * self.normals[:, None]
+        for _ in range(smoothing):
+            covariances = (self._around @ covariances.reshape(-1, 9)).reshape(-1, 3, 3)
         return nearest_rotations(covariances)
 
-    def neighbors_among(self, count: int) -> IntArray:
-        """(count, k), the nearest of the leading `count` samples to each of them."""
-        if count not in self._levels:
-            self._levels[count] = log_maps(self.samples, 7, among=count)[0]
-        return self._levels[count]
+    @property
+    def _around(self) -> sparse.csr_array:
+        starts = np.arange(SAMPLES + 1) * NEIGHBORS
+        return sparse.csr_array((np.ones(self.neighbors.size), self.neighbors.ravel(), starts))
 
     def curvatures(self, scale: float = 1.0) -> FloatArray:
         """(n, w), mean curvature at a few widths, on the shape at about `scale` times its size."""
@@ -210,5 +216,5 @@ class _MirrorImage(Prepared):
         self.cleaned, self.sampling = original.cleaned, original.sampling
         self.samples = original.samples.mirrored()
         self.neighbors, self._chart = original.neighbors, original._chart.conj()
-        self.distances, self._levels = original.distances, original._levels
+        self.distances = original.distances
         self._areas, self._curvatures = original._areas, original._curvatures

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.matching.nearest import nearest_both_ways
-from shapecorr.matching.prepared import COARSE, SAMPLES, SPACING, Prepared
+from shapecorr.matching.prepared import COARSE, NORMAL_WEIGHT, SAMPLES, SPACING, Prepared
 
 # A sample that comes back from farther than this, in spacings, lies beyond the other shape's edge.
 BEYOND_THE_EDGE = 2.0
@@ -58,6 +58,36 @@ class SampleMap:
     ) -> "SampleMap":
         """Between whole shapes, by nearest neighbours in (n, d) features of their samples."""
         return cls(source, target, *nearest_both_ways(ours, theirs))
+
+    @classmethod
+    def placed(
+        cls, source: Prepared, target: Prepared, moved: FloatArray, facing: FloatArray, scale: float
+    ) -> "SampleMap":
+        """With the source's samples at these (n, 3) places on the target, and facing these ways."""
+        weight = NORMAL_WEIGHT * min(scale, 1)
+        pairs = nearest_both_ways(np.hstack([moved, weight * facing]), target.oriented(weight))
+        return cls(source, target, *pairs, float(scale), moved=moved)
+
+    @property
+    def ends(self) -> tuple[Prepared, Prepared]:
+        return self.source, self.target
+
+    @property
+    def sizes(self) -> tuple[float, float]:
+        """The sqrt(area) of the source, and of the target, in that of the larger."""
+        return min(self.scale, 1), min(1 / self.scale, 1)
+
+    @property
+    def curvatures(self) -> tuple[FloatArray, FloatArray]:
+        """(n, w) of the source, and of the target, at widths that are equal under the map."""
+        return self.source.curvatures(self.sizes[0]), self.target.curvatures(self.sizes[1])
+
+    @property
+    def runs_to_a_part(self) -> bool:
+        """Whether the target is a part of the source, or the smaller of two parts."""
+        if self.overlap.both_lack or self.overlap.masks is not None:
+            return self.scale > 1
+        return self.overlap.target_lacks
 
     @property
     def pairs(self) -> tuple[IntArray, IntArray]:

@@ -6,11 +6,13 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import ShapecorrWarning, warn
-from shapecorr.matching.fit.arap import Rounds, arap
+from shapecorr.matching.fit.loop import Fitting
+from shapecorr.matching.fit.presets import STIFF_ARAP
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Hints
 
-RELEASE = Rounds((8, 8), (8, 5, 3, 2, 1))
+RELEASE = Fitting([replace(STIFF_ARAP, levels=(8, 8, 8, 5, 3, 2, 1), held=2)])
 STRAINED = 0.09  # of the larger shape's sqrt(area)
 MOST_NAMED = 10
 
@@ -32,6 +34,6 @@ def warn_of_strain(mapping: SampleMap, pins: Pins) -> None:
 
 def recoil(mapping: SampleMap, pins: Pins) -> FloatArray:
     """(p,), how far from each pin the map springs back without them."""
-    freed = arap(replace(mapping, vertex_map=None), RELEASE, None)
+    (freed,) = RELEASE([mapping], Hints())
     misses = mapping.target.distances[freed.forward[pins.source.samples], pins.target.samples]
     return misses / max(1, mapping.scale)

@@ -12,8 +12,8 @@ from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.triangles import halfedges
 from shapecorr.matching import Hints, Overlap, SampleMap
-from shapecorr.matching.fit.annealed_arap import annealed_arap
-from shapecorr.matching.fit.arap import torn
+from shapecorr.matching.fit.deformations import torn
+from shapecorr.matching.fit.presets import ANNEALED_ARAP
 from shapecorr.matching.nearest import nearest
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.starts.pair.anchors import Anchors, spread
@@ -54,7 +54,7 @@ def test_true_anchors_spread_to_a_true_map():
 def test_annealing_averages_out_the_noise_of_anchors():
     rough = from_true_anchors(0.04)
     before, after = (
-        sample_error(each, TRUTH[KEPT]) for each in (rough, annealed_arap(rough, None))
+        sample_error(each, TRUTH[KEPT]) for each in (rough, ANNEALED_ARAP(rough, None))
     )
     assert after < 0.6 * before
 

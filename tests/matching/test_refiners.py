@@ -5,11 +5,8 @@ import pytest
 from scipy.spatial import KDTree
 
 from shapecorr.geometry.repair.cleaning import clean
-from shapecorr.matching import Hints, SampleMap, zoomout
-from shapecorr.matching.fit.arap import FIRM, arap
-from shapecorr.matching.fit.partial_shells import best_partial_shells
-from shapecorr.matching.fit.smooth_shells import best_smooth_shells
-from shapecorr.matching.fit.warp import warp
+from shapecorr.matching import Hints, SampleMap, coarse_to_fine, polish, zoomout
+from shapecorr.matching.fit.presets import FIRM_ARAP, FULL_WARP
 from shapecorr.matching.given import on_samples
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
@@ -27,7 +24,7 @@ def test_ends_that_grew_together_are_fitted_apart():
     x, y, z = tube.points.T
     unrolled = np.column_stack([np.arctan2(y, x) / tube.cleaned.scale, z, 0 * z])
 
-    fitted = arap(map_by_places(tube, sheet, unrolled, sheet.points), FIRM, None)
+    fitted = FIRM_ARAP(map_by_places(tube, sheet, unrolled, sheet.points), None)
     assert np.quantile(np.linalg.norm(fitted.moved - unrolled, axis=1), 0.99) < 0.04
 
 
@@ -44,23 +41,31 @@ def test_smooth_shells_picks_the_right_rival_and_pulls_it_into_place():
     rough = slipped(on_samples(jittered(0.05), *ends), [0.04, 0, 0])
     rough = SampleMap(*ends, rough.forward, rough.backward)
     collapsed = SampleMap.nearest(*ends, ends[0].points * [1, 0, 0], ends[1].points)
-    assert sample_error(best_smooth_shells([collapsed, rough], None)) < 2 < 4 < sample_error(rough)
+    (best,) = coarse_to_fine([collapsed, rough], Hints())
+    assert sample_error(best) < 2 < 4 < sample_error(rough)
 
 
-def test_partial_shells_lays_a_part_on_its_own_share_of_the_whole():
+def test_a_rough_part_is_laid_on_its_own_share_of_the_whole():
     part, whole = prepared("part"), prepared("posed")
     rough = slipped(on_samples(jittered(0.05)[KEPT], part, whole), [0.04, 0, 0])
-    laid = best_partial_shells([rough], None)
+    (laid,) = coarse_to_fine([rough], Hints())
     assert sample_error(laid, TRUTH[KEPT]) < 2.5 < 4 < sample_error(rough, TRUTH[KEPT])
     true_scale = part.cleaned.scale / prepared("creature").cleaned.scale
     assert abs(laid.scale / true_scale - 1) < 0.1
+
+
+def test_a_whole_is_fitted_to_a_part_as_the_part_is_to_the_whole():
+    rough = on_samples(jittered(0.02)[KEPT], prepared("part"), prepared("posed"))
+    (forward,), (backward,) = (polish([each], Hints()) for each in (rough, rough.inverse))
+    assert backward.overlap.target_lacks and backward.source is forward.target
+    np.testing.assert_array_equal(backward.backward, forward.forward)
 
 
 def test_a_warp_recovers_a_smooth_deformation_below_the_spacing_of_samples():
     bent = CREATURE.vertices + 0.1 * np.sin(CREATURE.vertices[:, [1, 2, 0]])
     source, target = prepared("creature"), MATCHER.prepare((bent, CREATURE.faces))
     rough = SampleMap.nearest(source, target, source.points, target.points)
-    assert sample_error(warp(rough, None), bent) < 0.6 < 1.5 < sample_error(rough, bent)
+    assert sample_error(FULL_WARP(rough, None), bent) < 0.6 < 1.5 < sample_error(rough, bent)
 
 
 def test_zoomout_recovers_the_identity_from_a_map_that_is_half_random():

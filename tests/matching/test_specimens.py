@@ -7,7 +7,7 @@ import pytest
 
 from shapecorr import InputError, Matcher
 from shapecorr.matching import Hints
-from shapecorr.matching.fit.refiners import near_rigid
+from shapecorr.matching.fit.presets import near_rigid
 from shapecorr.matching.starts.rigid import best_poses
 from tests import shapes
 from tests.matching.pairs import CREATURE, MATCHER, TRUTH, error, part_of, prepared

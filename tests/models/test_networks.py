@@ -9,11 +9,11 @@ from shapecorr.geometry.pyramid import SIZES, pyramid
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.surface import Surface
 from shapecorr.models.atlas import LABELS, chart_reference
-from shapecorr.models.frozen import FrozenNet
 from shapecorr.models.model import load_model
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import describe
 from shapecorr.models.people import PEOPLE_MODEL, people_model
+from shapecorr.models.unet import UNet
 from shapecorr.models.vertex_inputs import Recipe, as_inputs, choose_recipe, stored_features
 from shapecorr.models.vertex_network import BLOCK, VertexNet
 from shapecorr.models.vertex_patches import ring_patches
@@ -96,11 +96,11 @@ def test_the_shipped_model_scores_alike_with_and_without_pytorch():
     assert_allclose(people_model()[0](inputs), expected, atol=0.02)
 
 
-def test_a_network_of_any_layout_can_be_frozen():
+def test_a_network_of_any_layout_runs_in_numpy():
     layout = {"widths": (8, 12, 20), "blocks_down": (2, 0), "blocks_up": (1, 3), "bottom_blocks": 2}
     network, inputs = MultiscaleNet(10, **layout), sample_inputs(CREATURE)
-    frozen = FrozenNet({name: value.numpy() for name, value in network.state_dict().items()})
-    scores = frozen(inputs)
+    in_numpy = UNet.in_numpy({name: value.numpy() for name, value in network.state_dict().items()})
+    scores = in_numpy(inputs)
     assert scores.dtype == np.float32
     assert_allclose(scores, network(inputs).numpy(), atol=1e-3)
 

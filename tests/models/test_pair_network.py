@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import face_areas
 from shapecorr.models.model import load_model
+from shapecorr.models.operations import NUMPY
 from shapecorr.models.pair import module
 from shapecorr.models.pair.hints import PIN_PRIOR, pin_conflict
-from shapecorr.models.pair.operations import NUMPY
 from shapecorr.models.pair.shipped import PAIR_MODEL, pair_network
 from shapecorr.models.pair.tokens import COARSE, FINE, KERNELS, TURN_KERNELS, sketch, tokenize
 from shapecorr.models.pair.votes import votes

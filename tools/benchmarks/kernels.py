@@ -14,9 +14,9 @@ import numpy as np
 import shapecorr
 from shapecorr.geometry.threads import at_most
 from shapecorr.matching import prepared, sample_map
-from shapecorr.matching.fit import smooth_shells
-from shapecorr.models.frozen import FrozenNet
+from shapecorr.matching.fit import assignments
 from shapecorr.models.pair.network import PairNetwork
+from shapecorr.models.unet import UNet
 from tools.benchmarks.timing import seconds
 
 SIDE, ROW, REPEATS = 2048, 4096, 100_000
@@ -49,16 +49,20 @@ def _all_pairs(result: Any, ours: Any, theirs: Any, *_: Any) -> int:
     return 2 * len(ours) * theirs.size
 
 
+def _plan(result: Any, transport: Any, state: Any) -> int:
+    return 2 * result.size * state.ours.shape[1]
+
+
 def _each_edge_once(result: Any, graph: Any, count: int) -> int:
     return 2 * len(graph.heads) * count
 
 
 # Where each is looked up, the least number of operations that it needs, and the limit on those.
 KERNELS = {
-    "the people network's linear layers": (FrozenNet, "_linear", _linear, product_rate),
+    "the people network's linear layers": (UNet, "_linear", _linear, product_rate),
     "the pair network's": (PairNetwork, "_linear", _linear, product_rate),
     "nearest samples": (sample_map, "nearest_both_ways", _all_pairs, product_rate),
-    "transport plans": (smooth_shells, "transport_plan", _all_pairs, product_rate),
+    "transport plans": (assignments.Transport, "__call__", _plan, product_rate),
     "all geodesic distances": (prepared, "rounded_distances", _each_edge_once, relaxation_rate),
 }
 

@@ -10,7 +10,7 @@ from shapecorr.arrays import IntArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.detail.crops import Ball, balls
-from shapecorr.matching.fit.arap import SUPPLE, arap
+from shapecorr.matching.fit.presets import SOFT_ARAP
 from shapecorr.matching.pins import Pins, pins_within
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality.evidence import gaps_between, measured
@@ -56,7 +56,7 @@ class ZoomIn:
         coarse, pins = _restricted(result, source, target), pins_within(pins, source, target)
         if coarse is None:
             return None
-        fine = arap(self._rough(coarse, pins), SUPPLE, pins)
+        fine = SOFT_ARAP(self._rough(coarse, pins), pins)
         costs = [self.verdict(m, measured(m), Hints()).cost for m in (fine, coarse)]
         twist = gaps_between(fine, coarse)[source.boundary]
         if costs[0] >= costs[1] or (len(twist) and np.median(twist) > TWISTED):

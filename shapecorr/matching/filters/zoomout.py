@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from shapecorr.arrays import IntArray
-from shapecorr.matching.fit.refiners import polish
+from shapecorr.matching.fit.presets import polish
 from shapecorr.matching.nearest import nearest
 from shapecorr.matching.pins import Pins, with_pins
 from shapecorr.matching.prepared import BASIS_SIZE, SAMPLES, Prepared

@@ -10,12 +10,11 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN
 from shapecorr.geometry.procrustes import best_similarity
-from shapecorr.matching.quality.flaws import Flaws, flaws_at_samples, mean_flaws
+from shapecorr.matching.quality.flaws import FLOOR, Flaws, flaws_at_samples, mean_flaws
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Evidence
 
 HERE = "_here"
-FLOOR = 0.01  # flaws below this are sampling noise
 SMOOTHING = 3  # rounds; a flaw casts doubt on its surroundings
 WORST_SHARE = 0.05  # of the samples: a limb
 
@@ -66,9 +65,7 @@ def smoothed(values: FloatArray, mapping: SampleMap) -> FloatArray:
 
 def gaps_between(one: SampleMap, other: SampleMap) -> FloatArray:
     """(n,), along the target. The other map may cover only the leading samples."""
-    if len(other.forward) < len(one.forward):
-        other = other.completed()
-    return one.target.distances[one.forward, other.forward]
+    return one.target.distances[one.forward, other.completed().forward]
 
 
 def drift(refined: SampleMap, rough: Sequence[SampleMap]) -> Evidence:
@@ -91,9 +88,8 @@ def _local(values: FloatArray, mapping: SampleMap) -> FloatArray:
 
 def _likeness(mapping: SampleMap) -> Evidence:
     """Only relief that both shapes show can vouch for a map: two rods fit however they lie."""
-    source, shared = mapping.source, mapping.shared[0]
-    ours = source.curvatures(min(mapping.scale, 1))
-    theirs = mapping.target.curvatures(min(1 / mapping.scale, 1))[mapping.forward]
+    source, shared, (ours, theirs) = mapping.source, mapping.shared[0], mapping.curvatures
+    theirs = theirs[mapping.forward]
     relief = np.abs(ours[:, 0] - ours[source.neighbors, 0].mean(axis=1))
     found: dict[str, float | FloatArray] = {f"flatness{HERE}": -_local(relief, mapping)}
     if shared.sum() > 2:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import SPACING
-from shapecorr.matching.quality.scores import ANCHORS, local_stretch, relative_change
 from shapecorr.matching.sample_map import SampleMap
 
+ANCHORS = 96  # the leading samples, between which long distances are compared
+FLOOR = 0.01  # flaws below this are sampling noise
 TORN = 4.0  # beyond this stretch, neighbours are simply apart, as where fused limbs separate
-UNCOVERED_GAP, BOUNDARY_WIDTH = 2 * SPACING, 3 * SPACING
-DETOUR_WEIGHT = 0.3
+DETOUR_WEIGHT = 0.3  # of a path that passes a boundary, and so may go round what is missing
 
 
 class Flaws(NamedTuple):
@@ -21,61 +22,68 @@ class Flaws(NamedTuple):
     distortion: FloatArray  # the relative change in its distances to far points
     round_trip: FloatArray  # how far away it ends when mapped there and back
     reversal: FloatArray  # one where the map turns the surface over
-    curvature_error: FloatArray  # the difference in curvature
+    curvature_error: FloatArray  # the difference from the curvature at its image
     uncovered: FloatArray  # the area beside its image that nothing maps to, over its own area
 
 
 def flaws_at_samples(mapping: SampleMap) -> Flaws:
-    source, target, forward = mapping.source, mapping.target, mapping.forward
-    facing = source.normals_after(target.points[forward])
-    curvatures = (
-        source.curvatures(min(mapping.scale, 1)),
-        target.curvatures(min(1 / mapping.scale, 1)),
-    )
+    (source, target), forward, curvatures = mapping.ends, mapping.forward, mapping.curvatures
+    neighbors = source.neighbors[:, 1:7]
+    before = mapping.scale * np.take_along_axis(source.distances, neighbors, axis=1).mean()
+    after = target.distances[forward[:, None], forward[neighbors]].mean(axis=1)
     return Flaws(
-        (local_stretch(mapping) - 1).clip(0, TORN),
+        (after / before - 1).clip(0, TORN),
         _distortion(mapping),
         mapping.round_trips[0],
-        (np.einsum("ni,ni->n", facing, target.normals[forward]) < 0) * 1.0,
+        1.0
+        * (np.vecdot(source.normals_after(target.points[forward]), target.normals[forward]) < 0),
         np.abs(curvatures[0] - curvatures[1][forward]).mean(axis=1),
         _uncovered(mapping),
     )
 
 
-def mean_flaws(mapping: SampleMap, forward: Flaws) -> FloatArray:
+def mean_flaws(mapping: SampleMap, forward: Flaws | None = None) -> FloatArray:
     """(f,), each flaw over what the shapes share, in each direction that starts on a part."""
-    ways = [mapping, mapping.inverse]
-    if mapping.overlap.source_lacks != mapping.overlap.target_lacks:
-        ways = [way for way in ways if way.overlap.source_lacks]
     means = []
-    for way in ways:
-        weights = way.source.areas * way.shared[0]
-        flaws = forward if way is mapping else flaws_at_samples(way)
-        means.append(np.stack(flaws) @ weights / weights.sum())
+    for way, flaws in (mapping, forward), (mapping.inverse, None):
+        if way.overlap.source_lacks or not way.overlap.target_lacks:
+            weights = way.source.areas * way.shared[0]
+            means.append(np.stack(flaws or flaws_at_samples(way)) @ weights / weights.sum())
     return np.mean(means, axis=0)
+
+
+def relative_change(before: FloatArray, after: FloatArray) -> FloatArray:
+    return np.abs(before - after) / (before + after + 0.05)
+
+
+def pin_misses(mapping: SampleMap, pins: Pins | None) -> float:
+    """The mean distance of the pins' images from where they should be. The map may be coarse."""
+    if pins is None:
+        return 0.0
+    nearest = mapping.source.distances[pins.source.samples, : len(mapping.forward)].argmin(axis=1)
+    return float(mapping.target.distances[mapping.forward[nearest], pins.target.samples].mean())
 
 
 def _distortion(mapping: SampleMap) -> FloatArray:
     source, forward = mapping.source, mapping.forward
     anchors = np.flatnonzero(mapping.shared[0])[:ANCHORS]
-    before = source.distances[anchors]
-    after = mapping.target.distances[forward[anchors]][:, forward]
-    # A path that passes a boundary may be a detour round what is missing.
-    passes_boundary = (
-        before > source.boundary_distances[anchors, None] + source.boundary_distances + 2 * SPACING
+    before, after = (
+        source.distances[anchors],
+        mapping.target.distances[forward[anchors]][:, forward],
     )
-    before = mapping.scale * before
-    weights = np.where(passes_boundary & (before > after), DETOUR_WEIGHT, 1)
-    return np.average(relative_change(before, after), axis=0, weights=weights)
+    by_the_boundary = source.boundary_distances[anchors, None] + source.boundary_distances
+    is_detour = (before > by_the_boundary + 2 * SPACING) & (mapping.scale * before > after)
+    changes = relative_change(mapping.scale * before, after)
+    return np.average(changes, axis=0, weights=np.where(is_detour, DETOUR_WEIGHT, 1))
 
 
 def _uncovered(mapping: SampleMap) -> FloatArray:
-    source, target, backward = mapping.source, mapping.target, mapping.backward
+    (source, target), backward = mapping.ends, mapping.backward
     gaps = target.distances[np.unique(mapping.forward)].min(axis=0)
-    omitted = gaps > UNCOVERED_GAP * max(1, mapping.scale)
+    uncovered = gaps > 2 * SPACING * max(1, mapping.scale)
     if mapping.overlap.masks is not None:
-        omitted &= mapping.overlap.masks[1]
+        uncovered &= mapping.overlap.masks[1]
     elif mapping.overlap.source_lacks:
-        omitted &= mapping.scale * source.boundary_distances[backward] > BOUNDARY_WIDTH
-    areas = np.bincount(backward, omitted * target.areas, len(source.areas))
+        uncovered &= mapping.scale * source.boundary_distances[backward] > 3 * SPACING
+    areas = np.bincount(backward, uncovered * target.areas, len(source.areas))
     return areas / (mapping.scale**2 * source.areas.clip(1e-6))

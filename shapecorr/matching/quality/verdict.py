@@ -11,7 +11,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.matching.pins import Pins, pinned_scale
 from shapecorr.matching.prepared import SPACING
 from shapecorr.matching.quality.evidence import FLOOR
-from shapecorr.matching.quality.scores import pin_misses
+from shapecorr.matching.quality.flaws import pin_misses
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import ANY, Assessment, Errors, Evidence, Hints
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.quality.scores import roughness
+from shapecorr.matching.quality.flaws import ANCHORS, pin_misses, relative_change
 from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.growth import Bearings, smoothed
@@ -70,3 +71,22 @@ def assignments(ours: Tips, theirs: Tips) -> IntArray:
         rows, chosen = np.unravel_index(best, totals.shape)
         beam, costs = np.column_stack([beam[rows], chosen]), totals[rows, chosen]
     return beam[:GROWN]
+
+
+def roughness(rough: SampleMap, pins: Pins | None) -> float:
+    """A cheap score for a coarse map: its distortion, up to tripled if it swaps left and right."""
+    distortion = sum(
+        relative_change(
+            way.source.distances[:ANCHORS, :ANCHORS],
+            way.target.distances_among(way.forward[:ANCHORS]),
+        ).mean()
+        for way in (rough, rough.inverse)
+    )
+    # Do the directions to a few samples go round each sample the same way on both shapes?
+    images = rough.forward[:ANCHORS]
+    ours = rough.source.directions[:ANCHORS, :12]
+    theirs = rough.target.directions[images[:, None], images[:12]]
+    kept, reversed_ = (np.abs((each * theirs).sum(axis=1)) ** 2 for each in (ours.conj(), ours))
+    own = (np.abs(ours) ** 2).sum(axis=1) ** 2 - np.abs((ours**2).sum(axis=1)) ** 2
+    orientation = np.clip((kept - reversed_).sum() / own.sum(), -1, 1)
+    return float(distortion * (2 - orientation) + pin_misses(rough, pins))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
-from shapecorr.matching.fit.refiners import coarse_to_fine
+from shapecorr.matching.fit.presets import coarse_to_fine
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints, Proposal

@@ -13,7 +13,7 @@ from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.nearest import nearest, nearest_both_ways
 from shapecorr.matching.prepared import SAMPLES, Prepared
 from shapecorr.matching.quality.evidence import as_evidence
-from shapecorr.matching.quality.scores import ANCHORS, relative_change
+from shapecorr.matching.quality.flaws import ANCHORS, relative_change
 from shapecorr.matching.sample_map import Overlap, SampleMap
 from shapecorr.matching.stages import Evidence, Hints, Proposal
 from shapecorr.models.atlas import Atlas

@@ -8,8 +8,7 @@ from shapecorr.arrays import BoolArray
 from shapecorr.geometry.poses import Poses, agreement
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.detail.relief import onto_relief
-from shapecorr.matching.fit.warp import SKETCH, warp
-from shapecorr.matching.nearest import nearest_both_ways
+from shapecorr.matching.fit.presets import roughly_rigid
 from shapecorr.matching.overlap import with_overlap
 from shapecorr.matching.prepared import MIRROR, Prepared
 from shapecorr.matching.sample_map import SampleMap, distinct
@@ -23,7 +22,6 @@ from shapecorr.matching.starts.pose_search import (
     symmetry,
 )
 
-NORMAL_WEIGHT = 0.02
 MAPPED = 512
 # The agreeing share after a sketch of the warp. Animals in two poses reach 0.45 to 0.65, teeth of
 # two genera 0.65 to 0.85, and bones of one species 0.9.
@@ -82,13 +80,11 @@ def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
     moved, normals = pose(source.points)[0], source.normals @ pose.rotations[0].T
     if pose.reflect[0]:
         target, moved, normals = target.mirror_image, moved * MIRROR, normals * MIRROR
-    weight = NORMAL_WEIGHT * min(1, scale := float(pose.scales[0]))
-    maps = nearest_both_ways(np.hstack([moved, weight * normals]), target.oriented(weight))
-    return with_overlap(SampleMap(source, target, *maps, scale, moved=moved), normals)
+    return with_overlap(SampleMap.placed(source, target, moved, normals, pose.scales[0]), normals)
 
 
 def _warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
-    sketch = warp(laid(source, target, fits.poses.take([0])), hints.pins, SKETCH)
+    (sketch,) = roughly_rigid([laid(source, target, fits.poses.take([0]))], hints)
     evidence = {"misfit": CLEARLY_RIGID - _agreeing_share(sketch)}
     return Proposal([sketch], detail=[onto_relief], kind="rigid", evidence=evidence)
 

@@ -19,10 +19,10 @@ from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.vertex_labels import VertexLabeller
 from shapecorr.matching.starts.views import ViewLabeller
 from shapecorr.models.devices import choose_device
-from shapecorr.models.frozen import FrozenNet
 from shapecorr.models.model import Model, PairModel, SampleModel, VertexModel, load_model
 from shapecorr.models.multiscale_inputs import Inputs
 from shapecorr.models.pair.network import PairNetwork
+from shapecorr.models.unet import UNet
 
 VertexMap = Callable[[Prepared, Prepared], IntArray]
 
@@ -56,7 +56,7 @@ def _sample_labeller(model: SampleModel, device: torch.device, seed: int) -> Sam
     network = model.network.to(device)
     if device.type == "cpu":
         weights = {name: value.numpy() for name, value in network.state_dict().items()}
-        return SampleLabeller(FrozenNet(weights), model.atlas, seed)
+        return SampleLabeller(UNet.in_numpy(weights), model.atlas, seed)
 
     @torch.no_grad()
     def scores(inputs: Inputs) -> FloatArray:

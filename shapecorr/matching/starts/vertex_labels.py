@@ -12,7 +12,7 @@ from shapecorr.geometry.closest_points import closest_points_near
 from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.matching.filters.product_manifold import FILTERS, filtered
-from shapecorr.matching.fit.refiners import polish
+from shapecorr.matching.fit.presets import polish
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap

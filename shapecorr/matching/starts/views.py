@@ -15,7 +15,7 @@ from shapecorr.geometry.graph import with_shortcuts
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.matching.filters.consensus import agreed_beliefs
-from shapecorr.matching.fit.refiners import polish
+from shapecorr.matching.fit.presets import polish
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import Overlap
 from shapecorr.matching.stages import Hints, Proposal

@@ -5,7 +5,6 @@ from itertools import islice
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from shapecorr.models.devices import fastest_precision, on_device
 from shapecorr.models.pair.hints import PIN_PRIOR
@@ -17,9 +16,9 @@ from shapecorr.models.pair.network import (
     Pair,
     PairNetwork,
 )
-from shapecorr.models.pair.operations import Operations
 from shapecorr.models.pair.tokens import AXES, KERNELS, RELATIONS, SCALARS, VECTORS, Tokens
 from shapecorr.models.pair.votes import VOTES
+from shapecorr.models.torch_operations import torch_operations
 
 TALLY_WIDTH = 16
 
@@ -45,7 +44,8 @@ class PairModule(nn.Module):
         """The opening, the same once `pin` has answered it with a conflict, and each round."""
         device = self.none.weight.device
         ours, theirs = (_as_tensors(tokens, device) for tokens in pair)
-        network = PairNetwork(dict(self.named_parameters()), _operations(device))
+        ops = torch_operations(fastest_precision(device))
+        network = PairNetwork(dict(self.named_parameters()), ops)
         encoded = network.encode((ours, theirs))
         conflict = pin(opening := network.opening(encoded)).to(device)
         pinned = network.opening(encoded, -PIN_PRIOR * conflict) if conflict.any() else opening
@@ -77,20 +77,3 @@ def _as_tensors(tokens: Tokens, device: torch.device) -> Tokens:
     large = "relations", "turns", "offsets"
     precision = fastest_precision(device)
     return tensors._replace(**{name: getattr(tensors, name).to(precision) for name in large})
-
-
-def _operations(device: torch.device) -> Operations:
-    precision = fastest_precision(device)
-    return Operations(
-        linear=functional.linear,
-        standardize=lambda x: functional.layer_norm(x, x.shape[-1:]),
-        softmax=lambda x: x.softmax(-1),
-        log_softmax=lambda x: x.log_softmax(-1),
-        silu=functional.silu,
-        relu=functional.relu,
-        exp=lambda x: x.clamp(min=-30).exp(),
-        asinh=torch.asinh,
-        concatenate=torch.cat,
-        constant=lambda x: x.detach().to(precision),
-        single=Tensor.float,
-    )

@@ -8,8 +8,8 @@ tell left from right. The tokens of both shapes are stacked, the source's first.
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from shapecorr.models.pair.operations import NUMPY, Operations
-from shapecorr.models.pair.tokens import RELATIONS, Array, Tokens
+from shapecorr.models.operations import NUMPY, Array, Operations
+from shapecorr.models.pair.tokens import RELATIONS, Tokens
 from shapecorr.models.pair.votes import VOTES, coupling, votes
 
 HEADS, ENCODER_BLOCKS = 4, 4

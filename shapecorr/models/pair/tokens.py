@@ -4,7 +4,7 @@ Lengths are in the pair's unit, the sqrt(area) of its larger shape. Both shapes 
 spacing, so their relative size is an input. Tangent vectors are complex numbers until the end.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from shapecorr.geometry.geodesics import Sampling, rounded_distances
 from shapecorr.geometry.graph import with_shortcuts
 from shapecorr.geometry.polar import tangent_basis
 from shapecorr.geometry.surface import Surface
+from shapecorr.models.operations import Array
 
 RECIPE_VERSION = 1
 COARSE, FINE = 128, 224  # tokens on a shape of unit area; one network serves at any number
@@ -25,8 +26,6 @@ RADII = (0.06, 0.12, 0.24, 0.48)  # of the patches whose moments describe a toke
 RINGS = 7
 SCALARS, VECTORS, AXES = 12 * len(RADII) + 5, 3 * len(RADII), 2 * len(RADII)
 KERNELS, TURN_KERNELS, RELATIONS = RINGS + 3, 3, RINGS + 9
-
-Array = Any  # of NumPy or of PyTorch
 
 
 class Sketch(NamedTuple):

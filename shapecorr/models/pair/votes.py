@@ -4,8 +4,8 @@ A vote is K_A P K_B^T, as in the product manifold filter (Vestner et al. 2017), 
 cosine between what surrounds token i on one shape and token a on the other, seen through P.
 """
 
-from shapecorr.models.pair.operations import Operations
-from shapecorr.models.pair.tokens import KERNELS, TURN_KERNELS, Array, Tokens
+from shapecorr.models.operations import Array, Operations
+from shapecorr.models.pair.tokens import KERNELS, TURN_KERNELS, Tokens
 
 VOTES = KERNELS + 2 * TURN_KERNELS + 1
 QUORUM = 0.3  # the mass of voters under which a vote counts for little

@@ -1,0 +1,97 @@
+"""Every schedule of the fitting loop, and the refiners that `plan.py` names.
+
+A preset is a deformation, its levels, an assignment, and the features that the assignment goes
+by. Lengths are shares of the target's sqrt(area).
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy import geomspace
+
+from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.matching.fit.assignments import (
+    PartialTransport,
+    Transport,
+    closest_planes,
+    closest_points,
+)
+from shapecorr.matching.fit.deformations import AsRigidAsPossible, SmoothShells, Warp
+from shapecorr.matching.fit.loop import Features, Fitting, Preset
+from shapecorr.matching.overlap import trim_to_the_edges
+from shapecorr.matching.pins import Pins
+from shapecorr.matching.prepared import NORMAL_WEIGHT
+from shapecorr.matching.sample_map import SampleMap
+
+BY_POSITION = Features(normals=NORMAL_WEIGHT, embedding=0.2)
+BY_SHAPE = Features(normals=0.1, curvatures=0.3, pins=True)
+
+# ARAP towards closest points polishes a map that is nearly right. Levels are its stiffness.
+_arap = partial(Preset, AsRigidAsPossible, assignment=closest_points, features=BY_POSITION)
+FIRM_ARAP = _arap((3, 3, 3, 3, 2.5, 2, 1.7, 1.4, 1.1, 0.9, 0.7), held=3)
+STIFF_ARAP = _arap((8, 8, 8, 8, 6.5, 5, 4, 3.5, 3, 2.5, 2), held=3)  # no far side holds a part
+SOFT_ARAP = _arap((0.6, 0.6, 0.6, 0.4, 0.3, 0.2), held=2)  # for proportions that are right
+BRIEF_ARAP = _arap((3, 3, 3, 2, 1.4, 1, 0.7), held=2)
+ONTO_PAIRS = _arap((0.4,), held=1)
+LAST_ARAP = _arap((0.4, 0.3), held=1)
+
+# Smooth Shells pull whole shapes into place. Levels are numbers of eigenfunctions.
+_shells = partial(Preset, SmoothShells, features=BY_SHAPE, held=1)
+TRIAL_SHELLS = _shells(geomspace(12, 50, 6), Transport(samples=512, blurs=(0.05, 0.03)))
+FULL_SHELLS = _shells(geomspace(12, 100, 8), Transport(samples=1024, blurs=(0.04, 0.02)))
+# Twelve eigenfunctions would forget a pose that is already right, such as a curled tail.
+POSED_SHELLS = _shells(geomspace(24, 80, 7), Transport(samples=768, blurs=(0.04, 0.023)))
+
+# Annealing slides a part into place. While it is stiff, it averages out the rough map's noise.
+ANNEALED_ARAP = Preset(
+    AsRigidAsPossible,
+    geomspace(200, 3, 14),
+    PartialTransport(1024, fewest=384, blurs=(0.04, 0.02), reach=0.05, margin=0.04, covering=0.3),
+    BY_SHAPE._replace(embedding=0.3),
+)
+
+# A warp of space suits bones, teeth and faces. Levels are widths, in the source's RMS radius.
+FULL_WARP = Preset(
+    Warp, (1, 0.5, 0.25, 0.125), closest_planes, Features(0.08), rounds=5, finds_overlap=True
+)
+QUICK_WARP = replace(FULL_WARP, levels=(1, 0.5), rounds=3)
+
+
+def toward_the_rough_map(mapping: SampleMap, pins: Pins | None, rough: SampleMap) -> SampleMap:
+    """Sliding finds the least distortion, which misleads between species. So go nearly half way
+    back to the rough map, but for places where the two differ so much that one is simply wrong."""
+    assert mapping.moved is not None and rough.moved is not None
+    shifts = rough.moved - mapping.moved
+    gaps = np.linalg.norm(shifts, axis=1, keepdims=True) / max(1, mapping.scale)
+    moved = mapping.moved + 0.45 * shifts * np.exp(-0.5 * (gaps / 0.1) ** 2)
+    normals = mapping.source.normals_after(mapping.moved)
+    found = SampleMap.placed(*mapping.ends, moved, normals, mapping.scale)
+    return replace(found, overlap=mapping.overlap, embedding=mapping.embedding)
+
+
+def warp_if_remeshed(mapping: SampleMap, pins: Pins | None, rough: SampleMap) -> SampleMap:
+    """Two people in one pose differ by more than the spacing of the samples."""
+    assert mapping.moved is not None
+    points = mapping.source.points
+    misses = np.linalg.norm(best_similarity(points, mapping.moved)(points) - mapping.moved, axis=1)
+    return FULL_WARP(mapping, pins) if np.quantile(misses, 0.99) < 0.025 else mapping
+
+
+polish = Fitting(
+    purpose="For maps that are noisy but in place.",
+    whole=(FIRM_ARAP, warp_if_remeshed),
+    partial=(STIFF_ARAP,),
+)
+coarse_to_fine = Fitting(
+    purpose="For very rough maps: it picks the best of them, and pulls it into place.",
+    whole=(TRIAL_SHELLS, FULL_SHELLS, SOFT_ARAP),
+    partial=(ANNEALED_ARAP, BRIEF_ARAP),
+)
+hold_in_place = Fitting(
+    purpose="For maps whose pose is right and whose places are rough.",
+    whole=(POSED_SHELLS, ONTO_PAIRS, toward_the_rough_map, LAST_ARAP),
+    partial=(ANNEALED_ARAP, BRIEF_ARAP, toward_the_rough_map, LAST_ARAP, trim_to_the_edges),
+)
+near_rigid = Fitting((FULL_WARP,), purpose="For specimens that differ in shape but not in pose.")
+roughly_rigid = Fitting((QUICK_WARP,), purpose="Enough to see whether a rigid pose is right.")
