@@ -54,11 +54,12 @@ class AsRigidAsPossible(Deformation):
         super().__init__(rough, pins)
         self.source = torn(rough.source, rough.embedding[0]) if rough.embedding else rough.source
         self.solver, self.scale = ARAP(self.source.samples, banded=True), rough.scale
-        self.normals, self.turns = rough.target.normals[rough.forward], np.empty(0)
+        self.normals = rough.target.normals[rough.forward]
+        self.turns: FloatArray | None = None
 
     def deform(self, coupling: Coupling, level: float) -> None:
         smoothing = int(0.7 * level**0.5)
-        if not len(self.turns):
+        if self.turns is None:
             self.turns = self.source.rotations_after(self.moved, self.normals, smoothing)
         sums = _sums(coupling, self.target.points).astype(np.float64)
         sums = np.pad(sums, ((0, SAMPLES - len(sums)), (0, 0)))

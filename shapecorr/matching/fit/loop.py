@@ -48,7 +48,7 @@ class Preset:
     held: int = 0
     finds_overlap: bool = False
 
-    def __call__(self, mapping: SampleMap, pins: Pins | None, *_: SampleMap) -> SampleMap:
+    def __call__(self, mapping: SampleMap, pins: Pins | None, *unused: SampleMap) -> SampleMap:
         mapping, has_masks = mapping.completed(), mapping.overlap.masks is not None
         body = self.deformation(mapping, pins)
         ours, theirs = map(np.hstack, zip(*self._fixed_features(mapping, pins), strict=True))
