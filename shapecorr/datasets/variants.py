@@ -1,7 +1,6 @@
-"""Training examples: a shape, deformed, damaged and sampled anew."""
+"""Training examples for the multiscale network: a shape, deformed, damaged and sampled anew."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,7 +11,6 @@ from shapecorr.datasets.deformation import bent, warped
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.pyramid import SIZES, Pyramid, pyramid
 from shapecorr.geometry.repair.cleaning import clean
-from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import face_areas, halfedges, vertex_normals
 from shapecorr.shape import Shape
 
@@ -24,14 +22,10 @@ FARTHEST_WITNESS = 0.035  # of sqrt(area); a sample with no known vertex this ne
 class Variant:
     """Each scored sample's place on the reference, as a blend of nearby known vertices' places."""
 
-    samples: Surface
+    pyramid: Pyramid
     rows: IntArray  # (r,), the samples that are scored
     reference_vertices: IntArray  # (r, WITNESSES)
     shares: FloatArray  # (r, WITNESSES), summing to one
-
-    @cached_property
-    def pyramid(self) -> Pyramid:
-        return pyramid(self.samples)
 
 
 @dataclass(frozen=True)
@@ -81,7 +75,7 @@ def variant(
     rows = np.flatnonzero(gaps[:, 0] < FARTHEST_WITNESS)
     shares = (gaps[rows] + 1e-4) ** -3.0
     return Variant(
-        samples,
+        pyramid(samples),
         rows,
         reference_vertices[witnesses[rows].clip(max=len(known) - 1)].astype(np.int32),
         (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32),
