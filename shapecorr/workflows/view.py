@@ -83,7 +83,7 @@ class _IdlePins(ShapecorrWarning):
         return "the pins are shown, but do not change a saved map. Drop --map to apply them."
 
 
-def _shown(pins: FloatArray, heard: list[Warning | str]) -> ShownPins:
+def _shown(pins: FloatArray, heard: list[ShapecorrWarning]) -> ShownPins:
     strained = [pin for each in heard if isinstance(each, StrainedPins) for pin in each.pins]
     notes = [str(each) for each in heard if isinstance(each, StrainedPins | _IdlePins)]
     return ShownPins(pins, strained, [note[0].upper() + note[1:] for note in notes])
