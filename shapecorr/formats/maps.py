@@ -1,8 +1,10 @@
 """Maps as .npz files: plain arrays, with no pickles."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -50,6 +52,16 @@ def stored_settings(path: PathLike) -> str:
     """What a batch noted in a whole map of how it was made, to know it again."""
     with np.load(path) as stored:
         return str(stored.get("settings", ""))
+
+
+def was_made_otherwise(path: Path, source_fingerprint: str, settings: str) -> bool:
+    """Whether a batch would have to replace this map whatever its target. Reads no arrays."""
+    with suppress(BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError):
+        if is_map(path):
+            with path.open("rb") as file, np.load(file) as stored:
+                same_source = str(stored["source_fingerprint"]) == source_fingerprint
+                return not (same_source and str(stored.get("settings", "")) in ("", settings))
+    return False
 
 
 def read_map(path: PathLike) -> dict[str, Any]:

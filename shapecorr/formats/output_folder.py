@@ -191,6 +191,9 @@ class OutputFolder:
                 each._record()  # first, so that no interruption leaves a file unlisted
             moves = {f.folder / name: draft for f in folders for name, draft in f._drafted.items()}
             exchange(moves, stale)
+        for home in sorted({path.parent for path in stale} - {self.folder}, reverse=True):
+            with suppress(OSError):  # unless it still holds something
+                home.rmdir()
         for each in folders:
             actions, each._afterwards = each._afterwards, []
             each._drafted, each._earlier = {}, {}
@@ -217,7 +220,7 @@ class OutputFolder:
             if self.owns(name):
                 stale.append(path)
             else:
-                warn(f"{path}: is no part of this run, and is kept since it has been edited.")
+                warn(f"{path}: is no part of this run, but holds your changes, so it stays.")
         return stale
 
     def _record(self) -> None:

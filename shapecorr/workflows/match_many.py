@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Any
 from shapecorr.correspondence import MapSummary, load_map
 from shapecorr.datasets.folders import meshes_in
 from shapecorr.errors import InputError, warn
-from shapecorr.formats.maps import MAP_SUFFIXES, map_name, stored_settings, write_map
+from shapecorr.formats.maps import (
+    MAP_SUFFIXES,
+    map_name,
+    stored_settings,
+    was_made_otherwise,
+    write_map,
+)
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 from shapecorr.formats.meshes.medical.label_images import Label
@@ -138,10 +144,7 @@ class _MapMaker:
         return self.folder / map_name(self.matcher.templates[0].name, path)
 
     def is_outdated(self, output: Path) -> bool:
-        with suppress(InputError):  # missing or damaged
-            same = load_map(output).source_fingerprint == self.matcher.templates[0].fingerprint
-            return not (same and stored_settings(output) in ("", self.settings))
-        return False
+        return was_made_otherwise(output, self.matcher.templates[0].fingerprint, self.settings)
 
     def publish(self, done: list[Path], outdated: list[Path]) -> None:
         if not (self.waiting and done):

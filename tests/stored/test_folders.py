@@ -6,6 +6,7 @@ The archive lacks two of their reports, which are large.
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -76,16 +77,35 @@ def test_a_file_that_only_looks_like_one_of_the_first_release_is_the_users():
         )
 
 
-def test_an_atlas_keeps_its_correction_and_drops_a_renamed_specimens_files(monkeypatch):
+def test_an_atlas_keeps_its_correction_and_never_mixes_two_runs(monkeypatch):
+    def run():
+        inputs = {"template": "template.ply", "landmarks": "template.csv"}
+        shapecorr.atlas("bones", output=out, method="rigid", semilandmarks=4, **inputs)
+        assert (out / "landmarks/b.csv").read_bytes() == saved
+        carried, exported = in_tps(out / "landmarks/all.tps"), in_tps(out / "geomorph/points.tps")
+        assert carried.keys() == exported.keys()
+        assert_allclose(exported["b"][:5], carried["b"])
+        assert_allclose(carried["b"][0], points[0])
+        return carried
+
     monkeypatch.setattr(rounds, "ROUNDS", 1)
-    points, saved = correct("atlas-c66bed2/landmarks")
+    points, saved = correct((out := Path("atlas-c66bed2")) / "landmarks")
     Path("bones/d.ply").rename("bones/e.ply")
-    inputs = {"template": "template.ply", "landmarks": "template.csv"}
-    shapecorr.atlas("bones", output="atlas-c66bed2", method="rigid", semilandmarks=4, **inputs)
-    files = visible("atlas-c66bed2")
-    assert files["landmarks/b.csv"] == saved
-    assert not [name for name in files if Path(name).name.startswith("d.")]
-    for name in "landmarks/all.tps", "geomorph/points.tps":
-        found = in_tps(f"atlas-c66bed2/{name}")
-        assert [*found] == [*"bce"]
-        assert_allclose(found["b"][:5], points)
+    found = run()
+    assert [*found] == [*"bce"] and not [n for n in visible(out) if Path(n).name.startswith("d.")]
+    assert_allclose(found["b"], points)
+
+    # The template's second landmark takes the place of its third, and c's file is damaged.
+    write_points("template.csv", points_in("template.csv")[[0, 2, 2, 3, 4]])
+    (out / "landmarks/c.csv").write_text("label,x,y,z\ntip,1,2")
+    with pytest.warns(shapecorr.ShapecorrWarning, match="and spur as placed now"):
+        found = run()
+    assert [*found] == [*"be"]
+    assert np.linalg.norm(found["b"][1] - points[2]) < 0.1 * np.linalg.norm(points[1] - points[2])
+
+    (edited := out / "slicermorph/e.mrk.json").write_text(edited.read_text() + "\n")
+    shutil.copyfile("bones/c.ply", "bones/f.ply")
+    before = visible(out)
+    with pytest.raises(shapecorr.InputError, match=r"e\.mrk\.json: is not as shapecorr wrote it"):
+        run()
+    assert visible(out) == before

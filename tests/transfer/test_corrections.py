@@ -143,7 +143,7 @@ def test_a_renamed_specimens_file_goes_unless_it_is_corrected():
     assert "c.csv" in visible()
     for old, new in "bx", "cy":
         save_map(Path(f"many/{old}.ply").rename(f"many/{new}.ply"))
-    assert "b.csv: is no part of this run, and is kept since it has been edited" in run()
+    assert "b.csv: is no part of this run, but holds your changes" in run()
     assert {name for name in visible() if name[1:] == ".csv"} == {"b.csv", "x.csv", "y.csv"}
     Path("out/b.csv").replace("out/x.csv")
     assert run() == ""

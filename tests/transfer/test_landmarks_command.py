@@ -268,6 +268,15 @@ def test_a_specimen_that_pins_corrected_survives_runs_without_them():
         assert run(f"a.ply a.csv many --method rigid -o out {options}").exit_code == 0
         np.testing.assert_array_equal(read_csv("out/b.csv"), pinned)
 
+    write_csv("a.csv", truth(TEMPLATE)[[0, 0, 2, 3, 4]])
+    run("a.ply a.csv many --method rigid -o out")
+    np.testing.assert_allclose(read_csv("out/b.csv"), pinned[[0, 0, 2, 3, 4]])
+    shapes.write_ply("t.ply", *(other := shapes.moved(TEMPLATE, 4)))
+    write_csv("t.csv", truth(other)[[0, 0, 2, 3, 4]])
+    save_map("t.ply", "many/b.ply")
+    assert rows("t.ply t.csv many --map maps -o out")["b"]["corrected"]
+    np.testing.assert_allclose(read_csv("out/b.csv"), pinned[[0, 0, 2, 3, 4]])
+
 
 def test_copies_of_the_template_align_on_it_and_an_unreliable_one_stays_out_of_the_mean():
     add("left")

@@ -67,6 +67,11 @@ class Specimen:
     earlier: Baseline | None = None  # until then, the file that was there
 
     @property
+    def is_pinned(self) -> bool:
+        """Whether pins have corrected its file, now or before."""
+        return PINNED in self.key or bool(self.earlier and self.earlier.pinned)
+
+    @property
     def baseline(self) -> Baseline:
         """Its own file."""
         file = self.suffix, self.written, self.definitions.labels, self.points, self.mesh

@@ -123,12 +123,13 @@ class LandmarkFolder:
         own = {self.placement.record_path(target) for target in self.targets}
         paths = sorted({*(self.outputs.folder / RECORDS).glob("*.npz")} - own)
         meshes = {each.mesh for each in map(read_specimen, own if paths else ()) if each}
-        others = {
-            path.stem
-            for path, record in zip(paths, map(read_specimen, paths), strict=True)
-            if not (record and record.mesh and record.mesh in meshes)
-            or Path(record.source).exists()
-        }
+
+        def was_renamed(record: Specimen | None) -> bool:
+            if record is None or not record.mesh or record.is_pinned:
+                return False
+            return record.mesh in meshes and not Path(record.source).exists()
+
+        others = {path.stem for path in paths if not was_renamed(read_specimen(path))}
         folder, kept = self.outputs.folder, set()
         for path in *folder.glob("*"), *folder.glob(f"{MERGED}/*"):
             if (suffix := landmark_suffix(path)) and (stem := path.name[: -len(suffix)]) in others:
@@ -185,7 +186,12 @@ class LandmarkFolder:
         """Its earlier file stays, unless that is ours and holds other landmarks."""
         record = read_specimen(self.placement.record_path(target))
         if path := self.placement.file(target).find(record):
-            outdated = record and record.mesh and not self.placement.has_the_landmarks_of(record)
+            outdated = (
+                record
+                and record.mesh
+                and not record.is_pinned
+                and not self.placement.has_the_landmarks_of(record)
+            )
             if not (outdated and self.outputs.owns(path.name)):
                 self.outputs.keep(path.name)
 
