@@ -27,14 +27,31 @@ class Player:
             values[rows] = self._rows(sparse["values"], kind, (count, shape[1]))
         return values
 
+    def view(self, index):
+        view = self.json["bufferViews"][index]
+        return self.buffer[view.get("byteOffset", 0) :][: view["byteLength"]]
+
+    def image(self, reference):
+        """The bytes that a material's reference to a texture leads to."""
+        texture = self.json["textures"][reference["index"]]
+        (source,) = [
+            t["source"] for t in (texture, *texture.get("extensions", {}).values()) if "source" in t
+        ]
+        return self.view(self.json["images"][source]["bufferView"])
+
     def placements(self, clip=None, time=0.0):
         """Each node as it is at that time, and its matrix."""
         nodes, matrices = [dict(node) for node in self.json["nodes"]], {}
         animation = {} if clip is None else self.json["animations"][clip]
         for channel in animation.get("channels", []):
             sampler, target = animation["samplers"][channel["sampler"]], channel["target"]
-            times = self.array(sampler["input"])[:, 0]
-            keys = self.array(sampler["output"]).reshape(len(times), -1)
+            if "node" not in target:
+                continue
+            times, rows = (
+                self.array(sampler["input"])[:, 0],
+                1 + 2 * (sampler.get("interpolation") == "CUBICSPLINE"),
+            )
+            keys = self.array(sampler["output"]).reshape(len(times), rows, -1)[:, rows // 2]
             latest = max(0, np.searchsorted(times, time, "right") - 1)  # it shows whole keys
             nodes[target["node"]][target["path"]] = keys[latest]
         pending = [(index, np.eye(4)) for index in self.json["scenes"][0]["nodes"][::-1]]
@@ -43,9 +60,14 @@ class Player:
             node, local = nodes[index], np.eye(4)
             turn = Rotation.from_quat(node.get("rotation", [0, 0, 0, 1])).as_matrix()
             local[:3, :3], local[:3, 3] = turn * node.get("scale", 1), node.get("translation", 0)
+            local = np.reshape(node["matrix"], (4, 4)).T if "matrix" in node else local
             matrices[index] = parent @ local
             pending += [(child, matrices[index]) for child in node.get("children", [])[::-1]]
         return nodes, matrices
+
+    def placement(self, name):
+        nodes, matrices = self.placements()
+        return next(matrix for at, matrix in matrices.items() if nodes[at].get("name") == name)
 
     def joints(self):
         nodes, matrices = self.placements()
@@ -53,14 +75,21 @@ class Player:
 
     def vertices(self, clip=None, time=0.0):
         nodes, matrices = self.placements(clip, time)
-        shown = [(nodes[at], matrices[at]) for at in matrices if "mesh" in nodes[at]]
         return np.vstack(
-            [
-                self._placed(primitive, node, matrix, matrices)
-                for node, matrix in shown
-                for primitive in self.json["meshes"][node["mesh"]]["primitives"]
-            ]
+            [self._placed(p, nodes[at], matrices[at], matrices) for at, p in self._shown()]
         )
+
+    def attribute(self, key):
+        """At all the vertices."""
+        return np.vstack([self.array(each["attributes"][key]) for _, each in self._shown()])
+
+    def _shown(self):
+        """Nodes and their primitives, less those that repeat another's vertices."""
+        nodes, matrices = self.placements()
+        for at in (at for at in matrices if "mesh" in nodes[at]):
+            primitives = self.json["meshes"][nodes[at]["mesh"]]["primitives"]
+            for primitive in {each["attributes"]["POSITION"]: each for each in primitives}.values():
+                yield at, primitive
 
     def _placed(self, primitive, node, matrix, matrices):
         own = {key: self.array(index) for key, index in primitive["attributes"].items()}
@@ -69,9 +98,15 @@ class Player:
             points += weight * self.array(target["POSITION"])
         if "skin" in node:
             skin = self.json["skins"][node["skin"]]
-            binds = self.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).mT
-            joints = np.array([matrices[joint] for joint in skin["joints"]]) @ binds
-            matrix = np.einsum("nk,nkij->nij", own["WEIGHTS_0"], joints[own["JOINTS_0"]])
+            joints = np.array([matrices[joint] for joint in skin["joints"]])
+            if "inverseBindMatrices" in skin:
+                joints = joints @ self.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).mT
+            which, shares = (
+                np.hstack([own[key] for key in sorted(own) if key.startswith(kind)])
+                for kind in ("JOINTS_", "WEIGHTS_")
+            )
+            shares = shares / shares.sum(axis=1, keepdims=True, dtype=float)  # they may be bytes
+            matrix = np.einsum("nk,nkij->nij", shares, joints[which])
         return (matrix[..., :3, :3] @ points[..., None])[..., 0] + matrix[..., :3, 3]
 
     def _rows(self, source, kind, shape):

@@ -56,7 +56,7 @@ def carry_uvs(
     uvs[~colored] = 0
     sources = np.where(colored, look.layout.slots[centers.faces], -1)
     if any(layout.names):  # the target's materials keep their names
-        layout, used = layout.divided(sources)
+        layout, used = layout.divided(np.append(_first_alike(look.materials), -1)[sources])
     else:
         used, slots = np.unique(sources, return_inverse=True)
         names = [*look.layout.names, "unmatched"]
@@ -72,6 +72,20 @@ def carry_uvs(
     materials = [*look.materials, Material.gray()]
     layout = replace(layout, uvs=uvs, tangents=tangents)
     return Appearance(layout, [materials[slot] for slot in used], colors), crossed
+
+
+def _first_alike(materials: list[Material]) -> IntArray:
+    """For each, the first that differs from it in name alone. Equal images are one array."""
+    keys = [
+        (
+            id(each.pixels),
+            {kind: id(pixels) for kind, pixels in each.maps.items()},
+            (each.wrap, each.masked, each.filters),
+            each.gltf and each.gltf.json | {"name": ""},
+        )
+        for each in materials
+    ]
+    return np.array([keys.index(key) for key in keys])
 
 
 def _cut(faces: IntArray, uvs: FloatArray, slots: IntArray) -> tuple[IntArray, IntArray]:

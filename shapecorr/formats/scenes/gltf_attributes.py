@@ -51,10 +51,12 @@ def _as_floats(name: str, key: str, rows: NDArray[Any], *, exact: bool) -> Attri
     """An attribute may not be a 32-bit integer, and float32 holds whole numbers only to 2**24."""
     known = np.nan_to_num(rows.astype(float), nan=NO_VALUE)
     rounded = np.nan_to_num(known.astype(np.float32))
-    if not exact or (known != np.floor(known)).any() or np.array_equal(rounded, known):
+    if not exact or (known != np.floor(known)).any():
         return {key: rounded}
-    if np.abs(known).max() >= 2**48:
+    if np.abs(known).max() >= 2**48:  # what two of them hold
         raise InputError(f"attribute '{name}' has labels too large for a GLB. Write an .npz.")
+    if np.array_equal(rounded, known):
+        return {key: rounded}
     message = (
         f"attribute '{name}' has labels too large for one glTF attribute. In other programs, add "
         f"{key} and {key}{REMAINDER} to get them."

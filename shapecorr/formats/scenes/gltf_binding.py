@@ -8,6 +8,7 @@ from scipy import sparse
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.formats.distinct_names import distinct_names
 from shapecorr.formats.meshes.gltf_document import Json
+from shapecorr.formats.meshes.gltf_scene import world_transforms
 from shapecorr.formats.scenes.gltf_animation import (
     add_channel,
     channel_target,
@@ -35,7 +36,7 @@ def bind(scene: Scene, vertices: FloatArray, rig: Rig) -> list[str]:
         each for each in document.json.get("animations", []) if not moves_skeleton(each, old)
     ]
     nodes = _add_skeleton(document, skeleton)
-    _lift_meshes(scene, nodes[0])
+    stand_ins = _lift_meshes(scene, nodes[0])
     joints, matrix = np.flatnonzero(skeleton.is_joint), translation(local_origin(vertices))
     binds = inverse_binds(document, skeleton.placements[joints], matrix)
     skin = document.add(
@@ -52,7 +53,7 @@ def bind(scene: Scene, vertices: FloatArray, rig: Rig) -> list[str]:
         ("JOINTS_0", "WEIGHTS_0"), _strongest(rig.weights[:, joints]), strict=True
     ):
         scene.set_attribute(key, values)
-    _remove_skeleton(scene, list(old))
+    _remove_skeleton(scene, {*old, *stand_ins}, skin)
 
     drivers = {pieces[0].node: _add_morphs(scene, pieces, rig.morphs) for pieces in scene.parts()}
     for animation in document.json["animations"]:
@@ -94,14 +95,16 @@ def _add_skeleton(document: Editor, skeleton: Skeleton) -> list[int]:
     return nodes
 
 
-def _lift_meshes(scene: Scene, skeleton_root: int) -> None:
+def _lift_meshes(scene: Scene, skeleton_root: int) -> list[int]:
     """A skinned mesh is a root with no transform, in the same scenes as its skeleton.
 
     Where its node held other things, a new node takes its place, so that they do not move.
+    Returns those new nodes.
     """
     parents, scenes = scene.parents(), scene.document.json["scenes"]
     meshes, joints = [pieces[0].node for pieces in scene.parts()], _joints_elsewhere(scene)
     shown = [_descendants(scene, each.get("nodes", [])) for each in scenes]
+    first_new = len(scene.nodes)
     for index in reversed(meshes):  # children before their parents
         node, stand_in = scene.nodes[index], []
         former = {key: node.pop(key) for key in (*TRANSFORM, "children", "camera") if key in node}
@@ -109,22 +112,27 @@ def _lift_meshes(scene: Scene, skeleton_root: int) -> None:
             former["extensions"] = {LIGHTS: light}
             remove_extensions(node, LIGHTS)
         if former.keys() - TRANSFORM or index in joints:
-            stand_in = [scene.document.add("nodes", former)]
+            named = {"name": f"{node['name']}_holder"} if "name" in node else {}
+            stand_in = [scene.document.add("nodes", named | former)]
         _replace_node(scene, parents, index, stand_in)
         for skin in joints.get(index, []):
             skin["joints"] = [stand_in[0] if joint == index else joint for joint in skin["joints"]]
     for each, nodes in zip(scenes, shown, strict=True):
         if own := [node for node in meshes if node in nodes]:
             each["nodes"] = [*each.get("nodes", []), skeleton_root, *own]
+    return list(range(first_new, len(scene.nodes)))
 
 
-def _remove_skeleton(scene: Scene, skeleton: list[int]) -> None:
+def _remove_skeleton(scene: Scene, skeleton: set[int], new_skin: int) -> None:
     """A node stays if something still needs it, such as a camera or another scene's mesh."""
     parents, needed = scene.parents(), _joints_elsewhere(scene)
-    for index in reversed(skeleton):
+    for index in reversed(world_transforms(scene.document)):
         holds = scene.nodes[index].keys() & {"children", "mesh", "camera", "extensions"}
-        if not holds and index not in needed:
+        if index in skeleton and not holds and index not in needed:
             _replace_node(scene, parents, index, [])
+    # An unused skin is written if an extension may refer to it, and must still be a valid one.
+    skins, used = scene.document.json["skins"], {node.get("skin") for node in scene.nodes}
+    skins[:] = [each if k in used else deepcopy(skins[new_skin]) for k, each in enumerate(skins)]
 
 
 def _joints_elsewhere(scene: Scene) -> dict[int, list[Json]]:

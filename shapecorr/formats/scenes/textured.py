@@ -76,5 +76,5 @@ def _map(path: Path, kind: str, paint: Paint, decode: Callable[[Paint], Pixels])
         cause = "it holds heights"
     except InputError as error:
         cause = str(error).partition(". ")[0]
-    warn(f"{path}: a {kind} map is not carried: {cause}.")
+    warn(f"{path}: its {kind} map is not carried: {cause}.")
     return None
