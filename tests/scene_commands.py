@@ -1,11 +1,14 @@
 """Each command that writes a GLB, run on a scene with a map that is right by construction."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 import shapecorr
+from shapecorr import Shape, load
+from shapecorr.correspondence import of_vertex_map, placed
 from tests import textures
 
 TURN = Rotation.from_rotvec([0, 0, np.pi / 2]).as_matrix()
@@ -21,41 +24,46 @@ def on_scan(points, place):
     return 1.5 * points @ turn.T + shift
 
 
-def register(scene, output, place="near", **options):
-    shape = shapecorr.load(scene)
-    scan = _painted(output, on_scan(shape.vertices, place), shape.faces)
-    return shapecorr.register(scene, scan, output=output, map=_identity(shape), **options)
+def same_vertices(start, end):
+    """The map between two shapes or files with one vertex order. No time goes on judging it."""
+    start, end = (each if isinstance(each, Shape) else load(each) for each in (start, end))
+    found = placed(of_vertex_map(np.arange(len(start.vertices))), start, end, "")
+    return replace(found, method="given", reliable=True)
+
+
+def register(scene, output, place="near"):
+    shape = load(scene)
+    scan = Shape(on_scan(shape.vertices, place), shape.faces)
+    return shapecorr.register(scene, scan, output=output, map=same_vertices(shape, scan))
 
 
 def texture(scene, output, **options):
-    shape = shapecorr.load(scene)
-    source, options = _painted(output, shape.vertices, shape.faces), options | {"size": 16}
-    return shapecorr.transfer_texture(source, scene, output=output, map=_identity(shape), **options)
+    shape = load(scene)
+    return _textured(_painted(output, shape.vertices, shape.faces), scene, output, **options)
 
 
 def own_texture(scene, output, **options):
-    same = _identity(shapecorr.load(scene))
-    return shapecorr.transfer_texture(scene, scene, output=output, map=same, size=16, **options)
+    return _textured(scene, scene, output, **options)
 
 
 def attributes(scene, output):
-    shape = shapecorr.load(scene)
-    bare, data = shapecorr.Shape(shape.vertices, shape.faces), {"height": shape.vertices[:, 1]}
-    return shapecorr.transfer_attributes(
-        bare, scene, output=output, data=data, map=_identity(shape)
-    )
+    shape = load(scene)
+    bare, data = Shape(shape.vertices, shape.faces), {"height": shape.vertices[:, 1]}
+    same = same_vertices(shape, bare)
+    return shapecorr.transfer_attributes(bare, scene, output=output, data=data, map=same)
 
 
 def rig(scene, output):
     """The source is the scene itself, which must have a skin."""
-    return shapecorr.transfer_rig(scene, scene, output=output, map=_identity(shapecorr.load(scene)))
+    return shapecorr.transfer_rig(scene, scene, output=output, map=same_vertices(scene, scene))
 
 
-def _identity(shape):
-    return np.arange(len(shape.vertices))
+def _textured(source, scene, output, **options):
+    same = same_vertices(scene, source)
+    return shapecorr.transfer_texture(source, scene, output=output, map=same, size=16, **options)
 
 
 def _painted(beside, vertices, faces):
     flat = (vertices - vertices.min(axis=0))[faces, :2] / np.ptp(vertices, axis=0).max()
     green = np.full((4, 4, 3), [9, 200, 9], np.uint8)
-    return textures.write_obj(Path(beside).with_name("scan.obj"), vertices, faces, flat, [green])
+    return textures.write_obj(Path(beside).with_name("painted.obj"), vertices, faces, flat, [green])

@@ -67,7 +67,9 @@ def carry_uvs(
     if directed and look.layout.tangents is not None:
         tangents = carried_tangents(onto_source, look.layout, ends)
     if look.corner_colors is not None:
-        colors = np.rint(ends.interpolate(look.corner_colors)).reshape(len(faces), 3, -1)
+        colors = np.rint(ends.interpolate(look.corner_colors.astype(np.float32))).reshape(
+            len(faces), 3, -1
+        )
         colors = np.where(colored[:, None, None], colors, 255).astype(np.uint8)
     materials = [*look.materials, Material.gray()]
     layout = replace(layout, uvs=uvs, tangents=tangents)

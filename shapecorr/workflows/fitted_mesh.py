@@ -75,7 +75,7 @@ def _write_scene(
     positions: FloatArray,
     mirrored: bool,
 ) -> None:
-    turns = np.broadcast_to(np.eye(3), (len(positions), 3, 3))
+    turns: FloatArray = np.broadcast_to(np.eye(3), (len(positions), 3, 3))
     if len(template.faces):
         turns = local_turns(template, positions, mirrored)
     if rig and mirrored:

@@ -10,6 +10,7 @@ from PIL import Image
 from shapecorr import InputError, ShapecorrWarning, load, register, transfer_texture
 from tests import shapes, textures
 from tests.player import Player
+from tests.scene_commands import same_vertices
 from tests.scenes import COUNT, FLAT, UVS, Builder, picture, write_sheet
 
 RED, LEANING = (200, 60, 60), np.array([170, 190, 230])
@@ -24,8 +25,7 @@ def in_a_folder(tmp_path, monkeypatch):
 
 
 def transferred(output="out.glb"):
-    same = np.arange(len(load("a.glb").vertices))
-    transfer_texture("a.glb", "b.glb", output=output, size=16, map=same)
+    transfer_texture("a.glb", "b.glb", output=output, size=16, map=same_vertices("b.glb", "a.glb"))
     return Player(output) if output.endswith("glb") else None
 
 

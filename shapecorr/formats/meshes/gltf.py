@@ -67,7 +67,7 @@ class GltfFile(MeshFile):
                     values = _values(self.document, part, key, kind)
                     values = _srgb(values) if key == "COLOR_0" else values
                     if key.startswith("JOINTS_") and part.node in joint_numbers:
-                        values = joint_numbers[part.node].take(values, mode="clip")
+                        values = joint_numbers[part.node].take(values.astype(int), mode="clip")
                     # A part that lacks the attribute is white, and bound to no joint.
                     if (known := found.get(key)) is None:
                         known = np.full((len(self.vertices), values.shape[1]), key == "COLOR_0")
@@ -77,7 +77,8 @@ class GltfFile(MeshFile):
             if sets := sorted(key for key in found if key.startswith(kind)):
                 found[f"{kind}0"] = np.hstack([found.pop(key) for key in sets])
         for key in [key for key in found if key + REMAINDER in found]:
-            found[key] = found[key].astype(np.int64) + found.pop(key + REMAINDER).astype(np.int64)
+            if np.abs(found[key]).max() >= 2**24:  # or else the name means something else
+                found[key] = found[key].astype(int) + found.pop(key + REMAINDER).astype(int)
         return dict(zip(_attribute_names(list(found)), found.values(), strict=True))
 
     def belongings(self) -> list[str]:

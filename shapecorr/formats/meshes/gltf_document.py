@@ -151,7 +151,7 @@ class Document:
     @cached_property
     def _in_draco(self) -> dict[int, tuple[int, int]]:
         """For each accessor that Draco holds, the view and the number of its attribute."""
-        found = {}
+        found: dict[Any, tuple[int, int]] = {}
         for primitive in self.primitives() if DRACO in self._required else ():
             if packed := primitive.get("extensions", {}).get(DRACO):
                 numbers = {primitive["attributes"][k]: n for k, n in packed["attributes"].items()}

@@ -208,7 +208,7 @@ def _add_morphs(scene: Scene, pieces: list[Piece], morphs: list[Morph]) -> list[
 
 def _weights(scene: Scene, node: int, tracks: list[Track | None]) -> Track:
     """One track for all the targets of a node. One that has none stays at its default weight."""
-    defaults = scene.nodes[node].get("weights", scene.mesh(node).get("weights", [0] * len(tracks)))
+    defaults = ({"weights": [0] * len(tracks)} | scene.mesh(node) | scene.nodes[node])["weights"]
     start = next(filter(None, tracks)).times[:1]
     pairs = zip(tracks, defaults, strict=True)
     return side_by_side([own or Track(start, np.full((1, 1), float(rest))) for own, rest in pairs])

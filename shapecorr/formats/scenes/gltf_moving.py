@@ -15,7 +15,7 @@ from shapecorr.formats.scenes.gltf_animation import add_channel, channel_target,
 from shapecorr.formats.scenes.gltf_editor import Editor
 from shapecorr.formats.scenes.gltf_rig import PATHS, pose_of, skeleton_nodes
 from shapecorr.formats.scenes.rig import Clip, Rig
-from shapecorr.formats.scenes.scene import Piece, Scene, local_origin, translation
+from shapecorr.formats.scenes.scene import Piece, Scene, local_origin, near_enough, translation
 
 MIRROR = np.diag([-1.0, 1, 1, 1])
 
@@ -96,12 +96,13 @@ def _bring_near(scene: Scene, points: FloatArray, skeleton: Container[int]) -> N
     roots: dict[int, int] = {}
     for node in world:
         roots[node] = roots[parents[node]] if node in parents else node
+    center, reach = near_enough(points)
     for piece in scene.pieces:
         root, present = roots[piece.node], world[piece.node][:3, 3]
         if root in seen or root in skeleton or is_skinned(scene.nodes[piece.node], piece.primitive):
             continue
         seen.add(root)
-        if (shift := local_origin(points, present) - present).any():
+        if np.abs(shift := center - present).max() > reach:
             place, entry = (world[root][:3, 3] + shift).tolist(), scene.nodes[root]
             if "matrix" in entry:
                 entry["matrix"][12:15] = place

@@ -85,7 +85,8 @@ def pose_of(node: Json) -> list[FloatArray]:
 
 
 def _skin_joints(scene: Scene) -> set[int]:
-    skins = {scene.nodes[piece.node].get("skin") for piece in scene.pieces} - {None}
+    nodes = (scene.nodes[piece.node] for piece in scene.pieces)
+    skins = {node["skin"] for node in nodes if "skin" in node}
     return {joint for skin in skins for joint in scene.document.entry("skins", skin)["joints"]}
 
 
@@ -133,21 +134,30 @@ def _morphs(scene: Scene, vertex_count: int, tracks: dict[int, dict[int, Track]]
     """
     morphs: dict[tuple, Morph] = {}
     for pieces in scene.parts():
-        node, seen = pieces[0].node, []
-        for place, name in enumerate(morph_names(scene.mesh(node))):
-            offsets = np.zeros((vertex_count, 3))
-            for piece in pieces:
-                if (accessor := piece.targets[place].get("POSITION")) is not None:
-                    own = scene.document.array(accessor, "VEC3", may_be_zero=True)
-                    offsets[piece.vertices] = (piece.matrices[:, :3, :3] @ own[..., None])[..., 0]
+        names = morph_names(scene.mesh(pieces[0].node))
+        for place, name in enumerate(names):
+            offsets = _offsets(scene.document, pieces, place, vertex_count)
             columns = {
                 clip: track._replace(values=track.values[:, [place]])
-                for clip, track in tracks.get(node, {}).items()
+                for clip, track in tracks.get(pieces[0].node, {}).items()
             }
-            drive = ((k, t.times.tobytes(), t.values.tobytes(), t[2]) for k, t in columns.items())
-            key, total = (name, seen.count(name), *drive), sparse.csr_array(offsets)
-            morphs[key] = Morph(
-                name, total + morphs[key].offsets if key in morphs else total, columns
-            )
-            seen.append(name)
+            keys = ((k, t.times.tobytes(), t.values.tobytes()) for k, t in columns.items())
+            kinds = (track.interpolation for track in columns.values())
+            if (identity := (name, names[:place].count(name), *keys, *kinds)) in morphs:
+                offsets += morphs[identity].offsets
+            morphs[identity] = Morph(name, offsets, columns)
     return list(morphs.values())
+
+
+def _offsets(
+    document: Document, pieces: list[Piece], place: int, vertex_count: int
+) -> sparse.csr_array:
+    """(n, 3), of one morph target of a node, in the shape's frame."""
+    first = min(piece.vertices.min() for piece in pieces)
+    offsets = np.zeros((max(piece.vertices.max() for piece in pieces) + 1 - first, 3))
+    for piece in pieces:
+        if (accessor := piece.targets[place].get("POSITION")) is not None:
+            own = document.array(accessor, "VEC3", may_be_zero=True)[..., None]
+            offsets[piece.vertices - first] = (piece.matrices[:, :3, :3] @ own)[..., 0]
+    rows, axes = np.nonzero(offsets)
+    return sparse.csr_array((offsets[rows, axes], (first + rows, axes)), (vertex_count, 3))

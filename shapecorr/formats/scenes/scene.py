@@ -77,7 +77,7 @@ class Scene:
             local_origin(shape.vertices),
             np.flatnonzero(finite[shape.faces].all(axis=1)),
         )
-        arrays = {"POSITION": shape.vertices - origin}
+        arrays: dict[str, FloatArray] = {"POSITION": shape.vertices - origin}
         if len(shape.faces) == 0:
             scene._add_part("", origin, arrays, np.flatnonzero(finite), faces, shape.faces)
         parts = np.zeros(len(finite), int) if shape.vertex_parts is None else shape.vertex_parts
@@ -199,12 +199,16 @@ def is_gltf(path: Path) -> bool:
     return MESH_FORMATS.get(path.suffix.lower()) is GltfFile
 
 
-def local_origin(points: FloatArray, present: FloatArray | None = None) -> FloatArray:
-    """Their middle, if they are too far from the `present` origin for float32. Or else that one."""
-    present = np.zeros(3) if present is None else present
+def local_origin(points: FloatArray) -> FloatArray:
+    """Their middle, if they lie too far from the origin for float32. Or else the origin."""
+    center, reach = near_enough(points)
+    return center * (np.abs(center).max() > reach)
+
+
+def near_enough(points: FloatArray) -> tuple[FloatArray, float]:
+    """Their middle, and how far from it the origin of float32 coordinates may lie."""
     points = points[np.all(np.isfinite(points), axis=1)]
-    center, size = np.median(points, axis=0), np.ptp(points, axis=0).max()
-    return center if np.abs(center - present).max() > FAR_OFF * size else present
+    return np.median(points, axis=0), FAR_OFF * np.ptp(points, axis=0).max()
 
 
 def translation(offset: FloatArray) -> FloatArray:

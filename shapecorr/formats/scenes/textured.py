@@ -38,11 +38,12 @@ def painted(path: Path, layout: Layout, paints: list[Paint]) -> Appearance:
     with naming(path):
         for paint in paints:
             unplaced = Paint(paint.image, paint.tint, opacity=paint.opacity, cutoff=paint.cutoff)
+            colors = decode(unplaced)  # first, since without them nothing is carried
             maps = {kind: _map(path, kind, each, decode) for kind, each in paint.maps}
             usable = {kind: pixels for kind, pixels in maps.items() if pixels is not None}
             masked = paint.cutoff is not None
             materials.append(
-                Material(decode(unplaced), paint.wrap, masked, usable, paint.filters, paint.gltf)
+                Material(colors, paint.wrap, masked, usable, paint.filters, paint.gltf)
             )
     if not (layout.unwrapped.any() or all(material.plain for material in materials)):
         raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.materials.appearance import Appearance, to_linear
 from shapecorr.formats.meshes.gltf_document import Json
-from shapecorr.formats.meshes.gltf_materials import material_of, texture_references
+from shapecorr.formats.meshes.gltf_materials import texture_references
 from shapecorr.formats.scenes.gltf_editor import remove_extensions
 from shapecorr.formats.scenes.gltf_material_writing import MaterialWriter
 from shapecorr.formats.scenes.gltf_references import VARIANTS
@@ -28,7 +28,6 @@ def paint_scene(scene: Scene, look: Appearance, *, new_uvs: bool = True) -> None
     uvs = _NewUvs(scene, look) if new_uvs else None
     groups: dict[tuple[int, int | None], list[Piece]] = {}
     for whole in pieces:
-        material_of(document, whole.primitive)  # which must exist
         _remove_vertex_colors(scene, whole)
         former = whole.primitive.get("material") if look.baked else None
         for slot, piece in scene.divided(whole, look.layout.slots[whole.faces]):
@@ -61,14 +60,18 @@ def _untextured(material: Json) -> Json:
     return material
 
 
+def _remove_attributes(scene: Scene, piece: Piece, *keys: str) -> None:
+    for arrays in piece.attributes, *piece.targets:
+        for key in keys:
+            arrays.pop(key, None)
+        if not arrays:  # a morph target may not be empty
+            still = np.zeros((len(piece.vertices), 3))
+            arrays["POSITION"] = scene.document.add_shared_accessor(still, "morph")
+
+
 def _remove_vertex_colors(scene: Scene, piece: Piece) -> None:
     """They would tint the new material. Further sets stay, and need a first: it becomes white."""
-    for arrays in piece.attributes, *piece.targets:
-        if "COLOR_0" in arrays and len(arrays) == 1:  # a morph target may not be empty
-            arrays["POSITION"] = scene.document.add_accessor(
-                np.zeros((len(piece.vertices), 3)), "morph"
-            )
-        arrays.pop("COLOR_0", None)
+    _remove_attributes(scene, piece, "COLOR_0")
     if "COLOR_1" in piece.attributes:
         white = np.ones((len(piece.vertices), 3))
         piece.attributes["COLOR_0"] = scene.document.add_shared_accessor(white, "attribute")
@@ -84,11 +87,9 @@ class _NewUvs:
 
     def give(self, piece: Piece) -> None:
         remove_extensions(piece.primitive, VARIANTS)  # their textures lie in the former UVs
-        for arrays in piece.attributes, *piece.targets:
-            for key in arrays.keys() & {"TEXCOORD_0", "TANGENT"}:
-                del arrays[key]
+        _remove_attributes(self._scene, piece, "TEXCOORD_0", "TANGENT")
         sides, look = self._corner_uvs[piece.faces], self._look
-        at_corners = {"TEXCOORD_0": self._uvs[sides]}
+        at_corners: dict[str, FloatArray] = {"TEXCOORD_0": self._uvs[sides]}
         if look.layout.tangents is not None and "NORMAL" in piece.attributes:
             at_corners["TANGENT"] = self._tangents(piece, look.layout.tangents[piece.faces])
             sides = 2 * sides + (at_corners["TANGENT"][..., 3] < 0)
