@@ -50,6 +50,7 @@ def bake(
     layers = {"color": look} | {kind: each for kind, each in layers.items() if kind not in plain}
     directed = any(map(holds_directions, layers))
     turn = TangentTransfer(onto_source, look.layout, layout) if directed else None
+    sheets = _with_one_blank(sheets, onto_source)
     baked, distinct, count = [], dict[tuple, Pixels](), sheets.max() + 1
     for sheet in range(count):
         indices, places, *_ = rasterize(layout.uvs, np.flatnonzero(sheets == sheet), size)
@@ -77,6 +78,14 @@ def bake(
         for sheet, model in zip(*np.divmod(labels, len(models)), strict=True)
     ]
     return Appearance(layout, materials, baked=True)
+
+
+def _with_one_blank(sheets: IntArray, onto_source: SurfaceMap) -> IntArray:
+    """Sheets on which nothing has a match, such as a head's teeth and eyes, share a grey one."""
+    landed = (onto_source.mapping.faces[onto_source.start.faces] >= 0).any(axis=1)
+    shown = np.unique(sheets[landed & (sheets >= 0)])
+    numbers = np.where(np.isin(sheets, shown), np.searchsorted(shown, sheets), len(shown))
+    return np.where(sheets < 0, -1, numbers)
 
 
 def _shadings(onto_source: SurfaceMap, look: Appearance) -> tuple[list[Material], IntArray]:

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from shapecorr import load
+from shapecorr import ShapecorrWarning, load
 from tests import scene_commands as commands
 from tests.player import Player
-from tests.scenes import UNKNOWN, RandomScene, extension_names
+from tests.scenes import UNKNOWN, Builder, RandomScene, extension_names
 
 pytestmark = pytest.mark.filterwarnings("ignore::shapecorr.ShapecorrWarning")
 
@@ -160,7 +160,7 @@ def test_register_changes_only_positions_and_what_follows_from_them(seed):
 
 def test_a_new_rig_leaves_materials_other_scenes_and_what_stands_still(seed):
     if "skins" not in (before := Player("in.glb")).json:
-        return
+        pytest.skip("the scene is its own source, and has no rig")
     commands.rig("in.glb", "out.glb")
     after = Player("out.glb")
     ours = "POSITION", "NORMAL", "TANGENT", "skin", "indices", "mode", "children", "track", *POSE
@@ -180,6 +180,18 @@ def test_a_new_rig_leaves_materials_other_scenes_and_what_stands_still(seed):
     old, new = load("in.glb"), load("out.glb")
     assert new.vertices == pytest.approx(old.vertices, abs=1e-5)
     assert np.array_equal(new.faces, old.faces)
+
+
+@pytest.mark.parametrize(("uri", "cause"), [("gone.png", "missing"), ("notes.txt", "no format")])
+def test_what_is_no_image_keeps_its_uri(tmp_path, monkeypatch, uri, cause):
+    monkeypatch.chdir(tmp_path)
+    Path("notes.txt").write_text("private")
+    builder, image = Builder(), {"uri": uri, "mimeType": "image/png"}
+    texture = {"index": builder.add("textures", {"source": builder.add("images", image)})}
+    builder.node(builder.primitive(material={"occlusionTexture": texture}))
+    with pytest.warns(ShapecorrWarning, match=cause):
+        commands.attributes(builder.save("in.glb"), "out.glb")
+    assert Player("out.glb").json["images"] == [image]
 
 
 def test_a_gltf_with_its_files_beside_it_becomes_one_glb(tmp_path, monkeypatch):

@@ -99,6 +99,23 @@ def test_parts_of_the_target_that_lie_over_each_other_get_an_image_each(split):
     assert color_errors("out.obj")[0] < 0.02
 
 
+def test_parts_with_no_match_share_one_grey_image_and_keep_their_names():
+    eyes = [(0.2 * SPHERE.vertices + [3, k, 0], SPHERE.faces) for k in range(3)]
+    head = shapes.joined(SPHERE, *eyes)
+    slots = np.repeat([0, 1, 2, 2], len(SPHERE.faces))  # the last material has two UDIM tiles
+    write_obj("b.obj", *head, np.vstack([UVS, UVS, UVS, UVS + np.array([1, 0])]), slots=slots)
+    mapping, own = closest_map("b.obj", "a.obj"), len(SPHERE.vertices)
+    mapping.vertex_map[own:] = mapping.faces[own:] = -1
+    mapping.points[own:] = np.nan
+    with pytest.warns(ShapecorrWarning, match="have no match"):
+        assert [file.name for file in transfer(map=mapping)["files"][2:]] == [
+            "out_1.png",
+            "out_2.png",
+        ]
+    assert np.unique(Image.open("out_2.png")).tolist() == [160]
+    assert read_layout(Path("out.obj"), len(head.faces)).names == ["m0", "m1", "m2"]
+
+
 def test_overlapping_uvs_are_warned_of_and_can_be_replaced():
     uvs, islands = cube_map(*COPY)
     uvs[islands >= 3] -= [0, 0.5]

@@ -139,16 +139,21 @@ class Editor(Document):
             self.entry("accessors", indices).update(decoded)
 
     def _embed(self, image: Json, source: Path | bytes) -> None:
+        """Only a file that is an image goes into the output, whatever the document calls it."""
         try:
             content = source if isinstance(source, bytes) else read_companion(source, "texture")
+            cause = (
+                f"its texture {source} is in no format that glTF allows"
+                if isinstance(source, Path)
+                else ""
+            )
         except InputError as error:
-            cause = str(error).partition(". ")[0]
-            message = f"{self.name}: {cause}. A GLB that needs it will name it, and not hold it."
-            warn(message)
-            return
-        if kind := media_type(content) or image.get("mimeType"):
+            content, cause = b"", str(error).partition(". ")[0]
+        if kind := media_type(content):
             del image["uri"]
             image |= {"mimeType": kind} | self._view(content)
+        elif cause:
+            warn(f"{self.name}: {cause}. A GLB that needs it will name it, and not hold it.")
 
     def _view(self, content: bytes, **fields: int) -> Json:
         return {"bufferView": self.add("bufferViews", {"content": content, **fields})}
