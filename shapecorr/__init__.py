@@ -25,10 +25,13 @@ if TYPE_CHECKING:
     from shapecorr.matching.matcher import Matcher
     from shapecorr.models.model import load_model
     from shapecorr.shape import Shape
+    from shapecorr.statistics.shape_model import ShapeModel, load_shape_model
     from shapecorr.workflows.atlas import atlas
     from shapecorr.workflows.cache import cache
+    from shapecorr.workflows.compare import compare
     from shapecorr.workflows.evaluate import evaluate
     from shapecorr.workflows.filters import bayesian_filter, product_manifold_filter
+    from shapecorr.workflows.fit import fit
     from shapecorr.workflows.graph import graph
     from shapecorr.workflows.info import info
     from shapecorr.workflows.match import judge, match
@@ -51,13 +54,16 @@ __all__ = [
     "MoNetInputs",
     "PolarPatches",
     "Shape",
+    "ShapeModel",
     "ShapecorrError",
     "ShapecorrWarning",
     "atlas",
     "bayesian_filter",
     "cache",
+    "compare",
     "eigenbasis",
     "evaluate",
+    "fit",
     "geodesic_distances",
     "graph",
     "info",
@@ -65,6 +71,7 @@ __all__ = [
     "load",
     "load_map",
     "load_model",
+    "load_shape_model",
     "match",
     "match_many",
     "monet_inputs",
@@ -90,13 +97,16 @@ _HOMES = {
     "MoNetInputs": "features",
     "PolarPatches": "geometry.polar",
     "Shape": "shape",
+    "ShapeModel": "statistics.shape_model",
     "ShapecorrError": "errors",
     "ShapecorrWarning": "errors",
     "atlas": "workflows.atlas",
     "bayesian_filter": "workflows.filters",
     "cache": "workflows.cache",
+    "compare": "workflows.compare",
     "eigenbasis": "features",
     "evaluate": "workflows.evaluate",
+    "fit": "workflows.fit",
     "geodesic_distances": "features",
     "graph": "workflows.graph",
     "info": "workflows.info",
@@ -104,6 +114,7 @@ _HOMES = {
     "load": "formats.meshes.files",
     "load_map": "correspondence",
     "load_model": "models.model",
+    "load_shape_model": "statistics.shape_model",
     "match": "workflows.match",
     "match_many": "workflows.match_many",
     "monet_inputs": "features",

@@ -20,6 +20,7 @@ from shapecorr.cli import (
     rangemaps,
     register,
     rig,
+    study,
     texture,
     train,
     view,
@@ -40,6 +41,8 @@ app.command()(match.judge)
 app.add_typer(transfer, name="transfer")
 app.command()(register.register)
 app.command()(atlas.atlas)
+app.command()(study.fit)
+app.command()(study.compare)
 app.command()(atlas.validate)
 app.command()(view.view)
 app.command()(train.train)

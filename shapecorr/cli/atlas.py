@@ -30,7 +30,17 @@ def atlas(
     output: Output = Path("atlas"),
     template: Annotated[
         Path | None,
-        Option(metavar="MESH", help="Gives the mean its vertices. Default: a typical specimen."),
+        Option(metavar="MESH", help="Gives the mean its vertices. Default: an even mesh."),
+    ] = None,
+    vertices: Annotated[
+        int | None, Option(help="About how many vertices the mean gets. Default: 5000.")
+    ] = None,
+    with_size: Annotated[
+        bool, Option("--with-size", help="Keep size in the model and the scores.")
+    ] = False,
+    guide: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Landmark files, named like specimens, that pin their fits."),
     ] = None,
     landmarks: Annotated[
         Path | None,
@@ -75,6 +85,9 @@ def atlas(
             folder,
             output=output,
             template=template,
+            vertices=vertices,
+            with_size=with_size,
+            guide=guide,
             landmarks=landmarks,
             specimens=specimens,
             color_by=color_by,

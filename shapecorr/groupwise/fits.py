@@ -9,6 +9,7 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import load_map
 from shapecorr.groupwise.jobs import Job
+from shapecorr.groupwise.unfolding import FitQuality
 from shapecorr.statistics.mean_surface import MeanSurface
 
 RELIABLE, FRAGMENT, UNRELIABLE, OUTLIER, FAILED = VERDICTS = (
@@ -18,6 +19,7 @@ LEAST_COVERAGE = 0.75
 NOTABLE_STRAIN = 0.2  # about twice that of human femurs
 OUTLYING_RATIO = 2.0  # to the typical strain
 RIGID_BEND = 0.12  # teeth of two genera have 0.09, and a cat in two poses 0.3
+OTHER_SIDE = {"left": "right", "right": "left"}
 SKETCH = 128  # samples, by which a specimen's neighbour is found
 
 
@@ -59,8 +61,18 @@ class Fit:
         return load_map(self.job.record).points
 
     @property
+    def quality(self) -> FitQuality:
+        """Of a final fit."""
+        with np.load(self.job.record) as stored:
+            return FitQuality(*map(float, stored["quality"]))
+
+    @property
     def is_doubtful(self) -> bool:
         return self.verdict in (UNRELIABLE, OUTLIER)
+
+    def side(self, of_the_mean: str) -> str:
+        """Left or right if the mean's side is known, and otherwise as against the mean."""
+        return OTHER_SIDE.get(of_the_mean, "mirrored") if self.mirrored else of_the_mean or "same"
 
     def stands_out(self, typical: float, ratio: float) -> bool:
         return self.strain > max(ratio * typical, NOTABLE_STRAIN)

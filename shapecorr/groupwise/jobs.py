@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrError
 from shapecorr.formats.maps import read_map, stored_settings
 from shapecorr.groupwise.survey import Survey
@@ -21,11 +22,14 @@ class Job(NamedTuple):
     earlier: Path | None = None  # the record of a map to this specimen, to start from
     rigid: bool = False  # only a pose is kept of that map, or searched for
     neighbor: tuple[Path, Path] | None = None  # a specimen to go through, and its record
+    pins: FloatArray | None = None  # (p, 6)
+    final: bool = False  # its folds are taken out, and its quality is measured
 
     @property
     def key(self) -> str:
         facts = self.facts, self.mirror, self.earlier is None, self.rigid, self.neighbor is None
-        return hashlib.sha256(repr(facts).encode()).hexdigest()
+        pins = None if self.pins is None else self.pins.tolist()
+        return hashlib.sha256(repr((facts, pins, self.final)).encode()).hexdigest()
 
     def is_done(self) -> bool:
         with suppress(InputError):  # missing or damaged
@@ -41,6 +45,7 @@ class Specimens(Protocol):
         surveys, errors: of the files that could be read, and of those that could not.
         method, mirror: the user's options of these names.
         settings: a key of all the options that decide a map.
+        part_names: a key of the choice of named parts.
     """
 
     surveys: dict[Path, Survey]
@@ -48,6 +53,7 @@ class Specimens(Protocol):
     method: str
     mirror: str
     settings: str
+    part_names: str
 
     def load(self, path: Path) -> Shape: ...
 

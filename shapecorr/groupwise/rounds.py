@@ -10,28 +10,37 @@ from pathlib import Path
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.errors import InputError, ShapecorrError
 from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.groupwise.fits import RELIABLE, Fit, flagged, members_of, typical_strain
+from shapecorr.groupwise.guides import UNGUIDED, Guides
 from shapecorr.groupwise.jobs import Job, Specimens
-from shapecorr.groupwise.references import Reference, read_reference, write_reference
+from shapecorr.groupwise.references import (
+    NO_LANDMARKS,
+    Reference,
+    parts_of,
+    read_reference,
+    write_reference,
+)
 from shapecorr.groupwise.survey import (
+    VERTICES,
     Survey,
     seed_among,
     seed_mesh,
+    usual_openings,
 )
 from shapecorr.shape import Shape
 from shapecorr.statistics.mean_surface import MeanSurface
-from shapecorr.statistics.procrustes import mean_shape
+from shapecorr.statistics.posterior import posterior
+from shapecorr.statistics.shape_model import ShapeModel, build_shape_model
 
 FEWEST_SPECIMENS = 3
 ROUNDS = 3
 NEAR_RIGID = 0.5  # a collection is so if this share of its first fits are
 # Multiples of the typical strain. A tooth on the wrong side can have a reliable map, and under 2.
 SEARCH_AGAIN, TRY_NEIGHBORS = 1.25, 1.6
-OTHER_SIDE = {"left": "right", "right": "left"}
 
 
 @dataclass
@@ -42,14 +51,17 @@ class Groupwise:
         records: the folder of each round's reference and maps.
         sides: "left" or "right", where the user has said.
         kept: specimens that shape the mean whatever their verdict.
+        with_size: whether size stays in the model.
         reference: what the last round fitted. The maps start on it.
-        mean: of the last round's fits, at the place, size and side of the first reference.
+        model, mean: of the last round's fits, at the place and side of the first reference.
     """
 
     records: Path
     specimens: Specimens
     sides: Mapping[Path, str] = field(default_factory=dict)
     kept: Collection[Path] = ()
+    guides: Guides = UNGUIDED
+    with_size: bool = False
 
     surveys: dict[Path, Survey] = field(init=False)
     fits: dict[Path, Fit] = field(init=False, default_factory=dict)
@@ -58,18 +70,28 @@ class Groupwise:
     is_rigid: bool = field(init=False, default=False)
     typical: float = field(init=False)  # strain
     reference: Reference = field(init=False)
+    model: ShapeModel = field(init=False)
     mean: MeanSurface = field(init=False)
+    _members: frozenset[Path] = field(init=False)
+    _fitted: MeanSurface = field(init=False)  # the reference
 
     def __post_init__(self) -> None:
         self.surveys, self.errors = self.specimens.surveys, dict(self.specimens.errors)
 
-    def fit(self, template: Shape | None = None) -> None:
+    def fit(self, template: Shape | None = None, vertices: int | None = None) -> None:
+        """Without a count of `vertices`, the mean keeps those of an earlier run."""
         home = next(iter(self.surveys)).parent
         for number in range(1, ROUNDS + 1):
             folder = self.records / f"round{number}"
             stored = folder / ".reference.npz"  # no specimen's name starts with a dot
-            self.reference = self._next(stored) if self.fits else self._first(stored, template)
-            jobs = dict(self._jobs(folder, search_again=number == 2))
+            if self.fits:
+                self.reference = self._next(stored)
+            elif template:
+                self.reference = Reference(template, "", frozenset([template.fingerprint]))
+            else:
+                self.reference = self._seed(stored, vertices)
+            self._fitted = MeanSurface(self.reference.shape)
+            jobs = dict(self._jobs(folder, search_again=number == 2, final=number == ROUNDS))
             fits, errors = self._run(jobs, f"fitting, round {number} of {ROUNDS}")
             require_enough(fits, self.errors | errors, home)
             self.typical = typical_strain(fits.values())
@@ -79,7 +101,20 @@ class Groupwise:
                 rigid = [self.fits[path].is_rigid for path in self.members]
                 self.is_rigid = sum(rigid) >= NEAR_RIGID * len(rigid)
         self._retry()
-        self.mean = MeanSurface(self._mean_of(self.members))
+        self._members = frozenset(self.members)
+        self.model = self._model_of(self.members, with_size=self.with_size)
+        self.mean = MeanSurface(self.model.mean_mesh())
+
+    def completed(self, path: Path) -> tuple[FloatArray, BoolArray]:
+        """The mean's (n, 3) vertices on a specimen, and (n,) those that it lacks and are estimates.
+
+        A member's come from a spline, since the model was made with them.
+        """
+        fit = self.fits[path]
+        lacking = np.isnan((points := fit.points)[:, 0])
+        if path in self._members or not 0 < fit.coverage < 1:
+            return self._fitted.completed(points), lacking
+        return posterior(self.model, points, fit.mirrored).points, lacking
 
     @property
     def members(self) -> list[Path]:
@@ -96,67 +131,76 @@ class Groupwise:
         ]
         return "" if not votes else "left" if 2 * sum(votes) >= len(votes) else "right"
 
-    def side_of(self, path: Path, side: str) -> str:
-        """Left or right if the mean's `side` is known, and otherwise as against the mean."""
-        if self.fits[path].mirrored:
-            return OTHER_SIDE.get(side, "mirrored")
-        return side or "same"
-
-    def _first(self, stored: Path, template: Shape | None) -> Reference:
-        key = self.specimens.settings
-        if template is not None:
-            return Reference(template, key, frozenset([template.fingerprint]))
-        earlier = read_reference(stored, key)
-        if earlier and earlier.makers <= {each.fingerprint for each in self.surveys.values()}:
-            return earlier
-        seed = seed_among(self.surveys)
+    def _seed(self, stored: Path, vertices: int | None) -> Reference:
+        """An earlier run's is kept if it can be, so that landmarks on the mean stay valid."""
+        earlier, key = read_reference(stored), self.specimens.part_names
+        makers = earlier.makers if earlier and parts_of(earlier) == key else ()
+        kept = [path for path, each in self.surveys.items() if each.fingerprint in makers]
+        seed = kept[0] if kept else seed_among(self.surveys, self.guides.points)
+        if earlier and kept and vertices is None:
+            shape = earlier.shape
+        else:
+            count, openings = vertices or VERTICES, usual_openings(self.surveys)
+            shape = seed_mesh(self.specimens.load(seed), count, openings)
+        landmarks = self.guides.points.get(seed, NO_LANDMARKS)
         makers = frozenset([self.surveys[seed].fingerprint])
-        return write_reference(stored, Reference(seed_mesh(self.specimens.load(seed)), key, makers))
+        return write_reference(stored, Reference(shape, key, makers, landmarks))
 
     def _next(self, stored: Path) -> Reference:
-        key = self.reference.shape.fingerprint + self.specimens.settings
+        key = repr((self.reference.shape.fingerprint, self.specimens.settings, *self.guides.labels))
         side = self.side
         members = [path for path in self.members if self._is_on_its_side(path, side)]
         members = members or self.members
         makers = frozenset(self.surveys[path].fingerprint for path in members)
-        if (earlier := read_reference(stored, key)) and earlier.suits(makers):
+        if (earlier := read_reference(stored)) and earlier.key == key and earlier.suits(makers):
             return earlier
-        return write_reference(stored, Reference(self._mean_of(members), key, makers))
+        mean = self._model_of(members, most_modes=0).mean_mesh()
+        landmarks = self.guides.on_the_mean(mean, self.fits)
+        return write_reference(stored, Reference(mean, key, makers, landmarks))
 
-    def _mean_of(self, members: list[Path]) -> Shape:
+    def _model_of(
+        self, members: list[Path], with_size: bool = False, most_modes: int | None = None
+    ) -> ShapeModel:
         def shapes() -> Iterator[tuple[FloatArray, bool]]:
             """Completed, or the mean would have a step wherever one of them ends."""
             fits = (self.fits[path] for path in members)
-            return ((before.completed(fit.points), fit.mirrored) for fit in fits)
+            return ((self._fitted.completed(fit.points), fit.mirrored) for fit in fits)
 
-        before = MeanSurface(self.reference.shape)
-        mean = Shape(mean_shape(shapes, before.vertices), before.shape.faces, name="the mean")
-        mean.space = before.shape.space
-        return mean
+        like, samples = self._fitted.shape, self._fitted.samples
+        return build_shape_model(shapes, like, samples, with_size=with_size, most_modes=most_modes)
 
-    def _jobs(self, folder: Path, search_again: bool) -> Iterator[tuple[Path, Job]]:
+    def _jobs(
+        self, folder: Path, search_again: bool, final: bool = False
+    ) -> Iterator[tuple[Path, Job]]:
         """A search may succeed from the first mean where it failed from a single specimen."""
         side, rigid, settings = self.side, self.is_rigid, self.specimens.settings
         for path in self.fits or self.surveys:
             facts = self.reference.shape.fingerprint, self.surveys[path].fingerprint, settings
             record, fit = folder / f"{stem_of(path)}.npz", self.fits.get(path)
+            pins = self.guides.pins(self.reference.landmarks, path)
+            job = Job(record, facts, rigid=rigid, pins=pins, final=final)
             again = search_again and self._needs_a_search(path)
             if fit and self._is_on_its_side(path, side) and not again:
-                yield path, Job(record, (*facts, fit.job.key), earlier=fit.job.record, rigid=rigid)
+                yield path, job._replace(facts=(*facts, fit.job.key), earlier=fit.job.record)
             else:
-                yield path, Job(record, facts, self._mirror(path, side), rigid=rigid)
+                yield path, job._replace(mirror=self._mirror(path, side))
 
     def _needs_a_search(self, path: Path) -> bool:
         """Only the pose search tries both sides, so no other start settles a specimen's."""
         unposed = self.is_rigid and self.fits[path].method != "rigid"
-        return unposed or self._is_suspect(path, SEARCH_AGAIN)
+        unguided = path in self.guides.points and self.fits[path].job.pins is None
+        return unposed or unguided or self._is_suspect(path, SEARCH_AGAIN)
 
     def _retry(self) -> None:
         """Through the good specimen that is nearest by its fit, and then by its distribution.
 
         The first helps where a shape is extreme, and the second where the fit itself misleads.
         """
-        suspects = dict.fromkeys(p for p in self.fits if self._is_suspect(p, TRY_NEIGHBORS))
+        suspects = dict.fromkeys(
+            p
+            for p, fit in self.fits.items()
+            if fit.job.pins is None and self._is_suspect(p, TRY_NEIGHBORS)
+        )
         good = [p for p, fit in self.fits.items() if fit.verdict == RELIABLE and p not in suspects]
         sketches = {path: fit.sketch for path, fit in self.fits.items()}
         distributions = {path: each.distribution for path, each in self.surveys.items()}
@@ -185,7 +229,7 @@ class Groupwise:
             mirror = {"yes": "no", "no": "yes"}.get(mirror, mirror)
         facts = fit.job.key, self.surveys[path].fingerprint
         record, through = folder / f"{stem_of(path)}.npz", (neighbor, fit.job.record)
-        return Job(record, facts, mirror, rigid=self.is_rigid, neighbor=through)
+        return Job(record, facts, mirror, rigid=self.is_rigid, neighbor=through, final=True)
 
     def _mirror(self, path: Path, side: str) -> str:
         if side and path in self.sides:
@@ -203,7 +247,7 @@ class Groupwise:
         pending = {path: job for path, job in jobs.items() if not job.is_done()}
         errors = self.specimens.match(self.reference.shape, pending, stage) if pending else {}
         self.matched.update(pending)
-        surface, share = MeanSurface(self.reference.shape), self.reference.share_of
+        surface, share = self._fitted, self.reference.share_of
         return {
             path: Fit.of(job, surface, share(self.surveys[path].fingerprint))
             for path, job in jobs.items()

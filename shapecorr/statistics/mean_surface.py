@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.harmonic import harmonic_extension
 from shapecorr.geometry.procrustes import Similarity
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.shape import Shape
@@ -12,6 +13,7 @@ from shapecorr.statistics.thin_plate import ThinPlateSpline
 
 SAMPLES = 2048
 KNOTS = 128  # from which missing vertices are estimated
+SEAM = 0.1  # of sqrt(area): the spacing of the knots
 STRUT_ENDS, STRUTS_EACH = 512, 6
 
 
@@ -40,13 +42,16 @@ class MeanSurface:
 
     def completed(self, fit: FloatArray) -> FloatArray:
         """With the missing vertices estimated by a thin-plate spline (Gunz et al. 2009)."""
-        missing = np.isnan(fit[:, 0])
-        knots = self.samples[~missing[self.samples]][:KNOTS]
-        fit = fit.copy()
-        if missing.any() and len(knots):
-            spline = ThinPlateSpline(self.vertices[knots])
-            fit[missing] = spline(fit[knots], self.vertices[missing])
-        return fit
+        known = np.isfinite(fit[:, 0])
+        knots, whole = self.samples[known[self.samples]][:KNOTS], fit.copy()
+        if not known.all() and len(knots):
+            warped = ThinPlateSpline(self.vertices[knots])(fit[knots], self.vertices)
+            # The spline misses the known vertices between its knots, which would leave a step.
+            mesh, misses = (self.vertices, self.shape.faces), (fit - warped)[known]
+            whole[~known] = warped[~known] + harmonic_extension(
+                *mesh, known, misses, SEAM * self.scale
+            )
+        return whole
 
     def bend(self, aligned: FloatArray) -> float:
         """How far the farthest tenth lies from the mean, in sqrt(area). A moved limb shows here."""

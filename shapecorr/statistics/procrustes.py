@@ -1,6 +1,6 @@
 """Generalised Procrustes analysis of shapes that share their vertices, some of which may lack."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from shapecorr.geometry.procrustes import Similarity, best_similarity
 
 MOST_ROUNDS = 20
 SETTLED = 1e-7  # of the mean's size
+REWEIGHTINGS = 10
 REFLECTION = np.diag([-1.0, 1.0, 1.0])
 
 
@@ -64,3 +65,52 @@ def procrustes_residuals(shapes: FloatArray, mirrored: BoolArray, frame: FloatAr
     mean = mean_shape(lambda: pairs, frame)
     aligned = np.array([alignment(points, mean, flip)(points) for points, flip in pairs])
     return (aligned - mean) / centroid_size(mean)
+
+
+def tangent_alignment(
+    points: FloatArray, mean: FloatArray, mirrored: bool, with_size: bool = False
+) -> Similarity:
+    """As `alignment`, but scaled into the tangent space at the mean, or `with_size` not at all.
+
+    That space is linear, so an average or a sum of modes needs no aligning again.
+    """
+    shared = np.isfinite(points + mean).all(axis=1)
+    rotation, _, shift = found = alignment(points, mean, mirrored)
+    if np.isnan(shift).any():
+        return found
+    x, y = points[shared] @ rotation.T, mean[shared]
+    spread = y - y.mean(axis=0)
+    scale = 1.0 if with_size else np.sum(spread**2) / max(np.sum(x * spread), 1e-100)
+    return Similarity(rotation, scale, y.mean(axis=0) - scale * x.mean(axis=0))
+
+
+def tangent_alignments(
+    shapes: Sequence[tuple[FloatArray, bool]], start: FloatArray, with_size: bool = False
+) -> list[Similarity]:
+    """Take whole shapes, each with whether it is a mirror image, to their mean near `start`."""
+    mean = start
+    for _ in range(MOST_ROUNDS):
+        found = [tangent_alignment(points, mean, flip, with_size) for points, flip in shapes]
+        total = sum(align(points) for align, (points, _) in zip(found, shapes, strict=True))
+        previous, mean = mean, np.divide(total, len(shapes))
+        if not with_size:
+            mean = alignment(mean, start, False)(mean)
+        if np.abs(mean - previous).max() < SETTLED * np.std(start, axis=0).max():
+            break
+    return found
+
+
+def least_absolute_gaps(
+    gaps: FloatArray, points: FloatArray, normals: FloatArray, *, scaling: bool = False
+) -> FloatArray:
+    """(n,) gaps along the normals, after the small motion, and scaling if told, that leaves least.
+
+    Least squares would spread a swelling over the whole surface.
+    """
+    arms = (points - points.mean(axis=0)) / (points.std(axis=0).max() or 1)
+    motions = [normals, np.cross(arms, normals), np.sum(arms * normals, axis=1)]
+    columns = np.column_stack(motions[: 2 + scaling])
+    for _ in range(REWEIGHTINGS):
+        weighted = columns.T / (np.abs(gaps) + 0.1 * np.abs(gaps).mean() + 1e-100)
+        gaps = gaps - columns @ np.linalg.lstsq(weighted @ columns, weighted @ gaps, 1e-12)[0]
+    return gaps

@@ -1,12 +1,13 @@
-"""A scatter plot of principal component scores, coloured by a column of the user's table."""
+"""Scatter plots of the specimens' scores, coloured by a column of the user's table."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps, style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shapecorr.arrays import BoolArray, FloatArray
@@ -40,17 +41,34 @@ def score_images(scatter: Scatter) -> tuple[bytes, bytes]:
     return png.getvalue(), pdf.getvalue()
 
 
+def allometry_image(
+    sizes: FloatArray, scores: FloatArray, heading: str, cells: Sequence[str]
+) -> bytes:
+    """A PNG of regression scores against centroid size, coloured by a column."""
+
+    def draw() -> Figure:
+        figure = Figure(figsize=(8, 4.8), layout="constrained")
+        axes = figure.subplots()
+        _legend(figure, _scatter(axes, np.log(sizes), scores, heading, cells), heading)
+        axes.set(xlabel="log centroid size", ylabel="regression score, in the mean's units")
+        axes.grid(alpha=0.3)
+        return figure
+
+    return figure_png(draw)
+
+
+def figure_png(draw: Callable[[], Figure]) -> bytes:
+    with style.context(["default", STYLE]):
+        draw().savefig(png := io.BytesIO(), format="png", dpi=110)
+    return png.getvalue()
+
+
 def draw_scores(scatter: Scatter) -> Figure:
     """The first two components, to one scale. Flagged specimens are ringed."""
     figure = Figure(figsize=(10, 6.4), layout="constrained")
-    axes, entries = figure.subplots(), []
+    axes = figure.subplots()
     x, y = np.pad(scatter.scores, [(0, 0), (0, 1)]).T[:2]
-    for label, chosen, look in _groups(scatter.cells):
-        drawn = axes.scatter(x[chosen], y[chosen], s=42, **look)
-        if "c" in look:
-            figure.colorbar(drawn, label=_short(scatter.heading), shrink=0.7)
-        elif any(scatter.cells):
-            entries.append((drawn, label))
+    entries = _scatter(axes, x, y, scatter.heading, scatter.cells)
     if (out := scatter.flagged).any():
         rings = axes.scatter(x[out], y[out], s=170, facecolors="none", edgecolors="#c8313b")
         entries.append((rings, "kept out of the mean"))
@@ -60,19 +78,38 @@ def draw_scores(scatter: Scatter) -> Figure:
     axes.set(xlabel=f"PC1 ({first:.1%})", ylabel=f"PC2 ({second:.1%})")
     axes.set_aspect("equal", adjustable="datalim")
     axes.grid(alpha=0.3)
-    if entries:
-        handles, labels = zip(*entries, strict=True)
-        legend = figure.legend(
-            handles,
-            ["?"] * len(handles),  # since it would drop a label that starts with an underscore
-            title=_short(scatter.heading) if any(scatter.cells) else None,
-            loc="outside right upper",
-            ncols=-(-len(handles) // LEGEND_ROWS),
-            frameon=False,
-        )
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(_short(label))
+    _legend(figure, entries, scatter.heading if any(scatter.cells) else "")
     return figure
+
+
+def _scatter(
+    axes: Axes, x: FloatArray, y: FloatArray, heading: str, cells: Sequence[str]
+) -> list[tuple[Any, str]]:
+    """Returns the entries for a legend."""
+    entries = []
+    for label, chosen, look in _groups(cells):
+        drawn = axes.scatter(x[chosen], y[chosen], s=42, **look)
+        if "c" in look:
+            axes.figure.colorbar(drawn, label=_short(heading), shrink=0.7)
+        elif any(cells):
+            entries.append((drawn, label))
+    return entries
+
+
+def _legend(figure: Figure, entries: list[tuple[Any, str]], title: str) -> None:
+    if not entries:
+        return
+    handles, labels = zip(*entries, strict=True)
+    legend = figure.legend(
+        handles,
+        ["?"] * len(handles),  # since it would drop a label that starts with an underscore
+        title=_short(title),
+        loc="outside right upper",
+        ncols=-(-len(handles) // LEGEND_ROWS),
+        frameon=False,
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(_short(label))
 
 
 def _groups(cells: Sequence[str]) -> Iterator[tuple[str, BoolArray, dict[str, Any]]]:

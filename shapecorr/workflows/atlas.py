@@ -14,12 +14,20 @@ from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_tabl
 from shapecorr.groupwise.analysis import Analysis, analyse
 from shapecorr.groupwise.bilateral import asymmetries
 from shapecorr.groupwise.rounds import Groupwise, require_enough
+from shapecorr.groupwise.survey import VERTEX_COUNTS
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named
 from shapecorr.workflows.groupwise import writing
-from shapecorr.workflows.groupwise.collection import check_group_options, records_in, specimens_in
+from shapecorr.workflows.groupwise.atlas_folder import MODEL
+from shapecorr.workflows.groupwise.collection import (
+    check_group_options,
+    guide_files,
+    read_guides,
+    records_in,
+    specimens_in,
+)
 from shapecorr.workflows.groupwise.configurations import (
     MOST_SEMILANDMARKS,
     Configurations,
@@ -48,6 +56,8 @@ class AtlasSpecimen(Record):
     side: str  # "left" or "right"; or if no side is known, "same" or "mirrored" as against the mean
     centroid_size: float
     scores: FloatArray  # (k,)
+    surface_distance: float  # from the specimen to its fitted mesh, on average, in its units
+    folded: float  # the percentage of that mesh's triangles
     landmarks: FloatArray | None  # (p, 3), in the frame of its mesh; NaN where missing
     doubtful: list[str]  # the landmarks in a doubtful region of its map
     through: Path | None  # the neighbour through which it was matched
@@ -65,6 +75,9 @@ def atlas(
     *,
     output: PathLike = "atlas",
     template: PathLike | None = None,
+    vertices: int | None = None,
+    with_size: bool = False,
+    guide: PathLike | None = None,
     landmarks: PathLike | None = None,
     specimens: PathLike | None = None,
     color_by: str | None = None,
@@ -83,8 +96,11 @@ def atlas(
     flagged shapes neither the mean nor the components.
 
     Args:
-        output: the folder for mean.ply, fitted/, scores.csv, report.html and the rest.
-        template: a mesh whose vertices the mean gets. By default, the most typical specimen.
+        output: the folder for mean.ply, model.npz, fitted/, scores.csv, report.html and the rest.
+        template: a mesh whose vertices and triangles the mean gets, in place of even ones.
+        vertices: about how many the mean has: 5,000, or those of an earlier run, by default.
+        with_size: keep size in the model and the scores, which are otherwise of shape alone.
+        guide: a folder of landmark files that are named like specimens. They pin the fits.
         landmarks: a file of landmarks on the mean, the template or any one specimen.
         specimens: a table with a row for each: its name, perhaps its side, and any other columns.
         color_by: the column that colours the plot of the scores. By default, the first with groups.
@@ -103,15 +119,21 @@ def atlas(
     batch, paths = Batch(workers, scheduler), specimens_in(folder)
     require_enough(paths, {}, folder)
     records = records_in(output, folder)
-    inputs = [*paths, *files_named(template, landmarks, specimens)]
+    guiding = guide_files(guide, paths)
+    inputs = [*paths, *guiding.values(), *files_named(template, landmarks, specimens)]
     outputs = Outputs(output, inputs, command="atlas")
     outputs.retire_listed(records / "written.npz")
     outputs.check("mean.ply", "scores.csv", "scores.pdf", "variance.csv", "report.html")
-    outputs.check("mean_points.mrk.json", *(f"fitted/{stem_of(path)}.ply" for path in paths))
+    outputs.check(MODEL, "mean_points.mrk.json", *(f"fitted/{stem_of(path)}.ply" for path in paths))
     if semilandmarks or landmarks is not None:
         outputs.check("geomorph/points.tps", *(f"slicermorph/{stem_of(p)}.mrk.json" for p in paths))
     if not (isinstance(semilandmarks, Integral) and 0 <= semilandmarks <= MOST_SEMILANDMARKS):
         raise InputError(f"semilandmarks must be a whole number from 0 to {MOST_SEMILANDMARKS}.")
+    if not (vertices is None or (isinstance(vertices, Integral) and vertices in VERTEX_COUNTS)):
+        least, most = VERTEX_COUNTS[0], VERTEX_COUNTS[-1]
+        raise InputError(f"vertices must be a whole number from {least} to {most:,}.")
+    if vertices and template is not None:
+        raise InputError("a template brings its own vertices. Drop --vertices or --template.")
     table = SpecimenTable() if specimens is None else read_specimen_table(specimens, paths)
     column = _column(table, color_by)
     curves, keep = ([each] if isinstance(each, str) else each for each in (curves, keep))
@@ -129,9 +151,11 @@ def atlas(
     if bilateral:  # to mirror a specimen would turn its asymmetry round
         options["mirror"] = "no"
 
+    guides = read_guides(guiding, options.get("label"))
     meshes = SpecimenFiles(paths, options, batch, progress)
-    group = Groupwise(records, meshes, {} if bilateral else table.sides, kept)
-    group.fit(*map(meshes.load, given))
+    mixed_units = meshes.check()
+    group = Groupwise(records, meshes, {} if bilateral else table.sides, kept, guides, with_size)
+    group.fit(meshes.load(given[0]) if given else None, vertices)
 
     source = None
     if landmarks is not None:
@@ -142,7 +166,8 @@ def atlas(
     analysis = analyse(group)
 
     with outputs:
-        writing.meshes(outputs, group, analysis)
+        writing.meshes(outputs, group)
+        writing.notes(outputs, group, table, options)
         plot = writing.scores(outputs, group, analysis, paths, column, table.columns.get(column))
         placed, doubtful, errors, files = {}, {}, dict(group.errors), []
         if source:
@@ -152,7 +177,7 @@ def atlas(
             errors |= {row.target: row.error for row in result.specimens if row.error is not None}
             files = result.files
         points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
-        notes = [meshes.units_warning, writing.configurations(outputs, points, placed)]
+        notes = [mixed_units, writing.configurations(outputs, points, placed)]
         maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
         outputs.write(
             "report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps)
@@ -161,7 +186,7 @@ def atlas(
     rows = _rows(group, analysis, placed, doubtful)
     return AtlasResult(
         files=files + [path for path in outputs.written if path.parent == outputs.folder],
-        variance_shares=analysis.shares,
+        variance_shares=group.model.shares,
         specimens=[
             Failed(target=path, error=str(errors[path])) if path in errors else rows[path]
             for path in paths
@@ -204,9 +229,11 @@ def _rows(
             verdict=fit.verdict,
             reason=fit.reason,
             in_mean=path in members,
-            side=group.side_of(path, side),
+            side=fit.side(side),
             centroid_size=analysis.sizes[path],
             scores=analysis.scores[path],
+            surface_distance=fit.quality.distance,
+            folded=fit.quality.folded,
             landmarks=placed.get(path),
             doubtful=doubtful.get(path, []),
             through=fit.job.neighbor[0] if fit.job.neighbor else None,

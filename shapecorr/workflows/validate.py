@@ -1,16 +1,12 @@
 """On specimens that have landmarks: how far automatic ones would lie from the observer's."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from shapecorr.arrays import FloatArray
 from shapecorr.datasets.folders import companions
-from shapecorr.errors import InputError, ShapecorrError, warn
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
-from shapecorr.formats.landmarks.pairing import most_typical, points_in_order
-from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
@@ -19,7 +15,12 @@ from shapecorr.groupwise.rounds import FEWEST_SPECIMENS, Groupwise, require_enou
 from shapecorr.progress import Progress, silent
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named
-from shapecorr.workflows.groupwise.collection import check_group_options, records_in, specimens_in
+from shapecorr.workflows.groupwise.collection import (
+    check_group_options,
+    own_landmarks,
+    records_in,
+    specimens_in,
+)
 from shapecorr.workflows.groupwise.fitting import SpecimenFiles
 from shapecorr.workflows.groupwise.outputs import Outputs
 from shapecorr.workflows.groupwise.validation_report import (
@@ -29,7 +30,7 @@ from shapecorr.workflows.groupwise.validation_report import (
     summarised,
     validation_page,
 )
-from shapecorr.workflows.landmarks.templates import listed, read_template
+from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.options import MatchOptions
 
 
@@ -63,10 +64,12 @@ def validate(
     inputs = [*files.values(), *files_named(specimens)]
     outputs = Outputs(output, inputs, command="validate")
     outputs.check("specimens.csv", "landmarks.csv", "summary.json", "report.html")
-    labels, observed, errors = _read(files, options.get("label"))
+    labels, observed, errors = own_landmarks(files, options.get("label"))
     require_enough(observed, errors, folder)
 
-    group = Groupwise(records, SpecimenFiles([*observed], options, batch, progress), table.sides)
+    landmarked = SpecimenFiles([*observed], options, batch, progress)
+    landmarked.check()
+    group = Groupwise(records, landmarked, table.sides)
     group.fit()
     trial = cross_validate(group, observed)
     result = summarised(group, trial, labels, errors | group.errors)
@@ -94,25 +97,3 @@ def _landmark_files(folder: Path, meshes: list[Path]) -> dict[Path, Path]:
         message = f"{listed(bare)}: left out, for lack of a landmark file of the same stem."
         warn(message)
     return {mesh: found[mesh] for mesh in meshes if mesh in found}
-
-
-def _read(
-    files: dict[Path, Path], label: Label
-) -> tuple[list[str], dict[Path, FloatArray], dict[Path, ShapecorrError]]:
-    """The labels that most files have, and all points in their order."""
-    found, observed, errors = {}, {}, {}
-    for mesh, path in files.items():
-        try:
-            template = read_template(mesh, path, label=label)
-            found[mesh] = replace(template.file, points=template.anchors.points)
-        except ShapecorrError as error:
-            errors[mesh] = error
-    if not found:
-        return [], {}, errors
-    typical = most_typical(found)
-    for mesh, file in found.items():
-        try:
-            observed[mesh] = points_in_order(file, files[mesh], found[typical], files[typical])
-        except InputError as error:
-            errors[mesh] = error
-    return found[typical].names, observed, errors

@@ -31,7 +31,7 @@ def test_only_the_strained_and_those_on_the_wrong_side_are_searched_for_again():
     jobs = dict(group._jobs(Path(), search_again=True))
     searches = {path: job.mirror for path, job in jobs.items() if not job.earlier}
     assert searches == {c: "yes", d: "auto"}
-    assert (group.side, group.side_of(e, group.side)) == ("right", "left")
+    assert (group.side, group.fits[e].side(group.side)) == ("right", "left")
 
     group.is_rigid, group.fits[e] = True, replace(fit(), method="pair")  # which tries no mirror
     jobs = dict(group._jobs(Path(), search_again=True))

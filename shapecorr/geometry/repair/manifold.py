@@ -43,7 +43,9 @@ def manifold(vertices: FloatArray, faces: IntArray) -> tuple[FloatArray, IntArra
 
     piece = components(len(vertices), halfedges(faces))[faces[:, 0]]
     areas = np.bincount(piece, face_areas(vertices, faces))
-    return compacted(vertices, faces[areas[piece] >= min(SMALLEST_PIECE * areas.sum(), areas.max())])
+    return compacted(
+        vertices, faces[areas[piece] >= min(SMALLEST_PIECE * areas.sum(), areas.max())]
+    )
 
 
 def compacted(vertices: FloatArray, faces: IntArray) -> tuple[FloatArray, IntArray]:

@@ -1,10 +1,19 @@
 """The checks that `atlas` and `validate` make of their arguments, before any work."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from shapecorr.errors import InputError
+from shapecorr.arrays import FloatArray
+from shapecorr.datasets.folders import companions
+from shapecorr.errors import InputError, ShapecorrError
+from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
+from shapecorr.formats.landmarks.pairing import most_typical, points_in_order
+from shapecorr.formats.meshes.medical.label_images import Label
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.output_folder import RECORDS
+from shapecorr.groupwise.guides import Guides
+from shapecorr.workflows.landmarks.templates import read_template
 from shapecorr.workflows.match_many import target_files
 from shapecorr.workflows.options import MatchOptions, check_options
 
@@ -33,3 +42,46 @@ def check_group_options(options: MatchOptions) -> None:
         raise InputError(
             "not all specimens can be mirror images of their mean. Give their sides in a table."
         )
+
+
+def own_landmarks(
+    files: dict[Path, Path], label: Label
+) -> tuple[list[str], dict[Path, FloatArray], dict[Path, ShapecorrError]]:
+    """The labels that most files have, and all points in their order."""
+    found, observed, errors = {}, {}, {}
+    for mesh, path in files.items():
+        try:
+            template = read_template(mesh, path, label=label)
+            found[mesh] = replace(template.file, points=template.anchors.points)
+        except ShapecorrError as error:
+            errors[mesh] = error
+    if not found:
+        return [], {}, errors
+    typical = most_typical(found)
+    for mesh, file in found.items():
+        try:
+            observed[mesh] = points_in_order(file, files[mesh], found[typical], files[typical])
+        except InputError as error:
+            errors[mesh] = error
+    return found[typical].names, observed, errors
+
+
+def guide_files(folder: PathLike | None, specimens: list[Path]) -> dict[Path, Path]:
+    """The landmark files in a folder that are named like specimens."""
+    if folder is None:
+        return {}
+    there = {Path(folder, mesh.name): mesh for mesh in specimens}
+    if not (found := companions(Path(folder), [*there], LANDMARK_SUFFIXES)):
+        raise InputError(
+            f"{folder}: is no folder with landmark files that are named like the specimens, such "
+            f"as {stem_of(specimens[0])}.csv. Check the path and the names."
+        )
+    return {there[mesh]: file for mesh, file in found.items()}
+
+
+def read_guides(files: dict[Path, Path], label: Label) -> Guides:
+    """A file that cannot be used is an error, since its specimen would be fitted otherwise."""
+    labels, points, errors = own_landmarks(files, label)
+    for error in errors.values():
+        raise error
+    return Guides(labels, points)

@@ -92,7 +92,7 @@ class Configurations:
             if self.template and path not in placed:
                 continue  # its file is unusable, and estimates must not pass for its corrections
             fit = self.group.fits[path]
-            whole = mean.completed(points := fit.points)
+            whole, lacking = self.group.completed(path)
             guesses = self._landmarks_on(whole)
             own = placed[path][self._used] if self.template else guesses
             landmarks = np.where(np.isnan(own), guesses, own)
@@ -105,7 +105,7 @@ class Configurations:
             found = converted(
                 np.vstack([landmarks, whole[self._vertices]]), mesh_space(path), "LPS"
             )
-            estimated = ~is_present(np.vstack([own, points[self._vertices]]))
+            estimated = np.concatenate([~is_present(own), lacking[self._vertices]])
             yield path, found @ REFLECTION if fit.mirrored else found, estimated
 
     def _landmarks_on(self, vertices: FloatArray) -> FloatArray:

@@ -15,6 +15,7 @@ from shapecorr.formats.maps import write_map
 from shapecorr.groupwise.jobs import Job
 from shapecorr.groupwise.rounds import require_enough
 from shapecorr.groupwise.survey import Survey, survey
+from shapecorr.groupwise.unfolding import unfolded
 from shapecorr.matching.plan import KNOWN_RIGID
 from shapecorr.progress import Progress
 from shapecorr.shape import Shape
@@ -34,15 +35,21 @@ class SpecimenFiles:
         self, paths: Sequence[Path], options: MatchOptions, batch: Batch, progress: Progress
     ) -> None:
         self.options, self.batch, self.progress = options, batch, progress
+        self.folder = paths[0].parent
         self.method, self.mirror = options.get("method", "auto"), options.get("mirror", "auto")
         self.settings, self.parts = settings_key(options), PartChoice.of(options)
         outcomes = batch.run(partial(_survey, self.parts), paths, "reading", progress)
         self.errors = {path: error for path in paths if (error := outcomes[path].error)}
         self.surveys = {path: outcomes[path].result for path in paths if path not in self.errors}
-        require_enough(self.surveys, self.errors, paths[0].parent)
+        chosen = [(name, options.get(name)) for name in ("include", "exclude")]
+        self.part_names = repr([each for each in chosen if each[1]])
+
+    def check(self) -> str:
+        """As the specimens of one atlas. Returns the warning of mixed units, if there is one."""
+        require_enough(self.surveys, self.errors, self.folder)
         names = (name for each in self.surveys.values() for name in each.part_names)
-        self.parts.check(names, f"any specimen in {paths[0].parent}")
-        self.units_warning = warn_of_units(self.surveys)
+        self.parts.check(names, f"any specimen in {self.folder}")
+        return warn_of_units(self.surveys)
 
     def load(self, path: Path) -> Shape:
         return self.parts.load(path)
@@ -70,9 +77,12 @@ class Fitter:
         job = self.jobs[path]
         # The first search has warned of the same flaws in its file.
         with held_warnings() if job.earlier or job.neighbor else nullcontext():
-            found = self._map(job, self.parts.load(path))
+            found = self._map(job, specimen := self.parts.load(path))
+        more: dict[str, Any] = {"settings": job.key}
+        if job.final:
+            found, more["quality"] = unfolded(found, self.matcher.templates[0], specimen)
         entries = {each.name: getattr(found, each.name) for each in fields(found)}
-        write_map(job.record, entries | {"settings": job.key})
+        write_map(job.record, entries | more)
 
     def _map(self, job: Job, specimen: Shape) -> Correspondence:
         (reference,) = self.matcher.templates
@@ -82,10 +92,10 @@ class Fitter:
             onward = TemplateMatcher([neighbor], matcher.options)(specimen, mirror=job.mirror)
             return load_map(job.neighbor[1]).between(reference, neighbor).then(onward[0])
         if job.earlier is None:
-            return matcher(specimen, mirror=job.mirror)[0]
+            return matcher(specimen, mirror=job.mirror, pins=job.pins)[0]
         # All references have the same vertices, at other places.
         earlier = replace(load_map(job.earlier), source_fingerprint=reference.fingerprint)
-        return matcher(specimen, initial=earlier, mirror="auto", aligned=False)[0]
+        return matcher(specimen, initial=earlier, mirror="auto", aligned=False, pins=job.pins)[0]
 
     @cached_property
     def _warper(self) -> TemplateMatcher:

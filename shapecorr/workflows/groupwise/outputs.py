@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.formats.meshes.ply import PlyFile
 from shapecorr.formats.npz import read_npz
 from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.formats.tables.spreadsheet import as_text, csv_text
-from shapecorr.shape import Shape
 
 Cell = str | float | None
 
@@ -20,10 +21,8 @@ class Outputs(OutputFolder):
         self.write(name, csv_text([*map(_cell, row)] for row in rows))
 
     def mesh(
-        self, name: str, like: Shape, vertices: FloatArray, space: str, **values: FloatArray
+        self, name: str, faces: IntArray, vertices: FloatArray, space: str, **values: NDArray[Any]
     ) -> None:
-        """With the triangles of `like`, less those at a missing vertex."""
-        faces = like.faces[np.isfinite(vertices[like.faces, 0]).all(axis=1)]
         self.write(name, PlyFile.encode(vertices, faces, space, dict(values)))
 
     def retire_listed(self, listing: Path) -> None:

@@ -1,5 +1,6 @@
 """What an atlas leaves in its folder."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -14,24 +15,47 @@ from shapecorr.formats.landmarks.morphometrics import (
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.tps import tps_record
 from shapecorr.formats.names import stem_of
+from shapecorr.formats.tables.specimens import SpecimenTable
 from shapecorr.groupwise.analysis import Analysis
 from shapecorr.groupwise.fits import FAILED
 from shapecorr.groupwise.rounds import Groupwise
-from shapecorr.shape import Shape
 from shapecorr.visualization.score_plot import Scatter, score_images
+from shapecorr.workflows.groupwise.atlas_folder import (
+    INHERITED,
+    MODEL,
+    NOTES,
+    NOTES_VERSION,
+    SCORE_HEADINGS,
+)
 from shapecorr.workflows.groupwise.configurations import Configurations
 from shapecorr.workflows.groupwise.outputs import Cell, Outputs
-from shapecorr.workflows.groupwise.report import DEVIATIONS
+from shapecorr.workflows.groupwise.report import shown_modes
+from shapecorr.workflows.options import MatchOptions
 
 
-def meshes(outputs: Outputs, group: Groupwise, analysis: Analysis) -> None:
-    mean = group.mean.shape
-    outputs.mesh("mean.ply", mean, mean.vertices, mean.space)
-    for number, mode in enumerate(DEVIATIONS * analysis.modes, 1):
-        outputs.mesh(f"modes/pc{number}_minus.ply", mean, mean.vertices - mode, mean.space)
-        outputs.mesh(f"modes/pc{number}_plus.ply", mean, mean.vertices + mode, mean.space)
+def meshes(outputs: Outputs, group: Groupwise) -> None:
+    model = group.model
+    outputs.mesh("mean.ply", model.faces, model.mean, model.space)
+    model.save(outputs.draft(MODEL))
+    for number, moves in enumerate(shown_modes(model), 1):
+        outputs.mesh(f"modes/pc{number}_minus.ply", model.faces, model.mean - moves, model.space)
+        outputs.mesh(f"modes/pc{number}_plus.ply", model.faces, model.mean + moves, model.space)
     for path in group.fits:
         _on_specimen(outputs, "fitted", group, path)
+
+
+def notes(outputs: Outputs, group: Groupwise, table: SpecimenTable, options: MatchOptions) -> None:
+    """For `AtlasFolder`. They are no part of the model, which may be shared without the table."""
+    columns = table.columns.items()
+    study = {
+        "version": NOTES_VERSION,
+        "members": [*map(stem_of, group.members)],
+        "rigid": bool(group.is_rigid),
+        "typical_strain": group.typical,
+        "options": {name: value for name, value in options.items() if name in INHERITED},
+        "columns": {h: {stem_of(p): cell for p, cell in cells.items()} for h, cells in columns},
+    }
+    outputs.write(NOTES, json.dumps(study, indent=1, default=str))
 
 
 def scores(
@@ -43,9 +67,9 @@ def scores(
     column: Mapping[Path, str] | None,
 ) -> bytes:
     """Returns the plot, which is coloured by the column, or else by side."""
-    names, side = [f"PC{index + 1}" for index in range(len(analysis.shares))], group.side
-    sides = {path: group.side_of(path, side) for path in group.fits}
-    rows: list[Sequence[Cell]] = [["name", "centroid_size", "side", "verdict", *names]]
+    names, side = [f"PC{index + 1}" for index in range(len(group.model.shares))], group.side
+    sides = {path: fit.side(side) for path, fit in group.fits.items()}
+    rows: list[Sequence[Cell]] = [[*SCORE_HEADINGS, *names]]
     for path in paths:
         if fit := group.fits.get(path):
             size = analysis.sizes[path]
@@ -53,7 +77,7 @@ def scores(
         else:
             rows.append([stem_of(path), None, None, FAILED, *[None] * len(names)])
     outputs.table("scores.csv", rows)
-    variances = zip(names, analysis.variances, analysis.shares, strict=True)
+    variances = zip(names, group.model.variances, group.model.shares, strict=True)
     outputs.table("variance.csv", [("component", "variance", "share"), *variances])
 
     members, cells = set(group.members), sides if column is None else column
@@ -61,7 +85,7 @@ def scores(
         Scatter(
             [stem_of(path) for path in group.fits],
             np.array([analysis.scores[path] for path in group.fits]),
-            analysis.shares,
+            group.model.shares,
             np.array([path not in members for path in group.fits]),
             heading,
             [cells.get(path, "") for path in group.fits],
@@ -119,7 +143,7 @@ def asymmetry(
     count[count < 2] = np.nan
     variance = (squares - total**2 / count).clip(min=0) / (count - 1)
     maps = {"directional": total / count, "fluctuating": np.sqrt(variance)}
-    outputs.mesh("asymmetry.ply", mean.shape, mean.vertices, mean.shape.space, **maps)
+    outputs.mesh("asymmetry.ply", mean.shape.faces, mean.vertices, mean.shape.space, **maps)
     outputs.table("asymmetry.csv", rows)
     return maps
 
@@ -128,6 +152,7 @@ def _on_specimen(
     outputs: Outputs, folder: str, group: Groupwise, path: Path, **values: FloatArray
 ) -> None:
     """A mirror image's triangles are wound the other way, to face outward still."""
-    mean, fit = group.mean.shape, group.fits[path]
-    like = Shape(mean.vertices, mean.faces[:, ::-1]) if fit.mirrored else mean
-    outputs.mesh(f"{folder}/{stem_of(path)}.ply", like, fit.points, mesh_space(path), **values)
+    faces = group.model.faces[:, ::-1] if group.fits[path].mirrored else group.model.faces
+    points, estimated = group.completed(path)
+    name, marks = f"{folder}/{stem_of(path)}.ply", estimated.astype(np.uint8)
+    outputs.mesh(name, faces, points, mesh_space(path), estimated=marks, **values)

@@ -16,6 +16,7 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.limits import check_counts
 from shapecorr.formats.meshes.base import (
+    NO_FACES,
     Attributes,
     MeshFile,
     damaged,
@@ -75,8 +76,10 @@ class _VtkFile(MeshFile):
         if data.IsA("vtkPolyData"):
             return vertices, triangles_of(data)
 
-        corners = as_numpy(data.GetCells().GetConnectivityArray()) if data.GetCells() else []
-        if len(corners) and not 0 <= np.min(corners) <= np.max(corners) < len(vertices):
+        if not data.GetNumberOfCells():
+            return vertices, NO_FACES
+        corners = as_numpy(data.GetCells().GetConnectivityArray())
+        if ((corners < 0) | (corners >= len(vertices))).any():
             raise damaged("a cell uses a point that does not exist")
         # The outer faces of a grid come on points of their own, which remember their origin.
         outside = vtk().vtkDataSetSurfaceFilter()
