@@ -46,6 +46,10 @@ def atlas(
         Path | None,
         Option(metavar="FILE", help="Landmarks on the mean, the template or any one specimen."),
     ] = None,
+    estimate_missing: Annotated[
+        bool,
+        Option("--estimate-missing", help="Estimate landmarks on lost parts, and mark them so."),
+    ] = False,
     specimens: Table = None,
     color_by: Annotated[
         str | None, Option(metavar="COLUMN", help="The column of the table that colours the plot.")
@@ -89,6 +93,7 @@ def atlas(
             with_size=with_size,
             guide=guide,
             landmarks=landmarks,
+            estimate_missing=estimate_missing,
             specimens=specimens,
             color_by=color_by,
             semilandmarks=semilandmarks,

@@ -8,6 +8,9 @@ from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.shape import Shape
+from shapecorr.statistics.posterior import posterior
+from shapecorr.statistics.procrustes import is_mirrored
+from shapecorr.statistics.shape_model import ShapeModel
 from shapecorr.transfer.anchors import Anchors, Projector
 
 
@@ -21,3 +24,8 @@ def on_the_fit(group: Groupwise, path: Path, points: FloatArray) -> tuple[Anchor
     """A specimen's own points tied to the mean's vertices, and (p,) how far they were from them."""
     anchors = Projector(Shape(group.fits[path].points, group.mean.shape.faces))(points)
     return anchors, np.linalg.norm(anchors.points - points, axis=1) / group.surveys[path].scale
+
+
+def by_the_posterior(model: ShapeModel, anchors: Anchors, points: FloatArray) -> FloatArray:
+    """(p, 3), on a specimen that has only some of the mean's (n, 3) vertices."""
+    return between(posterior(model, points, is_mirrored(points, model.mean)).points, anchors)

@@ -112,7 +112,7 @@ class Groupwise:
         """
         fit = self.fits[path]
         lacking = np.isnan((points := fit.points)[:, 0])
-        if path in self._members or not 0 < fit.coverage < 1:
+        if path in self._members or not lacking.any():
             return self._fitted.completed(points), lacking
         return posterior(self.model, points, fit.mirrored).points, lacking
 

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import linalg
 
 from shapecorr.arrays import FloatArray
 
 BLOCK = 1 << 22  # numbers in one product of permuted designs and data
+POWERS = np.linspace(-5, 5, 50)  # which leave out zero
 TIE = 1 - 1e-5  # a permutation that only swaps like with like must count as a tie
 
 
@@ -53,10 +54,8 @@ class Hypothesis:
         sums = np.hstack([np.sum(each, axis=2) for each in self._sums_of_squares(values)])
         f = self._f(*sums)
         total = np.sum((rows - rows.mean(axis=0)) ** 2)
-        normal = stats.boxcox(f + 1e-12)[0] if np.ptp(f) > 1e-9 else 0 * f
-        z = (normal[0] - normal.mean()) / (normal.std() or 1)
         p_value = np.mean(f >= TIE * f[0])
-        return ShapeTest(float(sums[0, 0] / (total or 1)), float(f[0]), float(z), float(p_value))
+        return ShapeTest(float(sums[0, 0] / (total or 1)), float(f[0]), _z(f), float(p_value))
 
     def test_vertices(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
         """(n,) F and (n,) corrected p, of (s, n) values."""
@@ -84,6 +83,15 @@ class Hypothesis:
 
     def _f(self, explained: FloatArray, error: FloatArray) -> FloatArray:
         return explained / self.degrees / (error / self.residual_degrees)
+
+
+def _z(f: FloatArray) -> float:
+    """Of the first value, after the Box-Cox transform that makes all most nearly normal."""
+    logs = np.log(f + 1e-12)
+    # With a geometric mean of one, the likeliest power is the one that leaves the least variance.
+    transforms = (np.expm1(power * (logs - logs.mean())) / power for power in POWERS)
+    normal = min(transforms, key=np.var)
+    return float((normal[0] - normal.mean()) / normal.std()) if np.ptp(logs) > 1e-9 else 0.0
 
 
 def _standard(columns: FloatArray) -> FloatArray:

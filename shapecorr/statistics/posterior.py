@@ -20,6 +20,7 @@ SEAM = 0.5  # of the mean's RMS radius: how far a misfit at the break reaches in
 COVERED = 0.9
 MOST_NUMBERS = 1 << 23  # in the members' vertices together; more members are not used
 FEWEST_USED = 20
+FEWEST_SEEN = 4  # samples, which a similarity needs
 
 
 class Posterior(NamedTuple):
@@ -34,6 +35,9 @@ def posterior(model: ShapeModel, points: FloatArray, mirrored: bool) -> Posterio
     """`points` (n, 3) are the mean's vertices on a specimen, and NaN where it has none."""
     known = np.isfinite(points[:, 0])
     seen = model.samples[known[model.samples]]
+    if len(np.unique(seen)) < FEWEST_SEEN:
+        unknown = np.where(known, 0, np.nan)
+        return Posterior(points, unknown, unknown, np.nan, np.nan)
 
     def departure(shape: FloatArray, flip: bool = False) -> FloatArray:
         return tangent_alignment(shape[seen], model.mean[seen], flip)(shape) - model.mean

@@ -1,6 +1,6 @@
 """Carry landmarks along maps, and agree on one place for each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ def place_landmarks(
     templates: Sequence[tuple[Shape, Anchors, Correspondence]],
     target: Shape,
     *,
-    estimate_missing: bool = False,
+    estimate_missing: Callable[[Shape, Anchors, Correspondence], FloatArray] | None = None,
 ) -> Landmarks:
     """From each template's landmarks and map. An unreliable map counts only if all are such."""
     trusted = [each for each in templates if is_trusted(each[2])] or templates
@@ -46,7 +46,7 @@ def place_landmarks(
     anchors = Projector(target)(estimate.points)
     points = anchors.points
     if estimate_missing:
-        guesses = geometric_median(np.array([extrapolate_landmarks(*each) for each in trusted]))
+        guesses = geometric_median(np.array([estimate_missing(*each) for each in trusted]))
         points = np.where(np.isfinite(points), points, guesses)
     return Landmarks(points, anchors, estimate, spread)
 

@@ -79,6 +79,7 @@ def atlas(
     with_size: bool = False,
     guide: PathLike | None = None,
     landmarks: PathLike | None = None,
+    estimate_missing: bool = False,
     specimens: PathLike | None = None,
     color_by: str | None = None,
     semilandmarks: int = 200,
@@ -102,6 +103,7 @@ def atlas(
         with_size: keep size in the model and the scores, which are otherwise of shape alone.
         guide: a folder of landmark files that are named like specimens. They pin the fits.
         landmarks: a file of landmarks on the mean, the template or any one specimen.
+        estimate_missing: the model estimates those that a specimen lacks, and they are marked.
         specimens: a table with a row for each: its name, perhaps its side, and any other columns.
         color_by: the column that colours the plot of the scores. By default, the first with groups.
         semilandmarks: how many points to spread evenly over the surface.
@@ -169,15 +171,20 @@ def atlas(
         writing.meshes(outputs, group)
         writing.notes(outputs, group, table, options)
         plot = writing.scores(outputs, group, analysis, paths, column, table.columns.get(column))
-        placed, doubtful, errors, files = {}, {}, dict(group.errors), []
+        placed, doubtful, guessed, errors, files = {}, {}, {}, dict(group.errors), []
         if source:
-            result = place_on_all(group, meshes, source, landmark_folder)
+            result = place_on_all(group, meshes, source, landmark_folder, estimate_missing)
             placed = {row.target: row.points for row in result.specimens if row.error is None}
             doubtful = {row.target: row.doubtful for row in result.specimens if row.error is None}
             errors |= {row.target: row.error for row in result.specimens if row.error is not None}
+            guessed = {
+                row.target: [*map(source.file.names.index, row.estimated)]
+                for row in result.specimens
+                if row.error is None
+            }
             files = result.files
         points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
-        notes = [mixed_units, writing.configurations(outputs, points, placed)]
+        notes = [mixed_units, writing.configurations(outputs, points, placed, guessed)]
         maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
         outputs.write(
             "report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps)

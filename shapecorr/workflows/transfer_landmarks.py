@@ -14,6 +14,7 @@ from shapecorr.matching.given import MapLike
 from shapecorr.progress import Progress, silent
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.given_map import files_named, refuse_idle_options
+from shapecorr.workflows.groupwise.atlas_folder import model_of
 from shapecorr.workflows.landmarks.aligned import MEAN
 from shapecorr.workflows.landmarks.folder import (
     Landmarked,
@@ -54,6 +55,7 @@ def transfer_landmarks(
         output: the folder for a file a target, all.tps, all.csv and report.html.
         dense: also write the Procrustes-aligned specimens and their mean, to `output`/aligned.
         estimate_missing: estimate the landmarks on parts that a specimen lacks, and mark them.
+            If the template is an atlas's mean.ply, its shape model makes the estimates.
         specimens: a table with the name and side of templates and targets, which settles `mirror`.
         workers, scheduler: as in `match_many`.
         map: in place of matching, a folder from `match_many`, or the map of a single pair.
@@ -73,6 +75,8 @@ def transfer_landmarks(
     inputs += [path for each in templates for path in (each.path, each.landmark_path)]
     outputs = OutputFolder(folder, inputs, command="transfer landmarks")
     placement = Placement(templates, folder, map, options, dense, estimate_missing)
+    if estimate_missing:
+        placement.model = model_of([each.path for each in templates])
     _check(placement, paths, specimens)
     if specimens is not None:
         placement.sides = _sides(specimens, [each.path for each in templates], paths)

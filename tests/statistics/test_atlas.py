@@ -12,18 +12,21 @@ from scipy.spatial import procrustes
 from typer.testing import CliRunner
 
 import shapecorr
-from shapecorr import load
+from shapecorr import Shape, load
 from shapecorr.cli import app
 from shapecorr.formats.landmarks.tps import Tps, read_tps
 from shapecorr.formats.npz import read_npz, write_npz
 from shapecorr.formats.scenes.attributes import read_mesh_attributes
+from shapecorr.geometry.repair.manifold import compacted
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.groupwise import rounds
+from shapecorr.groupwise.anchoring import between
 from shapecorr.transfer.anchors import Projector
 from shapecorr.visualization import landmark_picture, shape_changes
 from shapecorr.visualization.score_plot import Scatter, draw_scores
 from shapecorr.workflows.groupwise.configurations import curves_of
 from tests import shapes
+from tests.faults import visible
 
 SPHERE, FACES = shapes.icosphere(10)
 KNOBS = np.array([[1, 0, 0], [0, 0.8, 0.6], [-0.6, 0, 0.8], [0, -0.8, -0.6], [-0.8, 0.6, 0]])
@@ -74,6 +77,7 @@ def less_work():
         patch.setattr(landmark_picture, "PICTURE_SIZE", 30)
         patch.setattr(shape_changes, "SIZE", 30)
         patch.setattr(rounds, "ROUNDS", 2)
+        patch.setattr(rounds, "VERTICES", 2500)
         yield
 
 
@@ -112,7 +116,9 @@ def test_fitted_meshes_lie_on_their_specimens_and_face_outward(first):
         fitted = load(f"out/fitted/{name}.ply")
         on_it = Projector(load(f"bones/{name}.ply"))(fitted.vertices).points
         np.testing.assert_allclose(fitted.vertices, on_it, atol=1e-6)
-        assert len(fitted.vertices) == len(load("out/mean.ply").vertices)
+        assert np.array_equal(*(np.sort(m.faces) for m in (fitted, load("out/mean.ply"))))
+        assert by_name(first)[name]["folded"] == 0
+        assert 0 < by_name(first)[name]["surface_distance"] < 0.001 * SQRT_AREA
         assert np.sum(area_vectors(fitted.vertices, fitted.faces) * on_it[fitted.faces[:, 0]]) > 0
 
 
@@ -225,6 +231,67 @@ def test_validation_finds_the_observers_slip(first):
     assert result.variance_kept < 0.5 and len(rows_in("out/landmarks.csv")) == 8
 
 
+def test_new_specimens_are_scored_and_rebuilt_and_the_atlas_stays_as_it_is(first):
+    before, whole = visible("out"), pebble(0.1)
+    shutil.copyfile("bones/c.ply", "c.ply")
+    shapes.write_ply("broken.ply", *compacted(whole.vertices, FACES[SPHERE[FACES[:, 0], 0] > -0.4]))
+    result = run("fit out c.ply broken.ply bones/0rod.ply -o new --method rigid --workers 1 --json")
+    assert result.exit_code == 1 and "0rod.ply: seems to be another kind" in result.stderr
+    assert visible("out") == before
+
+    theirs, ours = ({r["name"]: r for r in rows_in(f"{f}/scores.csv")} for f in ("out", "new"))
+    assert list(ours["c"]) == list(theirs["c"]) and ours["c"]["side"] == "right"
+    scores = {
+        name: float(row["PC1"]) for name, row in (theirs | ours).items() if name in ("a", "broken")
+    }
+    assert float(ours["c"]["PC1"]) == pytest.approx(float(theirs["c"]["PC1"]), abs=0.003)
+    assert scores["broken"] / scores["a"] == pytest.approx(0.1 / -0.12, abs=0.35)
+
+    maps, completed = (
+        dict(read_mesh_attributes(Path("new/completed/broken.ply"))),
+        load("new/completed/broken.ply"),
+    )
+    lost = maps["estimated"] > 0
+    assert (
+        20 < by_name(result)["broken"]["rebuilt"] < 40
+        and (maps["error_bound"] > 0).tolist() == lost.tolist()
+    )
+    gaps = np.linalg.norm(
+        Projector(Shape(*whole))(completed.vertices).points - completed.vertices, axis=1
+    )
+    assert gaps[lost].mean() < 0.005 * SQRT_AREA
+
+    anchors = Projector(load("out/fitted/a.ply"))(points_in("bones/a.csv"))
+    write_points("mine.csv", between(load("out/mean.ply").vertices, anchors))
+    run("transfer landmarks out/mean.ply mine.csv broken.ply --estimate-missing --method rigid")
+    on_the_lost_knob = points_in("landmarks/broken.csv")[2]
+    assert np.linalg.norm(on_the_lost_knob - between(completed.vertices, anchors)[2]) < 0.04
+
+
+def test_guides_pin_the_fit_and_size_can_stay_and_a_hole_does_not_reach_the_mean(tmp_path):
+    with chdir(tmp_path):
+        for at, name in enumerate("abc"):
+            vertices = pebble(0.01 * at).vertices * (1 + 0.2 * at)
+            shapes.write_ply(f"bones/{name}.ply", vertices, np.delete(FACES, 300 * at, axis=0))
+            # On c, an observer has put the ridge's middle a sixth of the way further along.
+            write_points(f"marks/{name}.csv", vertices[MARKED[[0, 1, 2, 5 + (name == "c")]]])
+        options = {"vertices": 1500, "semilandmarks": 0, "method": "rigid"}
+        result = shapecorr.atlas("bones", guide="marks", with_size=True, **options)
+        anchors = Projector(load("atlas/fitted/a.ply"))(points_in("marks/a.csv"))
+        on_c = between(load("atlas/fitted/c.ply").vertices, anchors)
+        assert np.linalg.norm(on_c[3] - points_in("marks/c.csv")[3]) < 0.1  # of 0.45
+        mean, sizes = load("atlas/mean.ply"), [row.centroid_size for row in result.specimens]
+    assert (
+        len(mean.vertices) == pytest.approx(1500, 0.1)
+        and (shapes.faces_on_edge(mean.faces) == 2).all()
+    )
+    assert np.linalg.norm(mean.vertices - mean.vertices.mean(0)) == pytest.approx(
+        np.mean(sizes), 0.01
+    )
+    assert abs(np.corrcoef(sizes, [row.scores[0] for row in result.specimens])[0, 1]) > 0.99
+    assert np.ptp([row.scores[0] for row in result.specimens]) == pytest.approx(0.4 / 1.2, 0.1)
+
+
 def test_asymmetry_is_mapped_where_it_is(tmp_path, monkeypatch):
     monkeypatch.setattr(rounds, "ROUNDS", 1)
     knobs = np.array([[0, 0.8, 0.6], [0, -1, 0], [0.6, 0, 0.8], [-0.6, 0, 0.8]])
@@ -262,6 +329,11 @@ def test_asymmetry_is_mapped_where_it_is(tmp_path, monkeypatch):
         ("atlas bones --landmarks bones/a.csv --curve L1..L9", "'L9', which is not among"),
         ("atlas bones --curve L1..L4", "Give them with --landmarks"),
         ("atlas bones --landmarks a_points.json", "which mesh they were picked on.*mean.json"),
+        ("atlas bones --vertices 20", "from 500 to 100,000"),
+        ("atlas bones --vertices 900 --template bones/a.ply", "brings its own vertices"),
+        ("atlas bones --guide pair", "no folder with landmark files"),
+        ("fit bones bones/a.ply", "is no atlas"),
+        ("fit out bones/a.ply -o out", "is the atlas, which stays"),
         ("atlas bones --keep zz", "'zz' is to be kept"),
         ("atlas bones --mirror yes", "not all specimens"),
     ],

@@ -7,37 +7,11 @@ from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.shape import Shape
 from shapecorr.statistics.asymmetry import asymmetry
 from shapecorr.statistics.mean_surface import MeanSurface
-from shapecorr.statistics.principal_components import principal_components
 from shapecorr.statistics.procrustes import procrustes_residuals
 from shapecorr.statistics.shape_distribution import most_typical, shape_distribution
 from shapecorr.statistics.sliding import slid
 from shapecorr.statistics.thin_plate import ThinPlateSpline
 from tests import shapes
-
-
-def rows_with_falling_variance(count):
-    random = np.random.default_rng(0)
-    axes = np.linalg.qr(random.normal(size=(80, 80)))[0]
-    return 5 + random.normal(size=(count, 80)) * 0.6 ** np.arange(80) @ axes
-
-
-@pytest.mark.parametrize(("count", "most", "tolerance"), [(6, 100, 1e-9), (400, 12, 1e-4)])
-def test_components_are_those_of_the_covariance_matrix(count, most, tolerance):
-    rows = rows_with_falling_variance(count)
-    found = principal_components(lambda: rows, most)
-    variances, axes = (each[..., ::-1] for each in np.linalg.eigh(np.cov(rows.T)))
-    assert len(found.variances) == min(most, count - 1)
-    np.testing.assert_allclose(found.variances[:5], variances[:5], tolerance)
-    np.testing.assert_allclose(found.shares[:5], variances[:5] / variances.sum(), tolerance)
-    np.testing.assert_allclose(np.abs(found.axes[:5] @ axes[:, :5]), np.eye(5), atol=tolerance)
-    scores = np.array([found.scores(row) for row in rows])
-    np.testing.assert_allclose(np.cov(scores.T), np.diag(found.variances), atol=1e-12)
-
-
-def test_scores_do_not_depend_on_the_order_of_the_rows():
-    rows = rows_with_falling_variance(9)
-    one, other = (principal_components(lambda way=way: rows[::way]) for way in (1, -1))
-    np.testing.assert_allclose(one.scores(rows[0]), other.scores(rows[0]), atol=1e-9)
 
 
 def test_residuals_give_the_procrustes_distance_whatever_the_side():

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 import shapecorr
 from shapecorr.formats.landmarks.tps import read_tps
 from shapecorr.groupwise import rounds
+from shapecorr.workflows.groupwise.atlas_folder import AtlasFolder
 from tests.faults import visible
 from tests.landmark_files import points_in, save_map, write_points
 
@@ -109,3 +110,20 @@ def test_an_atlas_keeps_its_correction_and_never_mixes_two_runs(monkeypatch):
     with pytest.raises(shapecorr.InputError, match=r"e\.mrk\.json: is not as shapecorr wrote it"):
         run()
     assert visible(out) == before
+    inputs = {"template": "template.ply", "landmarks": "template.csv"}
+    shapecorr.atlas("bones", output="atlas-c66bed2", method="rigid", semilandmarks=4, **inputs)
+    files = visible("atlas-c66bed2")
+    assert files["landmarks/b.csv"] == saved
+    assert not [name for name in files if Path(name).name.startswith("d.")]
+    for name in "landmarks/all.tps", "geomorph/points.tps":
+        found = in_tps(f"atlas-c66bed2/{name}")
+        assert [*found] == [*"bce"]
+        assert_allclose(found["b"][:5], points)
+
+
+def test_an_atlas_without_a_model_file_scores_a_member_as_it_did():
+    folder = AtlasFolder("atlas-c66bed2")
+    for name, row in folder.specimens.items():
+        assert_allclose(folder.model.project(folder.points(name)), row.scores, atol=0.002)
+    (row,) = shapecorr.fit(folder.path, "bones/b.ply", method="rigid").specimens
+    assert_allclose(row.scores, folder.specimens["b"].scores, atol=0.01)

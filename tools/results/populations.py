@@ -45,7 +45,8 @@ def swollen(base: Shape, folder: Path) -> tuple[dict[str, str], np.ndarray]:
         normals = vertex_normals(mesh.vertices, mesh.faces)
         bump = HEIGHT * np.exp(-((norms(mesh.vertices - site) / scale / WIDTH) ** 2) / 2)
         points = mesh.vertices + seed % 2 * scale * bump[:, None] * normals
-        groups[name := f"{(group := ['plain', 'swollen'][seed % 2])}{seed}"] = group
+        group = ("plain", "swollen")[seed % 2]
+        groups[name := f"{group}{seed}"] = group
         write_mesh(folder / f"{name}.ply", varied(points, scale, seed), mesh.faces)
     return groups, varied(site[None], scale, 0)[0]
 

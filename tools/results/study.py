@@ -116,7 +116,7 @@ def adonis(data: Path, work: Path) -> Rows:
 
 
 def swelling(data: Path, work: Path) -> Rows:
-    """Twenty femurs are generated from one, and ten get a swelling on the same side of the shaft."""
+    """Twenty femurs are generated from one, and ten get a swelling on the shaft."""
     base = load(min(data.glob("femurs/*.ply")))
     groups, site = populations.swollen(base, work / "swollen")
     _write_table(table := work / "swollen.csv", groups)

@@ -4,7 +4,7 @@ Release 0.1 wrote neither model.npz nor the study's notes. Both are then worked 
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -170,6 +170,18 @@ class AtlasFolder:
     def _whole_members(self) -> Iterator[tuple[FloatArray, bool]]:
         for points in map(self.points, self.members):
             yield points, is_mirrored(points, self._mean.vertices)
+
+
+def model_of(templates: Sequence[Path]) -> ShapeModel | None:
+    """That of the atlas whose mean, or some of whose fitted meshes, these all are."""
+    paths = [path.resolve() for path in templates]
+    homes = {path.parent.parent if path.parent.name == "fitted" else path.parent for path in paths}
+    named = all(path.name == "mean.ply" or path.parent.name == "fitted" for path in paths)
+    home = homes.pop()
+    if homes or not (named and (home / "scores.csv").is_file() and (home / "fitted").is_dir()):
+        return None
+    model = AtlasFolder(home).model
+    return model if all(load(path).vertices.shape == model.mean.shape for path in paths) else None
 
 
 def _plain(name: str) -> str:

@@ -83,9 +83,12 @@ class Configurations:
         return np.vstack([self._landmarks_on(vertices), vertices[self._vertices]])
 
     def of_members(
-        self, placed: Mapping[Path, FloatArray]
+        self, placed: Mapping[Path, FloatArray], estimates: Mapping[Path, Sequence[int]]
     ) -> Iterator[tuple[Path, FloatArray, BoolArray]]:
-        """Each one's (p, 3) points in LPS, and which are estimates. `placed` are its landmarks."""
+        """Each one's (p, 3) points in LPS, and which are estimates.
+
+        `placed` are its landmarks, and `estimates` the indices of those that were estimated.
+        """
         mean, curves = self.group.mean, self.scheme.curves
         spline = ThinPlateSpline(self._landmarks_on(mean.vertices)) if curves else None
         for path in self.group.members:
@@ -96,16 +99,17 @@ class Configurations:
             guesses = self._landmarks_on(whole)
             own = placed[path][self._used] if self.template else guesses
             landmarks = np.where(np.isnan(own), guesses, own)
+            unseen = ~is_present(own) | np.isin(self._used, estimates.get(path, []))
             if spline:
                 landmarks = slid(landmarks, spline, curves)
-                sliders = [i for i in self.scheme.sliders[:, 1] if np.isfinite(own[i, 0])]
+                sliders = [i for i in self.scheme.sliders[:, 1] if not unseen[i]]
                 landmarks[sliders] = Projector(self.group.specimens.load(path))(
                     landmarks[sliders]
                 ).points
             found = converted(
                 np.vstack([landmarks, whole[self._vertices]]), mesh_space(path), "LPS"
             )
-            estimated = np.concatenate([~is_present(own), lacking[self._vertices]])
+            estimated = np.concatenate([unseen, lacking[self._vertices]])
             yield path, found @ REFLECTION if fit.mirrored else found, estimated
 
     def _landmarks_on(self, vertices: FloatArray) -> FloatArray:

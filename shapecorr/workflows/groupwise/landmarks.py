@@ -35,7 +35,7 @@ from shapecorr.workflows.landmarks.templates import (
     read_template,
     warn_of_unplaced,
 )
-from shapecorr.workflows.options import digest
+from shapecorr.workflows.options import MatchOptions, digest
 
 EXACTLY_ON, OFF_THE_FIT = 1e-4, 0.02  # of sqrt(area)
 NAME = "mean.ply"
@@ -91,14 +91,24 @@ def landmark_outputs(
 
 
 def place_on_all(
-    group: Groupwise, files: SpecimenFiles, template: Template, outputs: OutputFolder
+    group: Groupwise,
+    files: SpecimenFiles,
+    template: Template,
+    outputs: OutputFolder,
+    estimate_missing: bool,
 ) -> Landmarked:
     maps = template.path.with_name("maps")
     for path, fit in group.fits.items():
         with whole_file(maps / map_name(template.path, path)) as copy:
             shutil.copyfile(fit.job.record, copy)
     warn_of_unplaced([template])
-    placement = Placement([template], outputs.folder, maps, {}, dense=False)
+    options, model = (
+        MatchOptions(label=files.parts.label),
+        group.model if estimate_missing else None,
+    )
+    placement = Placement(
+        [template], outputs.folder, maps, options, False, estimate_missing, model=model
+    )
     pending = [path for path in group.fits if not placement.is_done(path)]
     outcomes = files.batch.run(placement, pending, "placing landmarks", files.progress)
     return LandmarkFolder(outputs, placement, [*group.fits]).fill(outcomes)
@@ -114,9 +124,8 @@ def _host(group: Groupwise, landmarks: Path, likenesses: Sequence[Path], label: 
     write_mesh(current, mean.vertices, mean.faces, mean.space)
     best: tuple[float, Template] | None = None
     hosts = [*filter(Path.exists, (kept, *likenesses, current, *group.fits))]
-    if is_wrap_file(
-        landmarks
-    ):  # its points lie on any mesh, so only the mean that was shown counts
+    # Wrap's points lie on any mesh, so only the mean that was shown counts.
+    if is_wrap_file(landmarks):
         hosts = [next(filter(Path.exists, (kept, likenesses[-1], current)))]
     for path in hosts:
         with suppress(InputError), held_warnings():

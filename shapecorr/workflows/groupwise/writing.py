@@ -96,7 +96,10 @@ def scores(
 
 
 def configurations(
-    outputs: Outputs, points: Configurations, placed: Mapping[Path, FloatArray]
+    outputs: Outputs,
+    points: Configurations,
+    placed: Mapping[Path, FloatArray],
+    guessed: Mapping[Path, Sequence[int]],
 ) -> str:
     """For geomorph and SlicerMorph. Returns a note if any points are estimates."""
     if not (scheme := points.scheme).labels:
@@ -104,7 +107,7 @@ def configurations(
     on_the_mean = converted(points.on_the_mean, points.group.mean.shape.space, "LPS")
     outputs.write("mean_points.mrk.json", slicermorph_json(scheme, on_the_mean))
     records, estimates = [], []
-    for path, own, estimated in points.of_members(placed):
+    for path, own, estimated in points.of_members(placed, guessed):
         outputs.write(f"slicermorph/{stem_of(path)}.mrk.json", slicermorph_json(scheme, own))
         records.append(tps_record(stem_of(path), own))
         estimates += [

@@ -24,12 +24,14 @@ from shapecorr.formats.landmarks.specimen import (
 from shapecorr.formats.maps import map_name
 from shapecorr.formats.names import stem_of
 from shapecorr.formats.output_folder import RECORDS
+from shapecorr.groupwise.anchoring import by_the_posterior
 from shapecorr.inputs import PinsLike, as_pins
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.statistics.procrustes import alignment, is_mirrored
+from shapecorr.statistics.shape_model import ShapeModel
 from shapecorr.transfer.anchors import Anchors
-from shapecorr.transfer.landmarks import is_trusted, place_landmarks
+from shapecorr.transfer.landmarks import extrapolate_landmarks, is_trusted, place_landmarks
 from shapecorr.visualization.landmark_report import preview
 from shapecorr.visualization.viewpoint import default_view
 from shapecorr.workflows.given_map import files_named, saved_map
@@ -50,6 +52,7 @@ class Placement:
     dense: bool
     estimate_missing: bool = False
     sides: Mapping[str, str] = field(default_factory=dict)  # by stem, of templates and targets
+    model: ShapeModel | None = None  # of the templates' vertices, for estimates
 
     def file(self, target: Path) -> SpecimenFile:
         return SpecimenFile(self.folder, target, self.templates[0])
@@ -127,7 +130,7 @@ class Placement:
                 for t, mapping in zip(self.templates, maps, strict=True)
             ],
             shape,
-            estimate_missing=self.estimate_missing,
+            estimate_missing=self._estimate if self.estimate_missing else None,
         )
         written = self.encoded(target, points, anchors)
         dense = maps[0].points
@@ -159,6 +162,11 @@ class Placement:
             view=view,
             preview=preview(shape, view),
         )
+
+    def _estimate(self, template: Shape, anchors: Anchors, mapping: Correspondence) -> FloatArray:
+        if self.model is None:
+            return extrapolate_landmarks(template, anchors, mapping)
+        return by_the_posterior(self.model, anchors, mapping.points)
 
     def _maps(self, target: Path, shape: Shape, pins: PinsLike) -> list[Correspondence]:
         if self.given_map is None:
@@ -200,7 +208,7 @@ class Placement:
         facts = [settings_key(self.options)]
         for each in self.templates:
             facts += [each.shape.fingerprint, mesh_space(each.path), digest(each.landmark_path)]
-        return repr(facts)
+        return repr(facts + ([digest(self.model.mean.tobytes())] if self.model else []))
 
 
 def _unpinned(key: str) -> str:
