@@ -1,4 +1,4 @@
-"""Compactness, generalisation and specificity of a shape model (Davies 2002; Styner et al. 2003).
+"""Compactness, generalisation and specificity of a shape model (Styner et al. 2003).
 
 They reward a model for little variance, whether or not its points correspond. So they say how many
 modes and specimens are enough, and not which of two methods is right.

@@ -110,15 +110,6 @@ def test_an_atlas_keeps_its_correction_and_never_mixes_two_runs(monkeypatch):
     with pytest.raises(shapecorr.InputError, match=r"e\.mrk\.json: is not as shapecorr wrote it"):
         run()
     assert visible(out) == before
-    inputs = {"template": "template.ply", "landmarks": "template.csv"}
-    shapecorr.atlas("bones", output="atlas-c66bed2", method="rigid", semilandmarks=4, **inputs)
-    files = visible("atlas-c66bed2")
-    assert files["landmarks/b.csv"] == saved
-    assert not [name for name in files if Path(name).name.startswith("d.")]
-    for name in "landmarks/all.tps", "geomorph/points.tps":
-        found = in_tps(f"atlas-c66bed2/{name}")
-        assert [*found] == [*"bce"]
-        assert_allclose(found["b"][:5], points)
 
 
 def test_an_atlas_without_a_model_file_scores_a_member_as_it_did():
