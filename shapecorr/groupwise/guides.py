@@ -5,14 +5,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import Correspondence
 from shapecorr.groupwise.fits import Fit
 from shapecorr.groupwise.references import NO_LANDMARKS
 from shapecorr.shape import Shape
 from shapecorr.statistics.procrustes import alignment
 from shapecorr.transfer.anchors import Projector
 from shapecorr.transfer.landmarks import geometric_median
+
+REACH = 0.3  # of the RMS radius: how far a landmark draws the surface along with it
 
 
 class Guides(NamedTuple):
@@ -40,3 +44,25 @@ class Guides(NamedTuple):
 
 
 UNGUIDED = Guides((), {})
+
+
+def bent_to_pins(
+    reference: Shape, pins: FloatArray, earlier: Correspondence
+) -> tuple[Shape, FloatArray]:
+    """The reference, smoothly warped so that its landmarks are arranged as the specimen's are.
+
+    A pin alone pulls on a small patch, which folds if it has far to go. Returns the pins too, moved
+    along. The `earlier` map gives the specimen's pose.
+    """
+    ours, vertices = pins[:, :3], reference.vertices
+    theirs = alignment(earlier.points, vertices, earlier.mirrored)(pins[:, 3:])
+    reach = REACH * np.sqrt(np.nanvar(vertices, axis=0).sum())
+
+    def kernel(points: FloatArray) -> FloatArray:
+        distances = cdist(points, ours) / reach
+        return (1 + distances) * np.exp(-distances)  # Matern 3/2
+
+    # A little slack, so that two near landmarks that disagree do not throw the surface about.
+    loads = np.linalg.solve(kernel(ours) + 1e-3 * np.eye(len(ours)), np.nan_to_num(theirs - ours))
+    bent = Shape(vertices + kernel(vertices) @ loads, reference.faces, name=reference.name)
+    return bent, np.hstack([ours + kernel(ours) @ loads, pins[:, 3:]])

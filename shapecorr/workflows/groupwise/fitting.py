@@ -12,6 +12,7 @@ import numpy as np
 from shapecorr.correspondence import Correspondence, load_map
 from shapecorr.errors import ShapecorrError, held_warnings, warn
 from shapecorr.formats.maps import write_map
+from shapecorr.groupwise.guides import bent_to_pins
 from shapecorr.groupwise.jobs import Job
 from shapecorr.groupwise.rounds import require_enough
 from shapecorr.groupwise.survey import Survey, survey
@@ -93,9 +94,15 @@ class Fitter:
             return load_map(job.neighbor[1]).between(reference, neighbor).then(onward[0])
         if job.earlier is None:
             return matcher(specimen, mirror=job.mirror, pins=job.pins)[0]
+        source, earlier, pins = reference, load_map(job.earlier), job.pins
+        if pins is not None:
+            source, pins = bent_to_pins(reference, pins, earlier)
+        if source is not reference:
+            matcher = TemplateMatcher([source], matcher.options)
         # All references have the same vertices, at other places.
-        earlier = replace(load_map(job.earlier), source_fingerprint=reference.fingerprint)
-        return matcher(specimen, initial=earlier, mirror="auto", aligned=False, pins=job.pins)[0]
+        earlier = replace(earlier, source_fingerprint=source.fingerprint)
+        found = matcher(specimen, initial=earlier, mirror="auto", aligned=False, pins=pins)[0]
+        return replace(found, source_fingerprint=reference.fingerprint)
 
     @cached_property
     def _warper(self) -> TemplateMatcher:
