@@ -25,6 +25,12 @@ def test_all_modes_give_each_member_back_and_scores_are_procrustes_distances():
     assert_allclose(model_of(MEMBERS[::-1]).member_scores[::-1], MODEL.member_scores, atol=1e-6)
 
 
+def test_with_size_the_mean_has_the_average_size_and_the_first_mode_is_growth():
+    model = model_of([scale * BASE for scale in (2, 3, 7)], with_size=True)
+    assert_allclose(model.mean - model.mean[0], 4 * (BASE - BASE[0]), atol=1e-9)
+    assert_allclose(np.abs(model.member_scores), [[0.5, 0], [0.25, 0], [0.75, 0]], atol=1e-6)
+
+
 def test_random_shapes_have_the_models_variances_and_project_back():
     scores = np.array([MODEL.project(each) for each in MODEL.sample(300, modes=2, seed=1)])
     assert_allclose(scores.var(axis=0)[:2], MODEL.variances[:2], 0.2)

@@ -92,9 +92,13 @@ class Fitter:
             neighbor = self.parts.load(job.neighbor[0])
             onward = TemplateMatcher([neighbor], matcher.options)(specimen, mirror=job.mirror)
             return load_map(job.neighbor[1]).between(reference, neighbor).then(onward[0])
-        if job.earlier is None:
-            return matcher(specimen, mirror=job.mirror, pins=job.pins)[0]
-        source, earlier, pins = reference, load_map(job.earlier), job.pins
+        source, pins = reference, job.pins
+        if job.earlier:
+            earlier = load_map(job.earlier)
+        else:
+            earlier = matcher(specimen, mirror=job.mirror, pins=pins)[0]
+            if pins is None or not job.final:
+                return earlier
         if pins is not None:
             source, pins = bent_to_pins(reference, pins, earlier)
         if source is not reference:
