@@ -38,6 +38,11 @@ def best_similarity(points: FloatArray, goals: FloatArray) -> Similarity:
     return Similarity(rotation, scale, goal_center - scale * rotation @ center)
 
 
+def similarity_misses(points: FloatArray, goals: FloatArray) -> FloatArray:
+    """(n,), how far from its goal the best similarity leaves each point."""
+    return np.linalg.norm(best_similarity(points, goals)(points) - goals, axis=1)
+
+
 def _by_svd(covariances: FloatArray) -> FloatArray:
     left, _, right = np.linalg.svd(covariances)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]

@@ -11,14 +11,13 @@ from shapecorr.arrays import BoolArray, as_floats
 from shapecorr.correspondence import Correspondence, load_map, of_vertex_map, placed
 from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
-from shapecorr.matching.prepared import MIRROR, SAMPLES, Prepared
+from shapecorr.matching.prepared import MIRROR, NORMAL_WEIGHT, SAMPLES, Prepared
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.starts.network import map_by_places
 from shapecorr.shape import Shape
 
 MapLike = PathLike | Correspondence | ArrayLike
 
-NORMAL_WEIGHT = 0.02
 ANCHORS, ANCHOR_WEIGHT = 16, 0.1  # distances to a few samples keep limbs that touch apart
 LENDERS = 3
 

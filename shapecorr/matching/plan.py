@@ -35,6 +35,9 @@ if TYPE_CHECKING:
 GOOD_SPECIMEN = -0.4  # a smooth bone or tooth has little curvature for the verdict to compare
 GOOD_PART = 1.0  # the starts after the pair network are made for whole shapes
 
+# The pair network finds rigid pairs within 0.045 of a similarity, and animals beyond this.
+BENT = 0.055
+
 # A user's model works alone, except that their own map and pins must be able to overrule it.
 WITH_A_MODEL = "initial,network,pins"
 # For an atlas, whose specimens are known to be nearly rigid however badly they fit.
@@ -50,9 +53,17 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
     def not_people(search: Search) -> bool:
         return not are_people(search)
 
+    def is_bent(search: Search) -> bool:
+        """Whether the pair network is at once sure of a map, and that is far from rigid."""
+        return any(each.bending > BENT for each in pair.first_try(*search[:3]).sure)
+
+    def not_bent(search: Search) -> bool:
+        return not is_bent(search)
+
     def rigid_suffices(search: Search) -> bool:
-        """Where the pair network is unsure at its first try, it will not beat a good map."""
-        return fits_closely(search) or (has_good_map(search) and not pair.is_sure(*search[:3]))
+        """A pair network that is not sure at once will not beat a good map."""
+        is_unsure = not pair.first_try(*search[:3]).sure
+        return fits_closely(search) or (is_unsure and has_good_map(search))
 
     return [
         #    name           rough maps          applies      fitted by       stops the search
@@ -62,12 +73,13 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         Step("network",     people,             are_people,  polish,         has_good_map),
         Step("rigid",       rigid.warped_frame, is_aligned,  near_rigid,     fits_closely),
         Step("rigid",       rigid.own_frame,    is_aligned,  coarse_to_fine, always),
-        Step("rigid",       rigid.best_poses,   not_aligned, near_rigid,     rigid_suffices),
+        Step("rigid",       rigid.best_poses,   not_bent,    near_rigid,     rigid_suffices),
         Step("pins",        PinStart(),         has_pins,    coarse_to_fine, has_good_map),
         Step("pair",        pair,               always,      hold_in_place,  pair_suffices),
+        Step("rigid",       rigid.best_poses,   is_bent,     near_rigid,     has_good_map),
         Step("extremities", paired_tips,        always,      coarse_to_fine, has_good_map),
         Step("network",     people,             not_people,  polish,         always),
-        Step("rigid",       rigid.bent_poses,   always,      coarse_to_fine, always),
+        Step("rigid",       rigid.bent_poses,   only_rigid,  coarse_to_fine, always),
     ]  # fmt: skip
 
 
@@ -87,8 +99,9 @@ def is_aligned(search: Search) -> bool:
     return search.hints.aligned
 
 
-def not_aligned(search: Search) -> bool:
-    return not search.hints.aligned
+def only_rigid(search: Search) -> bool:
+    """Whether the user has asked for no other start."""
+    return all(each.start == "rigid" for each in search.found)
 
 
 def fits_closely(search: Search) -> bool:

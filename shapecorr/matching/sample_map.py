@@ -1,7 +1,8 @@
 """A map between the samples of two prepared shapes, with one each way."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from shapecorr.matching.prepared import COARSE, NORMAL_WEIGHT, SAMPLES, SPACING,
 
 # A sample that comes back from farther than this, in spacings, lies beyond the other shape's edge.
 BEYOND_THE_EDGE = 2.0
+MOST_RIVALS, APART = 4, 0.07  # that a start proposes, and the least mean distance between two
+
+Rival = TypeVar("Rival")
 
 
 class Overlap(NamedTuple):
@@ -123,6 +127,10 @@ class SampleMap:
             (there < limit) | (not self.overlap.source_lacks),
         )
 
+    def gap_to(self, other: "SampleMap") -> float:
+        """The mean distance between the two images of each coarse sample."""
+        return float(self.target.distances[self.forward[:COARSE], other.forward[:COARSE]].mean())
+
     def rematched(self, source: FloatArray, target: FloatArray) -> "SampleMap":
         """By nearest neighbours in these coordinates of the leading samples."""
         forward, backward = nearest_both_ways(source, target)
@@ -175,11 +183,10 @@ class SampleMap:
         return SampleMap(*ends, 1 / self.scale, self.overlap.reversed(), embedding=embedding)
 
 
-def distinct(maps: list[SampleMap], count: int, apart: float = 0.06) -> list[SampleMap]:
-    """The first `count` maps, passing over those within a mean distance of an earlier one."""
-    kept: list[SampleMap] = []
-    for each in maps:
-        gaps = (each.target.distances[each.forward[:128], k.forward[:128]].mean() for k in kept)
-        if len(kept) < count and all(gap > apart for gap in gaps):
+def distinct(rivals: Iterable[Rival], gap: Callable[[Rival, Rival], float]) -> list[Rival]:
+    """The first few, passing over each that lies near an earlier one."""
+    kept: list[Rival] = []
+    for each in rivals:
+        if len(kept) < MOST_RIVALS and all(gap(each, other) > APART for other in kept):
             kept.append(each)
     return kept

@@ -51,30 +51,30 @@ class Step:
     stops: Callable[[Search], bool] = has_good_map
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-        if self.applies(Search(source, target, hints)):
-            for proposal in self.propose(source, target, hints):
-                yield replace(proposal, refiners=[self.fit]) if self.fit else proposal
+        return self.proposals(Search(source, target, hints))
+
+    def proposals(self, search: Search) -> Iterator[Proposal]:
+        for proposal in self.propose(*search[:3]) if self.applies(search) else ():
+            yield replace(proposal, refiners=[self.fit]) if self.fit else proposal
 
 
 def run(plan: Sequence[Step], search: Search, verdict: Verdict) -> list[Candidate]:
-    found: list[Candidate] = []
+    """The maps of each step, refined and assessed, until one says to stop."""
     for step in plan:
-        proposals = step(search.source, search.target, search.hints)
-        found += (new := candidates(step.name, proposals, search.hints, verdict))
-        if new and step is not plan[-1] and step.stops(search._replace(found=found)):
+        new = [
+            _candidate(step.name, proposal, mapping.completed(), search.hints, verdict)
+            for proposal in step.proposals(search)
+            for mapping in proposal.refined(search.hints)
+        ]
+        search = search._replace(found=[*search.found, *new])
+        if new and step is not plan[-1] and step.stops(search):
             break
-    return found
+    return [*search.found]
 
 
-def candidates(
-    name: str, proposals: Iterable[Proposal], hints: Hints, verdict: Verdict
-) -> list[Candidate]:
-    """Their maps, refined and assessed."""
-    found = []
-    for proposal in proposals:
-        for mapping in map(SampleMap.completed, proposal.refined(hints)):
-            evidence = {"kind": proposal.kind, **measured(mapping), **drift(mapping, proposal.maps)}
-            evidence |= {**proposal.evidence, **proposal.review(mapping)}
-            assessment = verdict(mapping, evidence, hints)
-            found.append(Candidate(name, proposal, mapping, evidence, assessment))
-    return found
+def _candidate(
+    name: str, proposal: Proposal, mapping: SampleMap, hints: Hints, verdict: Verdict
+) -> Candidate:
+    evidence = {"kind": proposal.kind, **measured(mapping), **drift(mapping, proposal.maps)}
+    evidence |= {**proposal.evidence, **proposal.review(mapping)}
+    return Candidate(name, proposal, mapping, evidence, verdict(mapping, evidence, hints))

@@ -16,7 +16,7 @@ MIRROR_CHOICES = "auto", "yes", "no"
 Evidence = Mapping[str, Any]  # numbers about a map or each sample of its source, and its "kind"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Hints:
     """What the user has said about one pair. Every stage may read it."""
 

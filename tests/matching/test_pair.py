@@ -11,7 +11,7 @@ from shapecorr.datasets.ground_truth import true_pairs
 from shapecorr.geometry.geodesics import distances_from
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.triangles import halfedges
-from shapecorr.matching import Hints, Overlap, SampleMap
+from shapecorr.matching import Hints, Overlap
 from shapecorr.matching.fit.deformations import torn
 from shapecorr.matching.fit.presets import ANNEALED_ARAP
 from shapecorr.matching.nearest import nearest
@@ -44,7 +44,7 @@ def from_true_anchors(noise):
     twins += np.random.default_rng(0).normal(0, noise, twins.shape)
     anchors = Anchors(np.arange(128), nearest(twins, whole.points), np.ones(128))
     scale = part.cleaned.scale / prepared("creature").cleaned.scale
-    return spread(anchors, SampleMap(part, whole, *anchors[:2], scale, Overlap(source_lacks=True)))
+    return spread(anchors, part, whole, scale, Overlap(source_lacks=True))
 
 
 def test_true_anchors_spread_to_a_true_map():

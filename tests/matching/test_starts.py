@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shapecorr.matching import Hints
+from shapecorr.matching import Hints, Search
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.starts.extremities import paired_tips
 from shapecorr.matching.starts.network import NetworkStart, SampleLabeller
@@ -34,6 +34,14 @@ def test_a_rigid_copy_is_aligned_and_a_mirror_image_is_seen(side):
     (proposal,) = best_poses(prepared("creature"), MATCHER.prepare(copy), RAW)
     assert proposal.maps[0].target.mirrored == (side < 0)
     assert sample_error(proposal.maps[0], copy.vertices) < 2.5
+
+
+def test_the_pose_search_waits_only_on_a_pair_that_is_surely_bent():
+    step = next(step for step in MATCHER.starts if step.propose is best_poses)
+    person = body("body_a").shape
+    copy = MATCHER.prepare(shapes.moved((person.vertices, person.faces)))
+    assert step.applies(Search(prepared("body_a"), copy, Hints()))
+    assert not step.applies(Search(prepared("body_a"), prepared("body_b"), Hints()))
 
 
 def test_a_map_grows_from_pins():

@@ -18,7 +18,6 @@ from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints, Verdict
 from shapecorr.matching.starts.pair.anchors import Anchors, spread
 from shapecorr.matching.starts.pair.outline import outline
-from shapecorr.matching.starts.pair.search import ROUNDS
 from shapecorr.matching.starts.pair.soft_match import EncodedPair
 from shapecorr.matching.upsampling import Places, carry, on_mesh
 from shapecorr.models.pair.network import PairNetwork
@@ -72,11 +71,10 @@ class ZoomIn:
         return _Patch(vertices, on_mesh(onto, onto.inward(goals), onto.point_of_vertex[near]))
 
     def _rough(self, coarse: SampleMap, pins: Pins | None) -> SampleMap:
-        encoded = EncodedPair(
-            self.network, (outline(coarse.source), outline(coarse.target)), 1, FINE
-        )
+        encoded = EncodedPair(self.network, [*map(outline, coarse.ends)], 1, FINE)
         held = Anchors.of_pins(pins)
-        return spread(encoded.run(ROUNDS, held, Anchors.of_map(coarse)).anchors, coarse)
+        anchors = encoded.run(held, Anchors.of_map(coarse)).anchors
+        return spread(anchors, *coarse.ends, coarse.scale, coarse.overlap)
 
 
 def _restricted(result: Correspondence, source: Prepared, target: Prepared) -> SampleMap | None:

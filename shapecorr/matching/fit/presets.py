@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from numpy import geomspace
 
-from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.geometry.procrustes import similarity_misses
 from shapecorr.matching.fit.assignments import (
     PartialTransport,
     Transport,
@@ -29,10 +29,9 @@ BY_SHAPE = Features(normals=0.1, curvatures=0.3, pins=True)
 
 # ARAP towards closest points polishes a map that is nearly right. Levels are its stiffness.
 _arap = partial(Preset, AsRigidAsPossible, assignment=closest_points, features=BY_POSITION)
-FIRM_ARAP = _arap((3, 3, 3, 3, 2.5, 2, 1.7, 1.4, 1.1, 0.9, 0.7), held=3)
+FIRM_ARAP = _arap((3, 3, 3, 2, 1.4, 1, 0.7), held=2)
 STIFF_ARAP = _arap((8, 8, 8, 8, 6.5, 5, 4, 3.5, 3, 2.5, 2), held=3)  # no far side holds a part
 SOFT_ARAP = _arap((0.6, 0.6, 0.6, 0.4, 0.3, 0.2), held=2)  # for proportions that are right
-BRIEF_ARAP = _arap((3, 3, 3, 2, 1.4, 1, 0.7), held=2)
 ONTO_PAIRS = _arap((0.4,), held=1)
 LAST_ARAP = _arap((0.4, 0.3), held=1)
 
@@ -46,7 +45,7 @@ POSED_SHELLS = _shells(geomspace(24, 80, 7), Transport(samples=768, blurs=(0.04,
 # Annealing slides a part into place. While it is stiff, it averages out the rough map's noise.
 ANNEALED_ARAP = Preset(
     AsRigidAsPossible,
-    geomspace(200, 3, 14),
+    geomspace(200, 3, 10),
     PartialTransport(1024, fewest=384, blurs=(0.04, 0.02), reach=0.05, margin=0.04, covering=0.3),
     BY_SHAPE._replace(embedding=0.3),
 )
@@ -73,8 +72,7 @@ def toward_the_rough_map(mapping: SampleMap, pins: Pins | None, rough: SampleMap
 def warp_if_remeshed(mapping: SampleMap, pins: Pins | None, rough: SampleMap) -> SampleMap:
     """Two people in one pose differ by more than the spacing of the samples."""
     assert mapping.moved is not None
-    points = mapping.source.points
-    misses = np.linalg.norm(best_similarity(points, mapping.moved)(points) - mapping.moved, axis=1)
+    misses = similarity_misses(mapping.source.points, mapping.moved)
     return FULL_WARP(mapping, pins) if np.quantile(misses, 0.99) < 0.025 else mapping
 
 
@@ -86,12 +84,12 @@ polish = Fitting(
 coarse_to_fine = Fitting(
     purpose="For very rough maps: it picks the best of them, and pulls it into place.",
     whole=(TRIAL_SHELLS, FULL_SHELLS, SOFT_ARAP),
-    partial=(ANNEALED_ARAP, BRIEF_ARAP),
+    partial=(ANNEALED_ARAP, FIRM_ARAP),
 )
 hold_in_place = Fitting(
     purpose="For maps whose pose is right and whose places are rough.",
     whole=(POSED_SHELLS, ONTO_PAIRS, toward_the_rough_map, LAST_ARAP),
-    partial=(ANNEALED_ARAP, BRIEF_ARAP, toward_the_rough_map, LAST_ARAP, trim_to_the_edges),
+    partial=(ANNEALED_ARAP, FIRM_ARAP, toward_the_rough_map, LAST_ARAP, trim_to_the_edges),
 )
 near_rigid = Fitting((FULL_WARP,), purpose="For specimens that differ in shape but not in pose.")
 roughly_rigid = Fitting((QUICK_WARP,), purpose="Enough to see whether a rigid pose is right.")

@@ -18,7 +18,6 @@ ASSIGNED, OFFERED = 6, 10  # tips of one shape, and of the other
 PROFILE_RADII = np.array([0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65])
 PROFILE_WEIGHT = 0.5
 BEAM, GROWN, SMOOTHED = 400, 60, 40
-KEPT = 4
 
 
 class Tips(NamedTuple):
@@ -41,7 +40,7 @@ def paired_tips(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Pr
     ]
     maps = [smoothed(m) for m in sorted(maps, key=lambda m: roughness(m, pins))[:SMOOTHED]]
     maps.sort(key=lambda m: roughness(m, pins))
-    yield Proposal(distinct(maps, KEPT), kind="extremities")
+    yield Proposal(distinct(maps, SampleMap.gap_to), kind="extremities")
 
 
 def find_tips(shape: Prepared) -> Tips:

@@ -22,7 +22,6 @@ from shapecorr.matching.starts.pose_search import (
     symmetry,
 )
 
-MAPPED = 512
 # The agreeing share after a sketch of the warp. Animals in two poses reach 0.45 to 0.65, teeth of
 # two genera 0.65 to 0.85, and bones of one species 0.9.
 WORTH_REFINING, CLEARLY_RIGID = 0.6, 0.72
@@ -69,10 +68,9 @@ def known_pose(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Pro
 def bent_poses(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
     """For whole shapes in similar poses."""
     poses = search(source, target, hints.pins, reflect=False, scales=np.ones(1)).poses
-    placed = np.dstack([poses(source.points), 0.05 * source.normals @ poses.rotations.mT])
-    theirs = target.oriented(0.05)[:MAPPED]
-    maps = [SampleMap.nearest(source, target, ours[:MAPPED], theirs) for ours in placed]
-    yield Proposal(distinct(maps, 3), kind="bent")
+    placed = zip(poses(source.points), source.normals @ poses.rotations.mT, strict=True)
+    maps = (SampleMap.placed(source, target, *each, 1) for each in placed)
+    yield Proposal(distinct(maps, SampleMap.gap_to), kind="bent")
 
 
 def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:

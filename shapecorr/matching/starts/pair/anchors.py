@@ -4,23 +4,23 @@ Each anchor carries its surroundings along rigidly, as in embedded deformation (
 2007). That reaches over holes and past an overlap's edge, and lets the map tear.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.procrustes import nearest_rotations
+from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.pins import Pins
-from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.prepared import NORMAL_WEIGHT, Prepared
+from shapecorr.matching.sample_map import Overlap, SampleMap
 
 TURN_WIDTH, BLEND_WIDTH = 0.07, 0.04  # of the larger shape's sqrt(area)
 SAME_LIMB = 0.2
 BLENDED = 8  # anchors
 LANDMARKS = 12
 MOST_PINS = 24  # that the network is told; the refinement honours all
-NORMAL_WEIGHT, EMBEDDING_WEIGHT = 0.02, 0.4
+EMBEDDING_WEIGHT = 0.4
 
 
 class Anchors(NamedTuple):
@@ -47,9 +47,9 @@ class Anchors(NamedTuple):
 NO_PINS = Anchors(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
-def spread(anchors: Anchors, rough: SampleMap) -> SampleMap:
-    """`rough` gives the shapes, their scale and what each lacks. Its own pairs are not used."""
-    source, target, scale = rough.source, rough.target, rough.scale
+def spread(
+    anchors: Anchors, source: Prepared, target: Prepared, scale: float, overlap: Overlap
+) -> SampleMap:
     sizes = min(scale, 1), min(1 / scale, 1)
     ours, theirs = _coordinates(source, sizes[0]), _coordinates(target, sizes[1])
     forward = _Blend.of(anchors, source, target, sizes)
@@ -64,11 +64,11 @@ def spread(anchors: Anchors, rough: SampleMap) -> SampleMap:
     images = target.points[anchors.there][forward.anchors]
     moved = forward(images + scale * np.einsum("nkij,nkj->nki", turns, offsets))
     normals = np.einsum("nij,nj->ni", forward(turns), source.normals)
-    found = rough.rematched(
+    pairs = nearest_both_ways(
         np.hstack([moved, NORMAL_WEIGHT * normals, EMBEDDING_WEIGHT * embedding[0]]),
         np.hstack([target.oriented(NORMAL_WEIGHT), EMBEDDING_WEIGHT * embedding[1]]),
     )
-    return replace(found, moved=moved, embedding=embedding)
+    return SampleMap(source, target, *pairs, scale, overlap, moved, embedding)
 
 
 class _Blend(NamedTuple):

@@ -10,11 +10,10 @@ from shapecorr.geometry.repair.subdivision import split_long_edges
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import boundary_vertices, face_areas, halfedges
 from shapecorr.matching.nearest import nearest
-from shapecorr.matching.prepared import SPACING, Prepared
+from shapecorr.matching.prepared import NORMAL_WEIGHT, SPACING, Prepared
 from shapecorr.models.pair.tokens import LONGEST_EDGE, Sketch, sketch
 
 MARGIN = 1.5 * SPACING
-NORMAL_WEIGHT = 0.01
 
 
 class Outline(NamedTuple):

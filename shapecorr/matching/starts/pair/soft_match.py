@@ -8,14 +8,17 @@ import numpy as np
 from scipy.special import expit
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.procrustes import similarity_misses
 from shapecorr.geometry.threads import cached_property
 from shapecorr.matching.prepared import Prepared
+from shapecorr.matching.sample_map import Overlap
 from shapecorr.matching.starts.pair.anchors import NO_PINS, Anchors
 from shapecorr.matching.starts.pair.outline import Outline
 from shapecorr.models.pair.hints import PIN_PRIOR, map_prior, pin_conflict
 from shapecorr.models.pair.network import Belief, PairNetwork
 from shapecorr.models.pair.tokens import tokenize
 
+ROUNDS = 4
 MODE_WIDTH = 1.3  # in spacings of the tokens
 SHORT = (0.2, 0.6)  # twice the distances that tell the scale
 # A shape lacks something if this share of the other has no twin on it, and lies past its boundary;
@@ -40,7 +43,7 @@ class EncodedPair:
     """Two shapes at one relative scale and one density of tokens, encoded once for many runs."""
 
     def __init__(
-        self, network: PairNetwork, outlines: tuple[Outline, Outline], scale: float, density: int
+        self, network: PairNetwork, outlines: list[Outline], scale: float, density: int
     ) -> None:
         self.network, self.scale, self.density = network, scale, density
         ours, theirs = outlines
@@ -53,7 +56,9 @@ class EncodedPair:
         self.target = End(theirs.shape, 1 / unit, theirs.samples[: len(self.pair[1].masses)])
         self._encoded = network.encode(self.pair)
 
-    def run(self, rounds: int, pins: Anchors = NO_PINS, near: Anchors | None = None) -> "SoftMatch":
+    def run(
+        self, pins: Anchors = NO_PINS, near: Anchors | None = None, rounds: int = ROUNDS
+    ) -> "SoftMatch":
         """The match must honour `pins`, and only begins from `near`."""
         ours, theirs = self.source.distances_to(pins.here), self.target.distances_to(pins.there)
         conflict = pin_conflict(ours, theirs)
@@ -83,7 +88,7 @@ class SoftMatch:
         return forward, backward
 
     @cached_property
-    def overlaps(self) -> tuple[float, float]:
+    def shares(self) -> tuple[float, float]:
         """The share of the source, and of the target, that has a twin."""
         ours, theirs = (
             float(np.average(way.sum(axis=1) > 0.5, weights=tokens.masses))
@@ -92,8 +97,7 @@ class SoftMatch:
         return ours, theirs
 
     @cached_property
-    def lacks(self) -> tuple[bool, bool]:
-        """Whether the source, and the target, lacks a part of the other."""
+    def overlap(self) -> Overlap:
         ends, anchors = (self.encoded.source, self.encoded.target), self.anchors[:2]
 
         def lacking(own: int, other: int) -> bool:
@@ -101,9 +105,9 @@ class SoftMatch:
             margins = ends[own].size * ends[own].shape.boundary_distances[anchors[own][nearest]]
             beyond = (self.chances[other].sum(axis=1) < 0.5) & (margins < EDGE_WIDTH)
             share = np.average(beyond, weights=self.encoded.pair[other].masses)
-            return bool(share > PAST_AN_EDGE or 1 - self.overlaps[other] > ANYWHERE)
+            return bool(share > PAST_AN_EDGE or 1 - self.shares[other] > ANYWHERE)
 
-        return lacking(0, 1), lacking(1, 0)
+        return Overlap(lacking(0, 1), lacking(1, 0))
 
     @cached_property
     def trust(self) -> float:
@@ -124,6 +128,13 @@ class SoftMatch:
             return self.encoded.scale
         ratios, both = theirs[near] / ours[near], np.outer(weights, weights)[near]
         return float(np.quantile(ratios, 0.5, weights=both, method="inverted_cdf"))
+
+    @property
+    def bending(self) -> float:
+        """The mean distance of its matches from a similarity, in the smaller shape's sqrt(area)."""
+        ours = self.encoded.source.shape.points[self.anchors.here]
+        theirs = self.encoded.target.shape.points[self.anchors.there]
+        return float(similarity_misses(ours, theirs).mean() / min(1, self.scale))
 
     def gap_to(self, other: "SoftMatch") -> float:
         """How far from its own matches the other's lie, in the mean and in the pair's unit."""

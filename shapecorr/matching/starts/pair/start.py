@@ -1,8 +1,8 @@
 """The start from the pair network, for any two shapes and any overlap."""
 
 import math
-from dataclasses import dataclass
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import logit
@@ -11,55 +11,55 @@ from shapecorr.arrays import FloatArray
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
 from shapecorr.matching.quality.evidence import HERE
-from shapecorr.matching.sample_map import Overlap, SampleMap
+from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Evidence, Hints, Proposal
-from shapecorr.matching.starts.pair.anchors import NO_PINS, Anchors, spread
+from shapecorr.matching.starts.pair.anchors import Anchors, spread
 from shapecorr.matching.starts.pair.outline import Outline, close_up, outline
-from shapecorr.matching.starts.pair.search import ROUNDS, RivalSearch
-from shapecorr.matching.starts.pair.soft_match import EncodedPair, SoftMatch
+from shapecorr.matching.starts.pair.search import RivalSearch
+from shapecorr.matching.starts.pair.soft_match import ROUNDS, EncodedPair, SoftMatch
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import COARSE, FINE
 
 SAME_SCALE = 0.16  # a scale this near that of the files' own units, in logarithms, is that one
-RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no closer look
+RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no close-up
 
 
-@dataclass
 class PairStart:
-    """It proposes all of its rivals, since only a refinement and a closer look tell them apart."""
+    """It proposes all of its rivals, since only a fit and a close-up tell them apart."""
 
-    network: PairNetwork
-    seed: int = 0
+    def __init__(self, network: PairNetwork, seed: int = 0) -> None:
+        self.network = network
+        # The network errs differently on each sampling, so its fine run takes another.
+        self.samplings = np.random.default_rng(seed).choice(SAMPLES, 2, replace=False).tolist()
+        self._tries: WeakKeyDictionary[Hints, dict[tuple, RivalSearch]] = WeakKeyDictionary()
+
+    def first_try(self, source: Prepared, target: Prepared, hints: Hints) -> RivalSearch:
+        """The plan consults it before this start's turn, so it is kept until the match ends."""
+        tries, ends = self._tries.setdefault(hints, {}), (source, target)
+        if ends not in tries:
+            outlines = in_threads(partial(outline, first=self.samplings[0]), ends)
+            tries[ends] = RivalSearch(self.network, outlines, Anchors.of_pins(hints.pins))
+        return tries[ends]
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> list[Proposal]:
         """The likeliest first."""
-        drafts, finals = in_threads(partial(self._outlines, source, target), (0, 1))
-        pins, own_scale = Anchors.of_pins(hints.pins), source.cleaned.scale / target.cleaned.scale
+        search = self.first_try(source, target, hints)
         if hints.initial is None:
-            coarse = RivalSearch(self.network, drafts, pins, own_scale).rivals()
+            rivals = search.rivals()
         else:
-            encoded = EncodedPair(self.network, drafts, hints.initial.scale, COARSE)
-            coarse = [encoded.run(ROUNDS, pins, Anchors.of_map(hints.initial))]
-        return in_threads(partial(self._proposal, finals, pins, own_scale), coarse)
-
-    def is_sure(self, source: Prepared, target: Prepared, hints: Hints) -> bool:
-        """Whether the network trusts its first try, at the files' own scale or at equal areas."""
-        pins, own_scale = Anchors.of_pins(hints.pins), source.cleaned.scale / target.cleaned.scale
-        return RivalSearch(self.network, self._outlines(source, target, 0), pins, own_scale).is_sure
-
-    def _outlines(self, source: Prepared, target: Prepared, number: int) -> tuple[Outline, Outline]:
-        """The network errs differently on each sampling, so its fine run takes another."""
-        first = int(np.random.default_rng(self.seed).choice(SAMPLES, 2, replace=False)[number])
-        return outline(source, first), outline(target, first)
+            encoded = EncodedPair(self.network, search.outlines, hints.initial.scale, COARSE)
+            rivals = [encoded.run(search.pins, Anchors.of_map(hints.initial))]
+        outlines = in_threads(partial(outline, first=self.samplings[1]), (source, target))
+        return in_threads(partial(self._proposal, search, outlines), rivals)
 
     def _proposal(
-        self, outlines: tuple[Outline, Outline], pins: Anchors, own_scale: float, coarse: SoftMatch
+        self, search: RivalSearch, outlines: list[Outline], coarse: SoftMatch
     ) -> Proposal:
-        in_own_units = abs(math.log(coarse.scale / own_scale)) < SAME_SCALE
-        scale = own_scale if in_own_units else coarse.scale
-        fine = EncodedPair(self.network, outlines, scale, FINE).run(ROUNDS, pins, coarse.anchors)
-        rough = spread(fine.anchors, _without_pairs(fine))
-        is_partial = rough.overlap.is_partial
+        in_own_units = abs(math.log(coarse.scale / search.own_scale)) < SAME_SCALE
+        scale = search.own_scale if in_own_units else coarse.scale
+        fine = EncodedPair(self.network, outlines, scale, FINE).run(search.pins, coarse.anchors)
+        is_partial, (source, target) = fine.overlap.is_partial, (each.shape for each in outlines)
+        rough = spread(fine.anchors, source, target, scale if is_partial else 1.0, fine.overlap)
         evidence = {
             "network_risk": -(logit(coarse.trust) + logit(fine.trust)) / 2,
             "own_units": in_own_units or not is_partial,
@@ -69,14 +69,14 @@ class PairStart:
 
     def _review(self, match: SoftMatch, refined: SampleMap) -> Evidence:
         """A limb fits both sides until it is seen up close."""
-        shapes, (here, there) = (refined.source, refined.target), refined.shared
+        shapes, (here, there) = refined.ends, refined.shared
         if not (here.any() and there.any()):
             return {"close_up_risk": 3}
         is_small = min(shapes[0].areas @ here, shapes[1].areas @ there) < RESOLVED
         if is_small and all(len(shape.cleaned.surface.faces) for shape in shapes):
-            regions = close_up(shapes[0], here), close_up(shapes[1], there)
+            regions = [close_up(shapes[0], here), close_up(shapes[1], there)]
             encoded = EncodedPair(self.network, regions, refined.scale, FINE)
-            match = encoded.run(ROUNDS - 1, near=Anchors.of_map(refined))
+            match = encoded.run(near=Anchors.of_map(refined), rounds=ROUNDS - 1)
         return {"close_up_risk": -logit(match.trust)}
 
 
@@ -85,11 +85,3 @@ def _network_risk_at_samples(match: SoftMatch) -> FloatArray:
     ranges = source.size * source.shape.distances[here]
     weights = np.exp((ranges.min(axis=0) - ranges).clip(-20 * SPACING) / SPACING)
     return -logit((trust @ weights / weights.sum(axis=0)).clip(0.02, 0.98))
-
-
-def _without_pairs(match: SoftMatch) -> SampleMap:
-    """A map that has only the match's scale, and says what each shape lacks."""
-    source, target = match.encoded.source.shape, match.encoded.target.shape
-    overlap = Overlap(*match.lacks)
-    scale = match.encoded.scale if overlap.is_partial else 1.0
-    return SampleMap(source, target, NO_PINS.here, NO_PINS.there, scale, overlap)
