@@ -41,9 +41,10 @@ def test_the_tutorial_does_what_it_says(monkeypatch):
 
 def test_the_contributors_start_and_layer_work():
     got, shape = run("contributing.md"), shapes.creature(0, 12)
-    found = got["matcher"].match(shape, (2 * shape.vertices, shape.faces), refine=False)
-    assert found.method == "upright"
-    assert np.mean(found.vertex_map == np.arange(len(shape.vertices))) > 0.9
+    (step,) = (step for step in got["matcher"].starts if step.name == "shot")
+    ends = (got["matcher"].prepare(each) for each in (shape, (2 * shape.vertices, shape.faces)))
+    (proposal,) = step(*ends, shapecorr.matching.Hints())
+    assert np.mean(proposal.maps[0].forward == np.arange(2048)) > 0.9
     assert got["layer"](*shapecorr.monet_inputs(shape)).shape == (len(shape.vertices), 32)
 
 
