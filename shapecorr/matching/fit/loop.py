@@ -97,12 +97,12 @@ class Fitting:
         if is_reversed := maps[0].runs_to_a_part:
             maps, hints = [each.reversed() for each in maps], hints.reversed()
         first, *rest = (maps[0].overlap.is_partial and self.partial) or self.whole
-        tried = [(first(rough, hints.pins, rough), rough) for rough in maps]
+        tried = [(first(each, hints.pins, each), each) for each in map(SampleMap.completed, maps)]
         if len(tried) > 1:
             tried.sort(key=lambda each: _badness(each[0], hints.pins))
         mapping, rough = tried[0]
         for stage in rest:
-            mapping = stage(mapping, hints.pins, rough)
+            mapping = stage(mapping.completed(), hints.pins, rough)
         return [mapping.reversed() if is_reversed else mapping]
 
 
