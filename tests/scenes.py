@@ -135,7 +135,8 @@ class RandomScene(Builder):
         self.json["scenes"] = [{"name": "main", "nodes": roots}]
         if self.chance():  # a second use of a mesh, with its skin if it has one
             first = next(node for node in self.json["nodes"] if "mesh" in node)
-            again = self.add("nodes", first | {"name": "elsewhere"})
+            shared = {key: first[key] for key in ("mesh", "skin") if key in first}
+            again = self.add("nodes", {"name": "elsewhere", **shared})
             self.json["scenes"].append({"nodes": [again, *roots[: "skin" in first]]})
         if self.chance(0.3):
             pointer = {"KHR_animation_pointer": {"pointer": "/materials/0/emissiveFactor"}}
