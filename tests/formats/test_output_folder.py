@@ -79,7 +79,8 @@ def test_a_kill_at_any_moment_leaves_files_of_one_run_and_the_next_clears_up():
         numbered(1, "abz")
         assert visible().keys() == {*"abz", "inner/a", "inner/b", "inner/z"}
         assert not [*Path("out").rglob(".partial*")]
-        killed = suffers(kill_at_file_operation(count), lambda: numbered(2, "acz"))
+        fault = kill_at_file_operation(count, events=("os.rename", "os.remove"))
+        killed = suffers(fault, lambda: numbered(2, "acz"))
         (number,) = {content[:1] for content in visible().values()}
         assert "z" not in visible() or len(visible()) == 6
         seen.add((number, len(visible())))

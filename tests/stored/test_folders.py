@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 import shapecorr
 from shapecorr.formats.landmarks.tps import read_tps
 from shapecorr.groupwise import rounds
+from shapecorr.workflows.groupwise import report, writing
 from shapecorr.workflows.groupwise.atlas_folder import AtlasFolder
 from tests.faults import visible
 from tests.landmark_files import points_in, save_map, write_points
@@ -90,6 +91,9 @@ def test_an_atlas_keeps_its_correction_and_never_mixes_two_runs(monkeypatch):
         return carried
 
     monkeypatch.setattr(rounds, "ROUNDS", 1)
+    for picture in "mode_picture", "landmark_picture":
+        monkeypatch.setattr(report, picture, lambda *_: b"")
+    monkeypatch.setattr(writing, "score_images", lambda _: (b"", b"%PDF"))
     points, saved = correct((out := Path("atlas-c66bed2")) / "landmarks")
     Path("bones/d.ply").rename("bones/e.ply")
     found = run()
