@@ -112,8 +112,8 @@ def _fit_described(result: "FitResult", output: Path) -> str:
 
 
 def _comparison_described(result: "Comparison") -> str:
-    groups = ", ".join(f"{group} ({count})" for group, count in result.groups.items())
-    after = f", after {' and '.join(result.covariates)}" if result.covariates else ""
+    groups = ", ".join(f"{count} in '{group}'" for group, count in result.groups.items())
+    after = f", adjusted for {' and '.join(result.covariates)}" if result.covariates else ""
     return "\n".join(
         [
             f"{result.specimens:,} specimens by {result.by}{after}: {groups or 'a measure'}.",

@@ -32,7 +32,7 @@ class Study(NamedTuple):
 
 def comparison_page(study: Study, notes: Sequence[str]) -> str:
     term, found = study.term, study.found
-    counts = ", ".join(f"{group} ({term.cells.count(group)})" for group in term.groups)
+    counts = ", ".join(f"{term.cells.count(group)} in '{group}'" for group in term.groups)
     verb = (
         "differs with" if found.whole.p_value <= LEVEL else "shows no significant difference with"
     )
@@ -43,7 +43,7 @@ def comparison_page(study: Study, notes: Sequence[str]) -> str:
         f"Comparison: shape by {term.heading}",
         paragraph(
             f"{len(study.names)} specimens{': ' * bool(counts)}{counts}. The whole shape {verb} "
-            f"{term.heading}{_after(study)} (p = {found.whole.p_value:.2g}), which accounts for "
+            f"{term.heading}{_after(study)} (p = {found.whole.p_value:.2g}). The effect is "
             f"{found.whole.r_squared:.1%} of the variance. The difference is significant on "
             f"{found.significant_share:.1f}% of the surface."
         ),
@@ -66,7 +66,7 @@ def methods_paragraph(study: Study) -> str:
         f"{len(model.mean):,} vertices to each. Mirror images were reflected, and {removed} were "
         f"removed by generalised Procrustes analysis of {len(np.unique(model.samples)):,} evenly "
         f"spread vertices. The effect of {term.heading} ({kind}) on these coordinates"
-        f"{_after(study)} was tested by Procrustes ANOVA (Goodall 1991), with "
+        f"{_after(study)}{',' * bool(study.covariates)} was tested by Procrustes ANOVA (Goodall 1991), with "
         f"{hypothesis.permutations:,} permutations of the residuals of the reduced model (Freedman "
         f"and Lane 1983): F({hypothesis.degrees}, {hypothesis.residual_degrees}) = "
         f"{found.whole.f:.3g}, R\N{SUPERSCRIPT TWO} = {found.whole.r_squared:.3g}, p = "
@@ -81,7 +81,7 @@ def methods_paragraph(study: Study) -> str:
 def _maps(study: Study) -> Iterator[str]:
     model, term, found = study.model, study.term, study.found
     if len(term.groups) == 2:
-        what = f"How far the surface of {term.groups[1]} lies outside that of {term.groups[0]}"
+        what = f"How far the surface of '{term.groups[1]}' lies outside that of '{term.groups[0]}'"
     elif term.groups:
         what = "The distance between the outermost and the innermost of the groups' surfaces"
     else:
@@ -109,7 +109,7 @@ def _maps(study: Study) -> Iterator[str]:
         + " The covariates are held at their average." * bool(study.covariates)
         + f" means/ has all {len(term.groups)}." * (len(term.groups) > MOST_MEANS)
     )
-    titles = term.groups[:MOST_MEANS] or ends
+    titles = [f"{term.heading} = {group}" for group in term.groups[:MOST_MEANS]] or ends
     for title, shape, offsets in zip(titles, found.shapes, found.offsets, strict=False):
         yield heading(title, 3) + picture(shape, offsets, np.abs(found.offsets).max(), title)
 
@@ -121,7 +121,8 @@ def _allometry(study: Study) -> Iterator[str]:
             f"Size alone accounts for {allometry.test.r_squared:.1%} of the variance (p = "
             f"{allometry.test.p_value:.2g}). The plot shows each specimen along the change that "
             "goes with size, which is chosen to fit, so it rises even where p is large. Groups "
-            "that differ in size may differ in shape for that reason alone: add --covariate size."
+            "that differ in size may differ in shape "
+            "for that reason alone, unless size is a covariate."
         )
         plot = allometry_image(study.sizes, allometry.scores, study.term.heading, study.term.cells)
         yield image(plot, "The regression score against centroid size")
@@ -137,7 +138,7 @@ def _views(model: ShapeModel, vertex: int) -> list[FloatArray]:
 
 def _after(study: Study) -> str:
     headings = " and ".join(each.heading for each in study.covariates)
-    return f" after {headings}" if headings else ""
+    return f", adjusted for {headings}" if headings else ""
 
 
 def _cells(test: ShapeTest) -> tuple[str, ...]:

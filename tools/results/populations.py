@@ -58,9 +58,7 @@ def cost(count: int, options: dict[str, object]) -> str:
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         work = Path(scratch)
         for seed in range(count):
-            write_mesh(
-                work / f"all/{seed}.ply", *shapes.moved((varied(pebble, 4.3, seed), faces), seed)
-            )
+            write_mesh(work / f"all/{seed}.ply", varied(pebble, 4.3, seed), faces)
         rows = (f"{seed},{'ab'[seed % 2]}" for seed in range(count))
         (table := work / "table.csv").write_text("\n".join(["name,group", *rows]))
         start = time.process_time()
@@ -75,9 +73,9 @@ def cost(count: int, options: dict[str, object]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.results.populations", description=__doc__)
     parser.add_argument("counts", type=int, nargs="+", metavar="COUNT")
-    parser.add_argument("--no-refine", action="store_true", help="spend less on each match")
+    parser.add_argument("--cheap", action="store_true", help="match with --aligned --no-refine")
     arguments = parser.parse_args()
-    options = {"refine": False, "method": "rigid"} if arguments.no_refine else {}
+    options = {"refine": False, "aligned": True} if arguments.cheap else {}
     print("| Specimens | In the mean | Atlas, s | Each | Peak GiB | Compare, s |")
     print("|--:" * 6 + "|")
     for count in arguments.counts:
