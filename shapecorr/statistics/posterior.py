@@ -11,6 +11,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.harmonic import harmonic_extension
+from shapecorr.geometry.procrustes import Similarity
 from shapecorr.geometry.triangles import norms
 from shapecorr.statistics.procrustes import tangent_alignment
 from shapecorr.statistics.shape_model import ShapeModel
@@ -39,12 +40,15 @@ def posterior(model: ShapeModel, points: FloatArray, mirrored: bool) -> Posterio
         unknown = np.where(known, 0, np.nan)
         return Posterior(points, unknown, unknown, np.nan, np.nan)
 
-    def departure(shape: FloatArray, flip: bool = False) -> FloatArray:
-        return tangent_alignment(shape[seen], model.mean[seen], flip)(shape) - model.mean
+    def aligning(shape: FloatArray, flip: bool = False) -> Similarity:
+        return tangent_alignment(shape[seen], model.mean[seen], flip, model.with_size)
 
     step = -(-len(model.member_scores) // max(MOST_NUMBERS // model.mean.size, FEWEST_USED))
-    members = np.array([*map(departure, model.vertices(model.member_scores[::step]))])
-    own, count = departure(points, mirrored), len(members)
+    members = np.array(
+        [aligning(each)(each) for each in model.vertices(model.member_scores[::step])]
+    )
+    to_model, count = aligning(points, mirrored), len(members)
+    members, own = members - model.mean, to_model(points) - model.mean
 
     features, feature = members[:, seen].reshape(count, -1), own[seen].ravel()
     kernel, radius = features @ features.T, np.sqrt(model.mean[model.samples].var(axis=0).sum())
@@ -68,13 +72,12 @@ def posterior(model: ShapeModel, points: FloatArray, mirrored: bool) -> Posterio
     columns = misses[:, known].transpose(1, 0, 2).reshape(known.sum(), -1)
     carried = harmonic_extension(model.mean, model.faces, known, columns, SEAM * radius)
     carried = carried.reshape(-1, count + 1, 3).transpose(1, 0, 2)
-    back = tangent_alignment(points[seen], model.mean[seen], mirrored)
     rebuilt = (model.mean + predicted)[~known] + carried[-1]
-    whole[~known] = (rebuilt - back.shift) @ back.rotation / back.scale
+    whole[~known] = (rebuilt - to_model.shift) @ to_model.rotation / to_model.scale
 
     # A specimen whose known part fits worse than the members' will be rebuilt worse too.
     misfits = np.sqrt(np.square(misses[:, seen]).sum(axis=(1, 2)))
-    factor = max(misfits[-1] / (np.median(misfits[:-1]) + 1e-100), 1) / back.scale
+    factor = max(misfits[-1] / (np.median(misfits[:-1]) + 1e-100), 1) / to_model.scale
     errors = norms(misses[:-1, ~known] - carried[:-1]) + 1e-100
     others = (errors.sum(axis=0) - errors) / (count - 1) + 1e-100
     expected[~known] = factor * errors.mean(axis=0)

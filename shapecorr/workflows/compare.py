@@ -14,7 +14,7 @@ from shapecorr.errors import InputError, warn
 from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import read_specimen_table
-from shapecorr.groupwise.fits import UNRELIABLE
+from shapecorr.groupwise.fits import FRAGMENT, LEAST_COVERAGE, UNRELIABLE
 from shapecorr.inputs import check_seed
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
@@ -166,6 +166,8 @@ def _chosen(
     for name, row in folder.specimens.items():
         if name not in members and row.verdict != UNRELIABLE:
             left_out[name] = row.verdict
+        elif name not in members and folder.coverage(name) < LEAST_COVERAGE:
+            left_out[name] = FRAGMENT
         elif name not in cells:
             left_out[name] = f"no {heading}"
     if not (names := [name for name in folder.specimens if name not in left_out]):

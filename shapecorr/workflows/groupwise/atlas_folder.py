@@ -19,6 +19,7 @@ from shapecorr.formats.meshes.files import load
 from shapecorr.formats.names import composed, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import RECORDS
+from shapecorr.formats.scenes.attributes import read_mesh_attributes
 from shapecorr.formats.tables.rows import Table, number
 from shapecorr.formats.tables.spreadsheet import from_text, one_line
 from shapecorr.groupwise.fits import FAILED, RELIABLE, RIGID_BEND
@@ -162,6 +163,14 @@ class AtlasFolder:
         if points.shape != self._mean.vertices.shape:
             raise InputError(f"{path}: does not have the mean's vertices. Run the atlas again.")
         return self._mean.completed(points)
+
+    def coverage(self, name: str) -> float:
+        """The share of the mean's surface that a specimen has."""
+        path = self.specimens[name].fitted
+        lacking = dict(read_mesh_attributes(path)).get(
+            "estimated", np.isnan(load(path).vertices[:, 0])
+        )
+        return float(1 - lacking[self._mean.samples].mean())
 
     @cached_property
     def _mean(self) -> MeanSurface:
