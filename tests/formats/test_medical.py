@@ -178,6 +178,19 @@ def test_legacy_files_keep_their_vertices_and_their_point_data(tmp_path, body, f
     assert dict(read_mesh_attributes(path))["depth"].tolist() == [*range(6)]
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"POLYDATA\n{POINTS[:-9]}",
+        f"UNSTRUCTURED_GRID\n{POINTS}CELLS 1 40\n3 5 3 2\nCELL_TYPES 1\n5",
+    ],
+)
+def test_text_with_too_few_numbers_is_not_filled_up_with_zeros(tmp_path, body):
+    (tmp_path / "a.vtk").write_text(HEAD + body)
+    with pytest.raises(InputError, match=r"cut short: (POINTS announces 18|CELLS announces 40)"):
+        load(tmp_path / "a.vtk")
+
+
 def test_a_grid_of_solids_gives_its_outside(tmp_path):
     cells = "CELLS 2 10\n4 1 2 4 5\n4 2 3 4 5\nCELL_TYPES 2\n10 10\n"
     (tmp_path / "a.vtk").write_text(f"{HEAD}UNSTRUCTURED_GRID\n{POINTS}{cells}")

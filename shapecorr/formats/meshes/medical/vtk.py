@@ -29,6 +29,11 @@ from shapecorr.formats.meshes.ply import NO_POSITION
 from shapecorr.formats.polygons import split_into_fans
 
 SPACE = "SPACE"  # the field in which 3D Slicer names a VTP's frame
+# A keyword, its counts, and the lines up to the next keyword.
+SECTION = re.compile(
+    rb"(?m)^(POINTS|POLYGONS|TRIANGLE_STRIPS|CELLS|CELL_TYPES) +(\d{1,30})(?: +(\d{1,30}))?.*"
+    rb"((?:\n(?![ \t]*(?!OFFSETS|CONNECTIVITY|(?i:nan|inf))[A-Za-z]).*)*+)"
+)
 OLD_LAYOUT = 42  # version 4.2 of the legacy format, since programs on VTK 8 cannot read 5.1
 
 
@@ -126,11 +131,24 @@ class LegacyVtkFile(_VtkFile):
             raise InputError(
                 "holds no polydata or unstructured grid. Save a label image as NIfTI or NRRD."
             )
+        if re.search(rb"(?im)^ASCII\s", self.head[:1024]):
+            self._check_text()
         reader = vtk().vtkDataSetReader()
         reader.ReadAllScalarsOn()
         reader.ReadAllVectorsOn()
         reader.ReadAllFieldsOn()
         return reader
+
+    def _check_text(self) -> None:
+        """VTK fills in zeros, and says nothing, where an array in text has too few numbers."""
+        for section in SECTION.finditer(self.read()):
+            keyword, first, second, body = section.groups()
+            announced = 3 * int(first) if keyword == b"POINTS" else int(second or first)
+            if b"OFFSETS" in body:  # since version 5, the cells are two arrays with a heading each
+                announced += int(first) + 4
+            if (found := len(body.split())) != announced:
+                fault = truncated if found < announced else damaged
+                raise fault(f"{keyword.decode()} announces {announced:,} numbers, not {found:,}")
 
     @staticmethod
     def encode(vertices: FloatArray, faces: IntArray, space: str) -> bytes:
