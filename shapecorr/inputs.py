@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Sequence
 from numbers import Integral
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from shapecorr.formats.meshes.files import load
 from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.pins import read_pins
+from shapecorr.formats.tables.vertex_tables import read_vertex_table
 from shapecorr.shape import Shape
 
 MOST_PINS = 1000
@@ -31,6 +33,7 @@ class PinRows(NamedTuple):
 # A path, a Shape, (vertices, faces), an (n, 3) array, or a trimesh or Open3D object.
 ShapeLike = Any
 Names = str | Sequence[str] | None
+FeaturesLike = PathLike | ArrayLike
 PinsLike = PathLike | ArrayLike | PinRows | None
 
 
@@ -48,13 +51,34 @@ def as_shape(
         return Shape(given, name=name)
     if hasattr(given, "vertices"):
         faces = getattr(given, "faces", getattr(given, "triangles", None))
-        return Shape(given.vertices, faces, name=name)
+        return Shape(given.vertices, faces, name=name, colors=_colors_of(given))
     if hasattr(given, "points"):
-        return Shape(given.points, name=name)
+        return Shape(given.points, name=name, colors=_colors_of(given))
     raise InputError(
         f"{name}: a {type(given).__name__} is not a shape. Pass a path, a (vertices, faces) pair, "
         "or one trimesh or Open3D mesh."
     )
+
+
+def _colors_of(given: Any) -> ArrayLike | None:
+    """The vertex colours of a trimesh or Open3D object. Each stands in something for none."""
+    if hasattr(given, "visual"):
+        colors = given.visual.vertex_colors if given.visual.kind == "vertex" else ()
+    else:
+        colors = getattr(given, "vertex_colors", getattr(given, "colors", ()))
+    return colors if colors is not None and len(colors) else None
+
+
+def with_features(shape: Shape, given: FeaturesLike) -> Shape:
+    if not isinstance(given, str | os.PathLike):
+        return shape.with_features(given)
+    named = read_vertex_table(Path(given), len(shape.vertices))
+    if {values.shape[:1] for _, values in named} != {(len(shape.vertices),)}:
+        raise InputError(
+            f"{given}: must have a row for each of the {len(shape.vertices):,} vertices of "
+            f"{shape.name}. Give the source's features first."
+        )
+    return shape.with_features(np.column_stack([v.reshape(len(v), -1) for _, v in named]))
 
 
 def as_pins(given: PinsLike) -> PinRows:

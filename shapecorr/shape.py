@@ -1,6 +1,8 @@
 """A triangle mesh or point cloud, exactly as the user gave it."""
 
 import hashlib
+from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -17,19 +19,31 @@ class Shape:
         vertices: (n, 3) float64; nothing is merged or dropped, so rows may be NaN or unused.
         faces: (m, 3) int64 indices into `vertices`; (0, 3) for a point cloud.
         name: what messages call this shape, usually the path that it was read from.
+        colors: (n, 3) float32 RGB, on any scale; None if the vertices have no colours.
+        features: (n, d) float32, your own values that should agree where two shapes correspond;
+            None if there are none. NaN marks a value as unknown.
+        texture: gives the (q, 3) colours of its file's materials, at (q,) triangles and (q, 3)
+            barycentric weights; None if it has no materials.
         space: "LPS" or "RAS" if its file names that frame, as 3D Slicer's do; otherwise empty.
         part_names: of the file's objects or groups; empty if it names fewer than two.
         vertex_parts: (n,), each vertex's place in `part_names`, or -1; None if there are no names.
         ignored_parts: the names of those that a match leaves out.
     """
 
+    texture: Callable[[IntArray, FloatArray], FloatArray] | None = None
     space = ""
     part_names: tuple[str, ...] = ()
     vertex_parts: IntArray | None = None
     ignored_parts: frozenset[str] = frozenset()
 
     def __init__(
-        self, vertices: ArrayLike, faces: ArrayLike | None = None, *, name: str = "shape"
+        self,
+        vertices: ArrayLike,
+        faces: ArrayLike | None = None,
+        *,
+        name: str = "shape",
+        colors: ArrayLike | None = None,
+        features: ArrayLike | None = None,
     ) -> None:
         self.name = name
         self.vertices: FloatArray = _triples(vertices, f"{name}: vertices")
@@ -46,6 +60,28 @@ class Shape:
             )
         self.faces: IntArray = corners.astype(np.int64)
         self.vertices.flags.writeable = self.faces.flags.writeable = False
+
+        self.colors = None if colors is None else self._per_vertex(colors, "colors")[:, :3]
+        self.features = None if features is None else self._per_vertex(features, "features")
+
+    def with_features(self, features: ArrayLike) -> "Shape":
+        """A copy that has these (n,) or (n, d) values as its `features`."""
+        shape = copy(self)
+        shape.features = self._per_vertex(features, "features")
+        return shape
+
+    def _per_vertex(self, values: ArrayLike, what: str) -> FloatArray:
+        try:
+            with np.errstate(over="ignore"):
+                rows = np.ma.filled(np.ma.array(values, np.float32, copy=True), np.nan)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.name}: {what} must be an array of numbers.") from error
+        if rows.shape[:1] != (len(self.vertices),) or rows.size == 0:
+            raise InputError(
+                f"{self.name}: has {len(self.vertices):,} vertices, but its {what} have shape "
+                f"{rows.shape}. Give one row for each vertex."
+            )
+        return rows.reshape(len(rows), -1)
 
     @cached_property
     def fingerprint(self) -> str:

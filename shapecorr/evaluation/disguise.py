@@ -34,7 +34,9 @@ def disguise(shape: Shape, *, seed: int = 0, scaled: bool = True) -> Disguised:
     scale = MOST_SCALING ** random.uniform(-1, 1) if scaled else 1
     with np.errstate(invalid="ignore", over="ignore"):  # vertices need not be finite
         vertices = shape.vertices[original] @ rotation.T * scale
-    return Disguised(Shape(vertices, faces, name=shape.name), original, rotation.T * scale)
+    colors, features = (x if x is None else x[original] for x in (shape.colors, shape.features))
+    hidden = Shape(vertices, faces, name=shape.name, colors=colors, features=features)
+    return Disguised(hidden, original, rotation.T * scale)
 
 
 def reveal(vertex_map: IntArray, source: Disguised, target: Disguised) -> IntArray:

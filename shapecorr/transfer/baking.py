@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_edt
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import IntArray
 from shapecorr.correspondence.surface_map import SurfaceMap
 from shapecorr.formats.materials.appearance import (
     ANISOTROPY,
@@ -14,13 +14,13 @@ from shapecorr.formats.materials.appearance import (
     Layout,
     Material,
     Pixels,
-    Wrap,
     holds_directions,
     plain_map,
     to_linear,
     to_srgb,
 )
 from shapecorr.formats.materials.images import pixel_key
+from shapecorr.formats.materials.sampling import sampled
 from shapecorr.formats.meshes.gltf_materials import GLOSS
 from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.progress import Progress
@@ -134,7 +134,7 @@ def colors_at(look: Appearance, places: SurfacePoints, blank: ArrayLike = GRAY) 
             colors[rows] = material.pixels[0, 0]
         else:
             rows = rows[np.isfinite(uvs[rows, 0])]
-            colors[rows] = _sampled(material, uvs[rows])
+            colors[rows] = sampled(material, uvs[rows])
     if look.corner_colors is not None:
         rows = np.flatnonzero(places.faces >= 0)
         corners = look.corner_colors[places.faces[rows], :, :3]
@@ -142,36 +142,6 @@ def colors_at(look: Appearance, places: SurfacePoints, blank: ArrayLike = GRAY) 
         shades = to_srgb(to_linear(colors[rows, :3] / 255) * to_linear(tints))
         colors[rows, :3] = np.rint(255 * shades)
     return colors
-
-
-def _sampled(material: Material, uvs: FloatArray) -> Pixels:
-    """Bilinearly, unless the material asks for the nearest texel."""
-    height, width = material.pixels.shape[:2]
-    if NEAREST in material.filters:
-        uvs = (np.floor(uvs * [width, height]) + 0.5) / [width, height]
-    texels = material.pixels.view(np.uint32).ravel()  # one gather for the four channels
-    rows = _neighbors((1 - uvs[:, 1]) * height, height, material.wrap[1])
-    columns = _neighbors(uvs[:, 0] * width, width, material.wrap[0])
-    total = np.full((len(uvs), 4), 0.5, np.float32)
-    for row, down in rows:
-        for column, across in columns:
-            colors = texels[row * width + column].view(np.uint8).reshape(-1, 4)
-            total += colors * (down * across)[:, None]
-    return total.astype(np.uint8)
-
-
-def _neighbors(positions: FloatArray, count: int, wrap: Wrap) -> list[tuple[IntArray, FloatArray]]:
-    """The texel on either side of each position, with its weight."""
-    before = np.floor(positions - 0.5)
-    share = (positions - 0.5 - before).astype(np.float32)
-    pair = before.astype(np.int64) + np.array([[0], [1]])
-    if wrap == Wrap.CLAMP:
-        pair = pair.clip(0, count - 1)
-    elif wrap == Wrap.MIRROR:
-        pair = np.minimum(pair % (2 * count), (-1 - pair) % (2 * count))
-    else:
-        pair %= count
-    return [(pair[0], 1 - share), (pair[1], share)]
 
 
 def _nearest_used(indices: IntArray, size: int) -> tuple[IntArray, ...]:

@@ -79,6 +79,10 @@ class MeshFile(ABC):
         """One for each of the layout's `names`."""
         return [UNPAINTED]
 
+    def has_materials(self) -> bool:
+        """Told without reading them."""
+        return bool(self.libraries())
+
     def belongings(self) -> list[str]:
         """What it holds that only a scene can: "skin", "morph targets" and "animations"."""
         return []

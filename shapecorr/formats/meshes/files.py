@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from shapecorr.arrays import IntArray
 from shapecorr.errors import InputError
 from shapecorr.formats.access import naming
 from shapecorr.formats.meshes.base import MeshFile
+from shapecorr.formats.meshes.colors import FileTexture, colors_among
 from shapecorr.formats.meshes.depth_images import DEPTH_SUFFIX, Intrinsics, read_depth_image
 from shapecorr.formats.meshes.gltf import GltfFile
 from shapecorr.formats.meshes.medical.label_images import (
@@ -71,9 +73,14 @@ def load(
         vertices, faces = file.geometry(label) if isinstance(file, LabelImage) else file.geometry()
         space = file.space()
         names, face_parts = _named_parts(file)
+        colors, has_texture = None, False
+        with suppress(InputError):  # damaged colours leave the geometry usable
+            colors, has_texture = colors_among(file.attributes()), file.has_materials()
     with np.errstate(invalid="ignore", over="ignore"):
-        shape = Shape(vertices, faces, name=os.fspath(path))
+        shape = Shape(vertices, faces, name=os.fspath(path), colors=colors)
     shape.space = space
+    if has_texture and len(faces):
+        shape.texture = FileTexture(partial(mesh_file, Path(path).absolute()), len(faces))
     if names:
         earliest = np.full(len(vertices), len(names))  # of the parts that meet at a vertex
         np.minimum.at(earliest, faces.ravel(), face_parts.repeat(3))

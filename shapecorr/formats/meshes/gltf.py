@@ -81,6 +81,9 @@ class GltfFile(MeshFile):
                 found[key] = found[key].astype(int) + found.pop(key + REMAINDER).astype(int)
         return dict(zip(_attribute_names(list(found)), found.values(), strict=True))
 
+    def has_materials(self) -> bool:
+        return bool(self.document.json.get("materials"))
+
     def belongings(self) -> list[str]:
         found = {
             "skin": self.document.json.get("skins"),

@@ -111,6 +111,9 @@ class PlyFile(MeshFile):
         slots = self._scalars("face", "texnumber").get("texnumber", np.zeros(len(sizes)))
         return Layout.of_polygons(sizes, uvs, slots.astype(np.int64).clip(0, len(names) - 1), names)
 
+    def has_materials(self) -> bool:
+        return bool(self._images)
+
     def paints(self, names: list[str]) -> list[Paint]:
         images = [find_companion(name, self.path.parent) for name in self._images]
         return [*map(Paint, images)] or [UNPAINTED]

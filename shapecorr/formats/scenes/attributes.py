@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.base import COLOR, Attributes
+from shapecorr.formats.meshes.colors import CHANNEL_SPELLINGS, CHANNELS, colors_among
 from shapecorr.formats.meshes.files import mesh_file
 from shapecorr.formats.meshes.ply import COORDINATES, NO_POSITION, NORMALS, TYPE_NAMES, PlyFile
 from shapecorr.formats.npz import write_npz
@@ -20,8 +21,6 @@ from shapecorr.formats.output import write_whole
 from shapecorr.formats.tables.vertex_tables import Named
 from shapecorr.shape import Shape
 
-CHANNELS = "red", "green", "blue", "alpha"
-CHANNEL_SPELLINGS = CHANNELS, tuple("rgba"), tuple(f"diffuse_{name}" for name in CHANNELS)
 ATTRIBUTE_SUFFIXES = ".ply", ".npz", ".glb"
 
 
@@ -33,10 +32,8 @@ def read_mesh_attributes(path: Path) -> Named:
 
 def vertex_colors(path: Path) -> NDArray[np.uint8] | None:
     """(n, 3) or (n, 4), in sRGB."""
-    spellings = {COLOR, *(name for each in CHANNEL_SPELLINGS for name in each)}
-    named = [each for each in read_mesh_attributes(path) if each[0].lower() in spellings]
-    colors = gathered(named, str(path)).get(COLOR)
-    return colors if colors is not None and is_color(COLOR, colors) else None
+    colors = colors_among(dict(read_mesh_attributes(path)))
+    return None if colors is None else _as_bytes(colors)
 
 
 def gathered(named: Named, origin: str) -> Attributes:

@@ -11,9 +11,8 @@ from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import naming
 from shapecorr.formats.materials.appearance import Appearance, Layout, Material, Paint, Pixels
 from shapecorr.formats.materials.images import pixel_key, pixels_of
+from shapecorr.formats.materials.sampling import LARGEST_UV
 from shapecorr.formats.meshes.files import mesh_file
-
-LARGEST_UV = 1e6  # beyond it a float32 cannot tell texels apart
 
 
 def read_layout(path: Path, triangle_count: int) -> Layout:
