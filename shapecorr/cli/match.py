@@ -24,12 +24,21 @@ def match(
     ] = None,
     *,
     matching: options.Matching,
+    features: Annotated[
+        tuple[Path, Path] | None,
+        Option(
+            metavar="FILE FILE",
+            help="Values to follow as colour is: for the source and for the target, a NumPy or CSV "
+            "file with a row for each vertex.",
+        ),
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     strict: options.Strict = False,
     as_json: options.Json = False,
 ) -> None:
     """Find each vertex of SOURCE on one target or many."""
+    matching |= {"features": features}
     if len(targets) == 1 and not targets[0].is_dir() and not scheduler:
         trusted = _match_one(source, targets[0], output, matching, as_json)
     else:
@@ -83,7 +92,8 @@ def _match_one(
         if output.is_dir() or not output.suffix:
             path = DefaultName(output := output / map_name(source, target))
         check_map_suffix(output)
-        outputs = OutputFile(path, files_named(source, target, *matching.values()))
+        features = matching["features"] or ()
+        outputs = OutputFile(path, files_named(source, target, *matching.values(), *features))
         result = match(source, target, **matching)
         with outputs:
             result.save(outputs.draft(outputs.name))
@@ -98,6 +108,8 @@ def _match_several(
     source: Path, targets: list[Path], output: Path, settings: dict[str, Any], as_json: bool
 ) -> bool:
     with reporting("Run the same command to go on.") as progress:
+        if features := settings.pop("features"):
+            raise InputError(f"{features[1]}: features belong to one target. Name a single one.")
         for name, what in ("pins", "pins belong"), ("initial", "an initial map belongs"):
             if path := settings.pop(name):
                 raise InputError(f"{path}: {what} to one pair of shapes. Name a single target.")
@@ -127,4 +139,9 @@ def _described(facts: dict[str, Any]) -> str:
         f"{'Reliable' if facts['reliable'] else 'UNRELIABLE'}: {facts['reason']}",
         *facts["caveats"],
     ]
+    if rows := facts["transform"]:
+        sentences += [
+            f"Rigid, to within {facts['residual']:.2g} RMS. From the source to the target:",
+            *("".join(f"{entry:>15.8g}" for entry in row) for row in rows[:3]),
+        ]
     return "\n".join(sentences)

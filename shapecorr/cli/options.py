@@ -95,6 +95,9 @@ def _matching(
     aligned: Annotated[
         bool, Option("--aligned", help="The files share a frame, and the shapes roughly a pose.")
     ] = False,
+    color: Annotated[
+        bool, Option(help="Follow vertex colours and textures, where both shapes' agree.")
+    ] = True,
     include: Annotated[
         list[str] | None, Option(metavar="PART", help="Match only these named parts; repeatable.")
     ] = None,

@@ -34,6 +34,8 @@ class MapSummary(Record):
     mirrored: bool
     partial: str
     method: str
+    transform: list[list[float]] | None
+    residual: float | None
     doubtful_regions: list[DoubtfulRegion]
     caveats: list[str]
 
@@ -60,6 +62,9 @@ class Correspondence:
         mirrored: the target was matched as a mirror image of the source.
         partial: "source", "target" or "both" for the shape that lacks parts of the other, or "".
         method: the start that won.
+        transform: (4, 4), for a rigid pair the similarity that lays the source on the target, as a
+            matrix for homogeneous column vectors; otherwise None.
+        residual: the RMS distance between the surfaces after that, in the target's units; or None.
         shapes: the source and the target, or None.
     """
 
@@ -79,6 +84,8 @@ class Correspondence:
     expected_error: FloatArray = field(default_factory=lambda: np.empty(0), repr=False)
     error_bound: FloatArray = field(default_factory=lambda: np.empty(0), repr=False)
     doubtful: IntArray = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
+    transform: FloatArray | None = field(default=None, repr=False)
+    residual: float | None = field(default=None, repr=False)
     # Not a field, so that `replace` keeps it, but `asdict` and a saved map do not.
     shapes: InitVar[tuple[Shape, Shape] | None] = None
 
@@ -192,6 +199,8 @@ class Correspondence:
         names = "reliable", "reason", "mirrored", "partial", "method", "doubtful_regions", "caveats"
         verdict = {name: getattr(self, name) for name in names}
         matched = int((self.vertex_map >= 0).sum())
+        transform = None if self.transform is None else self.transform.tolist()
+        verdict |= {"transform": transform, "residual": self.residual}
         return MapSummary(vertices=len(self.vertex_map), matched=matched, **verdict)
 
     def save(self, path: PathLike) -> None:

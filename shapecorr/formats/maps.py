@@ -39,7 +39,8 @@ def map_name(source: PathLike, target: PathLike) -> str:
 
 
 def write_map(path: PathLike, entries: Mapping[str, Any]) -> None:
-    write_npz(path, {"format_version": FORMAT_VERSION, **entries})
+    present = {name: value for name, value in entries.items() if value is not None}
+    write_npz(path, {"format_version": FORMAT_VERSION, **present})
 
 
 def is_map(path: Path) -> bool:
@@ -78,6 +79,9 @@ def read_map(path: PathLike) -> dict[str, Any]:
         entries: dict[str, Any] = {name: stored[name] for name in arrays}
         entries |= {name: bool(stored[name]) for name in FLAGS}
         entries |= {name: str(stored[name]) for name in TEXTS}
+        if "transform" in stored:  # only a rigid pair has one
+            entries["transform"] = stored["transform"].astype(float).reshape(4, 4)
+            entries["residual"] = float(stored["residual"])
         count = len(entries["vertex_map"])
         for name, (kind, shape) in arrays.items():
             if entries[name].dtype.kind != kind or entries[name].shape != (count, *shape):

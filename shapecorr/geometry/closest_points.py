@@ -63,6 +63,15 @@ class SurfaceWalk:
         in_parallel(_walk, len(queries), self._mesh, *asked, found)
         return found
 
+    def slide(self, queries: FloatArray, faces: IntArray) -> SurfacePoints:
+        """For queries close to the surface and to the `faces` (q,) that they start from.
+
+        It stops at the first face that lies right below a query, which is many times sooner.
+        """
+        found = SurfacePoints(faces.astype(np.int64), np.zeros((len(queries), 3)))
+        _slide(*self._mesh, np.ascontiguousarray(queries), *found)
+        return found
+
 
 def closest_points_near(
     vertices: FloatArray, faces: IntArray, queries: FloatArray, near: IntArray
@@ -132,6 +141,43 @@ def _walk(
                         weights[query, 0] = max(1 - v - w, 0.0)
                         weights[query, 1], weights[query, 2] = v, w
         found[query] = face
+
+
+@compiled
+def _slide(
+    vertices: FloatArray,
+    faces: IntArray,
+    offsets: IntArray,
+    around: IntArray,
+    queries: FloatArray,
+    found: IntArray,
+    weights: FloatArray,
+) -> None:
+    """Try the faces around the corner that is nearest, until that corner stays the same."""
+    for query in range(len(queries)):
+        nearest, face, hub, slot, last = np.inf, found[query], -1, 0, 0
+        u = v = w = 0.0
+        while True:
+            bb = bc = cc = pb = pc = pp = 0.0
+            for axis in range(3):  # calling `_on_face` would take longer than this
+                a = vertices[faces[face, 0], axis]
+                b, c = vertices[faces[face, 1], axis] - a, vertices[faces[face, 2], axis] - a
+                p = queries[query, axis] - a
+                bb, bc, cc = bb + b * b, bc + b * c, cc + c * c
+                pb, pc, pp = pb + p * b, pc + p * c, pp + p * p
+            closest = closest_on_triangle(bb, bc, cc, pb, pc, pp)
+            if closest[0] < nearest:
+                (nearest, v, w), found[query] = closest, face
+                u = max(1 - v - w, 0.0)
+                if min(u, v, w) > 1e-9:
+                    break
+            if slot == last:
+                corner = faces[found[query], 0 if u >= max(v, w) else 1 if v >= w else 2]
+                if corner == hub:
+                    break
+                hub, slot, last = corner, offsets[corner], offsets[corner + 1]
+            face, slot = around[slot], slot + 1
+        weights[query, 0], weights[query, 1], weights[query, 2] = u, v, w
 
 
 @compiled

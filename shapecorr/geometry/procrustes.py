@@ -18,6 +18,9 @@ class Similarity(NamedTuple):
     def __call__(self, points: FloatArray) -> FloatArray:
         return self.scale * points @ self.rotation.T + self.shift
 
+    def inverse(self) -> "Similarity":
+        return Similarity(self.rotation.T, 1 / self.scale, -self.shift @ self.rotation / self.scale)
+
 
 def nearest_rotations(covariances: FloatArray) -> FloatArray:
     """(..., 3, 3), the R that best take x to y, given the sums of y x^T. Never a reflection."""

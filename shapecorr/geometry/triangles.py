@@ -50,6 +50,15 @@ def area_vectors(vertices: FloatArray, faces: IntArray) -> FloatArray:
     return vectors
 
 
+def edge_lengths(vertices: FloatArray, faces: IntArray) -> FloatArray:
+    """(m, 3), of the edge that leaves each corner."""
+    lengths = np.empty(faces.shape)
+    for block in blocks(len(faces)):
+        corners = vertices.take(faces[block], axis=0)[..., :3]
+        lengths[block] = norms(corners.take([1, 2, 0], axis=1) - corners)
+    return lengths
+
+
 def face_areas(vertices: FloatArray, faces: IntArray) -> FloatArray:
     return norms(area_vectors(vertices, faces))
 
@@ -74,6 +83,22 @@ def _at_corners(faces: IntArray, count: int) -> sparse.csc_array:
     """(count, m), one where a vertex is a corner of a face."""
     columns = np.ones(faces.size, np.int8), faces.ravel(), np.arange(0, faces.size + 1, 3)
     return sparse.csc_array(columns, shape=(count, len(faces)))
+
+
+def corner_matrix(corners: IntArray, weights: FloatArray, count: int) -> sparse.csr_array:
+    """(q, count), takes values at vertices to weighted sums over (q, 3) corners."""
+    rows = weights.ravel(), corners.ravel(), np.arange(0, corners.size + 1, 3)
+    return sparse.csr_array(rows, shape=(len(corners), count), copy=True)
+
+
+def tangent_frames(normals: FloatArray) -> FloatArray:
+    """(n, 2, 3), right-handed tangent axes for unit normals (Duff et al. 2017)."""
+    x, y, z = normals.T
+    sign = np.copysign(1, z)
+    a = -1 / (sign + z)
+    b = x * y * a
+    axes = 1 + sign * x * x * a, sign * b, -sign * x, b, sign + y * y * a, -y
+    return np.stack(axes, axis=1).reshape(-1, 2, 3)
 
 
 def blocks(count: int) -> list[slice]:

@@ -9,23 +9,25 @@ import numpy as np
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, warn
 from shapecorr.formats.output import PathLike
-from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
 from shapecorr.matching.detail.named_parts import pair_named_parts
+from shapecorr.matching.detail.rigid_pair import closest_if_rigid
+from shapecorr.matching.detail.sliding import Slide
 from shapecorr.matching.detail.zoom import ZoomIn
 from shapecorr.matching.filters.product_manifold import FILTERS
 from shapecorr.matching.filters.zoomout import zoomout
 from shapecorr.matching.given import MapLike, as_map, on_samples
+from shapecorr.matching.pinned_search import best_map
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.plan import WITH_A_MODEL, default_starts
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.quality.selection import Candidate, winner_among
+from shapecorr.matching.quality.selection import Candidate
 from shapecorr.matching.quality.verdict import LogisticVerdict
 from shapecorr.matching.result import as_correspondence, judged
 from shapecorr.matching.search import Search, Step, run
 from shapecorr.matching.stages import MIRROR_CHOICES, Detail, Hints, Refiner, Start, Verdict
-from shapecorr.matching.strain import warn_of_strain
 from shapecorr.models.pair.shipped import pair_network
 from shapecorr.shape import Shape
 
@@ -40,10 +42,11 @@ class Matcher:
     """The pipeline behind `match`. It prepares a shape once for many pairs, and takes your stages.
 
     Args:
-        model, method, device, seed: as in `match`.
+        model, method, color, device, seed: as in `match`.
         refine: as in `match`, or a refiner to use in place of those that the starts name.
         starts: in the order to try them, in place of `matching.default_starts()`.
-        detail: stages that improve the winning map, in place of zooming in on hands and the like.
+        detail: stages that improve the winning map, in place of the usual ones: zooming in on hands
+            and the like, surface flow, and closest points for a rigid pair.
         verdict: chooses among the refined maps, and says whether to trust the winner.
     """
 
@@ -53,6 +56,7 @@ class Matcher:
         model: "PathLike | Model | None" = None,
         method: str = "auto",
         refine: bool | str | Refiner = True,
+        color: bool = True,
         device: str = "auto",
         seed: int = 0,
         starts: Sequence[Start] | None = None,
@@ -76,7 +80,12 @@ class Matcher:
         self.detail = detail or ()
         self._usual_detail: list[Detail] = []
         if detail is None:
-            self._usual_detail = [ZoomIn(pair_network(), self.verdict), pair_named_parts]
+            self._usual_detail = [
+                ZoomIn(pair_network(), self.verdict),
+                Slide(color),
+                pair_named_parts,
+                closest_if_rigid,
+            ]
 
     @one_blas_thread()
     def prepare(self, shape: ShapeLike) -> Prepared:
@@ -85,15 +94,6 @@ class Matcher:
         prepared = Prepared(clean(shape))
         if broken := np.count_nonzero(~np.isfinite(shape.vertices).all(axis=1)):
             message = f"{shape.name}: NaN or infinite vertices are not matched ({broken:,})."
-            warn(message)
-        aside = (
-            np.count_nonzero(prepared.cleaned.point_of_vertex < 0) - broken - shape.ignored.sum()
-        )
-        if aside > MUCH_SET_ASIDE * len(shape.vertices):
-            message = (
-                f"{shape.name}: {aside:,} vertices are hidden or lie apart, or form a floor, and "
-                "are not matched. Save a loose part as a file of its own to match it."
-            )
             warn(message)
         return prepared
 
@@ -124,18 +124,18 @@ class Matcher:
             )
             if mirror == "yes":
                 ends = ends[0], ends[1].mirror_image
-            if not (found := self.candidates(*ends, hints)):
+            if not (best := best_map(self.starts, Search(*ends, hints), self.verdict)):
                 raise InputError(
                     f"method '{self.method}' has nothing to start from. Use 'auto', or give it "
                     "what it needs, such as pins that lie apart."
                 )
-            best = winner_among(found, self.verdict, hints)
             result = as_correspondence(best, self.verdict, hints.pins)
-            if hints.pins is not None and result.reliable:
-                warn_of_strain(best.mapping, hints.pins)
             usual = (*best.proposal.detail, *self._usual_detail)
             for stage in (*(usual if hints.refine and not self.refiner else ()), *self.detail):
                 result = stage(result, best.mapping, hints)
+        if result.transform is None:
+            for end in ends:
+                _warn_of_loose_parts(end.cleaned)
         return result
 
     def judge(
@@ -165,6 +165,16 @@ class Matcher:
         prepared = end if isinstance(end, Prepared) else self.prepare(end)
         _ = prepared.boundary_distances
         return prepared
+
+
+def _warn_of_loose_parts(cleaned: Cleaned) -> None:
+    shape = cleaned.shape
+    loose = (cleaned.point_of_vertex < 0) & np.isfinite(shape.vertices).all(axis=1) & ~shape.ignored
+    if loose.mean() > MUCH_SET_ASIDE:
+        warn(
+            f"{shape.name}: {loose.sum():,} vertices are hidden or lie apart, or form a floor, and "
+            "are not matched. Save a loose part as a file of its own to match it."
+        )
 
 
 def _named(steps: list[Step], method: str) -> list[Step]:

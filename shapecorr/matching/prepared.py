@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from shapecorr.arrays import BoolArray, ComplexArray, FloatArray, IntArray
-from shapecorr.geometry.closest_points import barycentric_coordinates
 from shapecorr.geometry.eigenbasis import Basis, eigenbasis
 from shapecorr.geometry.geodesics import rounded_distances
 from shapecorr.geometry.graph import link, with_shortcuts
@@ -126,27 +125,7 @@ class Prepared:
 
     def at_samples(self, values: FloatArray) -> FloatArray:
         """(n, d) from (vertices, d) in the file's order. Rows with a NaN count as unknown."""
-        corners, weights = self._stencils
-        known = np.all(np.isfinite(values[corners]), axis=2)
-        weights = weights * known
-        sums = np.einsum("nc,ncd->nd", weights, np.where(known[..., None], values[corners], 0))
-        totals = weights.sum(axis=1, keepdims=True)
-        return sums / np.where(totals > 0.5, totals, np.nan)
-
-    @cached_property
-    def _stencils(self) -> tuple[IntArray, FloatArray]:
-        """The vertices that each sample lies between, and their weights."""
-        cleaned, surface, samples = self.cleaned, self.cleaned.surface, self.sampling.samples
-        nearest = cleaned.nearest_vertices(surface.points[samples])
-        corners, weights = np.tile(nearest[:, None], 3), np.full((SAMPLES, 3), 1 / 3)
-        # The others were added where a long edge was split.
-        added = ~np.isin(samples, cleaned.own_point) & np.isin(samples, surface.faces)
-        face_of_point = np.zeros(len(surface), np.int64)
-        face_of_point[surface.faces] = cleaned.face_origin[:, None]
-        corners[added] = cleaned.shape.faces[face_of_point[samples[added]]]
-        triangles = cleaned.vertices[corners[added]]
-        weights[added] = barycentric_coordinates(triangles, surface.points[samples[added]])
-        return corners, weights
+        return self.cleaned.stencils(self.sampling.samples)(values)
 
     def oriented(self, weight: float) -> FloatArray:
         """(n, 6), positions and weighted normals."""

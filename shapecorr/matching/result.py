@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map, placed
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.quality.evidence import of_a_given_map
@@ -12,7 +11,7 @@ from shapecorr.matching.quality.selection import Candidate
 from shapecorr.matching.quality.uncertainty import standoff, with_errors, with_strays
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Hints, Verdict
-from shapecorr.matching.upsampling import carry
+from shapecorr.matching.upsampling import carry, moved_to
 
 PARTIAL = {(True, True): "both", (True, False): "source", (False, True): "target"}
 
@@ -54,16 +53,11 @@ def _with_verdict(
     )
 
 
-def carried(
-    mapping: SampleMap, pins: Pins | None, shifts: FloatArray | None = None
-) -> Correspondence:
-    """On the files' own vertices, each shifted by its row of `shifts` before it lands."""
+def carried(mapping: SampleMap, pins: Pins | None) -> Correspondence:
+    """On the files' own vertices."""
     points, shared = mapping.source.cleaned.point_of_vertex, mapping.shared[0].copy()
     if pins is not None:
         shared[pins.source.samples] = True
     matched = np.flatnonzero((points >= 0) & shared[mapping.source.sampling.cell[points]])
-    result = of_vertex_map(np.full(len(points), -1))
-    columns = result.vertex_map, result.points, result.faces, result.barycentric
-    for column, values in zip(columns, carry(mapping, matched, pins, shifts), strict=True):
-        column[matched] = values
-    return result
+    nowhere = of_vertex_map(np.full(len(points), -1))
+    return moved_to(nowhere, matched, carry(mapping, matched, pins))

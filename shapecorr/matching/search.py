@@ -62,7 +62,7 @@ def run(plan: Sequence[Step], search: Search, verdict: Verdict) -> list[Candidat
     """The maps of each step, refined and assessed, until one says to stop."""
     for step in plan:
         new = [
-            _candidate(step.name, proposal, mapping.completed(), search.hints, verdict)
+            assessed(step.name, proposal, mapping.completed(), search.hints, verdict)
             for proposal in step.proposals(search)
             for mapping in proposal.refined(search.hints)
         ]
@@ -72,7 +72,7 @@ def run(plan: Sequence[Step], search: Search, verdict: Verdict) -> list[Candidat
     return [*search.found]
 
 
-def _candidate(
+def assessed(
     name: str, proposal: Proposal, mapping: SampleMap, hints: Hints, verdict: Verdict
 ) -> Candidate:
     evidence = {"kind": proposal.kind, **measured(mapping), **drift(mapping, proposal.maps)}

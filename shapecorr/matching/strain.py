@@ -1,19 +1,15 @@
-"""A wrong pin among right ones is honoured, so it shows only when the map is let go of."""
-
-from dataclasses import replace
+"""Which pins to warn of: those that a map misses by far, where it is otherwise sound."""
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
-from shapecorr.errors import ShapecorrWarning, warn
-from shapecorr.matching.fit.loop import Fitting
-from shapecorr.matching.fit.presets import STIFF_ARAP
+from shapecorr.arrays import BoolArray
+from shapecorr.errors import ShapecorrWarning
+from shapecorr.matching.mending import misses
 from shapecorr.matching.pins import Pins
+from shapecorr.matching.prepared import SPACING
 from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Hints
 
-RELEASE = Fitting([replace(STIFF_ARAP, levels=(8, 8, 8, 5, 3, 2, 1), held=2)])
-STRAINED = 0.09  # of the larger shape's sqrt(area)
+STRAINED = 4 * SPACING
 MOST_NAMED = 10
 
 
@@ -27,13 +23,12 @@ class StrainedPins(ShapecorrWarning):
         return f"the map is strained at pin {numbers}. Check that both ends are the same point."
 
 
-def warn_of_strain(mapping: SampleMap, pins: Pins) -> None:
-    if strained := np.flatnonzero(recoil(mapping, pins) > STRAINED).tolist():
-        warn(StrainedPins(strained))
-
-
-def recoil(mapping: SampleMap, pins: Pins) -> FloatArray:
-    """(p,), how far from each pin the map springs back without them."""
-    (freed,) = RELEASE([mapping], Hints())
-    misses = mapping.target.distances[freed.forward[pins.source.samples], pins.target.samples]
-    return misses / max(1, mapping.scale)
+def strained(unpinned: SampleMap, pins: Pins) -> BoolArray:
+    """(p,). Beside a tear, or on a limb that the map leaves uncovered, the map is at fault."""
+    is_strained = misses(unpinned, pins) > STRAINED
+    for way, end in zip((unpinned, unpinned.inverse), pins, strict=True):
+        images, around = way.forward[way.source.neighbors], way.source.neighbors[end.samples]
+        spans = way.sizes[1] * way.target.distances[images[:, :1], images].max(axis=1)
+        is_sound = (spans < 2 * STRAINED) & (way.sizes[0] * way.round_trips[0] < STRAINED)
+        is_strained &= np.all(is_sound[around], axis=1)
+    return is_strained

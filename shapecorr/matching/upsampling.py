@@ -1,11 +1,13 @@
 """The way out: from a map between samples to a place on the target for each source vertex."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.closest_points import barycentric_coordinates
 from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.threads import in_threads, side_by_side
@@ -16,6 +18,7 @@ from shapecorr.matching.sample_map import SampleMap
 
 BLEND_WIDTH = 0.7 * SPACING
 PIN_REACH = 2 * SPACING
+TORN = 8 * SPACING  # neighbours that land this far apart lay on limbs that had fused
 SAME_LIMB = 3 * SPACING  # the closest point is trusted this far, along the surface, from the sample
 
 
@@ -28,28 +31,24 @@ class Places(NamedTuple):
     barycentric: FloatArray  # (q, 3)
 
 
-def carry(
-    mapping: SampleMap, vertices: IntArray, pins: Pins | None, shifts: FloatArray | None
-) -> Places:
+def carry(mapping: SampleMap, vertices: IntArray, pins: Pins | None) -> Places:
     """Where these vertices of the source, which lie on or near its surface, go on the target."""
     source, target = mapping.source, mapping.target
     motion, onto = Motion(mapping, pins), target.cleaned
     tree, _ = side_by_side(lambda: onto.tree, lambda: onto.walk)  # before threads share them
 
-    def landed(block: slice) -> Places:
+    def of_block(block: slice) -> Places:
         cells = source.sampling.cell[source.cleaned.point_of_vertex[vertices[block]]]
         goals = motion(source.cleaned.vertices[vertices[block]], cells)
-        if shifts is not None:
-            goals += shifts[vertices[block]]
         if target.mirrored:
             goals *= MIRROR
         near, samples = tree.query(goals)[1], mapping.forward[cells]
         detours = target.distances[samples, target.sampling.cell[near]]
         strayed = detours > SAME_LIMB + motion.slack[cells]
         near[strayed] = target.sampling.samples[samples[strayed]]
-        return (on_mesh if len(onto.surface.faces) else _on_cloud)(onto, goals, near)
+        return landed(onto, goals, near)
 
-    found = in_threads(landed, blocks(max(len(vertices), 1)))
+    found = in_threads(of_block, blocks(max(len(vertices), 1)))
     return Places(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -63,6 +62,8 @@ class Motion:
         linear = mapping.scale * self.source.rotations_after(mapping.moved, normals)
         shifts = mapping.moved - np.einsum("nij,nj->ni", linear, self.source.points)
         self.affine = np.dstack([linear, shifts])
+        images = mapping.forward[self.source.neighbors]
+        self.untorn = mapping.sizes[1] * mapping.target.distances[images[:, :1], images] < TORN
         self.slack = np.zeros(len(linear))  # how far off its sample a pin may take each cell
         if pins is not None:
             ends = self.source.inward(pins.source.positions), pins.source.samples
@@ -82,6 +83,7 @@ class Motion:
         around = self.source.neighbors[cells]
         squared = norms(positions[:, None] - self.source.points.take(around, axis=0)) ** 2
         weights = np.exp((squared.min(axis=1, keepdims=True) - squared) / (2 * BLEND_WIDTH**2))
+        weights = weights * self.untorn[cells] + 1e-300
         weights /= weights.sum(axis=1, keepdims=True)
         affine = (weights[:, None] @ self.affine.reshape(-1, 12).take(around, 0)).reshape(-1, 3, 4)
         return np.einsum("qij,qj->qi", affine[..., :3], positions) + affine[..., 3]
@@ -95,7 +97,21 @@ def _nearness(shape: Prepared, pins: Pins, positions: FloatArray, cells: IntArra
     return np.exp(-(ranges**1.5))
 
 
-def on_mesh(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
+def moved_to(result: Correspondence, vertices: IntArray, places: Places) -> Correspondence:
+    """A copy in which these vertices of the source have other places."""
+    names = "vertex_map", "points", "faces", "barycentric"
+    columns = {name: getattr(result, name).copy() for name in names}
+    for column, values in zip(columns.values(), places, strict=True):
+        column[vertices] = values
+    return replace(result, **columns)
+
+
+def landed(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
+    """The closest points to `goals`, found from the points `near` (q,) of the cleaned surface."""
+    return (_on_mesh if len(target.surface.faces) else _on_cloud)(target, goals, near)
+
+
+def _on_mesh(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
     surface = target.surface
     found, weights = target.walk(goals, near)
     points = np.einsum("qc,qci->qi", weights, surface.points[surface.faces[found]])

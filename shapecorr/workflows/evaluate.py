@@ -57,6 +57,7 @@ def evaluate(
     refine: bool | str = True,
     device: str = "auto",
     seed: int = 0,
+    color: bool = True,
     progress: Progress = silent,
 ) -> Evaluated:
     """Score matches between the test shapes of a collection, and write the report to `output`.
@@ -84,7 +85,8 @@ def evaluate(
             truth goes by pairs.
         reference, test, shapes, truth_base: as in `train`.
         figures: also draw a few maps and their errors, and the models' weighting functions.
-        method, refine, device, seed: as in `match`; a filter goes to the models alone. The seed
+        method, refine, color, device, seed: as in `match`; a filter goes to the models alone.
+            The seed
             also draws the pairs and the disguises.
         progress: called with a stage, the share of it that is done, and a remark.
     """
@@ -121,7 +123,12 @@ def evaluate(
     plain = True if models and refine in FILTERS else refine
     matchers = [
         Matcher(
-            model=each, method=method, refine=refine if each else plain, device=device, seed=seed
+            model=each,
+            method=method,
+            refine=refine if each else plain,
+            color=color,
+            device=device,
+            seed=seed,
         )
         for each in methods
     ]

@@ -6,7 +6,7 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.output import PathLike
-from shapecorr.inputs import Names, PinsLike, ShapeLike, as_shape
+from shapecorr.inputs import FeaturesLike, Names, PinsLike, ShapeLike, as_shape, with_features
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.matcher import Matcher
 from shapecorr.workflows.part_choice import PartChoice
@@ -26,6 +26,8 @@ def match(
     initial: MapLike | None = None,
     mirror: str = "auto",
     aligned: bool = False,
+    color: bool = True,
+    features: tuple[FeaturesLike, FeaturesLike] | None = None,
     include: Names = None,
     exclude: Names = None,
     intrinsics: Intrinsics = None,
@@ -48,6 +50,10 @@ def match(
             vertices of the target with -1 for none. With method "all" it competes with the starts.
         mirror: whether the target is a mirror image of the source: "auto", "yes" or "no".
         aligned: the files share a frame, and the shapes roughly a pose, which the match keeps.
+        color: whether to follow vertex colours and textures, where both shapes have some and they
+            agree.
+        features: values of your own that are followed in the same way, for the source and for the
+            target. Each is an array with a row for every vertex, or a NumPy or CSV file of one.
         include, exclude: the only parts to match, and parts to leave out, by names or patterns
             such as "hair*". What is left out gets no match.
         intrinsics: the camera of depth images, as in `load`.
@@ -62,7 +68,11 @@ def match(
     reading = intrinsics, label
     shapes = as_shape(source, "the source", *reading), as_shape(target, "the target", *reading)
     a, b = PartChoice(include, exclude).among(*shapes)
-    matcher = Matcher(model=model, method=method, refine=refine, device=device, seed=seed)
+    if features is not None:
+        a, b = with_features(a, features[0]), with_features(b, features[1])
+    matcher = Matcher(
+        model=model, method=method, refine=refine, color=color, device=device, seed=seed
+    )
     return matcher.match(a, b, pins=pins, initial=initial, mirror=mirror, aligned=aligned)
 
 

@@ -38,6 +38,7 @@ class MatchOptions(TypedDict, total=False):
     initial: MapLike | None
     mirror: str
     aligned: bool
+    color: bool
     include: Names
     exclude: Names
     intrinsics: Intrinsics
@@ -66,6 +67,7 @@ def settings_key(options: MatchOptions) -> str:
     if network := getattr(model, "network", None):  # a loaded model pickles differently each time
         model = [weights.cpu().numpy().tobytes() for weights in network.state_dict().values()]
     parts = [(name, settings[name]) for name in ("include", "exclude") if settings.get(name)]
+    parts += [("color", False)] * (not settings.get("color", True))
     return repr([__version__, *choices, digest(model), *parts])
 
 

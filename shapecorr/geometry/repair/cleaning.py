@@ -1,13 +1,14 @@
 """The way in: from a shape as the user gave it to one connected, outward surface of unit area."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.errors import InputError
-from shapecorr.geometry.closest_points import SurfaceWalk
+from shapecorr.geometry.closest_points import SurfaceWalk, barycentric_coordinates
 from shapecorr.geometry.graph import components, link
 from shapecorr.geometry.repair.floor import floor_faces
 from shapecorr.geometry.repair.parts import (
@@ -44,6 +45,19 @@ PARTLY_SHOWN = 0.2  # of the area of a part
 FEWEST_VERTICES = 8
 FEWEST_CLOUD_POINTS = 100
 CLOUD_POINTS = range(2_500, 15_000)  # a cloud is filled in or thinned to about this many
+
+
+class Stencils(NamedTuple):
+    corners: IntArray  # (q, 3), vertices of a file
+    weights: FloatArray  # (q, 3)
+
+    def __call__(self, values: FloatArray) -> FloatArray:
+        """(q, d) from (vertices, d). Rows with a NaN count as unknown."""
+        known = np.all(np.isfinite(values[self.corners]), axis=2)
+        weights = self.weights * known
+        sums = np.einsum("nc,ncd->nd", weights, np.where(known[..., None], values[self.corners], 0))
+        totals = weights.sum(axis=1, keepdims=True)
+        return sums / np.where(totals > 0.5, totals, np.nan)
 
 
 @dataclass(frozen=True)
@@ -100,6 +114,18 @@ class Cleaned:
     def _usable_vertices(self) -> tuple[IntArray, KDTree]:
         usable = np.flatnonzero(self.point_of_vertex >= 0)
         return usable, KDTree(self.vertices[usable], balanced_tree=False)
+
+    def stencils(self, points: IntArray) -> "Stencils":
+        """The vertices that these points of the surface lie between. In a cloud, the nearest."""
+        surface = self.surface
+        if not len(surface.faces):
+            nearest = self.nearest_vertices(surface.points[points])
+            return Stencils(np.tile(nearest[:, None], 3), np.full((len(points), 3), 1 / 3))
+        face_of_point = np.zeros(len(surface), np.int64)
+        face_of_point[surface.faces] = self.face_origin[:, None]
+        corners = self.shape.faces[face_of_point[points]]
+        weights = barycentric_coordinates(self.vertices[corners], surface.points[points])
+        return Stencils(corners, weights)
 
     def cropped(self, kept: BoolArray) -> "Cleaned":
         """These points (p,) of a mesh's surface, split and joined anew at their own size."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.geometry.triangles import blocks, edge_keys, norms
+from shapecorr.geometry.triangles import edge_keys, edge_lengths
 
 # Splitting needles makes many more needles; an ordinary mesh needs a tenth of this.
 MOST_NEW_VERTICES = 100_000
@@ -21,7 +21,7 @@ def split_long_edges(
     origin = np.arange(len(faces))
     settled = []
     while len(vertices) < most:
-        lengths = _edge_lengths(vertices, faces)
+        lengths = edge_lengths(vertices, faces)
         coarse = np.logical_or.reduce([*(lengths > longest).T])
         settled.append((faces[~coarse], origin[~coarse]))
         faces, origin, lengths = faces[coarse], origin[coarse], lengths[coarse]
@@ -45,16 +45,8 @@ def _bisect(
     slots = np.searchsorted(keys, own_keys).clip(max=len(keys) - 1)
     marked = keys[slots] == own_keys
     whole, halved = np.flatnonzero(~marked.any(axis=1)), np.flatnonzero(marked.any(axis=1))
-    side = (marked[halved] * _edge_lengths(vertices, faces[halved])).argmax(axis=1)
+    side = (marked[halved] * edge_lengths(vertices, faces[halved])).argmax(axis=1)
     a, b, c = (faces[halved, (side + turn) % 3] for turn in range(3))
     middle = first_midpoint + slots[halved, side]
     halves = np.stack([a, middle, c], axis=1), np.stack([middle, b, c], axis=1)
     return np.vstack([faces[whole], *halves]), np.concatenate([whole, halved, halved])
-
-
-def _edge_lengths(vertices: FloatArray, faces: IntArray) -> FloatArray:
-    lengths = np.empty(faces.shape)
-    for block in blocks(len(faces)):
-        corners = vertices.take(faces[block], axis=0)[..., :3]
-        lengths[block] = norms(corners.take([1, 2, 0], axis=1) - corners)
-    return lengths

@@ -1,7 +1,5 @@
 """Parts of one name in both files belong together, though hidden or too small for the samples."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from shapecorr.arrays import FloatArray, IntArray
@@ -12,7 +10,7 @@ from shapecorr.matching.nearest import nearest
 from shapecorr.matching.prepared import MIRROR
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints
-from shapecorr.matching.upsampling import Motion
+from shapecorr.matching.upsampling import Motion, Places, moved_to
 
 ASTRAY = 0.06  # of sqrt(area): parts that the map leaves farther apart only share a name
 ROUNDS, PROBES = 5, 2000
@@ -23,8 +21,6 @@ def pair_named_parts(result: Correspondence, mapping: SampleMap, hints: Hints) -
     ours, theirs = source.shape.vertex_parts, target.shape.vertex_parts
     if ours is None or theirs is None:
         return result
-    names = "vertex_map", "points", "faces", "barycentric"
-    columns = [getattr(result, name).copy() for name in names]
     for part, name in enumerate(source.shape.part_names):
         if name not in target.shape.part_names or name in source.shape.ignored_parts:
             continue
@@ -39,10 +35,9 @@ def pair_named_parts(result: Correspondence, mapping: SampleMap, hints: Hints) -
             found = _laid_on(goals * (MIRROR if mapping.target.mirrored else 1), target, faces)
             if found is not None:
                 points = found.interpolate(target.shape.vertices, target.shape.faces)
-                places = found.nearest_corners(target.shape.faces), points, *found
-                for column, values in zip(columns, places, strict=True):
-                    column[rows] = values
-    return replace(result, **dict(zip(names, columns, strict=True)))
+                places = Places(found.nearest_corners(target.shape.faces), points, *found)
+                result = moved_to(result, rows, places)
+    return result
 
 
 def _laid_on(goals: FloatArray, target: Cleaned, faces: IntArray) -> SurfacePoints | None:

@@ -19,7 +19,7 @@ from shapecorr.matching.stages import Hints, Verdict
 from shapecorr.matching.starts.pair.anchors import Anchors, spread
 from shapecorr.matching.starts.pair.outline import outline
 from shapecorr.matching.starts.pair.soft_match import EncodedPair
-from shapecorr.matching.upsampling import Places, carry, on_mesh
+from shapecorr.matching.upsampling import Places, carry, landed, moved_to
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import FINE
 
@@ -41,12 +41,9 @@ class ZoomIn:
         if mapping.vertex_map is not None or not all(len(e.cleaned.surface.faces) for e in ends):
             return result
         patches = in_threads(partial(self._patch, result, mapping, hints.pins), [*balls(mapping)])
-        names = "vertex_map", "points", "faces", "barycentric"
-        columns = [getattr(result, name).copy() for name in names]
-        for vertices, places in filter(None, patches):
-            for column, values in zip(columns, places, strict=True):
-                column[vertices] = values
-        return replace(result, **dict(zip(names, columns, strict=True)))
+        for patch in filter(None, patches):
+            result = moved_to(result, *patch)
+        return result
 
     def _patch(
         self, result: Correspondence, whole: SampleMap, pins: Pins | None, pair: tuple[Ball, Ball]
@@ -64,11 +61,11 @@ class ZoomIn:
         depths = pair[0].depths[whole.source.cleaned.point_of_vertex]
         in_crop = (source.cleaned.point_of_vertex >= 0) & (result.vertex_map >= 0) & (depths > 0)
         vertices = np.flatnonzero(in_crop)
-        found, shares = carry(fine, vertices, pins, None), depths[vertices, None].clip(max=1)
+        found, shares = carry(fine, vertices, pins), depths[vertices, None].clip(max=1)
         goals = shares * found.points + (1 - shares) * result.points[vertices]
         onto = whole.target.cleaned
         near = np.where(shares[:, 0] > 0.5, found.vertices, result.vertex_map[vertices])
-        return _Patch(vertices, on_mesh(onto, onto.inward(goals), onto.point_of_vertex[near]))
+        return _Patch(vertices, landed(onto, onto.inward(goals), onto.point_of_vertex[near]))
 
     def _rough(self, coarse: SampleMap, pins: Pins | None) -> SampleMap:
         encoded = EncodedPair(self.network, [*map(outline, coarse.ends)], 1, FINE)

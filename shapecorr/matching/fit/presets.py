@@ -19,6 +19,7 @@ from shapecorr.matching.fit.assignments import (
 )
 from shapecorr.matching.fit.deformations import AsRigidAsPossible, SmoothShells, Warp
 from shapecorr.matching.fit.loop import Features, Fitting, Preset
+from shapecorr.matching.fit.surface_flow import Level
 from shapecorr.matching.overlap import trim_to_the_edges
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import NORMAL_WEIGHT
@@ -93,3 +94,21 @@ hold_in_place = Fitting(
 )
 near_rigid = Fitting((FULL_WARP,), purpose="For specimens that differ in shape but not in pose.")
 roughly_rigid = Fitting((QUICK_WARP,), purpose="Enough to see whether a rigid pose is right.")
+
+# Where a map misses a pin, one shape is posed by the pins, and then settles on the other.
+POSING_ARAP = _arap((3,) * 10, held=10)
+SETTLING_ARAP = _arap((8, 8, 8, 8, 8, 8, 5, 5, 3, 3, 2, 2, 1.4, 1, 0.7, 0.5))
+RELEASE = Fitting(
+    [_arap((8, 8, 8, 5, 3, 2, 1), held=2)], purpose="To see where a map goes unpinned."
+)
+
+# Surface flow ends every match: first on the samples, and then on the mesh's own vertices. Each
+# width is half the one before. The other numbers weigh the channels that the flow follows.
+FLOW_ON_SAMPLES = (
+    Level(width=0.04, steps=4, rounds=40, curvature=0.8, color=0.4, normals=0.1),
+    Level(width=0.02, steps=6, rounds=40, curvature=0.8, color=0.3, normals=0.1),
+)
+FLOW_ON_VERTICES = (
+    Level(width=0.01, steps=4, rounds=15, curvature=0.3, color=0.2, normals=0.5),
+    Level(width=0.005, steps=2, rounds=15, curvature=0.2, color=0.15, normals=0.5),
+)

@@ -7,7 +7,6 @@ import numpy as np
 from shapecorr.arrays import BoolArray
 from shapecorr.geometry.poses import Poses, agreement
 from shapecorr.geometry.procrustes import best_similarity
-from shapecorr.matching.detail.relief import onto_relief
 from shapecorr.matching.fit.presets import roughly_rigid
 from shapecorr.matching.overlap import with_overlap
 from shapecorr.matching.prepared import MIRROR, Prepared
@@ -84,7 +83,7 @@ def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
 def _warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
     (sketch,) = roughly_rigid([laid(source, target, fits.poses.take([0]))], hints)
     evidence = {"misfit": CLEARLY_RIGID - _agreeing_share(sketch)}
-    return Proposal([sketch], detail=[onto_relief], kind="rigid", evidence=evidence)
+    return Proposal([sketch], kind="rigid", evidence=evidence)
 
 
 def _is_mirrored(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> bool:

@@ -112,7 +112,7 @@ class Fitter:
     def _warper(self) -> TemplateMatcher:
         """One refiner for all specimens, since a choice among several would show in the scores."""
         own = self.matcher.options
-        options: Any = {name: value for name, value in own.items() if name in ("refine", "aligned")}
+        options: Any = {k: v for k, v in own.items() if k in ("refine", "aligned", "color")}
         return TemplateMatcher(self.matcher.templates, options | {"starts": [KNOWN_RIGID]})
 
 

@@ -1,0 +1,68 @@
+"""Keep points on a surface while they move over it in small steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry.calculus import Calculus
+from shapecorr.geometry.closest_points import SurfacePoints, SurfaceWalk
+from shapecorr.geometry.threads import cached_property
+from shapecorr.geometry.triangles import boundary_vertices, corner_matrix, norms, unit_vectors
+
+ALIKE = 0.7  # the cosine between two normals
+
+
+class Places(NamedTuple):
+    """A point that has passed the boundary goes on in the tangent plane, so that none pile up."""
+
+    under: SurfacePoints
+    points: FloatArray  # (n, 3)
+    normals: FloatArray  # (n, 3)
+    beyond: BoolArray  # (n,)
+
+
+class SlidingSurface:
+    def __init__(self, calculus: Calculus) -> None:
+        self.calculus, self.surface = calculus, (surface := calculus.surface)
+        self._walk = SurfaceWalk(surface.points, surface.faces)
+        boundary = boundary_vertices(surface.faces, len(surface))
+        self._geometry = np.column_stack([surface.points, surface.normals, boundary])
+
+    def land(self, goals: FloatArray, faces: IntArray) -> Places:
+        """The places below (n, 3) `goals`, found from the `faces` (n,) near them.
+
+        A point that has passed a boundary steps onto another piece, or the far side of a hole, if
+        that lies nearer and faces alike.
+        """
+        under = self._walk.slide(goals, faces)
+        points, normals, beyond = self._at(under)
+        if len(rows := np.flatnonzero(beyond)):
+            other = self._walk.slide(goals[rows], self._centers.query(goals[rows])[1])
+            found = self._at(other)
+            better = norms(found[0] - goals[rows]) < norms(points[rows] - goals[rows])
+            better &= np.vecdot(found[1], normals[rows]) > ALIKE
+            for column, new in zip(
+                (*under, points, normals, beyond), (*other, *found), strict=True
+            ):
+                column[rows[better]] = new[better]
+        heights = np.vecdot(goals[beyond] - points[beyond], normals[beyond])
+        points[beyond] = goals[beyond] - heights[:, None] * normals[beyond]
+        return Places(under, points, normals, beyond)
+
+    def at(self, under: SurfacePoints, values: FloatArray) -> FloatArray:
+        """(n, d), from values at the surface's points."""
+        corners = self.surface.faces.take(under.faces, axis=0)
+        return corner_matrix(corners, under.weights, len(values)) @ values
+
+    def _at(self, under: SurfacePoints) -> tuple[FloatArray, FloatArray, BoolArray]:
+        """Positions, normals, and whether each lies on the boundary."""
+        found = self.at(under, self._geometry)
+        on_boundary = found[:, 6] > 1 - 1e-9
+        on_boundary[on_boundary] = under.weights[on_boundary].min(axis=1) < 1e-9
+        return found[:, :3].copy(), unit_vectors(found[:, 3:6]), on_boundary
+
+    @cached_property
+    def _centers(self) -> KDTree:
+        return KDTree(self.calculus.at_faces @ self.surface.points, balanced_tree=False)

@@ -1,0 +1,53 @@
+from functools import cache
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from shapecorr.matching import SampleMap
+from shapecorr.matching.mending import mended
+from shapecorr.matching.pins import place_pins
+from shapecorr.matching.strain import strained
+from tests.matching.pairs import CREATURE, MATCHER, TRUTH, error, prepared, sample_error
+
+TIP = np.linalg.norm(CREATURE.vertices, axis=1).argmax()
+
+
+def pin(here, there):
+    rows = np.hstack([CREATURE.vertices[here], TRUTH[there]])[None]
+    return place_pins(rows, "pins", prepared("creature"), prepared("posed"))
+
+
+@cache
+def with_a_limb_taken_for_the_body():
+    """And which samples are right."""
+    source, target = prepared("creature"), prepared("posed")
+    truth, depths = (
+        target.inward(source.at_samples(TRUTH)),
+        source.distances[pin(TIP, TIP).source.samples[0]],
+    )
+    body = np.flatnonzero(depths > 0.2)
+    moved = truth[body[source.distances[body].argmin(axis=0)]]
+    normals = source.normals_after(truth)
+    return SampleMap.placed(source, target, moved, normals, 1), depths > 0.2
+
+
+def test_one_pin_at_its_tip_mends_a_limb_and_leaves_the_rest():
+    broken, right = with_a_limb_taken_for_the_body()
+    found = mended(broken, pin(TIP, TIP))
+    assert sample_error(found) < sample_error(broken) / 3
+    assert np.mean(found.forward[right] == broken.forward[right]) > 0.97
+
+
+def test_a_pin_is_strained_only_where_the_map_is_sound():
+    broken, _ = with_a_limb_taken_for_the_body()
+    far = np.argsort(CREATURE.vertices @ CREATURE.vertices[TIP])[[0, 900]]
+    assert_array_equal(strained(broken, pin(TIP, TIP)), [False])
+    assert_array_equal(strained(broken, pin(far[0], far[0])), [False])
+    assert_array_equal(strained(broken, pin(*far)), [True])
+
+
+def test_pins_that_agree_with_a_map_leave_it_as_it_was():
+    ends, rows = (prepared("creature"), prepared("posed")), [TIP, 100]
+    pinned = MATCHER.match(*ends, pins=np.hstack([CREATURE.vertices[rows], TRUTH[rows]]))
+    assert error(pinned.points[rows], TRUTH[rows]) < 0.15
+    assert error(pinned.points, MATCHER.match(*ends).points) < 0.15
