@@ -21,6 +21,10 @@ def fit(
     atlas: Atlas,
     specimens: Annotated[list[Path], Argument(help="One specimen, several, or a folder of them.")],
     output: Output = Path("fit"),
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Fit it even if it seems another kind of object; repeatable."),
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     *,
@@ -39,6 +43,7 @@ def fit(
             atlas,
             specimens,
             output=output,
+            keep=keep or (),
             workers=workers,
             scheduler=scheduler,
             progress=progress,

@@ -24,6 +24,7 @@ from shapecorr.workflows.groupwise.atlas_folder import MODEL
 from shapecorr.workflows.groupwise.collection import (
     check_group_options,
     guide_files,
+    kept_among,
     read_guides,
     records_in,
     specimens_in,
@@ -138,8 +139,7 @@ def atlas(
         raise InputError("a template brings its own vertices. Drop --vertices or --template.")
     table = SpecimenTable() if specimens is None else read_specimen_table(specimens, paths)
     column = _column(table, color_by)
-    curves, keep = ([each] if isinstance(each, str) else each for each in (curves, keep))
-    kept = [_named(name, paths) for name in keep]
+    curves, kept = [curves] if isinstance(curves, str) else curves, kept_among(paths, keep)
     given = [] if template is None else [Path(template)]
     named = None
     if landmarks is not None:
@@ -213,13 +213,6 @@ def _column(table: SpecimenTable, heading: str | None) -> str:
         f"there is no column '{heading}' to colour by, only {listed(headings, 20)}. "
         "Choose one of them, or give a table that has it with --specimens."
     )
-
-
-def _named(name: str, paths: Sequence[Path]) -> Path:
-    for path in paths:
-        if folded(name) in (folded(stem_of(path)), folded(path.name)):
-            return path
-    raise InputError(f"'{name}' is to be kept, but is not among the specimens. Check the name.")
 
 
 def _rows(

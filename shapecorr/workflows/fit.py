@@ -20,7 +20,7 @@ from shapecorr.statistics.posterior import Posterior
 from shapecorr.statistics.procrustes import centroid_size
 from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.groupwise.atlas_folder import INHERITED, SCORE_HEADINGS, AtlasFolder
-from shapecorr.workflows.groupwise.collection import check_group_options
+from shapecorr.workflows.groupwise.collection import check_group_options, kept_among
 from shapecorr.workflows.groupwise.fitting import SpecimenFiles
 from shapecorr.workflows.groupwise.outputs import Outputs
 from shapecorr.workflows.match_many import Failed, target_files
@@ -54,6 +54,7 @@ def fit(
     specimens: PathLike | Sequence[PathLike],
     *,
     output: PathLike = "fit",
+    keep: Sequence[str] = (),
     workers: int | None = 1,
     scheduler: str | None = None,
     progress: Progress = silent,
@@ -67,6 +68,7 @@ def fit(
         atlas: a folder that `atlas` has written.
         specimens: files, or a folder of them.
         output: the folder for scores.csv, specimens.csv and completed/.
+        keep: the names of specimens to fit even if they seem to be another kind of object.
         workers, scheduler: as in `match_many`.
         options: those of `match`, but for pins and an initial map. The label, the parts and
             `mirror` are the atlas's unless they are given.
@@ -81,6 +83,7 @@ def fit(
         target_files(specimens, []),
     )
     folder.refuse_as_output(output)
+    records, kept = Path(output, RECORDS, "fit"), kept_among(paths, keep)
     outputs = Outputs(output, [*paths, *folder.files], command="fit")
     outputs.check("scores.csv", "specimens.csv", *(f"completed/{stem_of(p)}.ply" for p in paths))
     theirs = folder.notes.get("options", {})
@@ -90,7 +93,7 @@ def fit(
 
     rows: dict[Path, Any] = {}
     with outputs:
-        for path, found in fit_new_specimens(finished, files, Path(output, RECORDS, "fit")):
+        for path, found in fit_new_specimens(finished, files, records, kept):
             if isinstance(found, ShapecorrError):
                 rows[path] = Failed(target=path, error=str(found))
             else:

@@ -1,5 +1,6 @@
 """The checks that `atlas` and `validate` make of their arguments, before any work."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from shapecorr.errors import InputError, ShapecorrError
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
 from shapecorr.formats.landmarks.pairing import most_typical, points_in_order
 from shapecorr.formats.meshes.medical.label_images import Label
-from shapecorr.formats.names import stem_of
+from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import PathLike, check_output
 from shapecorr.formats.output_folder import RECORDS
 from shapecorr.groupwise.guides import Guides
@@ -24,6 +25,17 @@ def specimens_in(folder: PathLike) -> list[Path]:
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: is not a folder. Name the folder that holds the specimens.")
     return target_files(folder, [])
+
+
+def kept_among(paths: Sequence[Path], names: str | Sequence[str]) -> list[Path]:
+    by_name = {folded(name): path for path in paths for name in (stem_of(path), path.name)}
+    names = [names] if isinstance(names, str) else names
+    for name in names:
+        if folded(name) not in by_name:
+            raise InputError(
+                f"'{name}' is to be kept, but is not among the specimens. Check the name."
+            )
+    return [by_name[folded(name)] for name in names]
 
 
 def records_in(output: PathLike, folder: PathLike) -> Path:
