@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 import shapecorr
 from shapecorr import Shape, load
 from shapecorr.correspondence import of_vertex_map, placed
+from shapecorr.workflows.fitted_mesh import write_animation
 from tests import textures
 
 TURN = Rotation.from_rotvec([0, 0, np.pi / 2]).as_matrix()
@@ -17,6 +18,7 @@ SCANS = {
     "turned": (TURN, [1, 2, 3]),
     "far": (TURN, [5e5, 4e6, 100]),
 }
+PATH = "turned", "near", "turned"
 
 
 def on_scan(points, place):
@@ -35,6 +37,13 @@ def register(scene, output, place="near"):
     shape = load(scene)
     scan = Shape(on_scan(shape.vertices, place), shape.faces)
     return shapecorr.register(scene, scan, output=output, map=same_vertices(shape, scan))
+
+
+def sequence(scene, output):
+    """The animation alone, whose frames, a second apart, are the scene at each place of `PATH`."""
+    shape = load(scene)
+    poses = (Shape(on_scan(shape.vertices, place), shape.faces, name=place) for place in PATH)
+    write_animation(Path(output), scene, shape, ((k, pose, False) for k, pose in enumerate(poses)))
 
 
 def texture(scene, output, **options):

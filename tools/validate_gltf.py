@@ -39,6 +39,7 @@ COMMANDS: dict[str, Callable] = {
     "rig": scene_commands.rig,
     "register": scene_commands.register,
     "register_far": partial(scene_commands.register, place="far"),
+    "sequence": scene_commands.sequence,
 }
 
 

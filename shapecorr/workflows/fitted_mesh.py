@@ -1,9 +1,10 @@
 """Write a template with new positions, and with the colours of the scan beneath it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,12 @@ from shapecorr.formats.meshes.files import load
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.meshes.obj_rewriting import MovableObj
 from shapecorr.formats.meshes.writing import check_mesh_suffix, write_mesh
+from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike, write_whole
 from shapecorr.formats.output_folder import DefaultName, OutputFolder
 from shapecorr.formats.scenes.gltf_moving import move_scene
 from shapecorr.formats.scenes.gltf_rig import read_rig
+from shapecorr.formats.scenes.gltf_sequence import Frame, write_sequence
 from shapecorr.formats.scenes.obj_belongings import belongings_to_copy, copy_belongings
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene
@@ -75,15 +78,32 @@ def _write_scene(
     positions: FloatArray,
     mirrored: bool,
 ) -> None:
-    turns: FloatArray = np.broadcast_to(np.eye(3), (len(positions), 3, 3))
-    if len(template.faces):
-        turns = local_turns(template, positions, mirrored)
+    turns = _turns(template, positions, mirrored)
     if rig and mirrored:
         warn(f"{path}: is a mirror image, on which the animations will not play right.")
     with schema_errors(template.name):
         rig = rig and deformed_rig(rig, template, Shape(positions, template.faces))
         move_scene(scene := deepcopy(scene), positions, turns, rig)  # it may serve other scans
         scene.write(draft, space)
+
+
+def write_animation(
+    path: Path, template: ShapeLike, shape: Shape, fits: Iterator[tuple[float, Shape, bool]]
+) -> None:
+    """A GLB that plays the fitted meshes, each at its time in seconds. Some may be mirrored."""
+    first = next(fits)
+    frames = (
+        Frame(stem_of(fit.name), time, fit.vertices, _turns(shape, fit.vertices, mirrored))
+        for time, fit, mirrored in chain([first], fits)
+    )
+    with schema_errors(shape.name):
+        write_sequence(path, whole_scene(template, shape), frames, first[1].space)
+
+
+def _turns(template: Shape, positions: FloatArray, mirrored: bool) -> FloatArray:
+    if len(template.faces):
+        return local_turns(template, positions, mirrored)
+    return np.broadcast_to(np.eye(3), (len(positions), 3, 3))
 
 
 def check_texture(

@@ -1,25 +1,18 @@
-"""A template, deformed to lie on a scan."""
+"""A template, deformed to lie on a scan, or on each of a folder."""
 
+import os
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
-from shapecorr.correspondence import GIVEN
-from shapecorr.correspondence.caveats import DoubtfulRegion
-from shapecorr.errors import InputError, warn
+from shapecorr.errors import InputError
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import OutputFile
-from shapecorr.geometry.repair.cleaning import Cleaned, clean
-from shapecorr.inputs import ShapeLike, as_pins, as_shape
+from shapecorr.inputs import ShapeLike, as_shape
 from shapecorr.matching.given import MapLike
-from shapecorr.matching.pins import place_pins
-from shapecorr.matching.prepared import Prepared
-from shapecorr.record import Record
-from shapecorr.shape import Shape
-from shapecorr.transfer.registration.deformation import deform
-from shapecorr.transfer.registration.face_pins import face_pins
+from shapecorr.progress import Progress, silent
+from shapecorr.workflows.batch import Batch
 from shapecorr.workflows.fitted_mesh import (
     check_fitted_suffix,
     check_texture,
@@ -28,25 +21,8 @@ from shapecorr.workflows.fitted_mesh import (
 )
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.part_choice import PartChoice
-
-# Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
-MOST_TEMPLATE_POINTS = 1_000_000
-
-
-class Registered(Record):
-    positions: FloatArray  # (n, 3), the template's vertices in the scan's frame and units
-    distances: FloatArray  # (n,), from each to the scan; NaN where it has no surface for one
-    output: Path | None
-    textured: list[Path]
-    vertices: int
-    on_scan: int
-    mean_distance: float | None  # of the vertices on the scan
-    triangles: int
-    folded: int
-    mirrored: bool
-    reliable: bool | None  # None if the map could not be judged
-    doubtful_regions: list[DoubtfulRegion]
+from shapecorr.workflows.register_folder import RegisteredFolder, register_folder
+from shapecorr.workflows.template_fitter import Registered, TemplateFitter
 
 
 def register(
@@ -56,85 +32,81 @@ def register(
     output: PathLike | None = None,
     texture: bool = False,
     map: MapLike | None = None,
+    sequence: bool = False,
+    fps: float = 30,
+    workers: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress = silent,
     **options: Unpack[MatchOptions],
-) -> Registered:
+) -> Registered | RegisteredFolder:
     """Deform `template` onto `scan`. Where the scan has no surface, the template keeps its shape.
 
+    A folder of scans gives a file for each, and a row in the result's `scans`. Fits that an earlier
+    run made from the same files and options are kept. One bad file costs one row.
+
     Args:
-        template, scan: as in `match`.
+        template, scan: as in `match`. `scan` may also be a folder.
         output: an .obj, .ply, .off or .glb file. From an OBJ file to an OBJ file, only positions
             and normals change. A GLB keeps the template's parts, materials and morph targets, and
-            its rig is fitted too. By default nothing is written.
+            its rig is fitted too. By default nothing is written. For a folder of scans it is a
+            folder, by default "fitted".
         texture: also write OUTPUT_textured.obj, or .glb beside a GLB: the fitted mesh with the
             colours of the scan beneath it, as `transfer_texture` writes it.
         map: a map from the template to the scan, in place of matching them.
+        sequence: the folder holds the frames of one motion. The template is tracked through them,
+            and sequence.glb plays them. `map`, `pins` and `initial` then lead to the first frame.
+        fps: the frames in a second of sequence.glb.
+        workers, scheduler: as in `match_many`, for a folder that is no sequence.
         options: as in `match`. The fit honours `pins`, whether or not `map` does.
 
     Raises:
         InputError: a file, shape or option cannot be used.
     """
     check_options(options, map)
+    batch = Batch(workers, scheduler)
+    if isinstance(scan, str | os.PathLike) and os.path.isdir(scan):  # noqa: PTH112, as Path's raises
+        folder, rate = "fitted" if output is None else output, fps if sequence else None
+        return register_folder(
+            template, Path(scan), folder, texture, map, rate, batch, progress, options
+        )
+    if sequence or scheduler:
+        option = "--sequence" if sequence else "--scheduler"
+        name = next(iter(files_named(scan)), "the scan")
+        raise InputError(f"{name}: is no folder, which {option} needs. Name a folder of scans.")
+    return _register_one(template, scan, output, texture, map, options)
+
+
+def _register_one(
+    template: ShapeLike,
+    scan: ShapeLike,
+    output: PathLike | None,
+    texture: bool,
+    given: MapLike | None,
+    options: MatchOptions,
+) -> Registered:
     reading = options.get("intrinsics"), options.get("label")
-    inputs = files_named(template, scan, map, *options.values())
+    outputs = None
     if output is not None:
         check_fitted_suffix(output)
-    outputs = None if output is None else OutputFile(output, inputs)
-    output = outputs.path if outputs else None
-    shape, target = (
-        as_shape(template, "the template", *reading),
-        as_shape(scan, "the scan", *reading),
-    )
-    chosen = PartChoice.of(options).among(shape, target)
-    if texture and output is None:
+        outputs = OutputFile(output, files_named(template, scan, given, *options.values()))
+    elif texture:
         raise InputError("a texture needs an output to be written beside.")
-    if texture and outputs:
-        check_texture(shape, scan, target, outputs, outputs.name)
-    write = fitted_writer(template, shape, output, target.space) if output else None
-    rest, surface = _cleaned_template(chosen[0]), clean(chosen[1])
-    pins = as_pins(options.get("pins"))
-    if map is not None and len(pins.rows):  # no match will check them
-        place_pins(*pins, Prepared(clean(shape)), Prepared(surface))
-    mapping = map_between(shape, target, map, **options)
+    shape = as_shape(template, "the template", *reading)
+    target = as_shape(scan, "the scan", *reading)
+    if outputs:
+        if texture:
+            check_texture(shape, scan, target, outputs, outputs.name)
+        write = fitted_writer(template, shape, outputs.path, target.space)
+    fitter = TemplateFitter(shape, options)
+    pins = fitter.pins(surface := fitter.cleaned(target), given)
 
-    rows = pins.rows
-    if mapping.method not in ("", GIVEN):  # another program's map is used as it is
-        rows = np.vstack([rows, face_pins(clean(chosen[0]), surface, mapping, rows)])
-    positions, distances, folded = deform(rest, surface, mapping, rows)
+    fit = fitter.fit(surface, map_between(shape, target, given, **options), pins)
 
-    if write and outputs:
+    fitter.warn_if_mirrored(fit, target)
+    if outputs:
         with outputs:
-            write(outputs.draft(outputs.name), positions, mapping.mirrored)
-    if mapping.mirrored and len(shape.faces):
-        message = (
-            f"{target.name} is a mirror image of {shape.name}, so the fitted mesh's faces, which "
-            "keep their corners' order, wind the other way. Flip them to turn it outside out."
-        )
-        warn(message)
-    on_scan, textured = np.isfinite(distances), []
-    if texture and output:
-        textured = write_textured(output, positions, on_scan, scan, target)
-    measured = distances[on_scan]
-    return Registered(
-        positions=positions,
-        distances=distances,
-        output=output,
-        textured=textured,
-        vertices=len(positions),
-        on_scan=len(measured),
-        mean_distance=float(measured.mean()) if len(measured) else None,
-        triangles=len(shape.faces),
-        folded=folded,
-        mirrored=mapping.mirrored,
-        reliable=mapping.reliable if mapping.method else None,
-        doubtful_regions=mapping.doubtful_regions,
-    )
-
-
-def _cleaned_template(shape: Shape) -> Cleaned:
-    cleaned = clean(shape, split=False)
-    if len(cleaned.surface) > MOST_TEMPLATE_POINTS:
-        raise InputError(
-            f"{shape.name}: has {len(cleaned.surface):,} vertices, where a template may have "
-            f"{MOST_TEMPLATE_POINTS:,}. Name the template before the scan, or decimate it."
-        )
-    return cleaned
+            write(outputs.draft(outputs.name), fit.positions, fit.mirrored)
+        fit.output, on_scan = outputs.path, np.isfinite(fit.distances)
+        if texture:
+            fit.textured = write_textured(outputs.path, fit.positions, on_scan, scan, target)
+    return fit

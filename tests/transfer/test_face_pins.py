@@ -9,7 +9,7 @@ from shapecorr import Shape
 from shapecorr.correspondence import of_vertex_map
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.models.face import LIDS_AND_LIPS, face_model
-from shapecorr.transfer.registration.face_pins import face_pins, landmarks
+from shapecorr.transfer.registration.face_pins import FacePins, landmarks
 from tests import shapes
 
 MASK, MARKS, _ = face_model()
@@ -30,7 +30,7 @@ def pins_for(scan, given=(), side=1):
     """With a map that knows of no grin."""
     places = METRES * TURN.apply(MASK.vertices * [side, 1, 1]) + 3
     mapping = replace(of_vertex_map(np.arange(len(places))), points=places)
-    return face_pins(clean(MASK), clean(scan), mapping, np.reshape(given, (-1, 6)))
+    return FacePins(clean(MASK))(clean(scan), mapping, np.reshape(given, (-1, 6)))
 
 
 def test_pins_follow_a_grin_leave_right_eyes_to_the_map_and_give_way_to_the_users():

@@ -95,6 +95,10 @@ class Editor(Document):
 
     def encode(self, space: str = "") -> bytes:
         """As a GLB. `space` is the frame that 3D Slicer names, "RAS" or "LPS"."""
+        return b"".join(self.chunks(space))
+
+    def chunks(self, space: str = "") -> list[bytes]:
+        """The GLB in pieces, among which is the content of each view."""
         document = deepcopy(self.json)
         remove_unused(document, self._kept)
         self._declare_extensions(document)
@@ -107,7 +111,7 @@ class Editor(Document):
         if length := sum(map(len, binary)):
             self._check_size(length + len(text))
             chunks += [struct.pack("<I4s", length, b"BIN\0"), *binary]
-        return b"".join([struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, chunks))), *chunks])
+        return [struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, chunks))), *chunks]
 
     def _span(self, index: int) -> tuple[bytes, int, int]:
         content = self.entry("bufferViews", index)["content"]

@@ -27,41 +27,32 @@ TOUCHING = 1.5  # landmarks this near lie on shut lids, where a pin may take the
 GIVES_WAY = 12.0  # to a pin of the user's
 
 
+class FacePins:
+    def __init__(self, template: Cleaned) -> None:
+        self.template, self.ours = template, landmarks(template)
+
+    def __call__(self, scan: Cleaned, mapping: Correspondence, given: FloatArray) -> FloatArray:
+        """(p, 6) in the files' frames, beside the `given` pins; none unless both show a face."""
+        if self.ours is None or (theirs := landmarks(scan)) is None:
+            return given[:0]
+        template, mean = self.template, face_model().landmarks
+        our_mm, their_mm = (best_similarity(each, mean).scale for each in (self.ours, theirs))
+        ours, theirs = self.ours[LIDS_AND_LIPS], theirs[LIDS_AND_LIPS]
+        vertices = template.nearest_vertices(template.inward(ours))
+        placed = best_similarity(ours, theirs)
+        offsets = placed(ours) - placed(template.shape.vertices[vertices])
+        gaps = their_mm * np.linalg.norm(mapping.points[vertices] + offsets - theirs, axis=1)
+        if np.mean(gaps < DISPUTED) < 0.5:
+            return given[:0]
+        rim = scan.outward(scan.surface.points[boundary_halfedges(scan.surface.faces)[:, 0]])
+        usable = np.isfinite(gaps) & (their_mm * KDTree(rim).query(theirs)[0] > RIM)
+        usable &= our_mm * KDTree(ours).query(ours, [2])[0][:, 0] > TOUCHING
+        usable &= our_mm * cdist(ours, given[:, :3]).min(axis=1, initial=np.inf) > GIVES_WAY
+        astray = np.bincount(FEATURES, np.where(usable, gaps - OWN_ERROR, 0)) > 0
+        return np.hstack([ours, theirs])[usable & astray[FEATURES]]
+
+
 @one_blas_thread()
-def face_pins(
-    template: Cleaned, scan: Cleaned, mapping: Correspondence, given: FloatArray
-) -> FloatArray:
-    """(p, 6) in the files' frames, beside the `given` pins; none unless both shapes show a face."""
-    if (ours := landmarks(template)) is None or (theirs := landmarks(scan)) is None:
-        return given[:0]
-    our_mm, their_mm = (
-        best_similarity(each, face_model().landmarks).scale for each in (ours, theirs)
-    )
-    ours, theirs = ours[LIDS_AND_LIPS], theirs[LIDS_AND_LIPS]
-    gaps = their_mm * _gaps_to_the_map(template, mapping, ours, theirs)
-    if np.mean(gaps < DISPUTED) < 0.5:
-        return given[:0]
-    usable = np.isfinite(gaps) & (their_mm * _gaps_to_a_boundary(scan, theirs) > RIM)
-    usable &= our_mm * KDTree(ours).query(ours, [2])[0][:, 0] > TOUCHING
-    usable &= our_mm * cdist(ours, given[:, :3]).min(axis=1, initial=np.inf) > GIVES_WAY
-    astray = np.bincount(FEATURES, np.where(usable, gaps - OWN_ERROR, 0)) > 0
-    return np.hstack([ours, theirs])[usable & astray[FEATURES]]
-
-
-def _gaps_to_the_map(
-    template: Cleaned, mapping: Correspondence, ours: FloatArray, theirs: FloatArray
-) -> FloatArray:
-    vertices = template.nearest_vertices(template.inward(ours))
-    placed = best_similarity(ours, theirs)
-    offsets = placed(ours) - placed(template.shape.vertices[vertices])
-    return np.linalg.norm(mapping.points[vertices] + offsets - theirs, axis=1)
-
-
-def _gaps_to_a_boundary(shape: Cleaned, positions: FloatArray) -> FloatArray:
-    edges = shape.surface.points[boundary_halfedges(shape.surface.faces)[:, 0]]
-    return KDTree(shape.outward(edges)).query(positions)[0]
-
-
 def landmarks(shape: Cleaned) -> FloatArray | None:
     """(l, 3) in the file's frame, if the shape is a mesh of a face, a head or a bust."""
     if len(shape.surface.faces) == 0:

@@ -1,7 +1,5 @@
 """From the fitted surface to all the template's vertices, eyeballs and teeth too."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -20,23 +18,17 @@ LARGEST_SOLID = 0.08  # root mean square radius; a row of teeth in a template of
 MOSTLY_SHOWN = 0.7
 
 
-class Visible(NamedTuple):
-    """What a scanner could see of a template: not the inside of a mouth, or what an eye covers."""
-
-    points: BoolArray  # (p,), of its surface
-    accessories: BoolArray  # (n,), of the vertices that cleaning set aside
-
-
-def visible(template: Cleaned) -> Visible:
+def visible(template: Cleaned) -> BoolArray:
+    """(p,), the points that a scanner could see: not in a mouth, or under an eye."""
     surface, count = template.surface, len(template.surface)
     if len(surface.faces) == 0:
-        return Visible(np.ones(count, bool), np.zeros(len(template.own_point), bool))
+        return np.ones(count, bool)
     aside = (template.own_point < 0) & (template.point_of_vertex >= 0)
     others = template.shape.faces[aside[template.shape.faces].all(axis=1)]
     vertices = np.vstack([surface.points, np.where(aside[:, None], template.vertices, 0)])
     faces, part = np.vstack([surface.faces, count + others]), np.arange(len(vertices)) >= count
     shown = faces[~hidden_faces(vertices, faces, part * 1, wound=True)]
-    return Visible(*np.split(np.bincount(shown.ravel(), minlength=len(vertices)) > 0, [count]))
+    return np.isin(np.arange(count), shown)
 
 
 def carried(template: Cleaned, pose: Pose) -> FloatArray:

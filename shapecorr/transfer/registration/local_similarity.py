@@ -20,7 +20,10 @@ class Pose(NamedTuple):
 
     def carry(self, at: IntArray, offsets: FloatArray) -> FloatArray:
         """(q, 3), what becomes of vectors that are fixed to the points `at` (q,)."""
-        return self.scales[at, None] * rotated(self.rotations[at], offsets)
+        return self.scales[at, None] * np.einsum("qij,qj->qi", self.rotations[at], offsets)
+
+    def turned(self, normals: FloatArray) -> FloatArray:
+        return np.einsum("nij,nj->ni", self.rotations, normals)
 
 
 def local_rotations(rest: FloatArray, points: FloatArray, smooth: Solver) -> FloatArray:
@@ -35,7 +38,3 @@ def local_scales(rest: FloatArray, points: FloatArray, smooth: Solver) -> FloatA
     """(n,), the spread of each neighbourhood in `points`, over its spread in `rest`."""
     after, before = ((smooth(x**2) - smooth(x) ** 2).sum(1).clip(1e-14) for x in (points, rest))
     return np.sqrt(after / before)
-
-
-def rotated(rotations: FloatArray, vectors: FloatArray) -> FloatArray:
-    return np.einsum("nij,nj->ni", rotations, vectors)

@@ -28,14 +28,18 @@ class Batch:
         self, task: Task, items: Sequence[Path], stage: str, progress: Progress
     ) -> dict[Path, Outcome]:
         """Each worker gets one copy of `task`, which may keep what its items share."""
-        outcomes = {}
-        for outcome in self._outcomes(task, items):
-            outcomes[outcome.item] = outcome
+        return {outcome.item: outcome for outcome in self.each(task, items, stage, progress)}
+
+    def each(
+        self, task: Task, items: Sequence[Path], stage: str, progress: Progress
+    ) -> Iterator[Outcome]:
+        """As `run`, in the order that they finish in."""
+        for done, outcome in enumerate(self._outcomes(task, items), start=1):
             for message in outcome.warnings:
                 warn(message)
+            yield outcome
             if len(items) > 1:
-                progress(stage, len(outcomes) / len(items), outcome.item.name)
-        return outcomes
+                progress(stage, done / len(items), outcome.item.name)
 
     def _outcomes(self, task: Task, items: Sequence[Path]) -> Iterator[Outcome]:
         if self.scheduler and items:

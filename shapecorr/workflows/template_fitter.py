@@ -1,0 +1,109 @@
+"""The same template fitted to one scan after another, in whichever process is asked."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapecorr.arrays import FloatArray
+from shapecorr.correspondence import GIVEN, Correspondence
+from shapecorr.correspondence.caveats import DoubtfulRegion
+from shapecorr.errors import InputError, warn
+from shapecorr.geometry.repair.cleaning import Cleaned, clean
+from shapecorr.inputs import as_pins
+from shapecorr.matching.given import MapLike
+from shapecorr.matching.pins import place_pins
+from shapecorr.matching.prepared import Prepared
+from shapecorr.record import Record
+from shapecorr.shape import Shape
+from shapecorr.transfer.registration.deformation import deform
+from shapecorr.transfer.registration.face_pins import FacePins
+from shapecorr.transfer.registration.nonrigid_icp import WIDTHS
+from shapecorr.workflows.options import MatchOptions
+from shapecorr.workflows.part_choice import PartChoice
+from shapecorr.workflows.template_matcher import TemplateMatcher
+
+# Each round of the fit factorises a matrix over the template, whose memory outgrows its size.
+MOST_TEMPLATE_POINTS = 1_000_000
+
+
+class FitSummary(Record):
+    output: Path | None
+    textured: list[Path]
+    vertices: int
+    on_scan: int
+    mean_distance: float | None  # of the vertices on the scan
+    triangles: int
+    folded: int
+    mirrored: bool
+    reliable: bool | None  # None if the map could not be judged
+    reason: str
+    doubtful_regions: list[DoubtfulRegion]
+
+
+class Registered(FitSummary):
+    positions: FloatArray  # (n, 3), the template's vertices in the scan's frame and units
+    distances: FloatArray  # (n,), from each to the scan; NaN where it has no surface for one
+
+
+class TemplateFitter:
+    """Prepares the template once in each process."""
+
+    def __init__(self, template: Shape, options: MatchOptions) -> None:
+        self.template, self.options = template, options
+        self.matcher = TemplateMatcher([template], options)
+        self.rest = clean(PartChoice.of(options)(template), split=False)
+        if len(self.rest.surface) > MOST_TEMPLATE_POINTS:
+            raise InputError(
+                f"{template.name}: has {len(self.rest.surface):,} vertices, where a template may "
+                f"have {MOST_TEMPLATE_POINTS:,}. Name the template before the scan, or decimate it."
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TemplateFitter, (self.template, self.options)
+
+    def cleaned(self, scan: Shape) -> Cleaned:
+        return clean(self.matcher.parts.among(scan, self.template)[0])
+
+    def pins(self, scan: Cleaned, given: MapLike | None) -> FloatArray:
+        """(p, 6), the user's. Beside a `given` map no match checks them, so this does."""
+        pins = as_pins(self.options.get("pins"))
+        if given is not None and len(pins.rows):
+            place_pins(*pins, Prepared(clean(self.template)), Prepared(scan))
+        return pins.rows
+
+    def fit(
+        self, scan: Cleaned, mapping: Correspondence, pins: FloatArray, widths: FloatArray = WIDTHS
+    ) -> Registered:
+        if mapping.method not in ("", GIVEN):  # another program's map is used as it is
+            pins = np.vstack([pins, self._face_pins(scan, mapping, pins)])
+        positions, distances, folded = deform(self.rest, scan, mapping, pins, widths)
+        measured = distances[np.isfinite(distances)]
+        return Registered(
+            positions=positions,
+            distances=distances,
+            output=None,
+            textured=[],
+            vertices=len(positions),
+            on_scan=len(measured),
+            mean_distance=float(measured.mean()) if len(measured) else None,
+            triangles=len(self.template.faces),
+            folded=folded,
+            mirrored=mapping.mirrored,
+            reliable=mapping.reliable if mapping.method else None,
+            reason=mapping.reason,
+            doubtful_regions=mapping.doubtful_regions,
+        )
+
+    def warn_if_mirrored(self, fit: Registered, scan: Shape) -> None:
+        if fit.mirrored and fit.triangles:
+            warn(
+                f"{scan.name} is a mirror image of {self.template.name}, so the fitted mesh's "
+                "faces, which keep their corners' order, wind the other way. Flip them to turn it "
+                "outside out."
+            )
+
+    @cached_property
+    def _face_pins(self) -> FacePins:
+        return FacePins(clean(self.rest.shape))
