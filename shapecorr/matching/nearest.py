@@ -1,6 +1,7 @@
-"""Nearest neighbours among a few thousand points of any dimension, as matrix products."""
+"""Nearest neighbours among a few thousand points."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
@@ -12,18 +13,12 @@ LARGEST = 2**31 - 1
 
 
 def nearest(queries: FloatArray, points: FloatArray) -> IntArray:
-    """(q,), the nearest of (p, d) points to each of (q, d) queries."""
-    center = points.mean(axis=0)
-    points = points - center
-    rows = np.column_stack([queries - center, np.ones(len(queries))]).astype(np.float32)
-    columns = np.vstack([points.T, -0.5 * np.einsum("ij,ij->i", points, points)], dtype=np.float32)
-    step = max(BLOCK // len(points), 2 * points.shape[1])
-    blocks = (rows[first : first + step] for first in range(0, len(rows), step))
-    return np.concatenate([(block @ columns).argmax(axis=1) for block in blocks])
+    """(q,), the nearest of (p, d) points to each of (q, d) queries, for a small d."""
+    return KDTree(points).query(queries)[1]
 
 
 def nearest_both_ways(source: FloatArray, target: FloatArray) -> tuple[IntArray, IntArray]:
-    """From one product. Squared distances that agree in all but their last bits count as equal."""
+    """For any d, from one matrix product. Distances that differ only in their last bits tie."""
     center = target.mean(axis=0)
     source, target = source - center, target - center
     ours, theirs = (np.vecdot(each, each) for each in (source, target))

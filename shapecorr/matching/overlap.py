@@ -1,4 +1,4 @@
-"""What two shapes share once one lies on the other: all but a break, a cap or a margin."""
+"""The overlap of two shapes once one lies on the other: all but what a break or a trim removed."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,28 +11,28 @@ from shapecorr.geometry.triangles import sum_by
 from shapecorr.matching.prepared import SAMPLES, SPACING
 from shapecorr.matching.sample_map import Overlap, SampleMap
 
-ASTRAY, FAR = 1.5, 4.0  # round trips, in spacings of the coarser shape's samples
-ASKEW = 0.3  # the cosine between normals
-LARGE = 0.03  # of a shape's area, far astray in one region
+UNMATCHED, FAR = 1.5, 4.0  # round trips, in spacings of the coarser shape's samples
+LEAST_COSINE = 0.3  # between the normals of a true pair
+LARGE = 0.03  # of a shape's area, with far round trips in one region
 TRIMMING = 0.15  # of its area along its own boundary, where no two scans are trimmed alike
 FLAT = 0.7  # the length of a cap's mean normal
-CAP = 0.1  # a shape with less than this to itself only closes its own break
+CAP = 0.1  # of a shape's area: an unmatched region under this may just close a break
 FEWEST = 30  # samples in an overlap
 
 
-class _Strays(NamedTuple):
+class _Unmatched(NamedTuple):
     """(n,) each, on one shape. Samples that do not come back form connected regions."""
 
-    astray: BoolArray
+    lost: BoolArray
     region: IntArray
     large: BoolArray
-    limb: BoolArray  # in a large region that is no cap, no inner wall and beyond no edge
+    limb: BoolArray  # in a large region that no cut, cap or inner wall explains
 
 
 def with_overlap(mapping: SampleMap, normals: FloatArray) -> SampleMap:
     """With what each shape lacks, given the source's normals on the target.
 
-    Shapes that merely differ leave small patches astray too. So a region must be large, or else
+    Shapes that merely differ leave small patches unmatched too. So a region must be large, or else
     lie across the break that a large one shows.
     """
     cosines = (
@@ -40,11 +40,11 @@ def with_overlap(mapping: SampleMap, normals: FloatArray) -> SampleMap:
         np.vecdot(normals[mapping.backward], mapping.target.normals),
     )
     ways = mapping, mapping.inverse
-    both = [_strays(*each) for each in zip(ways, cosines, strict=True)]
-    if both[mapping.scale > 1].limb.any():  # the smaller shape's has moved, and is not missing
+    both = [_unmatched(*each) for each in zip(ways, cosines, strict=True)]
+    if both[mapping.scale > 1].limb.any():  # then a limb has moved, and is not missing
         both = [each._replace(large=each.large & ~each.limb) for each in both]
     ours, theirs = (
-        own.large | own.astray & np.isin(own.region, own.region[way.backward[other.large]])
+        own.large | own.lost & np.isin(own.region, own.region[way.backward[other.large]])
         for way, own, other in zip(ways, both, both[::-1], strict=True)
     )
     if not (ours.any() or theirs.any()) or max(ours.sum(), theirs.sum()) > SAMPLES - FEWEST:
@@ -65,19 +65,21 @@ def inner(mapping: SampleMap) -> SampleMap:
     return mapping.within(ours, theirs)
 
 
-def _strays(way: SampleMap, cosines: FloatArray) -> _Strays:
+def _unmatched(way: SampleMap, cosines: FloatArray) -> _Unmatched:
     shape, edges = way.source, way.source.samples.graph.edges
     trips = way.round_trips[0] * min(1, way.scale) / SPACING
-    astray = (trips > ASTRAY) | (cosines < ASKEW)
-    region = components(SAMPLES, edges[astray[edges].all(axis=1)])
+    lost = (trips > UNMATCHED) | (cosines < LEAST_COSINE)
+    region = components(SAMPLES, edges[lost[edges].all(axis=1)])
     far = shape.areas * (trips > FAR)
-    excused = (way.target.boundary_distances[way.forward] < FAR * SPACING) | (cosines < -FLAT)
-    far_area, beyond = (np.bincount(region, each) for each in (far, far * excused))
+    explained = (way.target.boundary_distances[way.forward] < FAR * SPACING) | (cosines < -FLAT)
+    far_area, beyond = (np.bincount(region, each) for each in (far, far * explained))
     facing = np.linalg.norm(sum_by(region, shape.areas[:, None] * shape.normals, 0), axis=1)
     area = np.bincount(region, shape.areas)
     trimmed = (np.bincount(region, shape.boundary) > 0) & (area < TRIMMING)
     flat, large = facing > FLAT * area, (far_area > LARGE) & ~trimmed
-    return _Strays(astray, region, large[region], (large & ~flat & (beyond < far_area / 2))[region])
+    return _Unmatched(
+        lost, region, large[region], (large & ~flat & (beyond < far_area / 2))[region]
+    )
 
 
 def trim_to_the_edges(mapping: SampleMap, *_: object) -> SampleMap:

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapecorr.arrays import IntArray
 from shapecorr.matching.fit.presets import polish
-from shapecorr.matching.nearest import nearest
+from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.pins import Pins, with_pins
 from shapecorr.matching.prepared import BASIS_SIZE, SAMPLES, Prepared
 from shapecorr.matching.sample_map import SampleMap
@@ -38,5 +38,5 @@ def _one_way(source: Prepared, target: Prepared, images: IntArray, pins: Pins | 
         here, there = with_pins((np.arange(SAMPLES), images), pins)
         rows = ours[here].T * source.areas[here]
         pullback = np.linalg.solve(rows @ ours[here], rows @ theirs[there])
-        images = nearest(ours, theirs @ pullback.T)
+        images = nearest_both_ways(ours, theirs @ pullback.T)[0]
     return images

@@ -44,12 +44,11 @@ FULL_SHELLS = _shells(geomspace(12, 100, 8), Transport(samples=1024, blurs=(0.04
 POSED_SHELLS = _shells(geomspace(24, 80, 7), Transport(samples=768, blurs=(0.04, 0.023)))
 
 # Annealing slides a part into place. While it is stiff, it averages out the rough map's noise.
-ANNEALED_ARAP = Preset(
-    AsRigidAsPossible,
-    geomspace(200, 3, 10),
-    PartialTransport(1024, fewest=384, blurs=(0.04, 0.02), reach=0.05, margin=0.04, covering=0.3),
-    BY_SHAPE._replace(embedding=0.3),
-)
+_transport = PartialTransport(1024, 384, blurs=(0.04, 0.02), reach=0.05, margin=0.04, covering=0.3)
+_annealed = partial(Preset, AsRigidAsPossible, features=BY_SHAPE._replace(embedding=0.3))
+ANNEALED_ARAP = _annealed(geomspace(200, 3, 10), _transport)
+# A stiffer start would undo a pose that is already right.
+POSED_ARAP = _annealed(geomspace(15, 3, 4), replace(_transport, blurs=(0.03, 0.02)))
 
 # A warp of space suits bones, teeth and faces. Levels are widths, in the source's RMS radius.
 FULL_WARP = Preset(
@@ -59,8 +58,10 @@ QUICK_WARP = replace(FULL_WARP, levels=(1, 0.5), rounds=3)
 
 
 def toward_the_rough_map(mapping: SampleMap, pins: Pins | None, rough: SampleMap) -> SampleMap:
-    """Sliding finds the least distortion, which misleads between species. So go nearly half way
-    back to the rough map, but for places where the two differ so much that one is simply wrong."""
+    """Go nearly half way back: the map of least distortion is the wrong one between species.
+
+    Where the two maps lie far apart, one is simply wrong, and the fitted one is kept.
+    """
     assert mapping.moved is not None and rough.moved is not None
     shifts = rough.moved - mapping.moved
     gaps = np.linalg.norm(shifts, axis=1, keepdims=True) / max(1, mapping.scale)
@@ -90,7 +91,7 @@ coarse_to_fine = Fitting(
 hold_in_place = Fitting(
     purpose="For maps whose pose is right and whose places are rough.",
     whole=(POSED_SHELLS, ONTO_PAIRS, toward_the_rough_map, LAST_ARAP),
-    partial=(ANNEALED_ARAP, FIRM_ARAP, toward_the_rough_map, LAST_ARAP, trim_to_the_edges),
+    partial=(POSED_ARAP, FIRM_ARAP, toward_the_rough_map, LAST_ARAP, trim_to_the_edges),
 )
 near_rigid = Fitting((FULL_WARP,), purpose="For specimens that differ in shape but not in pose.")
 roughly_rigid = Fitting((QUICK_WARP,), purpose="Enough to see whether a rigid pose is right.")

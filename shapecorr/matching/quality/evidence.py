@@ -15,7 +15,7 @@ from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Evidence
 
 HERE = "_here"
-SMOOTHING = 3  # rounds; a flaw casts doubt on its surroundings
+SMOOTHING = 3  # rounds; a flaw makes errors around it likelier too
 WORST_SHARE = 0.05  # of the samples: a limb
 
 
@@ -38,11 +38,15 @@ def measured(mapping: SampleMap) -> Evidence:
     if shared.any():
         distortion = np.asarray(found[f"distortion{HERE}"])[shared]
         found["worst_distortion"] = float(np.quantile(distortion, 1 - WORST_SHARE))
-    return {**found, **_likeness(mapping), **as_evidence("bending", _bending(mapping), mapping)}
+    return {
+        **found,
+        **_curvature_agreement(mapping),
+        **as_evidence("bending", _bending(mapping), mapping),
+    }
 
 
 def of_a_given_map(mapping: SampleMap) -> Evidence:
-    """It may rest on more than shape, so smooth shapes do not count against it."""
+    """It may be based on more than shape, so a lack of curvature does not count against it."""
     return {k: v for k, v in measured(mapping).items() if k != "flatness"} | {"kind": GIVEN}
 
 
@@ -86,12 +90,12 @@ def _local(values: FloatArray, mapping: SampleMap) -> FloatArray:
     return np.log(smoothed(values, mapping) + FLOOR)
 
 
-def _likeness(mapping: SampleMap) -> Evidence:
-    """Only relief that both shapes show can vouch for a map: two rods fit however they lie."""
+def _curvature_agreement(mapping: SampleMap) -> Evidence:
+    """A map is only confirmed by curvature that varies: two smooth rods fit in any position."""
     source, shared, (ours, theirs) = mapping.source, mapping.shared[0], mapping.curvatures
     theirs = theirs[mapping.forward]
-    relief = np.abs(ours[:, 0] - ours[source.neighbors, 0].mean(axis=1))
-    found: dict[str, float | FloatArray] = {f"flatness{HERE}": -_local(relief, mapping)}
+    detail = np.abs(ours[:, 0] - ours[source.neighbors, 0].mean(axis=1))
+    found: dict[str, float | FloatArray] = {f"flatness{HERE}": -_local(detail, mapping)}
     if shared.sum() > 2:
         ours, theirs = (each[shared] - each[shared].mean(axis=0) for each in (ours, theirs))
         spread = (ours**2 + theirs**2).mean(axis=0) + FLOOR**2

@@ -1,7 +1,7 @@
-"""Choose among the candidates, and learn from those that lost.
+"""Choose among the candidates, and compare the winner with the others.
 
-One that ends in the same place seconds the winner. One that lies elsewhere and fits about as well
-makes it ambiguous: the other side, end for end, or any turn of a sphere.
+One that ends in the same place confirms the winner. One that lies elsewhere and costs about as
+little makes it ambiguous, as do the other side of a body or any rotation of a sphere.
 """
 
 from collections.abc import Sequence
@@ -38,25 +38,25 @@ class Gaps(NamedTuple):
         gaps = [gaps_between(own, each.mapping) / max(1, own.scale) for each in found]
         return cls(*(np.array([f(each, own) for each in gaps]) for f in (smoothed, overall)))
 
-    def disagreement(self, leads: FloatArray) -> Evidence:
-        """`leads` (c,) is how much more each costs. With no other candidate, all of it is zero."""
-        chances = softmax(-leads / 2)
+    def disagreement(self, margins: FloatArray) -> Evidence:
+        """`margins` (c,) is how much more each costs than the winner. Alone, it has no evidence."""
+        chances = softmax(-margins / 2)
         return {
             "confirmed": np.count_nonzero(self.mean < SAME_PLACE) > 1,
             f"disagreement{HERE}": np.log1p(chances @ self.local / FLOOR),
         }
 
-    def tied(self, leads: FloatArray) -> BoolArray:
-        return (self.mean > ELSEWHERE) & (leads < TIED)
+    def tied(self, margins: FloatArray) -> BoolArray:
+        return (self.mean > ELSEWHERE) & (margins < TIED)
 
 
 def winner_among(found: Sequence[Candidate], verdict: Verdict, hints: Hints) -> Candidate:
     costs = np.array([each.assessment.cost for each in found])
-    best, leads = found[int(costs.argmin())], costs - costs.min()
+    best, margins = found[int(costs.argmin())], costs - costs.min()
     gaps = Gaps.of(best.mapping, found)
-    evidence = {**best.evidence, **gaps.disagreement(leads)}
+    evidence = {**best.evidence, **gaps.disagreement(margins)}
     assessment = verdict(best.mapping, evidence, hints)
-    if assessment.reliable and (tied := gaps.tied(leads)).any():
+    if assessment.reliable and (tied := gaps.tied(margins)).any():
         reason = _ambiguity(best.mapping, gaps.local[tied].min(axis=0))
         assessment = assessment._replace(risk=0, reason=reason)
     elif not assessment.reliable and best.proposal.caveat:

@@ -16,9 +16,10 @@ from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import ANY, Assessment, Errors, Evidence, Hints
 
 WEIGHTS_FILE = Path(__file__).with_name("verdict.json")  # from tools.results.calibrate
-MOST_REVERSED, MIDDLING = 0.3, 0.05
+MOST_REVERSED = 0.3  # of the surface
+MIDDLING = 0.05  # an error
 PIN_SLACK, SCALE_SLACK = 2 * SPACING, 0.25
-MIRROR_CREDIT, VERY_GOOD = 0.8, -2.2
+MIRROR_CREDIT, VERY_GOOD = 0.8, -2.2  # costs
 COMPLAINTS = {
     "stretch": "it tears or stretches the surface",
     "distortion": "it changes distances along the surface",
@@ -56,7 +57,7 @@ class LogisticVerdict:
             tables = self.risk[ANY], self.location[ANY], self.risk[kind], self.location[kind]
             if unknown := evidence.keys() - {"kind"}.union(*tables):
                 raise KeyError(f"maps of kind '{kind}' have no weight for {sorted(unknown)}")
-        if hints.aligned or _is_held(hints.pins):  # the user stands in for relief
+        if hints.aligned or _has_three(hints.pins):  # these hold a smooth shape in place
             flatness = min(float(evidence.get("flatness", 0)), self.typical["flatness"])
             evidence = {**evidence, "flatness": flatness}
         risk = float(weighed(self.risk, evidence))
@@ -75,7 +76,7 @@ class LogisticVerdict:
     ) -> tuple[float, str]:
         conflict = _conflict_with(pins, mapping) if pins else 0
         risk += conflict
-        advice = "Check the pins." if _is_held(pins) else ADVICE
+        advice = "Check the pins." if _has_three(pins) else ADVICE
 
         # A left-right flip keeps distances and comes back, so it is not left to the weights.
         if (share := np.exp(evidence["reversal"]) - FLOOR) > MOST_REVERSED:
@@ -118,7 +119,7 @@ def location_evidence(location: FloatArray) -> Evidence:
     return {"location": location, "far": np.maximum(location - np.log(MIDDLING), 0)}
 
 
-def _is_held(pins: Pins | None) -> bool:
+def _has_three(pins: Pins | None) -> bool:
     return pins is not None and len(pins.source.samples) >= 3
 
 

@@ -15,19 +15,19 @@ from shapecorr.geometry.threads import in_threads, side_by_side
 from shapecorr.geometry.triangles import unit_vectors
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import MIRROR, Prepared
+from shapecorr.matching.sample_map import APART
 
 SCALES = 0.84 ** np.arange(7)  # down to an eighth of the area; less needs the files' own units
 SMALLEST = 0.1
-ANCHORS, TURNS, PROBES = 8, 12, slice(8, 40)  # the first samples are tips, which vary most
+SEED_POINTS, TURNS, PROBES = 8, 12, slice(8, 40)  # the first samples are tips, which vary most
 SITES, MOST_SITES = 192, 768  # on the larger shape at a scale of one, and at any
-TRIAL_WIDTH, HOPELESS, KEPT_AN_ANCHOR = 0.06, 0.4, 6
+TRIAL_WIDTH, HOPELESS, KEPT_PER_POINT = 0.06, 0.4, 6
 # Probes, the width of each round, and the poses of each side that go on.
 STAGES = ((64, np.linspace(0.06, 0.035, 4), 24), (384, np.linspace(0.04, 0.02, 8), 4))
 WIDTH = 0.015  # of agreement
 OVERLAP_POWER = 0.3
 PIN_WIDTH = 0.05
 UNITS_BONUS, UNITS_WIDTH = 0.05, 0.15  # for a scale near that of the files
-APART = 0.06
 
 
 class Fits(NamedTuple):
@@ -53,17 +53,18 @@ def search(
     sides = (False, True)[: 1 + reflect]
     in_threads(lambda shape: shape.grid, (source, target))  # before threads share them
 
-    def laid(small: Prepared, large: Prepared, held: Pins | None) -> Poses:
-        return _settled(small, large, _seeds(small, large, held, sides, scales), held)
+    def small_on_large(small: Prepared, large: Prepared, held: Pins | None) -> Poses:
+        return _after_icp(small, large, _seeds(small, large, held, sides, scales), held)
 
     forward, backward = side_by_side(
-        lambda: laid(source, target, pins), lambda: laid(target, source, pins and pins.reversed())
+        lambda: small_on_large(source, target, pins),
+        lambda: small_on_large(target, source, pins and pins.reversed()),
     )
     return ranked(source, target, Poses.joined([forward, backward.inverse()]), pins)
 
 
 def from_own_frames(source: Prepared, target: Prepared, pins: Pins | None) -> Fits:
-    """The pose that the files have, settled.
+    """The pose that the files have, improved by ICP.
 
     A mirror image is taken to be reflected along an axis, about the origin or its own centre.
     """
@@ -77,14 +78,14 @@ def from_own_frames(source: Prepared, target: Prepared, pins: Pins | None) -> Fi
 
 
 def from_poses(source: Prepared, target: Prepared, poses: Poses, pins: Pins | None) -> Fits:
-    forward = _settled(source, target, poses, pins)
-    backward = _settled(target, source, poses.inverse(), pins and pins.reversed())
+    forward = _after_icp(source, target, poses, pins)
+    backward = _after_icp(target, source, poses.inverse(), pins and pins.reversed())
     return ranked(source, target, Poses.joined([forward, backward.inverse()]), pins)
 
 
 def symmetry(shape: Prepared, flip: Poses) -> float:
     """The share of a shape that agrees with itself under the best reflection near this one."""
-    return float(ranked(shape, shape, _settled(shape, shape, flip, None), None).shares[0])
+    return float(ranked(shape, shape, _after_icp(shape, shape, flip, None), None).shares[0])
 
 
 def ranked(
@@ -115,7 +116,7 @@ def _seeds(
 ) -> Poses:
     if SMALLEST < (own := _own_scale(small, large)) < 1 and len(scales) > 1:
         scales = np.append(scales[np.abs(np.log(scales / own)) > 0.05], own)
-    into_frames = _turned(_frames(small, _anchors(small)).inverse(), sides)
+    into_frames = _turned(_frames(small, _seed_points(small)).inverse(), sides)
     probes = small.grid.oriented[PROBES]
     layouts = np.dstack([into_frames(probes[:, :3]), probes[:, 3:] @ into_frames.rotations.mT])
     frames, seeds = _frames(large, np.arange(MOST_SITES)), []
@@ -124,8 +125,8 @@ def _seeds(
         sites = sites._replace(scales=scale * sites.scales)
         shares = agreement(layouts, sites, large.grid, TRIAL_WIDTH * sites.scales, HOPELESS)
         shares = shares.reshape(-1, TURNS, len(sites.scales))
-        best = np.argpartition(-shares.max(axis=1), KEPT_AN_ANCHOR)[:, :KEPT_AN_ANCHOR].ravel()
-        anchors = np.arange(len(shares)).repeat(KEPT_AN_ANCHOR)
+        best = np.argpartition(-shares.max(axis=1), KEPT_PER_POINT)[:, :KEPT_PER_POINT].ravel()
+        anchors = np.arange(len(shares)).repeat(KEPT_PER_POINT)
         turns = shares[anchors, :, best].argmax(axis=1)
         seeds.append(into_frames.take(TURNS * anchors + turns).then(sites.take(best)))
     if pins is not None and len(pins.source.samples) >= 3:
@@ -137,11 +138,11 @@ def _seeds(
     return Poses.joined(seeds)
 
 
-def _anchors(shape: Prepared) -> IntArray:
+def _seed_points(shape: Prepared) -> IntArray:
     """One in each of a few regions: where the normal is steadiest, and no boundary is near."""
     steadiness = np.linalg.norm(_mean_normals(shape), axis=1)
     steadiness *= np.minimum(shape.boundary_distances, TRIAL_WIDTH)
-    regions = shape.distances[PROBES][:ANCHORS]
+    regions = shape.distances[PROBES][:SEED_POINTS]
     return (steadiness * np.exp(-((regions / 0.25) ** 2))).argmax(axis=1)
 
 
@@ -168,7 +169,7 @@ def _turned(poses: Poses, sides: tuple[bool, ...]) -> Poses:
     return poses.take(which).then(Poses(turns[turn], np.ones(len(turn)), np.zeros((len(turn), 3))))
 
 
-def _settled(small: Prepared, large: Prepared, poses: Poses, pins: Pins | None) -> Poses:
+def _after_icp(small: Prepared, large: Prepared, poses: Poses, pins: Pins | None) -> Poses:
     for probes, widths, kept in STAGES:
         for width in widths:
             poses = icp_step(small.grid.oriented[:probes], poses, large.grid, width)

@@ -21,7 +21,7 @@ from shapecorr.matching.starts.pose_search import (
     symmetry,
 )
 
-# The agreeing share after a sketch of the warp. Animals in two poses reach 0.45 to 0.65, teeth of
+# The share that lies on the other shape after a quick warp. Two poses reach 0.45 to 0.65, teeth of
 # two genera 0.65 to 0.85, and bones of one species 0.9.
 WORTH_REFINING, CLEARLY_RIGID = 0.6, 0.72
 MIRROR_MARGIN = 1.05
@@ -48,7 +48,7 @@ def warped_frame(source: Prepared, target: Prepared, hints: Hints) -> Iterator[P
 
 def own_frame(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
     poses = from_own_frames(source, target, hints.pins).poses
-    yield Proposal([laid(source, target, poses.take([0]))])
+    yield Proposal([_map_of_pose(source, target, poses.take([0]))])
 
 
 def known_pose(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
@@ -72,8 +72,8 @@ def bent_poses(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Pro
     yield Proposal(distinct(maps, SampleMap.gap_to), kind="bent")
 
 
-def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
-    """The map of one pose, to the target's mirror image if it reflects."""
+def _map_of_pose(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
+    """To the target's mirror image if it reflects."""
     moved, normals = pose(source.points)[0], source.normals @ pose.rotations[0].T
     if pose.reflect[0]:
         target, moved, normals = target.mirror_image, moved * MIRROR, normals * MIRROR
@@ -81,9 +81,9 @@ def laid(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
 
 
 def _warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
-    (sketch,) = roughly_rigid([laid(source, target, fits.poses.take([0]))], hints)
-    evidence = {"misfit": CLEARLY_RIGID - _agreeing_share(sketch)}
-    return Proposal([sketch], kind="rigid", evidence=evidence)
+    (rough,) = roughly_rigid([_map_of_pose(source, target, fits.poses.take([0]))], hints)
+    evidence = {"misfit": CLEARLY_RIGID - _agreeing_share(rough)}
+    return Proposal([rough], kind="rigid", evidence=evidence)
 
 
 def _is_mirrored(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> bool:

@@ -57,35 +57,37 @@ class PairNetwork:
         hints = ops.constant(ops.concatenate([pinned[None], 0 * pinned[None] + 1]))  # and a bias
         while True:
             forward, backward = (ops.exp(ops.single(ops.constant(b[:, :-1]))) for b in belief[:2])
-            cast = votes(coupling(forward, backward, *pair), *pair, ops)
-            cast = ops.concatenate([cast, hints])
+            consistency = votes(coupling(forward, backward, *pair), *pair, ops)
+            consistency = ops.concatenate([consistency, hints])
 
             values = self._linear("values", state)
             transposed = ops.constant(backward.T.reshape(-1)).reshape(
                 forward.shape
             )  # in memory too
-            heard = [
-                self._heard(forward, (cast * ops.constant(forward)).sum(2), values[count:]),
-                self._heard(backward, (cast * transposed).sum(1), values[:count]),
+            messages = [
+                self._messages(
+                    forward, (consistency * ops.constant(forward)).sum(2), values[count:]
+                ),
+                self._messages(backward, (consistency * transposed).sum(1), values[:count]),
             ]
-            news = self._mlp("listen", ops.concatenate([state, ops.concatenate(heard)], 1))
-            state = self._block("round", encoded.features + news, pair, encoded.biases)
+            update = self._mlp("listen", ops.concatenate([state, ops.concatenate(messages)], 1))
+            state = self._block("round", encoded.features + update, pair, encoded.biases)
             state = ops.standardize(state)
 
-            belief = self._belief(state, pair, self._tally(cast))
+            belief = self._belief(state, pair, self._weighed(consistency))
             belief = belief._replace(trust=ops.single(self._mlp("trust", state))[:, 0])
             yield belief
 
-    def _heard(self, match: Array, support: Array, values: Array) -> Array:
+    def _messages(self, match: Array, support: Array, values: Array) -> Array:
         """What each token learns from where it is matched, and from the votes (v, n) for that."""
         totals = match.sum(1)[:, None], 3 * (match * match).sum(1)[:, None] ** 0.5
         return self.ops.concatenate([match @ values, support.T, *totals], 1)
 
-    def _tally(self, cast: Array) -> Array:
-        weights, flat = self.weights, cast.reshape(VOTES + 2, -1)
+    def _weighed(self, consistency: Array) -> Array:
+        weights, flat = self.weights, consistency.reshape(VOTES + 2, -1)
         hidden = self.ops.relu(weights["tally.0.weight"] @ flat)
         scores = weights["tally.1.weight"] @ hidden + weights["tally.2.weight"] @ flat
-        return 2 * self.ops.single(scores).reshape(cast.shape[1:])
+        return 2 * self.ops.single(scores).reshape(consistency.shape[1:])
 
     def _belief(self, state: Array, pair: Pair, support: Array) -> Belief:
         ops, count = self.ops, len(pair[0].masses)

@@ -1,4 +1,4 @@
-"""A prepared shape, or a region of one, sketched for the pair network."""
+"""A prepared shape, or a region of one, resampled for the pair network."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The pair network at work on two prepared shapes, and what its beliefs say."""
+"""Run the pair network on two prepared shapes, and read a match from its probabilities."""
 
 from dataclasses import dataclass
 from itertools import islice
