@@ -33,19 +33,21 @@ def best_map(plan: Sequence[Step], search: Search, verdict: Verdict) -> Candidat
     guided = winner(hints)
     if free:
         best = assessed(free.start, free.proposal, mended(free.mapping, pins), unpinned, verdict)
-        doubted = strained(free.mapping, pins)
+        doubted = strained(free, pins, verdict)
         if guided is None or _is_same_at_large(guided.mapping, free.mapping):
             # A tear counts against a map, but one that the pins ask for is no flaw.
-            verdicts = (each.assessment for each in (free, guided) if each)
-            return _warned(best._replace(assessment=min(verdicts)), doubted)
-        if best.assessment.cost < guided.assessment.cost and not (
-            doubted.any() and guided.assessment.reliable
-        ):
+            assessment = min(each.assessment for each in (free, guided) if each)
+            return _warned(best._replace(assessment=assessment), doubted)
+        explains_pins = doubted.any() and guided.assessment.reliable
+        if best.assessment.cost < guided.assessment.cost and not explains_pins:
             return _warned(best, doubted)
     if guided is None:
         return None
-    (released,) = RELEASE([replace(guided.mapping, vertex_map=None)], Hints())
-    return _warned(guided._replace(mapping=mended(guided.mapping, pins)), strained(released, pins))
+    # Pins that contradict each other show once the map that they led to is let go.
+    (let_go,) = RELEASE([guided.mapping], Hints())
+    released = assessed(guided.start, guided.proposal, let_go, unpinned, verdict)
+    best = guided._replace(mapping=mended(guided.mapping, pins))
+    return _warned(best, strained(released, pins, verdict))
 
 
 def _is_same_at_large(one: SampleMap, other: SampleMap) -> bool:

@@ -1,4 +1,4 @@
-"""Which pins to warn of: those that a map misses by far, where it is otherwise sound."""
+"""Which pins to warn of: those that a map misses by far, where it is sure of itself."""
 
 import numpy as np
 
@@ -7,9 +7,12 @@ from shapecorr.errors import ShapecorrWarning
 from shapecorr.matching.mending import misses
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import SPACING
-from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.quality.selection import Candidate
+from shapecorr.matching.quality.uncertainty import confidence
+from shapecorr.matching.stages import Verdict
 
 STRAINED = 4 * SPACING
+SURE = 0.75  # a confidence
 MOST_NAMED = 10
 
 
@@ -23,12 +26,11 @@ class StrainedPins(ShapecorrWarning):
         return f"the map is strained at pin {numbers}. Check that both ends are the same point."
 
 
-def strained(unpinned: SampleMap, pins: Pins) -> BoolArray:
-    """(p,). Beside a tear, or on a limb that the map leaves uncovered, the map is at fault."""
-    is_strained = misses(unpinned, pins) > STRAINED
-    for way, end in zip((unpinned, unpinned.inverse), pins, strict=True):
-        images, around = way.forward[way.source.neighbors], way.source.neighbors[end.samples]
-        spans = way.sizes[1] * way.target.distances[images[:, :1], images].max(axis=1)
-        is_sound = (spans < 2 * STRAINED) & (way.sizes[0] * way.round_trips[0] < STRAINED)
-        is_strained &= np.all(is_sound[around], axis=1)
-    return is_strained
+def strained(unpinned: Candidate, pins: Pins, verdict: Verdict) -> BoolArray:
+    """(p,). Where the map is doubtful at either end of a pin, it is the map that is at fault."""
+    mapping = unpinned.mapping
+    sure = confidence(verdict.errors(mapping, unpinned.evidence, unpinned.assessment.risk)) > SURE
+    here, there = pins.source.samples, pins.target.samples
+    is_covered = mapping.sizes[1] * mapping.round_trips[1][there] < STRAINED
+    is_sure = sure[here] & sure[mapping.backward[there]] & is_covered
+    return is_sure & (misses(mapping, pins) > STRAINED)

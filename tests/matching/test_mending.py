@@ -3,9 +3,10 @@ from functools import cache
 import numpy as np
 from numpy.testing import assert_array_equal
 
-from shapecorr.matching import SampleMap
+from shapecorr.matching import Hints, Proposal, SampleMap
 from shapecorr.matching.mending import mended
 from shapecorr.matching.pins import place_pins
+from shapecorr.matching.search import assessed
 from shapecorr.matching.strain import strained
 from tests.matching.pairs import CREATURE, MATCHER, TRUTH, error, prepared, sample_error
 
@@ -38,12 +39,12 @@ def test_one_pin_at_its_tip_mends_a_limb_and_leaves_the_rest():
     assert np.mean(found.forward[right] == broken.forward[right]) > 0.97
 
 
-def test_a_pin_is_strained_only_where_the_map_is_sound():
+def test_a_pin_is_strained_only_where_the_map_is_sure():
     broken, _ = with_a_limb_taken_for_the_body()
-    far = np.argsort(CREATURE.vertices @ CREATURE.vertices[TIP])[[0, 900]]
-    assert_array_equal(strained(broken, pin(TIP, TIP)), [False])
-    assert_array_equal(strained(broken, pin(far[0], far[0])), [False])
-    assert_array_equal(strained(broken, pin(*far)), [True])
+    judged = assessed("given", Proposal([broken]), broken, Hints(), MATCHER.verdict)
+    here, there = np.argsort(CREATURE.vertices @ CREATURE.vertices[TIP])[[0, 900]]
+    pins = pin(TIP, TIP), pin(here, here), pin(here, there)
+    assert_array_equal([strained(judged, each, MATCHER.verdict)[0] for each in pins], [0, 0, 1])
 
 
 def test_pins_that_agree_with_a_map_leave_it_as_it_was():

@@ -37,9 +37,15 @@ def closest_if_rigid(result: Correspondence, mapping: SampleMap, hints: Hints) -
     pose = pose._replace(rotation=pose.rotation * flip)
 
     here, there = pose.scale * _noise(source), _noise(target)
+    # Vertices lie on the true surface, but the triangles between them only on a fine mesh.
+    if np.mean(here) > np.mean(there):
+        pose = icp(_own_vertices(source, known), theirs.project, pose, ICP_ROUNDS)
+    else:
+        probes = _own_vertices(target, mapping.shared[1])
+        pose = icp(probes, ours.project, pose.inverse(), ICP_ROUNDS).inverse()
     heights, off = _heights(theirs, pose(source.points), here + there[mapping.forward])
     back = pose.inverse()(target.points * flip), (there + here[mapping.backward]) / pose.scale
-    shares = off[known].mean(), _heights(ours, *back)[1][mapping.shared[1]].mean()
+    shares = _share(source, off, known), _share(target, _heights(ours, *back)[1], mapping.shared[1])
     if min(shares) > MOVED or max(shares) > ADDED:
         return result
 
@@ -70,7 +76,13 @@ def _pose(points: FloatArray, places: FloatArray, onto: AllParts) -> Similarity 
     feet, normals = onto.tangent_planes(moved := pose(points))
     if np.median(np.abs(np.vecdot(feet - moved, normals))) > MOST_NOISE / 2:
         return None
-    return icp(points, onto.project, pose, ICP_ROUNDS)
+    return pose
+
+
+def _own_vertices(shape: Prepared, shared: BoolArray) -> FloatArray:
+    """Of the file, one beside each of these samples."""
+    cleaned = shape.cleaned
+    return cleaned.vertices[np.unique(cleaned.vertex_of_point[shape.sampling.samples[shared]])]
 
 
 def _noise(shape: Prepared) -> FloatArray:
@@ -97,7 +109,12 @@ def _heights(onto: AllParts, points: FloatArray, noise: FloatArray) -> tuple[Flo
     """Over the surface, and whether that is more than noise. Past a boundary, it may curve away."""
     feet, normals = onto.project(points)
     heights = np.abs(np.vecdot(points - feet, normals))
-    return heights, heights > noise + (norms(points - feet) - heights) / 2
+    return heights, heights > noise + norms(points - feet) - heights
+
+
+def _share(shape: Prepared, off: BoolArray, shared: BoolArray) -> float:
+    """Of the shared samples, those that lie off in company. A lone one is the tail of the noise."""
+    return float(np.mean((off & (off[shape.neighbors].sum(axis=1) > 2))[shared]))
 
 
 def _in_the_files_frames(pose: Similarity, source: Prepared, target: Prepared) -> FloatArray:
@@ -110,15 +127,15 @@ def _in_the_files_frames(pose: Similarity, source: Prepared, target: Prepared) -
 def _by_closest_points(
     result: Correspondence, pose: Similarity, ours: AllParts, theirs: AllParts, noise: float
 ) -> Correspondence:
-    source, target = ours.cleaned, theirs.cleaned
+    source, target, residual = ours.cleaned, theirs.cleaned, result.residual or 0
     rows = np.flatnonzero((np.abs(source.vertices) < 1e9).all(axis=1) & ~source.shape.ignored)
     points, normals = pose(source.vertices[rows]), ours.vertex_normals()[rows] @ pose.rotation.T
-    places = theirs.places(points, normals, noise)
+    places = theirs.places(points, normals, 2 * residual / target.scale)
     gaps = norms(target.inward(places.points) - points)
     kept = gaps < 2 * noise
     if result.partial not in ("target", "both"):  # then what a simpler mesh lost keeps a place
         kept |= result.vertex_map[rows] >= 0
     for column, none in zip(places, (-1, np.nan, -1, 0), strict=True):
         column[~kept] = none
-    errors = np.where(kept, np.hypot(gaps * target.scale, result.residual or 0), np.nan)
+    errors = np.where(kept, np.hypot(gaps * target.scale, residual), np.nan)
     return with_measured_errors(moved_to(result, rows, places), rows, errors, target.scale)
