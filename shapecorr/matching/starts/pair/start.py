@@ -65,15 +65,16 @@ class PairStart:
             "own_units": in_own_units or not is_partial,
             f"network_risk{HERE}": _network_risk_at_samples(fine),
         }
-        return Proposal([rough], kind="pair", evidence=evidence, review=partial(self._review, fine))
+        review = partial(self._review, fine, bool(search.sure))
+        return Proposal([rough], kind="pair", evidence=evidence, review=review)
 
-    def _review(self, match: SoftMatch, refined: SampleMap) -> Evidence:
-        """A limb fits both sides until it is seen up close."""
+    def _review(self, match: SoftMatch, is_sure: bool, refined: SampleMap) -> Evidence:
+        """A limb fits both sides of a body until it is seen up close."""
         shapes, (here, there) = refined.ends, refined.shared
         if not (here.any() and there.any()):
             return {"close_up_risk": 3}
         is_small = min(shapes[0].areas @ here, shapes[1].areas @ there) < RESOLVED
-        if is_small and all(len(shape.cleaned.surface.faces) for shape in shapes):
+        if is_small and not is_sure and all(len(shape.cleaned.surface.faces) for shape in shapes):
             regions = [close_up(shapes[0], here), close_up(shapes[1], there)]
             encoded = EncodedPair(self.network, regions, refined.scale, FINE)
             match = encoded.run(near=Anchors.of_map(refined), rounds=ROUNDS - 1)
