@@ -1,6 +1,5 @@
 """Which pins to warn of: those that a map misses by far, where it is sure of itself."""
 
-import numpy as np
 
 from shapecorr.arrays import BoolArray
 from shapecorr.errors import ShapecorrWarning
