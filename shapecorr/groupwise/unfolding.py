@@ -6,15 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
-from shapecorr.geometry.triangles import area_vectors, halfedges, norms, unit_vectors
+from shapecorr.geometry.triangles import (
+    area_vectors,
+    boundary_vertices,
+    halfedges,
+    norms,
+    unit_vectors,
+)
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Projector
 
-MOST_ROUNDS, ROUNDS_A_RING, SMOOTHINGS = 40, 8, 2
+MOST_ROUNDS, ROUNDS_A_RING, SMOOTHINGS, DAMPING = 40, 8, 2, 0.7
 UPRIGHT = 0.1  # a triangle at this cosine to the surface is about to fold, and is treated too
 PROBES = 4096  # points of the specimen from which its distance is measured
 
@@ -27,54 +33,66 @@ class FitQuality(NamedTuple):
 def unfolded(
     found: Correspondence, reference: Shape, specimen: Shape
 ) -> tuple[Correspondence, FitQuality]:
-    """Vertices at a fold move towards their neighbours, along the specimen. No other one moves.
-
-    The patch around a fold that stays grows by a ring now and then.
-    """
+    """The map from `reference` to `specimen`, in which only vertices near a fold have moved."""
     cleaned, project = clean(specimen), Projector(specimen)
     faces = reference.faces[np.isfinite(found.points[reference.faces, 0]).all(axis=1)]
-    faces = faces[:, ::-1] if found.mirrored else faces
-    weights = link(reference.vertices, halfedges(faces)).matrix
-    weights.data = 1 / (weights.data + 1e-100)
-    average = sparse.diags_array(1 / (weights.sum(axis=1) + 1e-100)) @ weights
-    # Smoothing would pull a rim inwards, and uncover the specimen there.
-    movable = np.bincount(faces.ravel(), minlength=len(found.points)) == np.diff(weights.indptr)
-
     points = np.nan_to_num(found.points)
     normals = _normals_at(points, cleaned)
-    cosines = np.einsum(
-        "fi,fi->f", unit_vectors(area_vectors(points, faces)), normals[faces].sum(1)
-    )
-    if np.sum(cosines < 0) > len(faces) / 2:  # a template that is wound inside out
+    if np.sum(_tilts(points, faces, normals) < 0) > len(faces) / 2:  # mirrored, or wound inside out
         faces = faces[:, ::-1]
 
-    def tilts() -> FloatArray:
-        beneath = unit_vectors(normals[faces].sum(axis=1))
-        return np.einsum("fi,fi->f", unit_vectors(area_vectors(points, faces)), beneath)
+    edges = link(reference.vertices, halfedges(faces)).matrix
+    smoothed, folds = _smoothed(points, normals, faces, edges, cleaned, project)
+    result = _moved(found, (smoothed != points).any(axis=1), smoothed, project)
 
-    fewest, best = np.sum((cosines := tilts()) < 0), points.copy()
-    for number in range(MOST_ROUNDS if fewest else 0):
-        patch: BoolArray = np.isin(np.arange(len(points)), faces[cosines < UPRIGHT])
-        for _ in range(number // ROUNDS_A_RING):
-            patch |= weights @ patch > 0
-        if number < ROUNDS_A_RING:
-            patch &= movable
-        for _ in range(SMOOTHINGS):
-            points[patch] += (average[patch] @ points - points[patch]) * 0.7
-        points[patch] = project(points[patch]).points
-        normals[patch] = _normals_at(points[patch], cleaned)
-        if (count := np.sum((cosines := tilts()) < 0)) < fewest:
-            fewest, best = count, points.copy()
-        if not fewest:
-            break
-
-    moved = (best != np.nan_to_num(found.points)).any(axis=1)
-    result = _moved(found, moved, best, project)
-    fitted = Shape(result.points, faces)
     probes = cleaned.surface.coarsened(cleaned.surface.sample(PROBES))
     places = cleaned.outward(probes.points)
-    distance = np.average(norms(Projector(fitted)(places).points - places), weights=probes.areas)
-    return result, FitQuality(100 * fewest / len(faces) if len(faces) else np.nan, float(distance))
+    gaps = norms(Projector(Shape(result.points, faces))(places).points - places)
+    distance = float(np.average(gaps, weights=probes.areas))
+    return result, FitQuality(100 * folds / max(len(faces), 1), distance)
+
+
+def _smoothed(
+    points: FloatArray,
+    normals: FloatArray,
+    faces: IntArray,
+    edges: sparse.csr_array,
+    cleaned: Cleaned,
+    project: Projector,
+) -> tuple[FloatArray, int]:
+    """The points with the fewest folds that were seen, and how many those are.
+
+    Vertices at a fold move towards their neighbours, along the specimen. The patch around a fold
+    that stays grows by a ring now and then.
+    """
+    weights = edges.copy()
+    weights.data = 1 / (weights.data + 1e-100)
+    average = sparse.diags_array(1 / (weights.sum(axis=1) + 1e-100)) @ weights
+    on_rim = boundary_vertices(faces, len(points))
+
+    tilts = _tilts(points, faces, normals)
+    best, fewest, points, normals = points, np.sum(tilts < 0), points.copy(), normals.copy()
+    for number in range(MOST_ROUNDS):
+        if not fewest:
+            break
+        patch: BoolArray = np.isin(np.arange(len(points)), faces[tilts < UPRIGHT])
+        for _ in range(number // ROUNDS_A_RING):
+            patch |= weights @ patch > 0
+        if number < ROUNDS_A_RING:  # smoothing pulls a rim inwards, so that is a last resort
+            patch &= ~on_rim
+        for _ in range(SMOOTHINGS):
+            points[patch] += DAMPING * (average[patch] @ points - points[patch])
+        points[patch] = project(points[patch]).points
+        normals[patch] = _normals_at(points[patch], cleaned)
+        if (count := np.sum((tilts := _tilts(points, faces, normals)) < 0)) < fewest:
+            best, fewest = points.copy(), count
+    return best, int(fewest)
+
+
+def _tilts(points: FloatArray, faces: IntArray, normals: FloatArray) -> FloatArray:
+    """(m,), the cosine between each triangle's normal and the specimen's at its corners."""
+    ours, theirs = area_vectors(points, faces), normals[faces].sum(axis=1)
+    return np.einsum("fi,fi->f", unit_vectors(ours), unit_vectors(theirs))
 
 
 def _normals_at(points: FloatArray, cleaned: Cleaned) -> FloatArray:

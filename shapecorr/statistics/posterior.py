@@ -16,6 +16,7 @@ from shapecorr.geometry.triangles import norms
 from shapecorr.statistics.procrustes import tangent_alignment
 from shapecorr.statistics.shape_model import ShapeModel
 
+# Both were tried over a factor of ten on ten broken molars, and mattered little.
 RIDGE = 0.3  # of the mean eigenvalue
 SEAM = 0.5  # of the mean's RMS radius: how far a misfit at the break reaches into the lost part
 COVERED = 0.9

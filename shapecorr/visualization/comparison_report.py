@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.geometry.triangles import vertex_normals
 from shapecorr.statistics.comparison import LEVEL, ShapeComparison
+from shapecorr.statistics.mean_surface import MeanSurface
 from shapecorr.statistics.permutation_tests import Hypothesis, ShapeTest
 from shapecorr.statistics.predictors import Predictor
 from shapecorr.statistics.shape_model import ShapeModel
@@ -132,7 +132,7 @@ def _allometry(study: Study) -> Iterator[str]:
 def _views(model: ShapeModel, vertex: int) -> list[FloatArray]:
     """From above a vertex, and then from four sides."""
     right, up, back = default_view(model.mean, model.faces)
-    normal = vertex_normals(model.mean, model.faces)[vertex]
+    normal = MeanSurface(model.mean_mesh()).normals[vertex]
     facing = view_from(normal, up if abs(normal @ up) < 0.9 else back)
     return [facing, *(view_from(side, up) for side in (back, right, -back, -right))]
 

@@ -7,6 +7,7 @@ from shapecorr import Shape
 from shapecorr.correspondence import of_vertex_map, placed
 from shapecorr.geometry.triangles import area_vectors
 from shapecorr.groupwise.unfolding import unfolded
+from shapecorr.statistics.mean_surface import MeanSurface
 from tests import shapes
 
 
@@ -30,3 +31,13 @@ def test_a_fold_is_taken_out_along_the_surface_and_the_rest_stays(mirrored):
     np.testing.assert_array_equal(result.points[far], found.points[far])
     np.testing.assert_allclose(result.pull(target.vertices), result.points, atol=1e-9)
     assert quality.distance < 1e-3
+
+
+def test_a_cloud_has_no_folds_and_is_completed_all_the_same():
+    cloud = Shape(points := shapes.icosphere(12)[0])
+    found = placed(
+        of_vertex_map(np.where(points[:, 0] < 0.9, np.arange(len(points)), -1)), cloud, cloud, ""
+    )
+    result, quality = unfolded(found, cloud, cloud)
+    assert quality.folded == 0 and 0 < quality.distance < 0.02
+    np.testing.assert_allclose(MeanSurface(cloud).completed(result.points), points, atol=1e-6)
