@@ -49,6 +49,8 @@ def calcanei(data: Path, work: Path) -> Rows:
     yield from _atlas("calcanei", data / "calcanei", output := work / "calcanei_atlas")
     misses = _carried_misses(meshes, output) / [[[_scale(load(mesh))] for mesh in meshes]]
     yield "calcanei: landmarks from each to each other, % of sqrt(area)", _mean(100 * misses)
+    members = [mesh.stem in AtlasFolder(output).members for mesh in meshes]
+    yield f"the same among the {sum(members)} in the mean", _mean(100 * misses[members][:, members])
 
 
 def masks(data: Path, work: Path) -> Rows:
