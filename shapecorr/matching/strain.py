@@ -1,6 +1,5 @@
 """Which pins to warn of: those that a map misses by far, where it is sure of itself."""
 
-
 from shapecorr.arrays import BoolArray
 from shapecorr.errors import ShapecorrWarning
 from shapecorr.matching.mending import misses

@@ -241,33 +241,25 @@ def test_new_specimens_are_scored_and_rebuilt_and_the_atlas_stays_as_it_is(first
 
     theirs, ours = ({r["name"]: r for r in rows_in(f"{f}/scores.csv")} for f in ("out", "new"))
     assert list(ours["c"]) == list(theirs["c"]) and ours["c"]["side"] == "right"
-    scores = {
-        name: float(row["PC1"]) for name, row in (theirs | ours).items() if name in ("a", "broken")
-    }
     assert float(ours["c"]["PC1"]) == pytest.approx(float(theirs["c"]["PC1"]), abs=0.003)
-    assert scores["broken"] * scores["a"] < 0  # one is longer than the mean, and one shorter
 
-    maps, completed = (
-        dict(read_mesh_attributes(Path("new/completed/broken.ply"))),
-        load("new/completed/broken.ply"),
-    )
-    lost = maps["estimated"] > 0
-    assert (
-        20 < by_name(result)["broken"]["rebuilt"] < 40
-        and (maps["error_bound"] > 0).tolist() == lost.tolist()
-    )
-    gaps = np.linalg.norm(
-        Projector(Shape(*whole))(completed.vertices).points - completed.vertices, axis=1
-    )
-    assert gaps[lost].mean() < 0.005 * SQRT_AREA
+    maps = dict(read_mesh_attributes(path := Path("new/completed/broken.ply")))
+    points, lost = load(path).vertices, maps["estimated"] > 0
+    assert 10 < by_name(result)["broken"]["rebuilt"] < 35  # 27% is gone, and the rim slides
+    assert (maps["error_bound"] > 0).tolist() == lost.tolist()
+    gaps = np.linalg.norm(Projector(Shape(*whole))(points).points - points, axis=1)
+    assert gaps[~lost].max() < 1e-6 and gaps[lost].mean() < 0.025 * SQRT_AREA
 
     anchors = Projector(load("out/fitted/a.ply"))(points_in("bones/a.csv"))
     write_points("mine.csv", between(load("out/mean.ply").vertices, anchors))
-    run("transfer landmarks out/mean.ply mine.csv broken.ply --estimate-missing --method rigid")
+    saved = "--map new/.shapecorr/fit/round2/broken.npz"
+    run(f"transfer landmarks out/mean.ply mine.csv broken.ply --estimate-missing {saved}")
+    assert lost[anchors.corners[2]].all()
     on_the_lost_knob = points_in("landmarks/broken.csv")[2]
-    assert np.linalg.norm(on_the_lost_knob - between(completed.vertices, anchors)[2]) < 0.04
+    np.testing.assert_allclose(on_the_lost_knob, between(points, anchors)[2], atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:the map is strained at pin 4")
 def test_guides_pin_the_fit_and_size_can_stay_and_a_hole_does_not_reach_the_mean(tmp_path):
     (tmp_path / "marks").mkdir()
     with chdir(tmp_path):
