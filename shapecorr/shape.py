@@ -62,6 +62,8 @@ class Shape:
         self.vertices.flags.writeable = self.faces.flags.writeable = False
 
         self.colors = None if colors is None else self._per_vertex(colors, "colors")[:, :3]
+        if self.colors is not None and self.colors.shape[1] == 2:
+            raise InputError(f"{name}: colors must be (n, 3) RGB, (n, 4) RGBA or (n,) grey.")
         self.features = None if features is None else self._per_vertex(features, "features")
 
     def with_features(self, features: ArrayLike) -> "Shape":

@@ -40,6 +40,9 @@ def composed(
         for name in ("expected_error", "error_bound")
     )
     later = np.where(second.doubtful > 0, second.doubtful + first.doubtful.max(), 0)[via]
+    if first.transform is not None and second.transform is not None:
+        residual = float(np.hypot(scale * (first.residual or 0), second.residual or 0))
+        result = replace(result, transform=second.transform @ first.transform, residual=residual)
     return replace(
         result,
         expected_error=expected,

@@ -49,10 +49,10 @@ def is_map(path: Path) -> bool:
     return head.startswith(b"PK") and b"format_version.npy" in head
 
 
-def stored_settings(path: PathLike) -> str:
+def stored_note(path: PathLike, name: str) -> str:
     """What a batch noted in a whole map of how it was made, to know it again."""
     with np.load(path) as stored:
-        return str(stored.get("settings", ""))
+        return str(stored.get(name, ""))
 
 
 def was_made_otherwise(path: Path, source_fingerprint: str, settings: str) -> bool:

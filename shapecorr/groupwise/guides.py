@@ -64,5 +64,6 @@ def bent_to_pins(
 
     # A little slack, so that two near landmarks that disagree do not throw the surface about.
     loads = np.linalg.solve(kernel(ours) + 1e-3 * np.eye(len(ours)), np.nan_to_num(theirs - ours))
-    bent = Shape(vertices + kernel(vertices) @ loads, reference.faces, name=reference.name)
+    moved = vertices + kernel(vertices) @ loads
+    bent = Shape(moved, reference.faces, name=reference.name, colors=reference.colors)
     return bent, np.hstack([ours + kernel(ours) @ loads, pins[:, 3:]])

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, ShapecorrError
-from shapecorr.formats.maps import read_map, stored_settings
+from shapecorr.formats.maps import read_map, stored_note
 from shapecorr.groupwise.survey import Survey
 from shapecorr.shape import Shape
 
@@ -34,7 +34,7 @@ class Job(NamedTuple):
     def is_done(self) -> bool:
         with suppress(InputError):  # missing or damaged
             read_map(self.record)
-            return stored_settings(self.record) == self.key
+            return stored_note(self.record, "settings") == self.key
         return False
 
 

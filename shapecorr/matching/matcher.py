@@ -12,9 +12,7 @@ from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
-from shapecorr.matching.detail.named_parts import pair_named_parts
-from shapecorr.matching.detail.rigid_pair import closest_if_rigid
-from shapecorr.matching.detail.sliding import Slide
+from shapecorr.matching.detail.last_fit import LastFit
 from shapecorr.matching.detail.zoom import ZoomIn
 from shapecorr.matching.filters.product_manifold import FILTERS
 from shapecorr.matching.filters.zoomout import zoomout
@@ -80,12 +78,7 @@ class Matcher:
         self.detail = detail or ()
         self._usual_detail: list[Detail] = []
         if detail is None:
-            self._usual_detail = [
-                ZoomIn(pair_network(), self.verdict),
-                Slide(color),
-                pair_named_parts,
-                closest_if_rigid,
-            ]
+            self._usual_detail = [ZoomIn(pair_network(), self.verdict), LastFit(color)]
 
     @one_blas_thread()
     def prepare(self, shape: ShapeLike) -> Prepared:

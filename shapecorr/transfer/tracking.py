@@ -16,7 +16,7 @@ from shapecorr.errors import held_warnings
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.threads import one_blas_thread
 from shapecorr.geometry.triangles import norms
-from shapecorr.matching.detail.sliding import flowed
+from shapecorr.matching.detail.sliding import PairFlow
 from shapecorr.matching.fit.presets import coarse_to_fine
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.prepared import Prepared
@@ -52,7 +52,7 @@ class Tracker:
         near = step.vertex_map[np.choose(anchors.weights.argmax(axis=1), anchors.corners.T)]
         rough = replace(of_vertex_map(np.where(np.isfinite(points[:, 0]), near, -1)), points=points)
         scale = self.extent * _strain(step, posed, frame).scale
-        fine = flowed(rough, self.first, frame.cleaned, scale, color=self.color).points
+        fine = PairFlow(rough, self.first, frame.cleaned, scale, color=self.color).flowed().points
         # A shift, unlike a place, can be blended where limbs that touched have come apart.
         shifts = np.nan_to_num(_blend(self.on_first, fine - points))
         return replace(step, points=step.points + shifts)

@@ -13,7 +13,7 @@ from shapecorr.errors import InputError, warn
 from shapecorr.formats.maps import (
     MAP_SUFFIXES,
     map_name,
-    stored_settings,
+    stored_note,
     was_made_otherwise,
     write_map,
 )
@@ -28,7 +28,7 @@ from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.workflows.batch import Batch
-from shapecorr.workflows.options import MatchOptions, settings_key
+from shapecorr.workflows.options import MatchOptions, digest, settings_key
 from shapecorr.workflows.template_matcher import TemplateMatcher
 
 if TYPE_CHECKING:
@@ -139,7 +139,9 @@ class _MapMaker:
         if self.waiting and (kept := self._kept(draft, target)):
             return {"output": output, "resumed": True} | kept
         (found,) = self.matcher(target)
-        write_map(draft, asdict(found) | {"settings": self.settings})
+        write_map(
+            draft, asdict(found) | {"settings": self.settings, "colors": self._colors(target)}
+        )
         return {"output": output, "resumed": False} | found.summary()
 
     def output(self, path: Path) -> Path:
@@ -158,12 +160,18 @@ class _MapMaker:
         with suppress(OSError):  # unless maps of other targets wait there
             self.waiting.rmdir()
 
+    def _colors(self, target: Shape) -> str:
+        """Fingerprints cover only the geometry."""
+        ends = self.matcher.templates[0], target
+        return digest([b"" if end.colors is None else end.colors.tobytes() for end in ends])
+
     def _kept(self, output: Path, target: Shape) -> dict[str, Any] | None:
         ends = self.matcher.templates[0].fingerprint, target.fingerprint
         with suppress(InputError):  # missing or damaged
             earlier = load_map(output)
             same_shapes = (earlier.source_fingerprint, earlier.target_fingerprint) == ends
-            if same_shapes and (settings := stored_settings(output)) in ("", self.settings):
+            same_shapes &= stored_note(output, "colors") in ("", self._colors(target))
+            if same_shapes and (settings := stored_note(output, "settings")) in ("", self.settings):
                 if not settings:
                     warn(f"{output}: is kept, as it may hold pins. Delete it to match again.")
                 return earlier.summary()

@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 from numpy.testing import assert_allclose
 
-from shapecorr import Shape, load_map
+from shapecorr import Shape, load_map, match
 from tests import shapes
 from tests.matching.pairs import MATCHER, error, part_of, prepared
 
@@ -43,6 +43,28 @@ def test_the_transform_and_residual_are_given_saved_and_inverted(tmp_path):
     assert load_map(tmp_path / "map.npz").summary() == result.summary()
     assert_allclose(result.inverse().transform @ result.transform, np.eye(4), atol=1e-9)
     assert_allclose(result.inverse().residual, result.residual / 3.7, rtol=0.01)
+
+
+def test_rigid_maps_compose():
+    there_and_back = between_levels().then(between_levels().inverse())
+    assert_allclose(there_and_back.transform, np.eye(4), atol=1e-9)
+
+
+def test_a_pin_that_the_similarity_misses_is_still_honoured():
+    mesh, target = shapes.creature(0, 12), shapes.creature(0, 17)
+    goal = target.vertices[
+        np.argsort(np.linalg.norm(target.vertices - mesh.vertices[0], axis=1))[1]
+    ]
+    result = MATCHER.match(mesh, target, pins=[[*mesh.vertices[0], *goal]])
+    assert_allclose(result.points[0], goal, atol=0.003)
+
+
+def test_a_part_that_is_left_out_of_a_copy_has_no_match(tmp_path):
+    ball, faces = shapes.icosphere(3)
+    parts = {"body": shapes.creature(0, 8), "hat": (0.3 * ball - 0.7, faces)}
+    shapes.write_parts(path := tmp_path / "a.obj", parts.items())
+    result = match(path, path, exclude="hat")
+    assert (result.method, np.count_nonzero(result.vertex_map < 0)) == ("copy", len(ball))
 
 
 def test_a_noisy_mirrored_scan_of_part_of_it_is_rigid_too():

@@ -13,7 +13,7 @@ from shapecorr.correspondence import of_vertex_map
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import area_vectors, vertex_normals
 from shapecorr.matching.detail import working_mesh
-from shapecorr.matching.detail.sliding import flowed
+from shapecorr.matching.detail.sliding import PairFlow
 from tests import shapes, textures
 from tests.matching.pairs import CREATURE, POSED, TRUTH, error, jittered
 
@@ -30,7 +30,7 @@ def paint(points, seed=0):
 
 def flow(source, target, goals, **options):
     rough = replace(of_vertex_map(KDTree(target.vertices).query(goals)[1]), points=goals)
-    return flowed(rough, clean(source), clean(target), **options).points
+    return PairFlow(rough, clean(source), clean(target), **options).flowed().points
 
 
 def ball_error(source, target, **options):
@@ -77,7 +77,11 @@ def test_colour_that_is_off_unrelated_black_or_on_one_shape_changes_nothing():
 def test_own_features_with_gaps_are_followed_on_a_cloud_too():
     values = 1e4 + paint(OTHER_BALL.vertices)
     values[::50] = np.nan
-    source = Shape(*BALL, features=paint(BALL.vertices))
+    idle = [np.nan, *[0] * 8]  # columns that say nothing must not drown the rest
+    values = np.hstack([values, np.tile(idle, (len(values), 1))])
+    source = Shape(
+        *BALL, features=np.hstack([paint(BALL.vertices), np.tile(idle, (len(TURNED), 1))])
+    )
     assert ball_error(source, Shape(OTHER_BALL.vertices, features=values), color=False) < 0.3
 
 
@@ -124,6 +128,17 @@ def test_a_missing_texture_falls_back_to_geometry(textured):
     with pytest.warns(ShapecorrWarning, match="goes without a texture"):
         found = ball_error(load(textured), painted(OTHER_BALL))
     assert found == pytest.approx(unpainted_error(), rel=0.02)
+
+
+@pytest.mark.parametrize("ball", [BALL, OTHER_BALL], ids=["a copy", "a remeshed copy"])
+def test_a_skin_that_slides_over_one_surface_is_not_rigid(ball):
+    def twisted(points, angle):
+        return Rotation.from_rotvec(angle * points * [0, 0, 1]).apply(points)
+
+    features = paint(BALL.vertices), paint(twisted(ball.vertices, -0.2))
+    result = match(BALL, ball, features=features, aligned=True)
+    assert result.transform is None
+    assert error(result.points, twisted(BALL.vertices, 0.2), ball) < 0.4
 
 
 def test_features_of_the_wrong_length_are_refused(tmp_path):

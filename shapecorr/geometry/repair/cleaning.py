@@ -52,11 +52,10 @@ class Stencils(NamedTuple):
     weights: FloatArray  # (q, 3)
 
     def __call__(self, values: FloatArray) -> FloatArray:
-        """(q, d) from (vertices, d). Rows with a NaN count as unknown."""
-        known = np.all(np.isfinite(values[self.corners]), axis=2)
-        weights = self.weights * known
-        sums = np.einsum("nc,ncd->nd", weights, np.where(known[..., None], values[self.corners], 0))
-        totals = weights.sum(axis=1, keepdims=True)
+        """(q, d) from (vertices, d). A NaN counts as unknown."""
+        weights = self.weights[..., None] * np.isfinite(at_corners := values[self.corners])
+        sums = np.sum(weights * np.where(weights > 0, at_corners, 0), axis=1)
+        totals = weights.sum(axis=1)
         return sums / np.where(totals > 0.5, totals, np.nan)
 
 

@@ -49,17 +49,17 @@ def closest_if_rigid(result: Correspondence, mapping: SampleMap, hints: Hints) -
     if min(shares) > MOVED or max(shares) > ADDED:
         return result
 
-    noise = float(np.quantile(here, 0.9) + np.quantile(there, 0.9))
     matrix = _in_the_files_frames(pose, source, target)
+    residual = float(np.sqrt(np.mean(heights[known & ~off] ** 2))) * target.cleaned.scale
     if hints.pins is not None:  # which the map must honour
         starts, goals = (end.positions for end in hints.pins)
-        misses = norms(starts @ matrix[:3, :3].T + matrix[:3, 3] - goals) / target.cleaned.scale
-        if misses.max() > noise:
+        misses = norms(starts @ matrix[:3, :3].T + matrix[:3, 3] - goals)
+        if misses.max() > 2 * residual + LEAST_NOISE * target.cleaned.scale:
             return result
-    residual = float(np.sqrt(np.mean(heights[known & ~off] ** 2))) * target.cleaned.scale
     result = replace(result, transform=matrix, residual=residual)
     if mapping.vertex_map is not None:  # it is exact already
         return result
+    noise = float(np.quantile(here, 0.9) + np.quantile(there, 0.9))
     return _by_closest_points(result, pose, ours, theirs, noise)
 
 

@@ -1,11 +1,9 @@
-"""The last fit of every match: surface flow, from wide features to fine ones."""
-
-from dataclasses import dataclass
+"""Surface flow between two shapes, from wide features to fine ones."""
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError
 from shapecorr.geometry.calculus import Calculus
@@ -20,9 +18,8 @@ from shapecorr.matching.detail.working_mesh import WorkingMesh
 from shapecorr.matching.fit.presets import FLOW_ON_SAMPLES, FLOW_ON_VERTICES
 from shapecorr.matching.fit.surface_flow import RINGS, Channels, Level, SurfaceFlow
 from shapecorr.matching.prepared import SAMPLES, SPACING
-from shapecorr.matching.sample_map import SampleMap
-from shapecorr.matching.stages import Hints
 from shapecorr.matching.upsampling import landed, moved_to
+from shapecorr.shape import Shape
 
 # Correlations: colours under the first are unrelated, and curvatures over the second are those of
 # one individual.
@@ -32,120 +29,131 @@ NEAR_RIGID = 0.1  # how far from a similarity a map between specimens may be
 PIN_STIFFNESS = 1e4  # one spacing from the pin
 
 
-@dataclass(frozen=True)
-class Slide:
-    color: bool = True
-
-    def __call__(self, result: Correspondence, mapping: SampleMap, hints: Hints) -> Correspondence:
-        if mapping.vertex_map is not None:  # it is exact already
-            return result
-        pins = None if hints.pins is None else hints.pins.source.positions
-        ends = mapping.source.cleaned, mapping.target.cleaned
-        return flowed(result, *ends, mapping.scale, color=self.color, pins=pins)
-
-
-def flowed(
-    rough: Correspondence,
-    source: Cleaned,
-    target: Cleaned,
-    scale: float = 1.0,
-    *,
-    color: bool = True,
-    pins: FloatArray | None = None,
-) -> Correspondence:
-    """The map `rough`, with its points moved by surface flow.
+class PairFlow:
+    """Two shapes, made ready for surface flow from the map `rough`.
 
     Args:
         scale: length on the target's cleaned surface for each length on the source's.
         pins: (p, 3), positions on the source whose places stay as they are.
     """
-    kinds = ["curvature", *["normals"] * (rough.method == "rigid")]
-    if color and all(end.shape.colors is not None or end.shape.texture for end in (source, target)):
-        kinds.append("color")
-    if (own := source.shape.features) is not None and (other := target.shape.features) is not None:
-        if own.shape[1] != other.shape[1]:
-            raise InputError(
-                f"{source.shape.name} has {own.shape[1]} features at each vertex, but "
-                f"{target.shape.name} has {other.shape[1]}. Give both the same columns."
-            )
-        kinds.append("features")
-    widths = [level.width for level in (*FLOW_ON_SAMPLES, *FLOW_ON_VERTICES)]
-    ours, theirs = side_by_side(
-        lambda: WorkingMesh(source, min(scale, 1), rough.mirrored, kinds, widths),
-        lambda: WorkingMesh(target, min(1 / scale, 1), False, kinds, widths),
-    )
-    stencils, ground = source.stencils(ours.rows), SlidingSurface(theirs.calculus)
-    goals = theirs.inward(stencils(rough.points))
-    if not (mapped := np.isfinite(goals[:, 0])).any():
-        return rough
-    hits = rough.vertex_map[stencils.corners]
-    near = hits[np.arange(len(hits)), (stencils.weights * (hits >= 0)).argmax(axis=1)]
-    start = ground.land(np.nan_to_num(goals), theirs.faces_near(near))
-    fine = SurfaceFlow(ours.calculus, ground, start.points, mapped, _pinned(ours, pins))
-    turn = _specimens_turn(ours, theirs, fine, start) if "normals" in kinds else None
 
-    def slid(flow: SurfaceFlow, places: Places, level: Level, rows: IntArray | slice) -> Places:
-        a, b = ours.channels[level.width], theirs.channels[level.width]
-        given = (name for name in ("color", "features") if name in a and name in b)
-        channels = [Channels(a[name][rows], b[name], level.color) for name in given]
-        channels = [each for each in channels if flow.correlation(each, places) > RELATED]
+    def __init__(
+        self,
+        rough: Correspondence,
+        source: Cleaned,
+        target: Cleaned,
+        scale: float = 1.0,
+        *,
+        color: bool = True,
+        pins: FloatArray | None = None,
+    ) -> None:
+        kinds = ["curvature", *shared_kinds(source.shape, target.shape, color)]
+        kinds += ["normals"] * (rough.method == "rigid")
+        widths = [level.width for level in (*FLOW_ON_SAMPLES, *FLOW_ON_VERTICES)]
+        self.ours, self.theirs = side_by_side(
+            lambda: WorkingMesh(source, min(scale, 1), rough.mirrored, kinds, widths),
+            lambda: WorkingMesh(target, min(1 / scale, 1), False, kinds, widths),
+        )
+        self.rough, self.ground = rough, SlidingSurface(self.theirs.calculus)
+        self.pins = KDTree(self.ours.inward(np.empty((0, 3)) if pins is None else pins))
+        self.start, mapped = self._places(rough)
+        pinned = PIN_STIFFNESS / (self._from_pins(self.ours.surface.points) ** 6 + 1e-4)
+        self.fine = SurfaceFlow(self.ours.calculus, self.ground, self.start.points, mapped, pinned)
+        self.turn = self._specimens_turn() if "normals" in kinds and mapped.any() else None
+
+    def flowed(self) -> Correspondence:
+        calculus, fine, land = self.ours.calculus, self.fine, self.ground.land
+        samples, cell = sampling = calculus.surface.sample(SAMPLES)
+        mesh = Calculus(resampled(calculus.surface, sampling))
+        pinned = np.bincount(cell, fine.pinned * calculus.areas) / mesh.areas
+        coarse = SurfaceFlow(mesh, self.ground, fine.rough[samples], fine.mapped[samples], pinned)
+        places = land(coarse.rough, self.start.under.faces[samples])
+        for level in FLOW_ON_SAMPLES:
+            places = coarse(places, self._channels(coarse, places, level, samples), level)
+
+        shifts = np.column_stack([places.points - coarse.rough, np.ones(len(samples))])
+        shifts = calculus.local_mean((shifts * coarse.mapped[:, None])[cell], RINGS)
+        half, places = shifts[:, :3] / (2 * shifts[:, 3:] + 1e-9), self.start
+        for _ in range(2):  # one whole step would leave a curved surface
+            places = land(places.points + half, places.under.faces)
+        for level in FLOW_ON_VERTICES:
+            places = fine(places, self._channels(fine, places, level, slice(None)), level)
+        return self._carried(places)
+
+    def color_mismatch(self, mapping: Correspondence) -> float:
+        """Under any map: 0 if colour or features agree, and 1 if they are unrelated or absent."""
+        given = self._given(FLOW_ON_VERTICES[0], slice(None))
+        return min([1 - self.fine.correlation(x, self._places(mapping)[0]) for x in given] + [1])
+
+    def _places(self, mapping: Correspondence) -> tuple[Places, BoolArray]:
+        """Of the working mesh's points, and which of them have one."""
+        stencils = self.ours.cleaned.stencils(self.ours.rows)
+        goals, hits = (
+            self.theirs.inward(stencils(mapping.points)),
+            mapping.vertex_map[stencils.corners],
+        )
+        near = hits[np.arange(len(hits)), (stencils.weights * (hits >= 0)).argmax(axis=1)]
+        places = self.ground.land(np.nan_to_num(goals), self.theirs.faces_near(near))
+        return places, np.isfinite(goals[:, 0])
+
+    def _given(self, level: Level, rows: IntArray | slice) -> list[Channels]:
+        a, b = self.ours.channels[level.width], self.theirs.channels[level.width]
+        kinds = (kind for kind in ("color", "features") if kind in a and kind in b)
+        return [Channels(a[kind][rows], b[kind], level.color) for kind in kinds]
+
+    def _channels(
+        self, flow: SurfaceFlow, places: Places, level: Level, rows: IntArray | slice
+    ) -> list[Channels]:
+        a, b = self.ours.channels[level.width], self.theirs.channels[level.width]
+        channels = [x for x in self._given(level, rows) if flow.correlation(x, places) > RELATED]
         weight = level.curvature * (BESIDE_COLOR if channels else 1)
         channels.append(Channels(a["curvature"][rows], b["curvature"], weight))
-        if turn is not None:
-            channels.append(Channels(a["normals"][rows] @ turn.T, b["normals"], level.normals))
-        return flow(places, channels, level)
+        if self.turn is not None:
+            channels.append(Channels(a["normals"][rows] @ self.turn.T, b["normals"], level.normals))
+        return channels
 
-    samples, cell = sampling = ours.surface.sample(SAMPLES)
-    mesh = Calculus(resampled(ours.surface, sampling))
-    pinned = np.bincount(cell, fine.pinned * ours.calculus.areas) / mesh.areas
-    coarse = SurfaceFlow(mesh, ground, start.points[samples], mapped[samples], pinned)
-    places = ground.land(coarse.rough, start.under.faces[samples])
-    for level in FLOW_ON_SAMPLES:
-        places = slid(coarse, places, level, samples)
+    def _specimens_turn(self) -> FloatArray | None:
+        """The rotation between two individuals in one pose, such as teeth or bones.
 
-    shifts = np.column_stack([places.points - coarse.rough, np.ones(len(samples))])
-    shifts = ours.calculus.local_mean((shifts * coarse.mapped[:, None])[cell], RINGS)
-    half, places = shifts[:, :3] / (2 * shifts[:, 3:] + 1e-9), start
-    for _ in range(2):  # one whole step would leave a curved surface
-        places = ground.land(places.points + half, places.under.faces)
-    for level in FLOW_ON_VERTICES:
-        places = slid(fine, places, level, slice(None))
-    return _carried(rough, ours, theirs, fine, places)
+        Their fine curvature differs, but after that rotation their normals still agree.
+        """
+        points, goals = (x.points[self.fine.mapped] for x in (self.ours.surface, self.start))
+        pose, width = best_similarity(points, goals), FLOW_ON_VERTICES[0].width
+        ours, theirs = (end.channels[width]["curvature"] for end in (self.ours, self.theirs))
+        is_bent = np.quantile(norms(pose(points) - goals), 0.95) > NEAR_RIGID
+        is_alike = self.fine.correlation(Channels(ours, theirs), self.start) > ALIKE
+        return None if is_bent or is_alike else pose.rotation
 
+    def _from_pins(self, points: FloatArray) -> FloatArray:
+        return self.pins.query(points)[0] / SPACING
 
-def _specimens_turn(
-    ours: WorkingMesh, theirs: WorkingMesh, flow: SurfaceFlow, places: Places
-) -> FloatArray | None:
-    """The rotation between two individuals in one pose, such as teeth or bones.
-
-    Their fine curvature differs, but after that rotation their normals still agree.
-    """
-    points, goals = ours.surface.points[flow.mapped], places.points[flow.mapped]
-    pose, width = best_similarity(points, goals), FLOW_ON_VERTICES[0].width
-    curvature = Channels(ours.channels[width]["curvature"], theirs.channels[width]["curvature"])
-    is_bent = np.quantile(norms(pose(points) - goals), 0.95) > NEAR_RIGID
-    return None if is_bent or flow.correlation(curvature, places) > ALIKE else pose.rotation
-
-
-def _pinned(mesh: WorkingMesh, pins: FloatArray | None) -> FloatArray:
-    """(n,), a stiffness that is all but infinite at each pin, and falls off steeply."""
-    if pins is None:
-        return np.zeros(len(mesh.surface))
-    ranges = KDTree(mesh.inward(pins)).query(mesh.surface.points)[0] / SPACING
-    return PIN_STIFFNESS / (ranges**6 + 1e-4)
+    def _carried(self, places: Places) -> Correspondence:
+        """To the file's vertices. One inside a torn triangle, or at a pin, stays where it was."""
+        rough, ours, theirs, faces = self.rough, self.ours, self.theirs, self.ours.surface.faces
+        vertices = np.flatnonzero((rough.vertex_map >= 0) & (ours.cleaned.point_of_vertex >= 0))
+        positions = ours.cleaned.vertices[vertices] * ours.axes
+        under = SurfaceWalk(ours.surface.points, faces).slide(positions, ours.faces_near(vertices))
+        hubs = under.nearest_corners(faces)
+        is_corner = self.fine.mapped[hubs] & (under.weights.max(axis=1) > 1 - 1e-6)
+        kept = self.fine.membrane.intact[under.faces] | is_corner
+        goals = under.interpolate(places.points, faces)
+        held = np.exp(-4 * self._from_pins(positions) ** 2)[:, None]
+        goals += held * (theirs.inward(rough.points[vertices]) - goals)
+        near = theirs.rows[places.under.nearest_corners(theirs.surface.faces)[hubs[kept]]]
+        return moved_to(
+            rough, vertices[kept], landed(theirs.cleaned, goals[kept] / theirs.axes, near)
+        )
 
 
-def _carried(
-    rough: Correspondence, ours: WorkingMesh, theirs: WorkingMesh, flow: SurfaceFlow, places: Places
-) -> Correspondence:
-    """To the file's own vertices. One that lies inside a torn triangle stays where it was."""
-    source, faces = ours.cleaned, ours.surface.faces
-    vertices = np.flatnonzero((rough.vertex_map >= 0) & (source.point_of_vertex >= 0))
-    walk = SurfaceWalk(ours.surface.points, faces)
-    under = walk.slide(source.vertices[vertices] * ours.axes, ours.faces_near(vertices))
-    hubs = under.nearest_corners(faces)
-    is_corner = flow.mapped[hubs] & (under.weights.max(axis=1) > 1 - 1e-6)
-    kept = flow.membrane.intact[under.faces] | is_corner
-    goals = under.interpolate(places.points, faces)[kept] / theirs.axes
-    near = theirs.rows[places.under.nearest_corners(theirs.surface.faces)[hubs[kept]]]
-    return moved_to(rough, vertices[kept], landed(theirs.cleaned, goals, near))
+def shared_kinds(source: Shape, target: Shape, color: bool) -> list[str]:
+    """Of "color" and "features", those that both shapes have."""
+    kinds = ["color"] * (
+        color and all(x.colors is not None or bool(x.texture) for x in (source, target))
+    )
+    widths = [0 if x.features is None else x.features.shape[1] for x in (source, target)]
+    if widths[0] != widths[1]:
+        raise InputError(
+            f"{source.name} has {widths[0]} features at each vertex, but {target.name} has "
+            f"{widths[1]}. Give both the same columns."
+        )
+    return kinds + ["features"] * bool(widths[0])

@@ -84,14 +84,16 @@ class WorkingMesh:
         try:
             layers += [self._texture()] if shape.texture else []
         except InputError as error:
-            warn(f"the match goes without a texture: {error}")
+            warn(f"the match goes without a texture: {str(error).partition('. ')[0]}.")
         logarithms = (np.log(each.clip(0) / (each.max() + 1e-30) + BLACK) for each in layers)
         return sum(logarithms, np.zeros((len(self.surface), 3))) if layers else None
 
     def _features(self) -> FloatArray:
         assert self.cleaned.shape.features is not None
         values = self._at_points(self.cleaned.shape.features)
-        return (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-30)
+        return (values - values.mean(axis=0)) / (
+            np.hypot(values.std(axis=0), 1e-6 * np.abs(values).max(axis=0)) + 1e-30
+        )
 
     def _at_points(self, values: FloatArray) -> FloatArray:
         """(n, d), the mean over each point's cell. What is unknown is the mean of the rest."""

@@ -77,8 +77,10 @@ class SurfaceFlow:
         return places
 
     def correlation(self, channels: Channels, places: Places) -> float:
+        """A column that does not vary has no say."""
         ours, theirs, _ = self._standardized(channels, places)
-        return float(self._mean(ours * self.target.at(places.under, theirs)).mean())
+        products = self._mean(ours * self.target.at(places.under, theirs))
+        return float(products.sum() / max(self._mean(ours**2).sum(), 1))
 
     def _standardized(self, channels: Channels, places: Places) -> Channels:
         """At unit variance over the overlap, unless they hardly vary."""

@@ -38,6 +38,7 @@ def exact_copy(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Pro
     else:
         return
     moved = best_similarity(here[usable[0]], there[vertex_map[usable[0]]])(source.points)
+    vertex_map[ours.ignored | theirs.ignored[vertex_map]] = -1
     exact = SampleMap.nearest(source, target, moved, target.points)
     exact = replace(exact, moved=moved, vertex_map=vertex_map)
     yield Proposal([exact], kind="copy")
