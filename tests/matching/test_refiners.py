@@ -48,7 +48,7 @@ def test_smooth_shells_picks_the_right_rival_and_pulls_it_into_place():
 def test_a_rough_part_is_laid_on_its_own_share_of_the_whole():
     part, whole = prepared("part"), prepared("posed")
     rough = slipped(on_samples(jittered(0.05)[KEPT], part, whole), [0.04, 0, 0])
-    (laid,) = coarse_to_fine([rough], Hints())
+    (laid,) = coarse_to_fine([replace(rough, scale=1)], Hints())
     assert sample_error(laid, TRUTH[KEPT]) < 2.5 < 4 < sample_error(rough, TRUTH[KEPT])
     true_scale = part.cleaned.scale / prepared("creature").cleaned.scale
     assert abs(laid.scale / true_scale - 1) < 0.1

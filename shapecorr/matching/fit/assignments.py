@@ -84,7 +84,7 @@ class PartialTransport:
     blurs: tuple[float, float]
     reach: float  # a point much farther than this from the other shape has no twin
     margin: float  # nor has one that is nearest to this strip along the other's boundary
-    covering: float  # the pull of the target's samples; at one it would drag a part outward
+    covering: float  # the pull of the target's samples; at one it can drag a part outward
 
     def __call__(self, state: Round) -> Coupling:
         (source, target), scale = state.mapping.ends, state.mapping.scale

@@ -88,13 +88,9 @@ class SmoothShells(Deformation):
             shape, basis, other = ends[own], functions[own], 1 - own
             signals = np.hstack([ends[other].points, functions[other]])
             sums = _sums(coupling.T if own else coupling, signals)
-            count, means = len(sums), sums[:, :-1] / sums[:, -1:].clip(1e-30)
-            placed = best_similarity(shape.points[:count], means[:, :3])(shape.points)
-            rows = basis[:count].T * shape.areas_among(count)
-            ridge = np.diag(SPECTRAL_RIDGE * self.bases[own].eigenvalues[:size] + 1e-6)
-            shifts = rows @ (means[:, :3] - placed[:count])
-            moved = placed + basis @ np.linalg.solve(rows @ basis[:count] + ridge, shifts)
-            return moved, shape.normals_after(moved), rows @ means[:, 3:]
+            means, areas = sums[:, :-1] / sums[:, -1:].clip(1e-30), shape.areas_among(len(sums))
+            moved = _in_eigenbasis(shape, size, means[:, :3], areas)
+            return moved, shape.normals_after(moved), (basis[: len(sums)].T * areas) @ means[:, 3:]
 
         (self.moved, self.normals, forward), (*self.other, backward) = in_threads(
             onto_the_other, (0, 1)
@@ -113,6 +109,19 @@ class SmoothShells(Deformation):
     def applied(self, mapping: SampleMap) -> SampleMap:
         """So smooth a deformation does not reach the tips of limbs, but the pairs do."""
         return replace(mapping, moved=None, embedding=self.embedding)
+
+
+class PartialShells(Deformation):
+    """Smooth Shells one way, since a part has other eigenfunctions than its whole."""
+
+    def deform(self, coupling: Coupling, level: float) -> None:
+        sums = _sums(coupling, self.target.points)
+        goals, weights = sums[:, :3] / sums[:, 3:].clip(1e-30), sums[:, 3] / sums[:, 3].sum()
+        self.moved = _in_eigenbasis(self.source, round(level), goals, weights)
+        self.normals = self.source.normals_after(self.moved)
+
+    def applied(self, mapping: SampleMap) -> SampleMap:
+        return replace(mapping, moved=None).rescaled()
 
 
 class Warp(Deformation):
@@ -154,6 +163,18 @@ def torn(shape: Prepared, embedding: FloatArray) -> Prepared:
     piece = components(SAMPLES, edges[~cut])
     cut &= (piece[edges] == np.bincount(piece).argmax()).all(axis=1)
     return shape.without_edges(cut) if cut.any() else shape
+
+
+def _in_eigenbasis(
+    shape: Prepared, size: int, goals: FloatArray, weights: FloatArray
+) -> FloatArray:
+    """(n, 3), with the leading samples drawn to their goals by weights that sum to one."""
+    count, functions = len(goals), shape.basis.functions[:, :size]
+    placed = best_similarity(shape.points[:count][weights > 0], goals[weights > 0])(shape.points)
+    rows = functions[:count].T * weights
+    ridge = np.diag(SPECTRAL_RIDGE * shape.basis.eigenvalues[:size] + 1e-6)
+    gram = rows @ functions[:count] + ridge
+    return placed + functions @ np.linalg.solve(gram, rows @ (goals - placed[:count]))
 
 
 def _sums(coupling: Coupling, values: FloatArray) -> FloatArray:

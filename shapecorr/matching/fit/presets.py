@@ -17,7 +17,7 @@ from shapecorr.matching.fit.assignments import (
     closest_planes,
     closest_points,
 )
-from shapecorr.matching.fit.deformations import AsRigidAsPossible, SmoothShells, Warp
+from shapecorr.matching.fit.deformations import AsRigidAsPossible, PartialShells, SmoothShells, Warp
 from shapecorr.matching.fit.loop import Features, Fitting, Preset
 from shapecorr.matching.fit.surface_flow import Level
 from shapecorr.matching.overlap import trim_to_the_edges
@@ -43,12 +43,22 @@ FULL_SHELLS = _shells(geomspace(12, 100, 8), Transport(samples=1024, blurs=(0.04
 # Twelve eigenfunctions would forget a pose that is already right, such as a curled tail.
 POSED_SHELLS = _shells(geomspace(24, 80, 7), Transport(samples=768, blurs=(0.04, 0.023)))
 
-# Annealing slides a part into place. While it is stiff, it averages out the rough map's noise.
-_transport = PartialTransport(1024, 384, blurs=(0.04, 0.02), reach=0.05, margin=0.04, covering=0.3)
-_annealed = partial(Preset, AsRigidAsPossible, features=BY_SHAPE._replace(embedding=0.3))
-ANNEALED_ARAP = _annealed(geomspace(200, 3, 10), _transport)
-# A stiffer start would undo a pose that is already right.
-POSED_ARAP = _annealed(geomspace(15, 3, 4), replace(_transport, blurs=(0.03, 0.02)))
+# The same for a part, whose scale they also find.
+_covering = PartialTransport(1024, 512, blurs=(0.04, 0.02), reach=0.1, margin=0.04, covering=1)
+PARTIAL_SHELLS = Preset(PartialShells, geomspace(12, 80, 12), _covering, BY_SHAPE, held=1)
+TRIAL_PARTIAL_SHELLS = replace(
+    PARTIAL_SHELLS,
+    levels=geomspace(8, 40, 6),
+    assignment=replace(_covering, samples=512, fewest=128, blurs=(0.05, 0.03)),
+)
+
+# Annealing slides a part whose pose is right. While it is stiff, it averages out the map's noise.
+ANNEALED_ARAP = Preset(
+    AsRigidAsPossible,
+    geomspace(15, 3, 4),
+    replace(_covering, fewest=384, blurs=(0.03, 0.02), reach=0.05, covering=0.3),
+    BY_SHAPE._replace(embedding=0.3),
+)
 
 # A warp of space suits bones, teeth and faces. Levels are widths, in the source's RMS radius.
 FULL_WARP = Preset(
@@ -86,12 +96,12 @@ polish = Fitting(
 coarse_to_fine = Fitting(
     purpose="For very rough maps: it picks the best of them, and pulls it into place.",
     whole=(TRIAL_SHELLS, FULL_SHELLS, SOFT_ARAP),
-    partial=(ANNEALED_ARAP, FIRM_ARAP),
+    partial=(TRIAL_PARTIAL_SHELLS, PARTIAL_SHELLS, FIRM_ARAP),
 )
 hold_in_place = Fitting(
     purpose="For maps whose pose is right and whose places are rough.",
     whole=(POSED_SHELLS, ONTO_PAIRS, toward_the_rough_map, LAST_ARAP),
-    partial=(POSED_ARAP, FIRM_ARAP, toward_the_rough_map, LAST_ARAP, trim_to_the_edges),
+    partial=(ANNEALED_ARAP, FIRM_ARAP, toward_the_rough_map, LAST_ARAP, trim_to_the_edges),
 )
 near_rigid = Fitting((FULL_WARP,), purpose="For specimens that differ in shape but not in pose.")
 roughly_rigid = Fitting((QUICK_WARP,), purpose="Enough to see whether a rigid pose is right.")
