@@ -13,7 +13,7 @@ from shapecorr.formats.scenes.gltf_binding import bind, moves_skeleton
 from shapecorr.formats.scenes.gltf_rig import morph_names, read_rig, skeleton_nodes
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene, is_gltf
-from shapecorr.inputs import ShapeLike, as_shape
+from shapecorr.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.transfer.rigging.carrying import carried_rig
@@ -76,7 +76,7 @@ def transfer_rig(
         raise InputError(f"{b.name}: {MIRRORED}")
     rig = rig._replace(morphs=[morph for morph in rig.morphs if morph.offsets.nnz])
     with schema_errors(a.name):
-        rig, borrowed = carried_rig(rig, a, b, mapping)
+        rig, borrowed = carried_rig(rig, a, b, mapping, as_pins(options.get("pins")).rows)
     with outputs, schema_errors(b.name):
         _warn_of_losses(scene, b, rig)
         animations = bind(scene, b.vertices, rig)

@@ -195,3 +195,10 @@ def test_a_template_of_twelve_vertices_or_of_bare_points():
 def test_a_map_to_nowhere_or_to_one_place_is_refused(everywhere):
     with pytest.raises(InputError, match="too few places"):
         register(TEMPLATE, SCAN, map=of_vertex_map(np.full(len(TRUTH), everywhere)))
+
+
+def test_a_pinned_limb_follows_its_pin_through_a_match():
+    tip = TEMPLATE.vertices[:, 2].argmax()
+    fitted = register(TEMPLATE, SCAN, pins=[[*TEMPLATE.vertices[tip], *TRUTH[tip]]]).positions
+    assert gaps(fitted, TRUTH)[tip] < 1e-4
+    assert gaps(fitted, TRUTH)[TEMPLATE.vertices[:, 2] > 1.5].mean() < 0.15

@@ -174,3 +174,17 @@ def test_bad_input(source, target, options, cause):
     shapes.write_ply("cloud.ply", COPY.vertices)
     with pytest.raises(InputError, match=cause):
         transfer_rig(source, target, **options)
+
+
+def test_a_pinned_joint_lies_at_its_pin_though_the_map_passes_it_by(monkeypatch):
+    """The pin says that the target's elbow is at y = 3, and the map that it is at 2."""
+    target = Shape(*COPY)
+    blind = closest_map(target, load("hero.glb"), np.ones(len(COPY.vertices), bool))
+    blind = replace(blind, method="given", reliable=True)
+    monkeypatch.setattr("shapecorr.workflows.transfer_rig.backward_map", lambda *_, **__: blind)
+    heights = []
+    for pins in None, [[0, 2, 0.3, 0, 2, 0.3]], [[0, 2, 0.3, 0, 3, 0.26]]:
+        transfer_rig("hero.glb", target, output="out.glb", pins=pins)
+        heights.append(Player("out.glb").joints()["elbow"][1])
+    assert heights[:2] == pytest.approx([2, 2], abs=0.02)
+    assert heights[2] == pytest.approx(3, abs=0.45)  # half again the arm's thickness

@@ -14,18 +14,19 @@ from shapecorr.geometry.triangles import halfedges, vertex_areas
 from shapecorr.shape import Shape
 from shapecorr.transfer.attachment import borrowing, lenders, trusted
 from shapecorr.transfer.rigging.morphs import MorphTransfer
-from shapecorr.transfer.rigging.retargeting import PointPairs, Retargeting, retargeted
+from shapecorr.transfer.rigging.pins import contradicted, on_bones
+from shapecorr.transfer.rigging.retargeting import PointPairs, retargeted
 
 FEWEST_PAIRS = 4
 SMOOTHING = 6  # rounds, over weights that were borrowed
 
 
 def carried_rig(
-    rig: Rig, source: Shape, target: Shape, backward: Correspondence
+    rig: Rig, source: Shape, target: Shape, backward: Correspondence, pins: FloatArray
 ) -> tuple[Rig, BoolArray]:
     """The target's rig, and (n,) the vertices that took their weights from their surroundings."""
     held = Pullback(backward, source.faces).matrix(len(source.vertices)) @ rig.weights.sum(axis=1)
-    sure = trusted(backward, target) & (held > 0.5)
+    sure = trusted(backward, target) & (held > 0.5) & ~contradicted(pins, source, target, backward)
     if sure.sum() < FEWEST_PAIRS:
         raise InputError(
             f"{target.name}: next to none of it matches a skinned part of {source.name}. "
@@ -34,7 +35,8 @@ def carried_rig(
     backward = borrowing(backward, lenders(target, sure))
     blend = Pullback(backward, source.faces).matrix(len(source.vertices))
     weights = _smoothed(blend @ rig.weights, target, ~sure)
-    fit = _fitted(rig, backward.points, target, weights, sure)
+    pairs = _pairs(backward.points, target, weights, sure)
+    fit = retargeted(rig.skeleton, rig.clips, pairs, on_bones(pins, source, rig.weights))
     turns = (weights @ fit.turns.reshape(-1, 9)).reshape(-1, 3, 3)
     transfer = MorphTransfer(source, target, blend, backward.faces, turns)
     morphs = [morph._replace(offsets=transfer(morph.offsets)) for morph in rig.morphs]
@@ -46,20 +48,19 @@ def deformed_rig(rig: Rig, template: Shape, fitted: Shape) -> Rig:
     placed = np.all(np.isfinite(fitted.vertices + template.vertices), axis=1)
     held = placed & (rig.weights.sum(axis=1) > 0)
     weights = rig.weights[lenders(template, held)]
-    fit = _fitted(rig, template.vertices, fitted, weights, held)
+    fit = retargeted(rig.skeleton, rig.clips, _pairs(template.vertices, fitted, weights, held))
     return Rig(fit.skeleton, _under_a_root(weights), [], fit.clips)
 
 
-def _fitted(
-    rig: Rig, before: FloatArray, body: Shape, weights: sparse.csr_array, sure: BoolArray
-) -> Retargeting:
+def _pairs(
+    before: FloatArray, body: Shape, weights: sparse.csr_array, sure: BoolArray
+) -> PointPairs:
     finite = np.all(np.isfinite(body.vertices), axis=1)
     areas = vertex_areas(np.nan_to_num(body.vertices), body.faces[finite[body.faces].all(axis=1)])
     rows = np.flatnonzero(sure & (areas > 0))
-    pairs = PointPairs(
+    return PointPairs(
         before[rows], body.vertices[rows], sparse.diags_array(areas[rows]) @ weights[rows]
     )
-    return retargeted(rig.skeleton, rig.clips, pairs)
 
 
 def _smoothed(weights: sparse.csr_array, shape: Shape, free: BoolArray) -> sparse.csr_array:

@@ -22,6 +22,7 @@ SAME_POSE = np.array([0.005, 0.05]), np.radians([25, 10])
 UPRIGHT, SQUARE = np.cos(np.radians(35)), np.cos(np.radians(20))  # to an axis of the file
 INERTIA = 0.02  # a bone turns with its parent, unless its own surface says otherwise
 LEAST_SURFACE = 1e-5  # of the area, for a bone to have a say
+TETHER = 1.5  # times as far from a pin as it was, a joint may lie in a thicker or longer limb
 
 
 class PointPairs(NamedTuple):
@@ -38,11 +39,13 @@ class Retargeting(NamedTuple):
     clips: list[Clip]
 
 
-def retargeted(old: Skeleton, clips: list[Clip], pairs: PointPairs) -> Retargeting:
+def retargeted(
+    old: Skeleton, clips: list[Clip], pairs: PointPairs, pins: PointPairs | None = None
+) -> Retargeting:
     weights = pairs.weights.tocsc() / pairs.weights.sum()
     overall = _frame(pairs)
     turns = _turns(old, pairs, weights, overall.rotation)
-    places = _places(old, pairs, weights, turns, overall)
+    places = _places(old, pairs, weights, turns, overall, pins)
     new = _skeleton(old, turns, places, overall.rotation, local_origin(pairs.after))
     clips = [_clip(each, old, new, overall.scale) for each in clips]
     return Retargeting(new, overall.scale * turns, clips)
@@ -85,12 +88,14 @@ def _places(
     weights: sparse.csc_array,
     turns: FloatArray,
     overall: Similarity,
+    pins: PointPairs | None,
 ) -> FloatArray:
     """(j, 3). A joint keeps its place amid the nearest skin of the two bones that meet in it."""
     joints, places = old.placements[:, :3, 3], np.zeros((len(turns), 3))
     has_skin, fitted = weights.sum(axis=0) > LEAST_SURFACE, np.zeros(len(turns) + 1, bool)
     for node, parent in enumerate(old.parents):
-        bones = [each for each in (node, parent) if each >= 0 and has_skin[each]]
+        meeting = [each for each in (node, parent) if each >= 0]
+        bones = [each for each in meeting if has_skin[each]]
         fitted[node] = bool(bones) or fitted[parent]
         if bones:
             skin = weights[:, bones].tocoo()
@@ -107,7 +112,21 @@ def _places(
             places[node] = places[parent] + bone
         else:
             places[node] = overall(joints[node])
+        if pins is not None:
+            places[node] = _tethered(places[node], joints[node], meeting, pins, overall.scale)
     return places
+
+
+def _tethered(
+    place: FloatArray, joint: FloatArray, bones: list[int], pins: PointPairs, scale: float
+) -> FloatArray:
+    """No pose takes a joint away from a pin on one of the `bones` that meet in it."""
+    own = pins.weights[:, bones].sum(axis=1) > 0.5
+    lengths = TETHER * scale * np.linalg.norm(pins.before[own] - joint, axis=1)
+    for length, pin in sorted(zip(lengths, pins.after[own], strict=True), key=lambda x: -x[0]):
+        if (gap := np.linalg.norm(place - pin)) > length:
+            place = pin + (place - pin) * length / gap
+    return place
 
 
 def _skeleton(
