@@ -63,6 +63,7 @@ def fitted_writer(
 
     def write(draft: Path, positions: FloatArray, mirrored: bool) -> None:
         copy_belongings(copies)
+        copies.clear()  # once serves all the fits in a folder
         write_whole(draft, obj.moved(positions, mirrored=mirrored, space=space))
 
     return write

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
 from functools import cache, partial
 from numbers import Real
@@ -10,7 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from shapecorr.correspondence.caveats import DoubtfulRegion
-from shapecorr.errors import InputError, ShapecorrError
+from shapecorr.datasets.folders import meshes_in
+from shapecorr.errors import InputError, warn
+from shapecorr.formats.limits import LARGEST_MESH_FILE
 from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 from shapecorr.formats.names import stem_of, suffix_of
 from shapecorr.formats.output import PathLike, write_whole
@@ -34,6 +37,7 @@ from shapecorr.workflows.scan_tasks import EachAlone, FailedScan, FittedScan, In
 from shapecorr.workflows.template_fitter import TemplateFitter
 
 ANIMATION = "sequence.glb"
+VERTEX_BYTES = 24  # a position and a normal
 FASTEST = 10_000  # frames in a second; far beyond it, float32 times would run together
 
 
@@ -55,7 +59,8 @@ def register_folder(
     options: MatchOptions,
 ) -> RegisteredFolder:
     """As `register`. The scans are a sequence if they have an `fps`."""
-    paths = target_files(folder, files_named(template))
+    own = [path for path in files_named(template) if fps is None or not _is_a_frame(path, folder)]
+    paths = target_files(folder, own)
     _check_choices(folder, Path(output), given, fps, batch, options)
     inputs = [*paths, *files_named(template, given, *options.values())]
     outputs = OutputFolder(output, inputs, command="register")
@@ -68,27 +73,34 @@ def register_folder(
 
     done = {path: row for path in paths if (row := fits.kept(path))}
     task = EachAlone(fitter) if fps is None else InSequence(fitter, given, paths, done)
-    rows: dict[Path, FittedScan | FailedScan] = {**done}
+    failed: dict[Path, FailedScan] = {}
     todo, animation = [path for path in paths if path not in done], None
     with outputs:
         outputs.keep(*(file.name for row in done.values() for file in (row.output, *row.textured)))
         for path, error, result, _ in batch.each(task, todo, "registering", progress):
             try:
-                if error:
-                    raise error
-                rows[path] = done[path] = fits.publish(path, result, texture)
-            except ShapecorrError as failure:
-                if not (error or isinstance(failure, InputError)):  # such as a full disk
-                    raise
-                rows[path] = FailedScan(scan=path, error=str(failure))
+                if not error:
+                    done[path] = fits.publish(path, result, texture)
+            except InputError as refusal:  # of a scan without a texture
+                error = refusal
+            if error:
+                failed[path] = FailedScan(scan=path, error=str(error))
         if not done:  # a run that has nothing to show takes nothing away
             outputs.keep(*outputs.leftovers)
         elif fps is not None:
             frames = {place / fps: done[path] for place, path in enumerate(paths) if path in done}
             animation = _animate(template, shape, frames, outputs)
     return RegisteredFolder(
-        output=outputs.folder, scans=[rows[path] for path in paths], animation=animation
+        output=outputs.folder,
+        scans=[done.get(path) or failed[path] for path in paths],
+        animation=animation,
     )
+
+
+def _is_a_frame(template: Path, folder: Path) -> bool:
+    """Whether it is numbered like another file of the folder."""
+    names = [re.sub(r"\d+", "0", path.name) for path in (template, *meshes_in(folder))]
+    return names.count(names[0]) > 2
 
 
 def _check_choices(
@@ -159,9 +171,11 @@ class _Fits:
         keys: dict[Path, str],
     ) -> None:
         self.fitter, self.outputs, self.keys = fitter, outputs, keys
-        self.suffix = ".obj" if [*map(suffix_of, files_named(template))] == [".obj"] else ".ply"
-        example = outputs.folder / f"*{self.suffix}"
-        self.writer = cache(partial(fitted_writer, template, fitter.template, example))
+        is_obj = [*map(suffix_of, files_named(template))] == [".obj"]
+        self.suffix, source = (".obj", template) if is_obj else (".ply", fitter.template)
+        example = outputs.folder / f"fitted{self.suffix}"
+        self.writer = cache(partial(fitted_writer, source, fitter.template, example))
+        self.writer(fitter.template.space)  # what is wrong with the template is said now, and once
 
     def name(self, scan: Path) -> str:
         return stem_of(scan) + self.suffix
@@ -171,7 +185,7 @@ class _Fits:
             note, output = json.loads(self._note(scan).read_text()), self._output(scan)
             facts = note["facts"]
             facts["textured"] = [self.outputs.folder / Path(n).name for n in facts["textured"]]
-            facts["doubtful_regions"] = [*map(DoubtfulRegion, facts["doubtful_regions"])]
+            facts["doubtful_regions"] = [DoubtfulRegion(**r) for r in facts["doubtful_regions"]]
             made_so = note["key"] == [self.keys[scan], digest(output)]
             if made_so and all(map(Path.is_file, facts["textured"])):
                 return FittedScan(**facts | {"scan": scan, "output": output, "resumed": True})
@@ -203,7 +217,13 @@ class _Fits:
 
 def _animate(
     template: ShapeLike, shape: Shape, frames: dict[float, FittedScan], outputs: OutputFolder
-) -> Path:
+) -> Path | None:
+    if len(frames) * (len(shape.vertices) * VERTEX_BYTES + 4 * len(frames)) > LARGEST_MESH_FILE:
+        warn(
+            f"{outputs.folder / ANIMATION}: is not written, as it would take over "
+            f"{LARGEST_MESH_FILE >> 30} GiB. Use a coarser template, or fewer frames."
+        )
+        return None
     poses = ((time, load(row.output), row.mirrored) for time, row in frames.items())
     write_animation(outputs.draft(ANIMATION), template, shape, poses)
     return outputs.folder / ANIMATION

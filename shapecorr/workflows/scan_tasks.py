@@ -1,6 +1,7 @@
 """What `register` does with each file of a folder."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,31 +63,34 @@ class InSequence:
         done: dict[Path, FittedScan],
     ) -> None:
         self.fitter, self.paths, self.done = fitter, paths, done
-        self.alone, self._trackers = EachAlone(fitter, given), dict[Path, Tracker]()
-        of_a_pair = given, fitter.options.get("pins"), fitter.options.get("initial")
-        self.is_guided = any(each is not None for each in of_a_pair)
+        self.given, self._trackers = given, dict[Path, Tracker]()
 
     def __call__(self, path: Path) -> ScanFit:
         before = self.paths[: self.paths.index(path)]
         earlier = [self.done[each] for each in reversed(before) if each in self.done]
         if not earlier:
-            return self.alone(path)
+            return self._unguided(path) if before else EachAlone(self.fitter, self.given)(path)
         first = next((row for row in earlier if not row.tracked), earlier[-1])
         sound = next((row for row in earlier if row.reliable is not False), None)
         scan = self.fitter.matcher.load(path)
         frame, tracker = Prepared(self.fitter.cleaned(scan)), self._tracker(first)
 
-        # A frame that shows something else must not lead the next astray. But on some shapes every
-        # map is doubted, and then the nearest frame is the best start after all.
+        # A frame that shows something else must not lead the next astray. But after a long run of
+        # doubted frames, the nearest may be the better start.
         mapping = tracker(load((sound or earlier[0]).output).vertices, frame)
         if not mapping.reliable and sound not in (None, earlier[0]):
             mapping = tracker(load(earlier[0].output).vertices, frame)
-        doubts_the_first = not (mapping.reliable or sound or self.is_guided)
-        if doubts_the_first and (fresh := self.alone(path)).fit.reliable:
-            return fresh
+        if not (mapping.reliable or sound) and (fresh := self._unguided(path)).fit.reliable:
+            return fresh  # the first frame was the odd one
         mapping = replace(mapping, mirrored=first.mirrored)
         fit = self.fitter.fit(frame.cleaned, mapping, np.empty((0, 6)), FINE_WIDTHS)
         return ScanFit(fit, scan.space, tracked=True)
+
+    @cached_property
+    def _unguided(self) -> EachAlone:
+        """Pins and maps lead to the first file alone."""
+        options = self.fitter.options | {"pins": None, "initial": None}
+        return EachAlone(TemplateFitter(self.fitter.template, options))
 
     def _tracker(self, first: FittedScan) -> Tracker:
         if first.scan not in self._trackers:

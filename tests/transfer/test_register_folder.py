@@ -138,6 +138,15 @@ def test_a_sequence_survives_a_broken_frame_a_stranger_and_a_jump():
         assert played == pytest.approx(load(f"out/{number}.ply").vertices, abs=1e-5)
 
 
+def test_a_template_among_the_frames_counts_only_if_it_is_numbered_like_them():
+    copy_at("frames/f1.ply", 0), copy_at("frames/base.ply", 1)
+    Path("frames/f0.ply").write_text("ply\n")
+    rows = register("frames/base.ply", "frames", sequence=True).scans
+    assert [(row.scan.stem, bool(row.error)) for row in rows] == [("f0", True), ("f1", False)]
+    Path("frames/base.ply").unlink()
+    assert len(register("frames/f1.ply", "frames", sequence=True).scans) == 2
+
+
 @pytest.mark.filterwarnings("ignore::shapecorr.ShapecorrWarning")
 @pytest.mark.parametrize("seed", range(4))
 def test_any_scene_plays_its_frames_with_its_own_materials(seed):

@@ -74,7 +74,7 @@ class NonrigidICP:
             Springs(self.mapped.goals, share * self.mapped.weights).within(REACH, pose.points),
             Springs(closest.points, (1 - share) * usable).within(reaches, pose.points),
         ]
-        held = SLACK + sum(each.weights for each in springs)
+        held = SLACK + springs[0].weights + springs[1].weights
         smooth = self._smoother(TURNING * width + WIDTHS[-1], held)
         pose = pose._replace(rotations=local_rotations(self.rest.points, pose.points, smooth))
         self.hold[self.rest.faces[folded(self.rest, pose)]] *= FOLD_RELEASE
@@ -86,7 +86,7 @@ class NonrigidICP:
         places, every = self.pins.places, [(goals, w * self.hold) for goals, w in springs]
         matrix = pin_weight * places.T @ places
         forces = pin_weight * places.T @ self.pins.goals_on_surface(self.rest, pose)
-        for goals, weights in *every, (pose.points, SLACK):
+        for goals, weights in *every, (pose.points, np.full_like(self.hold, SLACK)):
             stiffness = sparse.diags_array(self.rest.areas * weights)
             matrix, forces = matrix + stiffness, forces + stiffness @ goals
         transforms = pose.scales[:, None, None] * pose.rotations
