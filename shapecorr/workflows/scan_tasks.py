@@ -11,7 +11,6 @@ from shapecorr.formats.meshes.files import load
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.prepared import Prepared
 from shapecorr.record import Record
-from shapecorr.transfer.registration.nonrigid_icp import FINE_WIDTHS
 from shapecorr.transfer.tracking import Tracker
 from shapecorr.workflows.given_map import saved_map
 from shapecorr.workflows.template_fitter import FitSummary, Registered, TemplateFitter
@@ -83,7 +82,7 @@ class InSequence:
         if not (mapping.reliable or sound) and (fresh := self._unguided(path)).fit.reliable:
             return fresh  # the first frame was the odd one
         mapping = replace(mapping, mirrored=first.mirrored)
-        fit = self.fitter.fit(frame.cleaned, mapping, np.empty((0, 6)), FINE_WIDTHS)
+        fit = self.fitter.fit(frame.cleaned, mapping, np.empty((0, 6)), tracked=True)
         return ScanFit(fit, scan.space, tracked=True)
 
     @cached_property

@@ -19,7 +19,7 @@ from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
 from shapecorr.transfer.registration.face_pins import FacePins
-from shapecorr.transfer.registration.nonrigid_icp import WIDTHS
+from shapecorr.transfer.registration.nonrigid_icp import FINE_ROUNDS, ROUNDS
 from shapecorr.workflows.options import MatchOptions
 from shapecorr.workflows.part_choice import PartChoice
 from shapecorr.workflows.template_matcher import TemplateMatcher
@@ -74,11 +74,13 @@ class TemplateFitter:
         return pins.rows
 
     def fit(
-        self, scan: Cleaned, mapping: Correspondence, pins: FloatArray, widths: FloatArray = WIDTHS
+        self, scan: Cleaned, mapping: Correspondence, pins: FloatArray, *, tracked: bool = False
     ) -> Registered:
+        is_precise = tracked or (mapping.transform is not None and len(pins) == 0)
+        rounds = FINE_ROUNDS if is_precise else ROUNDS
         if mapping.method not in ("", GIVEN):  # another program's map is used as it is
             pins = np.vstack([pins, self._face_pins(scan, mapping, pins)])
-        positions, distances, folded = deform(self.rest, scan, mapping, pins, widths)
+        positions, distances, folded = deform(self.rest, scan, mapping, pins, rounds)
         measured = distances[np.isfinite(distances)]
         return Registered(
             positions=positions,

@@ -9,7 +9,7 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError
 from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.surface import Surface
-from shapecorr.geometry.triangles import norms, sum_by, total_by
+from shapecorr.geometry.triangles import boundary_vertices, norms, sum_by, total_by
 from shapecorr.matching.prepared import MIRROR
 from shapecorr.transfer.registration.hidden_parts import carried, visible
 from shapecorr.transfer.registration.local_similarity import Pose
@@ -17,11 +17,12 @@ from shapecorr.transfer.registration.nonrigid_icp import (
     REACH,
     TOUCHING,
     NonrigidICP,
-    Springs,
+    Rounds,
     folded,
 )
 from shapecorr.transfer.registration.pins import PinConstraints
-from shapecorr.transfer.registration.scan import CloudScan, MeshScan, Scan
+from shapecorr.transfer.registration.scan import Scan
+from shapecorr.transfer.registration.springs import Springs
 
 # A denser template goes through all but the last rounds as an even sample of its points.
 MOST_POINTS, COARSE_POINTS, LAST_ROUNDS = 20_000, 8_000, 3
@@ -34,7 +35,7 @@ class Deformation(NamedTuple):
 
 
 def deform(
-    template: Cleaned, scan: Cleaned, mapping: Correspondence, pins: FloatArray, widths: FloatArray
+    template: Cleaned, scan: Cleaned, mapping: Correspondence, pins: FloatArray, rounds: Rounds
 ) -> Deformation:
     """`template` has no split edges. `pins` (p, 6) are pairs of points in the shapes' frames."""
     rest = template.surface
@@ -49,7 +50,7 @@ def deform(
     # The scan takes the template's side and about its size.
     size = np.sqrt(goals.var(axis=0).sum() / rest.points[point[rows]].var(axis=0).sum())
     factors = (MIRROR if mapping.mirrored else np.ones(3)) / size
-    target = (MeshScan if len(scan.surface.faces) else CloudScan)(scan, factors)
+    target = Scan(scan, factors)
 
     trust = np.nan_to_num(mapping.confidence[rows], nan=1).clip(0.1)
     sums = sum_by(point[rows], np.column_stack([goals * factors, trust]), len(rest))
@@ -59,7 +60,8 @@ def deform(
     sound = weights * visible(template) * ~target.project(goals, 0 * goals).near_boundary
     mapped = Springs(goals, sound if sound.any() else weights)
     pinned = template.inward(pins[:, :3]), scan.inward(pins[:, 3:]) * factors
-    pose = _fitted(rest, target, mapped, widths, *pinned)
+    rim = boundary_vertices(rest.faces, len(rest))
+    pose = _fitted(rest, rim, target, mapped, rounds, *pinned)
 
     closest = target.project(pose.points, pose.turned(rest.normals))
     gaps = norms(closest.points - pose.points)
@@ -70,19 +72,20 @@ def deform(
 
 
 def _fitted(
-    rest: Surface, scan: Scan, mapped: Springs, widths: FloatArray, *pins: FloatArray
+    rest: Surface, rim: BoolArray, scan: Scan, mapped: Springs, rounds: Rounds, *pins: FloatArray
 ) -> Pose:
-    fit = NonrigidICP(rest, scan, mapped, PinConstraints.on(rest, *pins))
+    fit = NonrigidICP(rest, rim, scan, mapped, PinConstraints.on(rest, *pins))
+    widest = rounds[0][0]
     if len(rest) <= MOST_POINTS:
-        pose, rounds = fit.settled(widths[0]), widths
+        pose = fit.settled(widest)
     else:
         samples, cell = sampling = rest.sample(COARSE_POINTS)
-        coarse = rest.coarsened(sampling)
-        pose = _fitted(coarse, scan, Springs(*(each[samples] for each in mapped)), widths, *pins)
+        coarse, some = rest.coarsened(sampling), Springs(*(each[samples] for each in mapped))
+        pose = _fitted(coarse, np.bincount(cell, rim) > 0, scan, some, rounds, *pins)
         points = pose.points[cell] + pose.carry(cell, rest.points - coarse.points[cell])
-        pose, rounds = Pose(points, pose.rotations[cell], pose.scales[cell]), widths[-LAST_ROUNDS:]
-    for width in rounds:
-        pose = fit.after(pose, width, share=(width / widths[0]) ** 2)
+        pose, rounds = Pose(points, pose.rotations[cell], pose.scales[cell]), rounds[-LAST_ROUNDS:]
+    for width, cover in rounds:
+        pose = fit.after(pose, width, cover, share=(width / widest) ** 2)
     return pose
 
 

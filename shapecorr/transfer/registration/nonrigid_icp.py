@@ -4,8 +4,6 @@ The map says where along the scan each point belongs, and closest points close t
 are weighed by area, so the root of the stiffness is a length at any resolution.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
@@ -16,36 +14,31 @@ from shapecorr.geometry.triangles import area_vectors, norms
 from shapecorr.transfer.registration.local_similarity import Pose, local_rotations, local_scales
 from shapecorr.transfer.registration.pins import PinConstraints
 from shapecorr.transfer.registration.scan import Scan
+from shapecorr.transfer.registration.springs import LEAST_AGREEMENT, Springs, coverage, fading
 
-WIDTHS = np.geomspace(0.02, 0.0012, 9)  # of the detail that the fit follows, round by round
-FINE_WIDTHS = WIDTHS[4:]  # for a map with no noise to smooth out
+# Of each round: the width of the detail that the fit follows, and the strength of the scan's pull.
+Rounds = list[tuple[float, float]]
+ROUNDS: Rounds = [(width, 3 * (0.002 < width < 0.02)) for width in np.geomspace(0.02, 0.0012, 13)]
+FINE_ROUNDS: Rounds = [(width, 0) for width in np.geomspace(0.005, 0.0012, 5)]  # for a precise map
+
 TURNING = 1.5  # the width of the patches that turn as one, over that of the detail
 REACH = 0.03  # the gap at which a spring to the map has lost half its strength
 DOUBT = 0.002  # so has one that the pins must move by this
 SCALE_WIDTH = 0.04  # about a hand, which may be large or small for its body
 TOUCHING = 0.005  # what the map left out takes hold of the scan only this near
-LEAST_AGREEMENT = 0.3  # the cosine between two normals on one sheet
 FOLD_RELEASE = 0.2  # what is left of a point's springs after each round that finds it in a fold
 PIN_WEIGHT = 1e3
 SLACK = 1e-9  # a spring from each point to where it is, so that nothing floats
 
 
-class Springs(NamedTuple):
-    goals: FloatArray  # (n, 3)
-    weights: FloatArray  # (n,), about 1 for a point that is held, and 0 for one that is free
-
-    def within(self, reach: float | FloatArray, points: FloatArray) -> "Springs":
-        """By Tukey's biweight: about half as strong at the reach, and slack from twice as far."""
-        fading = (1 - (norms(self.goals - points) / (2 * reach)) ** 2).clip(0) ** 2
-        return Springs(self.goals, self.weights * fading)
-
-
 class NonrigidICP:
     """One surface on its way to the scan. `mapped` is where the map takes its points."""
 
-    def __init__(self, rest: Surface, scan: Scan, mapped: Springs, pins: PinConstraints) -> None:
+    def __init__(
+        self, rest: Surface, boundary: BoolArray, scan: Scan, mapped: Springs, pins: PinConstraints
+    ) -> None:
         self.rest, self.scan, self.mapped, self.pins = rest, scan, mapped, pins
-        self.arap, self.hold = ARAP(rest), np.ones(len(rest))
+        self.arap, self.hold, self.boundary = ARAP(rest), np.ones(len(rest)), boundary
 
     def settled(self, width: float) -> Pose:
         """On the map alone, which the pins then correct."""
@@ -61,7 +54,7 @@ class NonrigidICP:
         self.mapped = Springs(goals + shift, weights / (1 + (norms(shift) / DOUBT) ** 2))
         return pose._replace(points=pose.points + shift)
 
-    def after(self, pose: Pose, width: float, share: float) -> Pose:
+    def after(self, pose: Pose, width: float, cover: float, share: float) -> Pose:
         """One round. The map has this `share` of the pull, and closest points the rest."""
         normals = pose.turned(self.rest.normals)
         closest = self.scan.project(pose.points, normals)
@@ -69,13 +62,16 @@ class NonrigidICP:
         # Where the map says there is no surface, springs to a hole's edge would flatten its lid.
         usable = ~np.where(is_mapped, closest.past_boundary, closest.near_boundary)
         usable &= np.vecdot(closest.normals, normals) > LEAST_AGREEMENT
-        reaches = TOUCHING + 2 * width * is_mapped
-        springs = [
-            Springs(self.mapped.goals, share * self.mapped.weights).within(REACH, pose.points),
-            Springs(closest.points, (1 - share) * usable).within(reaches, pose.points),
-        ]
-        held = SLACK + springs[0].weights + springs[1].weights
-        smooth = self._smoother(TURNING * width + WIDTHS[-1], held)
+        near = usable * fading(closest.points - pose.points, TOUCHING + 2 * width * is_mapped)
+        mapped = self.mapped.times(share * fading(self.mapped.goals - pose.points, REACH))
+        springs = [mapped, Springs(closest.points, (1 - share) * near)]
+        if cover:
+            idle = self.boundary | closest.past_boundary | ~is_mapped
+            areas, reach = self.rest.areas * pose.scales**2 * ~idle, TOUCHING + 2 * width
+            pulls = coverage(self.scan.samples, pose.points, normals, areas, reach)
+            springs.append(pulls.times(cover))
+        held = SLACK + mapped.weights + springs[1].weights
+        smooth = self._smoother(TURNING * width + ROUNDS[-1][0], held)
         pose = pose._replace(rotations=local_rotations(self.rest.points, pose.points, smooth))
         self.hold[self.rest.faces[folded(self.rest, pose)]] *= FOLD_RELEASE
         return self._relaxed(pose, width, springs)
@@ -83,7 +79,7 @@ class NonrigidICP:
     def _relaxed(
         self, pose: Pose, width: float, springs: list[Springs], pin_weight: float = PIN_WEIGHT
     ) -> Pose:
-        places, every = self.pins.places, [(goals, w * self.hold) for goals, w in springs]
+        places, every = self.pins.places, [each.times(self.hold) for each in springs]
         matrix = pin_weight * places.T @ places
         forces = pin_weight * places.T @ self.pins.goals_on_surface(self.rest, pose)
         for goals, weights in *every, (pose.points, np.full_like(self.hold, SLACK)):
