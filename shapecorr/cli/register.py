@@ -90,7 +90,7 @@ def _listed(facts: dict[str, Any]) -> str:
             f"{row['vertices']:,} vertices lie on the scan, and {row['folded']:,} triangles fold."
         )
     if facts["animation"]:
-        lines.append(f"Wrote {facts['animation']}, with {len(lines):,} frames.")
+        lines.append(f"Wrote {facts['animation']}, which plays them.")
     return "\n".join(lines)
 
 
