@@ -13,6 +13,7 @@ from shapecorr.formats.output import whole_file, write_whole
 from shapecorr.training import loop
 from tests import shapes
 from tests.faults import kill_at_file_operation, suffers
+from tests.training.quick import small_resamplings
 
 resource = pytest.importorskip("resource")
 
@@ -25,7 +26,8 @@ def poses(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SHAPECORR_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1)
-    shapes.write_poses("poses", 4, resolution=3)
+    with small_resamplings():
+        yield shapes.write_poses("poses", 4, resolution=3)
 
 
 def kill_at_byte(size):

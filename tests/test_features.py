@@ -9,7 +9,7 @@ import shapecorr
 from shapecorr import InputError, ShapecorrWarning
 from shapecorr.core import MoNetConv
 from shapecorr.geometry.shot import shot
-from shapecorr.models.vertex_inputs import Recipe, as_inputs, stored_features
+from shapecorr.models.vertex_inputs import as_inputs, choose_recipe, stored_features
 from tests import shapes
 
 RADIUS = 50
@@ -102,8 +102,9 @@ def test_a_cloud_that_is_thinned_keeps_its_own_vertices(monkeypatch):
 
 
 def test_monet_inputs_are_what_training_sees_and_feed_a_layer(tmp_path):
-    inputs = shapecorr.monet_inputs(shapes.write_ply(tmp_path / "a.ply", *CREATURE))
-    trained_on = as_inputs(stored_features(shapecorr.Shape(*CREATURE), Recipe()), "cpu")
+    inputs = shapecorr.monet_inputs(shapes.write_ply(tmp_path / "a.ply", *CREATURE), neighbors=12)
+    recipe = choose_recipe("monet", None)
+    trained_on = as_inputs(stored_features(shapecorr.Shape(*CREATURE), recipe), "cpu")
     assert_array_equal(inputs.neighbors, trained_on.neighbors)
     assert_allclose(inputs.pseudo, trained_on.pseudo, atol=2e-3)
     assert_allclose(normalize(inputs.features), normalize(trained_on.descriptors), atol=2e-3)
@@ -111,7 +112,8 @@ def test_monet_inputs_are_what_training_sees_and_feed_a_layer(tmp_path):
     layer = MoNetConv(544, 4, dimensions=2, kernels=3, angular=[1])
     moved, new_index = shapes.shuffled(shapes.moved(CREATURE))
     with torch.no_grad():
-        assert_allclose(layer(*shapecorr.monet_inputs(moved))[new_index], layer(*inputs), atol=1e-2)
+        shuffled = layer(*shapecorr.monet_inputs(moved, neighbors=12))
+        assert_allclose(shuffled[new_index], layer(*inputs), atol=1e-2)
 
 
 def test_a_mesh_too_coarse_for_shot_is_named():

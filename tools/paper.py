@@ -1,14 +1,15 @@
 """Reproduce the shape experiments of MoNet's paper: python -m tools.paper DATA OUT
 
-DATA holds faust and tosca_r. OUT gets the models, figure1.png, figure4.png to figure9.png, and
-table.md. Run it again to go on after an interruption; what is finished is kept.
+DATA holds faust, faust_r and tosca_r. Every network gets the same number of steps and the same
+seeds. OUT gets the models, a table for meshes and one for range maps, and the paper's Figures 1
+and 4 to 9. Run it again to go on after an interruption; what is finished is kept.
 """
 
 import argparse
 import json
 import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -22,42 +23,113 @@ from shapecorr.range_map import RangeMap
 from shapecorr.visualization import map_picture
 from shapecorr.visualization.still import png_bytes, side_by_side
 
+Summary = dict[str, Any]  # of one model, raw or refined, as `evaluate` reports it
+Column = tuple[list[Summary], bool, Callable[[Summary], float]]  # and whether to take the refined
+
 ON_MESHES = {"MoNet": "monet", "GCNN": "gcnn", "ACNN": "acnn"}
 ON_VIEWS = {"MoNet": "monet", "CNN on SHOT": "cnn-shot", "CNN on depth": "cnn-depth"}
-PUBLISHED = {"MoNet": "about 90% exact, 99% within 4 cm", "GCNN": "about 65% exact"}
-PUBLISHED |= {"ACNN": "about 63% exact"}
+# A FAUST shape's last two digits are its person and its pose.
+TEST_PEOPLE, KNOWN_POSES, NEW_POSES = "tr_reg_0[89]", "[!38]", "[38]"
 FIGURES = {
-    "figure1.png": "meshes/weights.png",
-    "figure4.png": "meshes/curves.png",
-    "figure5.png": "views/curves.png",
-    "figure6.png": "meshes/errors.png",
-    "figure7.png": "meshes/texture.png",
-    "figure8.png": "views/errors.png",
-    "figure9.png": "views/colors.png",
+    "meshes": {1: "weights", 4: "curves", 6: "errors", 7: "texture"},
+    "views": {5: "curves", 8: "errors", 9: "colors"},
 }
 
 
-def trained(
-    collection: Path, folder: Path, archs: dict[str, str], minutes: float, progress: Progress
-) -> list[Path]:
-    paths = [folder / f"{name}.safetensors" for name in archs]
-    for path, arch in zip(paths, archs.values(), strict=True):
-        if path.exists():
-            continue
-        # One step fills the cache of features, so that all get the same time to learn.
-        with TemporaryDirectory() as scratch:
-            once = Path(scratch, "model")
-            shapecorr.train(collection, output=once, arch=arch, steps=1, progress=progress)
-        shapecorr.train(
-            collection, output=path, arch=arch, minutes=minutes, resume=True, progress=progress
-        )
-    return paths
+class Comparison:
+    """Several networks on one collection, with a folder for each seed."""
+
+    def __init__(self, folder: Path, archs: dict[str, str], seeds: int, progress: Progress) -> None:
+        self.folder, self.archs, self.seeds, self.progress = folder, archs, range(seeds), progress
+
+    def model(self, name: str, seed: int) -> Path:
+        return self.folder / f"seed {seed}" / f"{name}.safetensors"
+
+    def train(self, collection: Path, steps: int) -> None:
+        for seed in self.seeds:
+            for name, arch in self.archs.items():
+                options: dict[str, Any] = {"arch": arch, "steps": steps, "seed": seed}
+                if not (path := self.model(name, seed)).exists():
+                    shapecorr.train(
+                        collection, output=path, resume=True, progress=self.progress, **options
+                    )
+                elif shapecorr.load_model(path).training["steps"] != steps:
+                    raise shapecorr.InputError(f"{path}: had other steps. Name a new folder.")
+
+    def score(self, title: str, collection: Path, drawn: bool, **options: Any) -> list[Summary]:
+        """Of every model, on the same pairs. If `drawn`, the first seed gives the figures."""
+        summaries = []
+        for seed in self.seeds:
+            models = [self.model(name, seed) for name in self.archs]
+            folder, figures = models[0].with_name(title), drawn and seed == 0
+            if not (folder / "summary.json").exists():
+                options |= {"output": folder, "model": models, "figures": figures}
+                shapecorr.evaluate(collection, progress=self.progress, **options)
+            summaries += json.loads((folder / "summary.json").read_text())["results"]
+            for number, name in FIGURES[self.folder.name].items() if figures else ():
+                shutil.copyfile(folder / f"{name}.png", self.folder.parent / f"figure{number}.png")
+        return summaries
+
+    def report(self, columns: dict[str, Column]) -> None:
+        """Each figure's mean over the seeds, with its standard deviation."""
+
+        def cell(name: str, column: Column) -> str:
+            summaries, refined, figure = column
+            runs = [figure(s) for s in summaries if (s["name"], s["refined"]) == (name, refined)]
+            spread = f" ± {np.std(runs, ddof=1):.2f}" if len(runs) > 1 else ""
+            return f"{np.mean(runs):.2f}{spread}"
+
+        rows = [["Network", *columns], ["---", *["--:"] * len(columns)]]
+        rows += [[name, *(cell(name, each) for each in columns.values())] for name in self.archs]
+        print(table := "".join(f"| {' | '.join(row)} |\n" for row in rows))
+        self.folder.with_suffix(".md").write_text(table, encoding="utf-8")
 
 
-def scored(collection: Path, folder: Path, **options: Any) -> list[dict[str, Any]]:
-    if not (folder / "summary.json").exists():
-        shapecorr.evaluate(collection, output=folder, **options)
-    return json.loads((folder / "summary.json").read_text())["results"]
+def compare_on_meshes(arguments: argparse.Namespace, progress: Progress) -> None:
+    faust, remeshed = arguments.data / "faust", arguments.data / "faust_r"
+    networks = Comparison(arguments.out / "meshes", ON_MESHES, arguments.seeds, progress)
+    networks.train(faust, arguments.steps)
+    test = some_of([f"tr_reg_{number:03}" for number in range(80, 100)], arguments.test_shapes)
+    own = networks.score("faust", faust, True, test=test, unit="m")
+    other = networks.score("faust_r", remeshed, False, test=test, protocol="unordered")
+    networks.report(
+        {
+            "Exact %, raw": (own, False, lambda summary: summary["exact"]),
+            "Exact %, refined": (own, True, lambda summary: summary["exact"]),
+            "Within 4 cm %, refined": (own, True, lambda summary: summary["within"]["4"]),
+            **errors("Remeshed", other),
+        }
+    )
+
+
+def compare_on_views(arguments: argparse.Namespace, progress: Progress) -> None:
+    """Two poses are kept out of training. In FAUST's own split, only the people are new."""
+    faust, views = arguments.data / "faust", arguments.out / "faust range maps"
+    if not views.exists():
+        test = [f"{TEST_PEOPLE}?"]
+        shapes = [f"tr_reg_0?{KNOWN_POSES}", *test]
+        shapecorr.rangemaps(faust, output=views, shapes=shapes, test=test, progress=progress)
+    networks = Comparison(arguments.out / "views", ON_VIEWS, arguments.seeds, progress)
+    networks.train(views, arguments.steps)
+    columns = {}
+    for title, poses in (("Known poses", KNOWN_POSES), ("New poses", NEW_POSES)):
+        names = sorted(path.stem for path in views.glob(f"test/{TEST_PEOPLE}{poses}_view*.png"))
+        test = some_of(names, arguments.test_views)
+        columns |= errors(title, networks.score(title, views, poses == NEW_POSES, test=test))
+    networks.report(columns)
+    men = sorted(arguments.data.glob("tosca_r/off/michael*.off"))[:6]
+    (arguments.out / "figure9_michael.png").write_bytes(michael(men, networks.model("MoNet", 0)))
+
+
+def errors(title: str, summaries: list[Summary]) -> dict[str, Column]:
+    return {
+        f"{title}, {stage}": (summaries, stage == "refined", lambda summary: summary["mean_error"])
+        for stage in ("raw", "refined")
+    }
+
+
+def some_of(names: Sequence[str], count: int | None) -> list[str]:
+    return sorted(np.random.default_rng(0).permutation(names)[:count].tolist())
 
 
 def michael(men: list[Path], model_file: Path) -> bytes:
@@ -76,51 +148,23 @@ def michael(men: list[Path], model_file: Path) -> bytes:
     return png_bytes(side_by_side(pictures))
 
 
-def table(meshes: list[dict[str, Any]], views: list[dict[str, Any]], out: Path) -> str:
-    def minutes(folder: str, name: str) -> str:
-        path = out / folder / f"{name}.safetensors"
-        return f"{shapecorr.load_model(path).training['minutes']:.0f}" if path.exists() else ""
-
-    def both(rows: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
-        return sorted((row for row in rows if row["name"] == name), key=lambda row: row["refined"])
-
-    lines = [
-        "| Meshes | Minutes | Exact, raw | Exact, refined | Within 4 cm, refined | Published |",
-        "|---|--:|--:|--:|--:|---|",
-    ]
-    for name in ON_MESHES:
-        raw, refined = both(meshes, name)
-        shares = [f"{x:.1f}%" for x in (raw["exact"], refined["exact"], refined["within"]["4"])]
-        lines.append(f"| {' | '.join([name, minutes('meshes', name), *shares, PUBLISHED[name]])} |")
-    lines += ["", "| Range maps | Minutes | Error, raw | Error, refined |", "|---|--:|--:|--:|"]
-    for name in (*ON_VIEWS, "shapecorr"):
-        errors = ["", *(f"{row['mean_error']:.2f}" for row in both(views, name))][-2:]
-        lines.append(f"| {' | '.join([name, minutes('views', name), *errors])} |")
-    return "\n".join(lines) + "\n"
-
-
 def main() -> None:
+    parts = {"meshes": compare_on_meshes, "views": compare_on_views}
     parser = argparse.ArgumentParser("python -m tools.paper", description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("out", type=Path, metavar="OUT")
-    parser.add_argument("--minutes", type=float, default=6, help="of training for each network")
+    parser.add_argument("--only", choices=parts, help="default: both")
+    parser.add_argument("--steps", type=int, default=3000, help="of each network; default: 3000")
+    parser.add_argument("--seeds", type=int, default=3, help="how many; default: 3")
+    parser.add_argument("--test-shapes", type=int, help="score a seeded few; default: all 20")
+    parser.add_argument("--test-views", type=int, help="likewise, of known and of new poses")
     arguments = parser.parse_args()
-    faust, out = arguments.data / "faust", arguments.out
-    if not (men := sorted(arguments.data.glob("tosca_r/off/michael*.off"))):
-        parser.error(f"{arguments.data}: has no tosca_r/off/michael*.off")
-
+    for name in ("faust", "faust_r", "tosca_r"):
+        if not (arguments.data / name).is_dir():
+            parser.error(f"{arguments.data}: has no folder {name}")
     with reporting("Run it again to go on.") as progress:
-        models = trained(faust, out / "meshes", ON_MESHES, arguments.minutes, progress)
-        meshes = scored(faust, out / "meshes", model=models, unit="m", progress=progress)
-        if not (rendered := out / "faust range maps").exists():
-            shapecorr.rangemaps(faust, output=rendered, progress=progress)
-        models = trained(rendered, out / "views", ON_VIEWS, arguments.minutes, progress)
-        views = scored(rendered, out / "views", model=models, with_default=True, progress=progress)
-        (out / "figure9_michael.png").write_bytes(michael(men[:6], models[0]))
-    for name, origin in FIGURES.items():
-        shutil.copyfile(out / origin, out / name)
-    (out / "table.md").write_text(text := table(meshes, views, out))
-    print(text)
+        for name in [arguments.only] if arguments.only else parts:
+            parts[name](arguments, progress)
 
 
 if __name__ == "__main__":

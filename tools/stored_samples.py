@@ -19,7 +19,7 @@ from shapecorr.models.model import PairModel
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.pair.module import PairModule
 from shapecorr.models.vertex_inputs import Recipe, choose_recipe
-from shapecorr.training import fine_tuning, multiscale_task, vertex_task
+from shapecorr.training import fine_tuning, multiscale_task, vertex_design, vertex_task
 from tests import shapes
 
 LABELS, PAIR_WIDTH, VERTEX_WIDTH = 128, 16, 8
@@ -30,9 +30,9 @@ ON_MESHES, ON_VIEWS = ("monet", "gcnn", "acnn", "multiscale"), ("monet", "cnn-de
 SAMPLES = ("checkpoint", "pair", *dict.fromkeys(ON_MESHES + ON_VIEWS))
 
 
-def wide_recipe(arch: str, unit: float | None, **options: bool) -> Recipe:
+def wide_recipe(arch: str, unit: float | None) -> Recipe:
     """The usual ball holds no neighbour on a mesh this coarse."""
-    return choose_recipe(arch, unit, **options)._replace(shot_radius=0.3)
+    return choose_recipe(arch, unit)._replace(shot_radius=0.3)
 
 
 def keep_model(collection: Path, arch: str, source: Path) -> None:
@@ -83,7 +83,8 @@ def main() -> None:
         keep_checkpoint(folder)
     with (
         TemporaryDirectory() as scratch,
-        patch.multiple(vertex_task, WIDTH=VERTEX_WIDTH, choose_recipe=wide_recipe),
+        patch.object(vertex_task, "WIDTH", VERTEX_WIDTH),
+        patch.object(vertex_design, "choose_recipe", wide_recipe),
         patch.multiple(multiscale_task, MultiscaleNet=SMALL_MULTISCALE_NET, LABELS=LABELS),
         patch.object(atlas, "LABELS", LABELS),
     ):

@@ -21,7 +21,7 @@ def train(
     arch: Annotated[
         str | None,
         Option(
-            help="monet, the paper's network; gcnn; acnn; multiscale, for any tessellation; "
+            help="monet, the paper's network; gcnn; acnn; multiscale, also for parts; "
             "pair, the shipped network fine-tuned; or for range maps cnn-depth or cnn-shot. "
             "Default: monet, or pair for landmarks and for truth by pairs."
         ),

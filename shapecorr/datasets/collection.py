@@ -30,7 +30,7 @@ from shapecorr.formats.meshes.files import MESH_SUFFIXES, load
 from shapecorr.formats.names import composed
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.indices import read_indices
-from shapecorr.geometry.triangles import edge_keys
+from shapecorr.geometry.triangles import edge_keys, valence_counts
 from shapecorr.shape import Shape
 
 VALIDATION_SHARE, MOST_VALIDATION_SHAPES = 1 / 16, 32
@@ -84,14 +84,10 @@ class Collection:
     @property
     def has_one_triangulation(self) -> bool:
         """In any vertex order, going by the valences of a few training shapes."""
-
-        def valences(shape: Shape) -> list[int]:
-            return np.bincount(np.bincount(shape.faces.ravel()))[1:].tolist()
-
         step = 1 + len(self.train) // 8
         some = map(self.shape, self.train[::-step])
-        expected = valences(self.reference.shape)
-        return not self.has_views and all(valences(shape) == expected for shape in some)
+        expected = valence_counts(self.reference.shape.faces)
+        return not self.has_views and all(valence_counts(each.faces) == expected for each in some)
 
     def pairs_from(self, sources: Sequence[Path]) -> list[Pair]:
         """These shapes, each with those that its ground truth refers to."""

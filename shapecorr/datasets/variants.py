@@ -1,6 +1,7 @@
-"""Training examples for the multiscale network: a shape, deformed, damaged and sampled anew."""
+"""Training examples: a shape, deformed, damaged and sampled anew."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -11,6 +12,7 @@ from shapecorr.datasets.deformation import bent, warped
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.pyramid import SIZES, Pyramid, pyramid
 from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import face_areas, halfedges, vertex_normals
 from shapecorr.shape import Shape
 
@@ -22,10 +24,14 @@ FARTHEST_WITNESS = 0.035  # of sqrt(area); a sample with no known vertex this ne
 class Variant:
     """Each scored sample's place on the reference, as a blend of nearby known vertices' places."""
 
-    pyramid: Pyramid
+    samples: Surface
     rows: IntArray  # (r,), the samples that are scored
     reference_vertices: IntArray  # (r, WITNESSES)
     shares: FloatArray  # (r, WITNESSES), summing to one
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        return pyramid(self.samples)
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,9 @@ def variant(
     reference_vertices: IntArray,
     chances: Augmentation,
     random: np.random.Generator,
+    count: int = SIZES[0],
 ) -> Variant:
-    """Of a shape whose vertices `known` (p,) show `reference_vertices` (p,)."""
+    """`count` samples of a shape whose vertices `known` (p,) show `reference_vertices` (p,)."""
     vertices, faces = shape.vertices, shape.faces
     finite = np.isfinite(np.abs(vertices).max(axis=1))
     known, first = np.unique(known, return_index=True)
@@ -61,7 +68,7 @@ def variant(
         cleaned = clean(shape)
         size = cleaned.scale
     surface = cleaned.surface
-    samples = surface.coarsened(surface.sample(SIZES[0], int(random.integers(len(surface)))))
+    samples = surface.coarsened(surface.sample(count, int(random.integers(len(surface)))))
 
     places, queries = vertices[known] / size, cleaned.outward(samples.points) / size
     if len(faces):
@@ -75,7 +82,7 @@ def variant(
     rows = np.flatnonzero(gaps[:, 0] < FARTHEST_WITNESS)
     shares = (gaps[rows] + 1e-4) ** -3.0
     return Variant(
-        pyramid(samples),
+        samples,
         rows,
         reference_vertices[witnesses[rows].clip(max=len(known) - 1)].astype(np.int32),
         (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32),

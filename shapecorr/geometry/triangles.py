@@ -41,6 +41,11 @@ def boundary_vertices(faces: IntArray, count: int) -> BoolArray:
     return np.bincount(boundary_halfedges(faces).ravel(), minlength=count) > 0
 
 
+def valence_counts(faces: IntArray) -> list[int]:
+    """How many vertices have 1, 2, 3... faces: the same for a triangulation in any vertex order."""
+    return np.bincount(np.bincount(faces.ravel()))[1:].tolist()
+
+
 def area_vectors(vertices: FloatArray, faces: IntArray) -> FloatArray:
     """(m, 3), each face's normal scaled by its area."""
     vectors = np.empty(faces.shape, np.result_type(vertices, 0.5))

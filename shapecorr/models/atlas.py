@@ -1,4 +1,4 @@
-"""The points of a reference shape that the multiscale network chooses among."""
+"""The points of a reference shape that a network chooses among for each sample."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -55,6 +55,12 @@ class SoftLabels(NamedTuple):
 
     labels: IntArray  # (n, k)
     weights: FloatArray  # (n, k), summing to one
+
+    def between(self, vertices: IntArray, shares: FloatArray) -> "SoftLabels":
+        """At (r,) points, each a blend of (r, w) vertices in these shares."""
+        weights = self.weights[vertices] * shares[..., None]
+        shape = len(vertices), weights.shape[1] * weights.shape[2]
+        return SoftLabels(self.labels[vertices].reshape(shape), weights.reshape(shape))
 
 
 def chart_reference(reference: Cleaned, twins: IntArray | None) -> tuple[Atlas, SoftLabels]:

@@ -23,12 +23,16 @@ from shapecorr.shape import Shape
 
 @dataclass
 class VertexModel:
-    """Labels each vertex of a cleaned mesh with a vertex of the cleaned reference."""
+    """Labels each vertex of a cleaned mesh with a vertex of the cleaned reference.
+
+    With an `atlas`, it also labels even samples of any surface with points of that.
+    """
 
     network: VertexNet
     reference: Shape
     recipe: Recipe
     training: dict[str, Any] = field(default_factory=dict)  # how it was trained, for people to read
+    atlas: Atlas | None = None
 
 
 @dataclass
@@ -63,14 +67,15 @@ def save_model(model: Model, path: PathLike) -> None:
         arrays["reference.vertices"] = model.reference.vertices
         arrays["reference.faces"] = model.reference.faces.astype(np.int32)
         description["reference"] = Path(model.reference.name).name
+        if model.atlas is not None:
+            arrays |= {f"atlas.{name}": array for name, array in asdict(model.atlas).items()}
+            arrays["atlas.distances"] = model.atlas.distances.astype(np.float16)
     if isinstance(model, VertexModel):
         arch, recipe = model.network.arch, model.recipe._asdict()
     elif isinstance(model, PairModel):
         arch, recipe = "pair", {"version": tokens.RECIPE_VERSION}
     else:
         arch, recipe = "multiscale", {"version": RECIPE_VERSION}
-        arrays |= {f"atlas.{name}": array for name, array in asdict(model.atlas).items()}
-        arrays["atlas.distances"] = model.atlas.distances.astype(np.float16)
     write_tensors(
         path, KIND, FORMAT_VERSION, description | {"arch": arch, "recipe": recipe}, arrays
     )
@@ -97,6 +102,9 @@ def _assemble(description: dict[str, Any], arrays: Arrays) -> Model:
     def reference() -> Shape:
         return Shape(**section(arrays, "reference"), name=description["reference"])
 
+    def atlas() -> Atlas:
+        return Atlas.of_stored(section(arrays, "atlas"))
+
     configuration, training = description["configuration"], description["training"]
     model: Model
     # Built without memory, a network can grow no larger than the weights that the file holds.
@@ -104,12 +112,14 @@ def _assemble(description: dict[str, Any], arrays: Arrays) -> Model:
         if description["arch"] in VERTEX_ARCHITECTURES:
             recipe = Recipe(**description["recipe"])
             network = VertexNet(**configuration, arch=description["arch"])
-            model = VertexModel(network, reference(), recipe, training)
+            resamples = configuration.get("sample_labels")
+            model = VertexModel(
+                network, reference(), recipe, training, atlas() if resamples else None
+            )
         elif description["arch"] == "pair":
             model = PairModel(PairModule(**configuration), training)
         else:
-            atlas = Atlas.of_stored(section(arrays, "atlas"))
-            model = SampleModel(MultiscaleNet(**configuration), reference(), atlas, training)
+            model = SampleModel(MultiscaleNet(**configuration), reference(), atlas(), training)
     stored = section(arrays, "network")
     weights = {name: torch.from_numpy(array).float() for name, array in stored.items()}
     model.network.load_state_dict(weights, assign=True)

@@ -1,4 +1,4 @@
-"""What the paper's networks see of a mesh: a descriptor and a patch at each of its own vertices."""
+"""The inputs of the paper's networks: a descriptor and a patch at each vertex, or each sample."""
 
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from shapecorr.models.vertex_patches import (
     pixel_patches,
     ring_patches,
     spread_polar_patches,
+    triangulated,
 )
 from shapecorr.range_map import RangeMap
 from shapecorr.shape import Shape
@@ -36,16 +37,20 @@ VIEW_SIZES = 0.02, 2.0  # the least and most sqrt(area) that a view can have, in
 class Recipe(NamedTuple):
     """Stored with a model. A change to what these settings compute needs a new `version`."""
 
-    version: int = 2  # which added rings, and interleaved the lattices of wide patches
+    version: int = 3  # 2 added rings and interleaved lattices, and 3 added resamplings
     shot_radius: float = 0.06  # of `unit`
     neighbors: int = 24
     potential_samples: int = 64
     descriptor: str = "shot"  # or "depth"
-    patch: str = "polar"  # or "ring", "heat" or "pixels"
+    patch: str = "polar"  # or "heat" or "pixels"; models of version 2 may have "ring"
     patch_radius: float = 0.0  # of `unit`; with 0, a patch is the nearest vertices
     # A view's area says little about the size of the whole, so for range maps this is the
     # reference's sqrt(area) in the files' own unit. Otherwise it is each shape's own.
     unit: float | None = None
+    samples: int = 2048  # of a resampling
+    # How densely vertices lie is a clue to their names. Even samples need a wider view.
+    sample_shot_radius: float = 0.15
+    sample_neighbors: int = 24
 
 
 class VertexInputs(NamedTuple):
@@ -54,16 +59,17 @@ class VertexInputs(NamedTuple):
     pseudo: Tensor  # (n, k, d), as `vertex_patches` describes
 
 
-def choose_recipe(arch: str, unit: float | None, *, one_triangulation: bool = False) -> Recipe:
-    recipe = Recipe() if unit is None else Recipe(shot_radius=0.12, patch_radius=0.13, unit=unit)
-    if one_triangulation and arch == "monet":  # GCNN learns more in its time from wider patches
-        recipe = recipe._replace(patch="ring", neighbors=12)
-    changes: dict[str, dict] = {
-        "acnn": {"patch": "heat", "neighbors": 48, "patch_radius": 0.0},
-        "cnn-shot": {"patch": "pixels"},
-        "cnn-depth": {"patch": "pixels", "descriptor": "depth"},
-    }
-    return recipe._replace(**changes.get(arch, {}))
+def choose_recipe(arch: str, unit: float | None) -> Recipe:
+    """For whole meshes, or with a `unit` for range maps."""
+    recipe = Recipe(neighbors=12)
+    if unit is not None:
+        recipe = Recipe(shot_radius=0.12, patch_radius=0.13, unit=unit)
+    if arch == "acnn":
+        neighbors = recipe.neighbors if unit is None else 48
+        return recipe._replace(patch="heat", neighbors=neighbors, patch_radius=0.0)
+    if arch in ("cnn-shot", "cnn-depth"):
+        return recipe._replace(patch="pixels", descriptor=arch.removeprefix("cnn-"))
+    return recipe
 
 
 def label_sampling(reference: Surface, recipe: Recipe) -> Sampling:
@@ -89,30 +95,36 @@ def features_key(shape: Shape, recipe: Recipe) -> str:
     return repr((__version__, recipe, type(shape).__name__, shape.fingerprint))
 
 
+def sample_features(samples: Surface, recipe: Recipe) -> Arrays:
+    """Of even samples of a surface. Nothing in them depends on how it was triangulated."""
+    if recipe.patch == "heat":
+        found = heat_patches(triangulated(samples), recipe.sample_neighbors)
+    else:
+        potential = _potential(samples, recipe)
+        found = spread_polar_patches(samples, recipe.sample_neighbors, 0.0, potential, True)
+    return _compact_shot(samples, recipe.sample_shot_radius) | _compact_patches(*found)
+
+
 def descriptors(cleaned: Cleaned, recipe: Recipe) -> Arrays:
     surface, unit = cleaned.surface, _unit(cleaned, recipe)
     if recipe.descriptor == "depth":
         depths = (surface.points[:, 2:] - np.median(surface.points[:, 2])) / (DEPTH_STEP * unit)
         return {"descriptors": (LEVELS * depths).astype(np.float16)}
-    found = surface_shot(surface, recipe.shot_radius * unit, SHOT_BINS)
-    # Square roots keep a histogram's few full bins from drowning the rest.
-    return {"descriptors": np.rint(255 * np.sqrt(found)).astype(np.uint8)}
+    return _compact_shot(surface, recipe.shot_radius * unit)
 
 
 def patches(cleaned: Cleaned, recipe: Recipe) -> Arrays:
     surface, radius = cleaned.surface, recipe.patch_radius * _unit(cleaned, recipe)
     if recipe.patch == "pixels":
-        neighbors, pseudo = pixel_patches(cleaned, radius)
+        found = pixel_patches(cleaned, radius)
     elif recipe.patch == "heat":
-        neighbors, pseudo = heat_patches(surface, recipe.neighbors)
+        found = heat_patches(surface, recipe.neighbors)
     elif recipe.patch == "ring":
-        neighbors, pseudo = ring_patches(surface, recipe.neighbors, _potential(surface, recipe))
+        found = ring_patches(surface, recipe.neighbors, _potential(surface, recipe))
     else:
         potential, interleaved = _potential(surface, recipe), recipe.version > 1
-        neighbors, pseudo = spread_polar_patches(
-            surface, recipe.neighbors, radius, potential, interleaved
-        )
-    return {"neighbors": neighbors.astype(np.int32), "pseudo": pseudo.astype(np.float16)}
+        found = spread_polar_patches(surface, recipe.neighbors, radius, potential, interleaved)
+    return _compact_patches(*found)
 
 
 def receptive_field(arrays: Arrays, rows: IntArray, layers: int) -> tuple[Arrays, IntArray]:
@@ -132,6 +144,24 @@ def as_inputs(arrays: Arrays, device: torch.device) -> VertexInputs:
     return VertexInputs(levels.float().div_(LEVELS), neighbors.long(), pseudo.float())
 
 
+def refuse_depth_image(shape: Shape) -> None:
+    if isinstance(shape, RangeMap):
+        raise InputError(
+            f"{shape.name}: is a depth image, and this model was trained on whole meshes. "
+            "Match without --model, or train one on the output of 'shapecorr rangemaps'."
+        )
+
+
+def _compact_shot(surface: Surface, radius: float) -> Arrays:
+    # Square roots keep a histogram's few full bins from drowning the rest.
+    roots = np.sqrt(surface_shot(surface, radius, SHOT_BINS))
+    return {"descriptors": np.rint(255 * roots).astype(np.uint8)}
+
+
+def _compact_patches(neighbors: IntArray, pseudo: FloatArray) -> Arrays:
+    return {"neighbors": neighbors.astype(np.int32), "pseudo": pseudo.astype(np.float16)}
+
+
 def _potential(surface: Surface, recipe: Recipe) -> FloatArray:
     """Angles start from its gradient. Mean distances would change with a view's outline."""
     is_view = recipe.unit is not None
@@ -148,13 +178,10 @@ def _check_kind(cleaned: Cleaned, recipe: Recipe) -> None:
     if len(shape.faces) == 0:
         raise InputError(
             f"{shape.name}: is a point cloud, and this model needs triangles. "
-            "Match without --model, or with a 'multiscale' model."
+            "Match without --model, or with one that this release trained on whole shapes."
         )
-    if recipe.unit is None and isinstance(shape, RangeMap):
-        raise InputError(
-            f"{shape.name}: is a depth image, and this model was trained on whole meshes. "
-            "Match without --model, or train one on the output of 'shapecorr rangemaps'."
-        )
+    if recipe.unit is None:
+        refuse_depth_image(shape)
     if recipe.patch == "pixels" and not isinstance(shape, RangeMap):
         raise InputError(
             f"{shape.name}: is a mesh, and a 'cnn-depth' or 'cnn-shot' model reads pixels. "

@@ -1,8 +1,10 @@
 """The four kinds of patch. Each is neighbours (n, k) and their pseudo-coordinates (n, k, d)."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.anisotropic import curvature_directions, edge_conductances
@@ -11,6 +13,7 @@ from shapecorr.geometry.heat_kernels import heat_kernels
 from shapecorr.geometry.polar import edge_coordinates, log_maps, polar_patches
 from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.triangles import area_vectors, vertex_areas
 from shapecorr.range_map import RangeMap
 
 Patches = tuple[IntArray, FloatArray]
@@ -25,7 +28,7 @@ WINDOW = 5  # pixels a side
 
 
 def ring_patches(surface: Surface, count: int, potential: FloatArray) -> Patches:
-    """Each vertex and up to `count` - 1 of those across an edge."""
+    """Each vertex and up to `count` - 1 of those across an edge. Only stored models have these."""
     graph, chart = surface.graph, edge_coordinates(surface, potential)
     order = np.lexsort((graph.lengths, tails := graph.tails))
     slots = 1 + np.arange(len(order)) - graph.offsets[tails]
@@ -106,6 +109,20 @@ def heat_patches(
     longest = (LONGEST_SPREAD * np.abs(chart[:, :count][:, -1])) ** 2 / 2
     kernels = heat_kernels(surface, conductances, domains, longest, times)[:, :count]
     return domains[:, :count], kernels.reshape(*kernels.shape[:2], -1)
+
+
+def triangulated(samples: Surface) -> Surface:
+    """With a face wherever the cells of three samples touch: the dual of their Voronoi diagram.
+
+    Those of a point cloud may overlap. The areas then count each layer, as the Laplacian does.
+    """
+    graph = samples.graph
+    later = sparse.triu(sparse.csr_array(graph.matrix, dtype=bool), format="csr")
+    edge, third = (later[graph.edges[:, 0]] * later[graph.edges[:, 1]]).nonzero()
+    faces = np.column_stack([graph.edges[edge], third])
+    outward = np.einsum("mi,mci->m", area_vectors(samples.points, faces), samples.normals[faces])
+    faces = np.where(outward[:, None] < 0, faces[:, ::-1], faces)
+    return replace(samples, faces=faces, areas=vertex_areas(samples.points, faces))
 
 
 def pixel_patches(cleaned: Cleaned, radius: float) -> Patches:

@@ -10,7 +10,7 @@ from torch import Tensor
 from shapecorr.errors import InputError
 from shapecorr.formats.tensors import read_tensors, write_tensors
 
-KIND, FORMAT_VERSION = "checkpoint", 2
+KIND, FORMAT_VERSION = "checkpoint", 3  # 3 differs only in that its recipe may be 3
 
 
 @dataclass

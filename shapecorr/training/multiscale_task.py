@@ -20,6 +20,7 @@ from shapecorr.models.model import SampleModel
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import describe
 from shapecorr.progress import Progress
+from shapecorr.training.soft_labels import soft_error, soft_loss
 from shapecorr.training.task import Schedule, Turn, stream
 
 ROWS = 384  # the output layer is dear, so only this many samples of a shape are scored
@@ -65,13 +66,11 @@ class MultiscaleTask:
 
     @torch.no_grad()
     def validate(self) -> float | None:
-        atlas, errors = self.model.atlas, []
+        errors = []
         for example in self.held_out:
-            scores = self.model.network(describe(example.pyramid))
-            found = atlas.locate(scores.cpu().numpy()[example.rows])
-            labels, weights = self._targets(example.reference_vertices, example.shares)
-            true = np.einsum("rk,rkd->rd", weights, atlas.coordinates[labels])
-            errors.append(np.linalg.norm(found - true, axis=1).mean())
+            scores = self.model.network(describe(example.pyramid)).cpu().numpy()
+            truth = self.soft.between(example.reference_vertices, example.shares)
+            errors.append(soft_error(scores[example.rows], truth, self.model.atlas))
         return 100 * float(np.mean(errors)) if errors else None
 
     def _loss_on(self, example: Variant, network: nn.Module, random: np.random.Generator) -> Tensor:
@@ -79,19 +78,9 @@ class MultiscaleTask:
         pyramid, vertices = example.pyramid, example.reference_vertices[chosen]
         if self.twins is not None and random.random() < 0.5:
             pyramid, vertices = pyramid.mirrored(), self.twins[vertices]
-        rows, labels, weights = (
-            on_device(array, self.device)
-            for array in (example.rows[chosen], *self._targets(vertices, example.shares[chosen]))
-        )
         with mixed_precision(self.device):
-            scores = network(describe(pyramid), rows)
-        likelihood = scores.float().log_softmax(dim=1).gather(1, labels) * weights
-        return -likelihood.sum() / ROWS
-
-    def _targets(self, vertices: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        weights = self.soft.weights[vertices] * shares[..., None]
-        shape = len(vertices), weights.shape[1] * weights.shape[2]
-        return self.soft.labels[vertices].reshape(shape), weights.reshape(shape)
+            scores = network(describe(pyramid), on_device(example.rows[chosen], self.device))
+        return soft_loss(scores, self.soft.between(vertices, example.shares[chosen])) / ROWS
 
     def _variant(self, number: int) -> Variant:
         if number not in self.recent:

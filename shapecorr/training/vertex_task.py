@@ -1,57 +1,47 @@
-"""Teach one of the paper's networks to label each vertex with its vertex of the reference."""
+"""Teach one of the paper's networks to label each point with its place on the reference."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.random import Generator
+from scipy.spatial.distance import cdist
 from torch import Tensor, nn
 
 from shapecorr.arrays import IntArray
 from shapecorr.datasets.cache import cache_folder, entry_path
 from shapecorr.datasets.collection import Collection
 from shapecorr.datasets.ground_truth import true_pairs
-from shapecorr.errors import InputError, warn
+from shapecorr.errors import warn
 from shapecorr.formats.tensors import Arrays
 from shapecorr.geometry.geodesics import distances_between
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.models.atlas import SoftLabels
 from shapecorr.models.devices import mixed_precision, on_device
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import (
     Recipe,
+    VertexInputs,
     as_inputs,
-    choose_recipe,
     features_key,
     label_sampling,
     receptive_field,
     stored_features,
 )
-from shapecorr.models.vertex_network import KERNELS, VertexNet
+from shapecorr.models.vertex_network import VertexNet
 from shapecorr.progress import Progress
+from shapecorr.training.resamplings import Resampling, Resamplings
+from shapecorr.training.soft_labels import soft_error, soft_loss
 from shapecorr.training.task import Schedule, Turn, stream
+from shapecorr.training.vertex_design import choose_design
 
-MOST_LABELS = 50_000  # each costs 256 weights, and a score for every scored vertex
 WIDTH = 64
-
-
-class Tuning(NamedTuple):
-    rows: int  # the output layer is dear, so only this many vertices of a shape are scored
-    angle_noise: float
-    descriptor_dropout: float
-    monet_kernels: int
-    convolutions: int = 3
-    normalize: bool = True
-
-
-# Where the mean distance is flat, a new pose turns its gradient: the network must not rely on it.
-ON_MESHES = Tuning(1024, angle_noise=0.15, descriptor_dropout=0.2, monet_kernels=KERNELS["monet"])
-# Rings are small, so more layers are needed. Plain sums show how many edges meet at each vertex.
-ON_RINGS = ON_MESHES._replace(convolutions=6, normalize=False)
-# A view's pixels repeat each other, so many small steps teach more than a few large ones.
-ON_VIEWS = Tuning(256, angle_noise=0.0, descriptor_dropout=0.0, monet_kernels=16)
+REGIONS = 6  # scored vertices that lie together depend on a third as many others as scattered ones
+SAMPLE_ROWS = 768  # samples that a step scores
+USES = 8  # epochs that a resampling serves for: making one costs more than learning from it
 
 
 @dataclass(frozen=True)
@@ -64,8 +54,6 @@ class Example:
 class VertexTask:
     """Holds no shape between steps: each comes from its file and the cache."""
 
-    schedule = Schedule(2_400, 1, 4e-3, 0.05, ("output.weight",))
-
     def __init__(
         self,
         arch: str,
@@ -74,86 +62,118 @@ class VertexTask:
         device: torch.device,
         version: int = Recipe().version,
     ) -> None:
-        """`version` is that of the recipe: a resumed run keeps the one that it began with."""
         self.collection, self.seed, self.device = collection, seed, device
         self.reference = clean(collection.reference.shape, split=False)
-        unit = self.reference.scale if collection.has_views else None
-        alike = version > 1 and collection.has_one_triangulation
-        recipe = choose_recipe(arch, unit, one_triangulation=alike)._replace(version=version)
-        self.labels = label_sampling(self.reference.surface, recipe)
-        count = len(self.labels.samples)
-        if count > MOST_LABELS:
-            raise InputError(
-                f"{collection.reference_path}: has {count:,} vertices, and '{arch}' labels at most "
-                f"{MOST_LABELS:,}. Decimate the collection, or use --arch multiscale."
-            )
-        self.tuning = ON_VIEWS if collection.has_views else ON_MESHES
-        if recipe.patch == "ring":
-            self.tuning = ON_RINGS
+        self.design = design = choose_design(arch, collection, self.reference, version)
+        last_layers = "output.weight", "sample_output.weight"
+        self.schedule = Schedule(design.steps, 1, design.rate, 0.05, last_layers)
+        self.labels = label_sampling(self.reference.surface, design.recipe)
+        self.resamplings = Resamplings(collection, design.recipe) if design.resampled else None
+        atlas = self.resamplings.atlas if self.resamplings else None
         network = VertexNet(
-            count,
+            len(self.labels.samples) if design.own_vertices else 0,
+            sample_labels=len(atlas.points) if atlas else 0,
             arch=arch,
-            widths=[WIDTH] * self.tuning.convolutions + [2 * WIDTH],
-            kernels=self.tuning.monet_kernels if arch == "monet" else None,
-            normalize=self.tuning.normalize,
+            widths=[WIDTH] * design.convolutions + [2 * WIDTH],
+            kernels=design.monet_kernels if arch == "monet" else None,
+            normalize=design.normalize,
         ).to(device)
-        self.model = VertexModel(network, collection.reference.shape, recipe)
+        self.model = VertexModel(network, collection.reference.shape, design.recipe, atlas=atlas)
 
     def prepare(self, paths: Sequence[Path], progress: Progress) -> None:
+        """Resamplings are made later, as they are needed."""
         first = None
-        for count, path in enumerate(paths, 1):
+        for count, path in enumerate(paths if self.design.own_vertices else (), 1):
             shape = self.collection.read(path).shape
             stored_features(shape, self.model.recipe)
             first = first or entry_path(features_key(shape, self.model.recipe))
             if not first.exists():
-                message = (
+                warn(
                     f"{cache_folder()}: cannot hold this collection's features, so training will "
                     "compute them again and again. Free some space, or raise SHAPECORR_CACHE_GB."
                 )
-                warn(message)
                 return
             progress("computing features", count / len(paths), "")
 
     def loss(self, network: nn.Module, turn: Turn) -> Tensor:
         shapes, number = self.collection.train, turn.step * turn.batch + turn.slot
         epoch, place = divmod(number, len(shapes))
-        example = self._example(shapes[stream(self.seed, 0, epoch).permutation(len(shapes))[place]])
-        random = stream(self.seed, 1, number)
-        chosen = self._scored(example, random)
-        depth = len(self.model.network.layers)
-        features, rows = receptive_field(example.features, example.rows[chosen], depth)
-        labels = self._tensor(self.labels.cell[example.labels[chosen]])
+        path = shapes[stream(self.seed, 0, epoch).permutation(len(shapes))[place]]
+        random, losses = stream(self.seed, 1, number), []
+        if self.design.own_vertices:
+            losses.append(self._vertex_loss(network, self._example(path), random))
+        if self.resamplings:
+            resampling = self.resamplings.of(path, epoch // USES)
+            losses.append(self._sample_loss(network, resampling, random))
+        return torch.stack(losses).sum()
 
+    def validate(self) -> float | None:
+        """On resamplings if the network takes them, since that figure holds for any mesh."""
+        errors = [self._error(path) for path in self.collection.validation]
+        return 100 * float(np.mean(errors)) if errors else None
+
+    def _error(self, path: Path) -> float:
+        network, surface = self.model.network, self.reference.surface
+        if self.resamplings:
+            features, rows, truth = self.resamplings.of(path, 0)
+            scores = network.sample_scores(as_inputs(features, self.device))
+            return soft_error(scores[rows], truth, self.resamplings.atlas)
+        example = self._example(path)
+        found, _ = network.label(as_inputs(example.features, self.device))
+        ends = self.labels.samples[found[example.rows]], example.labels
+        return float(distances_between(surface.graph, surface.points, *ends).mean())
+
+    def _vertex_loss(self, network: nn.Module, example: Example, random: Generator) -> Tensor:
+        """A sampled softmax: a few of the other labels stand for all of them."""
+        chosen = self._scored(example, random)
+        inputs, rows = self._inputs(example.features, example.rows[chosen], random)
+        right, answers = np.unique(self.labels.cell[example.labels[chosen]], return_inverse=True)
+        others = np.setdiff1d(np.arange(len(self.labels.samples)), right)
+        wrong = random.permutation(others)[: self.design.wrong_labels]
+        counts = np.repeat([1, len(others) / max(len(wrong), 1)], [len(right), len(wrong)])
+        with mixed_precision(self.device):
+            scores = network(inputs, rows, among=self._tensor(np.concatenate([right, wrong])))
+        scores = scores + self._tensor(np.log(counts))
+        return nn.functional.cross_entropy(scores, self._tensor(answers))
+
+    def _sample_loss(self, network: nn.Module, example: Resampling, random: Generator) -> Tensor:
+        chosen = random.permutation(len(example.rows))[:SAMPLE_ROWS]
+        with mixed_precision(self.device):
+            inputs, rows = self._inputs(example.features, example.rows[chosen], random)
+            scores = network(inputs, rows, resampled=True)
+        truth = SoftLabels(*(array[chosen] for array in example.truth))
+        return soft_loss(scores, truth) / SAMPLE_ROWS
+
+    def _inputs(
+        self, features: Arrays, rows: IntArray, random: Generator
+    ) -> tuple[VertexInputs, Tensor]:
+        """Of the points that `rows` depend on, with noise, and where `rows` are among them."""
+        features, rows = receptive_field(features, rows, self.design.convolutions)
         inputs = as_inputs(features, self.device)
         shape = len(inputs.descriptors), 1
         if self.model.recipe.patch in ("polar", "ring"):
-            turns = random.normal(0, self.tuning.angle_noise, shape)
-            inputs.pseudo[..., 1].add_(self._tensor(turns).float())
-        if self.model.recipe.descriptor == "shot":
-            kept = random.random(shape) >= self.tuning.descriptor_dropout
-            inputs.descriptors.mul_(self._tensor(kept))
-        with mixed_precision(self.device):
-            scores = network(inputs, self._tensor(rows))
-        return nn.functional.cross_entropy(scores.float(), labels)
+            turns = random.normal(0, self.design.angle_noise, shape)
+            inputs.pseudo[..., 1].add_(self._tensor(turns))
+        inputs.descriptors.mul_(
+            self._tensor(random.random(shape) >= self.design.descriptor_dropout)
+        )
+        return inputs, self._tensor(rows)
 
-    def validate(self) -> float | None:
-        surface, errors = self.reference.surface, []
-        for example in map(self._example, self.collection.validation):
-            found, _ = self.model.network.label(as_inputs(example.features, self.device))
-            ends = self.labels.samples[found[example.rows]], example.labels
-            errors.append(distances_between(surface.graph, surface.points, *ends).mean())
-        return 100 * float(np.mean(errors)) if errors else None
-
-    def _scored(self, example: Example, random: np.random.Generator) -> IntArray:
-        order = random.permutation(len(example.rows))
-        if self.model.recipe.patch == "pixels" or self.model.recipe.patch_radius:
+    def _scored(self, example: Example, random: Generator) -> IntArray:
+        """Some of the example's rows, which depend on few points."""
+        order, recipe = random.permutation(len(example.rows)), self.model.recipe
+        if len(order) <= self.design.rows:
+            return order
+        if recipe.patch == "pixels" or recipe.patch_radius:
             # Dilated patches part the image into lattices, and a few whole ones cost far less.
             windows = example.features["neighbors"]
             centers = np.repeat(np.arange(len(windows)), windows.shape[1])
             lattice = components(len(windows), np.column_stack([centers, windows.ravel()]))
             turns = random.random(len(windows))[lattice[example.rows[order]]]
-            order = order[np.argsort(turns, kind="stable")]
-        return order[: self.tuning.rows]
+            return order[np.argsort(turns, kind="stable")[: self.design.rows]]
+        places, size = self.reference.surface.points[example.labels], self.design.rows // REGIONS
+        gaps = cdist(places[order[:REGIONS]], places)
+        return np.unique(np.argpartition(gaps, size, axis=1)[:, :size])
 
     def _example(self, path: Path) -> Example:
         annotated = self.collection.read(path)

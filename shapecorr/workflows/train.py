@@ -73,8 +73,8 @@ def train(
     """Train a network to match the shapes of a collection.
 
     Args:
-        arch: "monet", the paper's network, or its rivals "gcnn" and "acnn"; "multiscale", which is
-            blind to tessellation; for range maps the baselines "cnn-depth" and "cnn-shot"; or
+        arch: "monet", the paper's network, or its rivals "gcnn" and "acnn"; "multiscale", which
+            also takes parts; for range maps the baselines "cnn-depth" and "cnn-shot"; or
             "pair", which fine-tunes the shipped pair network, and needs no ground truth. By
             default "monet", or "pair" if the ground truth is landmarks or goes by pairs.
         minutes: fit the schedule to this time, reading the shapes included.

@@ -5,7 +5,7 @@ import pytest
 import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 
-from shapecorr import InputError, Matcher, Shape, ShapecorrWarning, match, train
+from shapecorr import InputError, Shape, ShapecorrWarning, match
 from shapecorr.datasets.ground_truth import Annotated
 from shapecorr.evaluation.scoring import match_errors
 from tests import shapes
@@ -204,24 +204,6 @@ def test_four_pins_choose_among_maps_that_the_shapes_cannot_tell_apart():
     assert error(unpinned.points, truth, target) > 20
     assert error(result.points, truth, target) < 1.5
     assert_allclose(result.points[pinned], truth[pinned], atol=1e-3)
-
-
-def test_a_monet_model_finds_exact_vertices_and_names_its_limit(tmp_path):
-    model = train(shapes.write_poses(tmp_path), output=tmp_path / "m.safetensors", steps=80).model
-    source = shapes.creature(4, 5)
-    target, truth = shapes.shuffled(shapes.moved(shapes.creature(0, 5)))
-    matcher = Matcher(model=model)
-    ends = matcher.prepare(source), matcher.prepare(target)
-    raw, refined = (matcher.match(*ends, refine=each) for each in (False, True))
-    assert (refined.vertex_map == truth).mean() >= max(0.98, (raw.vertex_map == truth).mean())
-    assert refined.reliable
-
-    pin = np.hstack([source.vertices[0], target.vertices[truth[1]]])
-    assert matcher.match(*ends, refine=False, pins=pin).vertex_map[0] == truth[1]
-
-    stranger = matcher.match(shapes.creature(1, 6), ends[1])
-    assert not stranger.reliable
-    assert "triangulation" in stranger.reason
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,22 @@ from shapecorr.errors import InputError
 from shapecorr.geometry.pyramid import SIZES, pyramid
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.surface import Surface
+from shapecorr.geometry.triangles import area_vectors
 from shapecorr.models.atlas import LABELS, chart_reference
 from shapecorr.models.model import load_model
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.multiscale_inputs import describe
 from shapecorr.models.people import PEOPLE_MODEL, people_model
 from shapecorr.models.unet import UNet
-from shapecorr.models.vertex_inputs import Recipe, as_inputs, choose_recipe, stored_features
+from shapecorr.models.vertex_inputs import (
+    Recipe,
+    as_inputs,
+    choose_recipe,
+    sample_features,
+    stored_features,
+)
 from shapecorr.models.vertex_network import BLOCK, VertexNet
-from shapecorr.models.vertex_patches import ring_patches
+from shapecorr.models.vertex_patches import ring_patches, triangulated
 from shapecorr.shape import Shape
 from tests import shapes
 
@@ -36,9 +43,13 @@ def vertex_inputs(mesh, arch="monet"):
     return as_inputs(stored_features(Shape(*mesh), choose_recipe(arch, None)), CPU)
 
 
-def sample_inputs(mesh):
+def samples(mesh, count):
     surface = clean(Shape(*mesh), split=False).surface
-    return describe(pyramid(surface.coarsened(surface.sample(SIZES[0]))))
+    return surface.coarsened(surface.sample(count))
+
+
+def sample_inputs(mesh):
+    return describe(pyramid(samples(mesh, SIZES[0])))
 
 
 @pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
@@ -48,13 +59,33 @@ def test_a_vertex_network_is_blind_to_pose_in_space_scale_and_order(arch):
     assert_close(scores, network(vertex_inputs(CREATURE, arch), rows), atol=0.01, rtol=0)
 
 
+@pytest.mark.parametrize("arch", ["monet", "acnn"])
+def test_scores_of_samples_are_blind_to_pose_in_space_scale_and_order(arch):
+    network, recipe = VertexNet(0, sample_labels=10, arch=arch), choose_recipe(arch, None)
+    scores, disguised = (
+        network.sample_scores(as_inputs(sample_features(samples(mesh, 500), recipe), CPU))
+        for mesh in (CREATURE, DISGUISED)
+    )
+    assert scores.std(axis=0).min() > 0.03
+    assert_allclose(disguised, scores, atol=0.01)
+
+
+def test_samples_of_a_sphere_are_triangulated_into_a_sphere():
+    sphere = triangulated(samples(shapes.moved(shapes.icosphere(30)), 300))
+    assert np.mean(shapes.faces_on_edge(sphere.faces) == 2) > 0.99
+    assert len(sphere.faces) == pytest.approx(2 * 300 - 4, abs=4)
+    assert sphere.areas.sum() == pytest.approx(1, abs=0.03)
+    outward = area_vectors(sphere.points, sphere.faces) * sphere.points[sphere.faces[:, 0]]
+    assert (outward.sum(axis=1) > 0).all()
+
+
 def test_labelling_in_blocks_agrees_with_the_scores():
     network, inputs = VertexNet(10), vertex_inputs(CREATURE)
-    labels, sureness = network.label(inputs)
+    labels, confidence = network.label(inputs)
     assert len(labels) > 2 * BLOCK
     scores = network(inputs, torch.arange(len(labels))).log_softmax(dim=1).numpy()
-    assert_allclose(sureness, scores.max(axis=1), atol=1e-4)
-    assert_allclose(sureness, scores[np.arange(len(labels)), labels], atol=1e-4)
+    assert_allclose(confidence, scores.max(axis=1), atol=1e-4)
+    assert_allclose(confidence, scores[np.arange(len(labels)), labels], atol=1e-4)
 
 
 def test_features_are_cached_by_content_and_recipe(tmp_path, monkeypatch):
@@ -72,7 +103,7 @@ def test_features_are_cached_by_content_and_recipe(tmp_path, monkeypatch):
     assert entries == [1, 1, 2, 3]
 
 
-def test_monet_refuses_a_point_cloud():
+def test_a_point_cloud_has_no_vertex_features():
     with pytest.raises(InputError, match="is a point cloud, and this model needs triangles"):
         vertex_inputs([CREATURE.vertices])
 

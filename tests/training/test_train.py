@@ -1,8 +1,11 @@
+from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from scipy.spatial import KDTree
 from torch.testing import assert_close
 
 import shapecorr
@@ -10,14 +13,18 @@ from shapecorr import InputError, load_model
 from shapecorr.models.multiscale import MultiscaleNet
 from shapecorr.models.vertex_inputs import as_inputs, stored_features
 from shapecorr.models.vertex_network import VertexNet
-from shapecorr.training import loop, multiscale_task
+from shapecorr.training import loop, multiscale_task, vertex_design
 from shapecorr.training.multiscale_task import MultiscaleTask
 from shapecorr.training.task import Turn
+from shapecorr.training.vertex_design import Design
+from shapecorr.training.vertex_task import VertexTask
 from shapecorr.workflows import train as workflow
 from tests import shapes
+from tests.training.quick import small_resamplings
 
 pytestmark = pytest.mark.usefixtures("no_doubles_on_the_device")
 
+CPU = torch.device("cpu")
 NAN_LOSS = torch.tensor(np.nan, requires_grad=True)
 
 
@@ -71,16 +78,47 @@ def weights(trained):
 
 
 @pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
-def test_a_vertex_network_learns_to_label_a_new_pose(poses, train, arch):
+def test_a_vertex_network_learns_to_label_a_new_pose(poses, train, arch, monkeypatch):
+    # Making resamplings of 20 shapes would take most of the time, and has tests of its own.
+    monkeypatch.setattr(vertex_design, "Design", partial(Design, resampled=False))
     shapes.write_poses(poses, 20, resolution=5)
     trained = train(arch=arch, steps=90)
     model = load_model(trained.model)
     mesh, new_index = shapes.shuffled(shapes.moved(shapes.creature(pose=19, resolution=5)))
     features = stored_features(shapecorr.Shape(*mesh), model.recipe)
-    labels, _ = model.network.label(as_inputs(features, torch.device("cpu")))
+    labels, _ = model.network.label(as_inputs(features, CPU))
     assert np.mean(labels[new_index] == np.arange(len(labels))) > 0.5
     assert trained.validation_error < 10
     assert model.training["validation_error"] == trained.validation_error
+
+
+@pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
+def test_a_collection_of_unlike_meshes_is_learned_from_resamplings_alone(tmp_path, arch):
+    for pose, resolution in enumerate([5, 6, 7]):
+        shapes.write_ply(tmp_path / f"{pose}.ply", *shapes.creature(pose, resolution))
+        spheres = (shapes.icosphere(each).vertices for each in (resolution, 5))
+        np.savetxt(tmp_path / f"{pose}.vts", KDTree(next(spheres)).query(*spheres)[1] + 1, "%d")
+    collection = workflow.open_collection(tmp_path)
+    torch.manual_seed(0)
+    with small_resamplings():
+        task = VertexTask(arch, replace(collection, validation=collection.train), 0, CPU)
+    network, untrained = task.model.network, task.validate()
+    assert (network.labels, len(network.layers)) == (0, 3)
+    optimizer = loop.Muon(network, task.schedule.plain, 0, torch.float32)
+    for step in range(12):
+        task.loss(network, Turn(step, 0, 1)).backward()
+        optimizer.step(task.schedule.rate)
+    assert task.validate() < 0.7 * untrained
+
+
+def test_the_sampled_softmax_estimates_the_whole_one(poses):
+    task = VertexTask("monet", workflow.open_collection(poses), 0, CPU)
+    example, network, losses = task._example(poses / "pose1.ply"), task.model.network, []
+    for wrong_labels in (60, 252):
+        task.design = task.design._replace(rows=30, wrong_labels=wrong_labels)
+        losses.append(task._vertex_loss(network, example, np.random.default_rng(0)).item())
+    assert losses[0] == pytest.approx(losses[1], abs=0.1)  # unweighted, it would be lower by 1
+    assert losses[1] == pytest.approx(np.log(252), abs=0.3)
 
 
 def test_multiscale_learns_from_meshes_of_their_own_order(tmp_path):
@@ -91,7 +129,7 @@ def test_multiscale_learns_from_meshes_of_their_own_order(tmp_path):
     np.savetxt(tmp_path / "mirror.txt", np.arange(len(new_index)), "%d")
     collection = workflow.open_collection(tmp_path)
     torch.manual_seed(0)
-    task = MultiscaleTask(collection, 0, torch.device("cpu"))
+    task = MultiscaleTask(collection, 0, CPU)
     optimizer = loop.Muon(task.model.network, task.schedule.plain, 0, torch.float32)
     task.held_out, losses = [task._variant(0)], []
     untrained = task.validate()

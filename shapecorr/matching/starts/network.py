@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,9 +17,8 @@ from shapecorr.matching.quality.flaws import ANCHORS, relative_change
 from shapecorr.matching.sample_map import Overlap, SampleMap
 from shapecorr.matching.stages import Evidence, Hints, Proposal
 from shapecorr.models.atlas import Atlas
-from shapecorr.models.multiscale_inputs import Inputs, describe
+from shapecorr.models.multiscale_inputs import describe
 
-SAMPLINGS = 2
 FAMILIAR = 0.14  # the shipped model finds whole people under 0.07, and animals over 0.16
 SETTLED = 0.01  # the share of the samples on which a first look may waver
 AGREEMENT = 0.05  # answers this close, on a reference of unit area, are averaged
@@ -48,7 +47,9 @@ class NetworkStart:
 
 
 class SampleLabeller:
-    def __init__(self, network: Callable[[Inputs], FloatArray], atlas: Atlas, seed: int) -> None:
+    samplings = 2
+
+    def __init__(self, network: Callable[[Any], FloatArray], atlas: Atlas, seed: int) -> None:
         self.network, self.atlas, self.seed = network, atlas, seed
         self._looks: WeakKeyDictionary[Prepared, dict[int, FloatArray]] = WeakKeyDictionary()
 
@@ -82,12 +83,12 @@ class SampleLabeller:
         return _consensus(np.concatenate([answers, self._look(shape, 1)]))
 
     def _look(self, shape: Prepared, number: int) -> FloatArray:
-        """(SAMPLINGS, n, d). The network errs differently on each sampling and in the mirror."""
+        """(samplings, n, d). The network errs differently on each sampling and in the mirror."""
         looks = self._looks.setdefault(shape, {})
         if number not in looks:
-            firsts = np.random.default_rng(self.seed).choice(SAMPLES, SAMPLINGS, replace=False)
+            firsts = np.random.default_rng(self.seed).choice(SAMPLES, self.samplings, replace=False)
             # Each look mirrors the samplings that the other does not.
-            mirrored = (np.arange(SAMPLINGS) % 2 != number) & (len(self.atlas.twins) > 0)
+            mirrored = (np.arange(self.samplings) % 2 != number) & (len(self.atlas.twins) > 0)
             jobs = [*zip(firsts, mirrored, strict=True)]
             looks[number] = np.stack(in_threads(lambda job: self._answer(shape, *job), jobs))
         return looks[number]

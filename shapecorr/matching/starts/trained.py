@@ -47,7 +47,7 @@ def start_of(
         return NetworkStart(_sample_labeller(model, chosen, seed))
     if model.recipe.unit is not None:
         return NetworkStart(ViewLabeller(model, chosen, match))
-    labeller = VertexLabeller(model, chosen)
+    labeller = VertexLabeller(model, chosen, seed)
     labeller.filter_name = filter_name or labeller.filter_name
     return NetworkStart(labeller)
 

@@ -107,11 +107,11 @@ class ViewLabeller(VertexLabeller):
         if given.fingerprint != self.reference.shape.fingerprint:
             twins = self._vertex_map(shape, self._whole)
         mesh = clean(given, split=False)
-        labels, sureness = np.zeros(len(mesh.surface), np.int64), np.zeros(len(mesh.surface))
+        labels, confidence = np.zeros(len(mesh.surface), np.int64), np.zeros(len(mesh.surface))
         known = (mesh.own_point >= 0) & (twins >= 0)
         labels[mesh.own_point[known]] = self.reference.point_of_vertex[twins[known]].clip(0)
-        sureness[mesh.own_point[known]] = 1
-        return Labelled(mesh, labels, sureness)
+        confidence[mesh.own_point[known]] = 1
+        return Labelled(mesh, labels, confidence)
 
 
 def _is_view(shape: Prepared) -> bool:
