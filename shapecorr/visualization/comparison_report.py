@@ -97,7 +97,7 @@ def _maps(study: Study) -> Iterator[str]:
     yield picture(model.mean, found.difference, limit, "The difference")
     yield heading(f"Significant at {LEVEL:.0%}, corrected for the whole surface", 3)
     if (significant := found.p_values <= LEVEL).any():
-        yield paragraph("The same map, grey where the difference is not significant.")
+        yield paragraph("The same map, dark where the difference is not significant.")
         shown = np.where(significant, found.difference, np.nan)
         yield picture(model.mean, shown, limit, "The significant part of the difference")
     else:

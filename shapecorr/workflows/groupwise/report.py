@@ -29,8 +29,8 @@ OF_MODES = (
 OF_QUALITY = (
     "Compactness is the variance that the first modes hold. Generalisation is how far a specimen "
     "lies from its best fit by a model of the others, and specificity how far a random shape lies "
-    "from the nearest specimen. If generalisation still falls at the right, more specimens would "
-    "help. Do not choose a method by these: one that misplaces points can win on all three."
+    "from the nearest specimen. Where generalisation levels off, further modes add little. "
+    "Do not choose a method by these: one that misplaces points can win on all three."
 )
 OF_TABLE = (
     "Strain is how much the mean must be stretched and bent to fit, as a relative change in the "
