@@ -141,7 +141,7 @@ class VertexTask:
         with mixed_precision(self.device):
             inputs, rows = self._inputs(example.features, example.rows[chosen], random)
             scores = network(inputs, rows, resampled=True)
-        truth = SoftLabels(*(array[chosen] for array in example.truth))
+        truth = SoftLabels(example.truth.labels[chosen], example.truth.weights[chosen])
         return soft_loss(scores, truth) / SAMPLE_ROWS
 
     def _inputs(
