@@ -49,7 +49,7 @@ class Scan:
         near = self.tree.query(oriented(points, normals))[1]
         under = self.cleaned.walk(points / self.factors, near)
         closest, axes = np.hsplit(under.interpolate(self.tree.data, faces), 2)
-        outside = np.isclose(np.vecdot(under.weights, self.inner[faces[under.faces]]), 0)
+        outside = (under.weights * self.inner[faces[under.faces]]).sum(axis=1) < 1e-8
         return Projections(closest, unit_vectors(axes), outside, outside)
 
     def _onto_cloud(self, points: FloatArray, normals: FloatArray) -> Projections:
