@@ -2,7 +2,8 @@
 
 Its rows run from the top. Each that applies proposes rough maps, `fit/presets.py` says how they
 are fitted, and the verdict gives each a cost: the log odds that it is wrong. When a row stops the
-search, or none is left, the map of the lowest cost wins.
+search, or none is left, the map of the lowest cost wins. Pins then mend it where it misses them.
+It ends on the files' own vertices with surface flow, or by closest points if the pair is rigid.
 """
 
 from functools import partial

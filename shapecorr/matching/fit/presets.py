@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 from numpy import geomspace
 
-from shapecorr.geometry.procrustes import similarity_misses
 from shapecorr.matching.fit.assignments import (
     PartialTransport,
     Transport,
@@ -81,16 +80,9 @@ def toward_the_rough_map(mapping: SampleMap, pins: Pins | None, rough: SampleMap
     return replace(found, overlap=mapping.overlap, embedding=mapping.embedding)
 
 
-def warp_if_remeshed(mapping: SampleMap, pins: Pins | None, rough: SampleMap) -> SampleMap:
-    """Two people in one pose differ by more than the spacing of the samples."""
-    assert mapping.moved is not None
-    misses = similarity_misses(mapping.source.points, mapping.moved)
-    return FULL_WARP(mapping, pins) if np.quantile(misses, 0.99) < 0.025 else mapping
-
-
 polish = Fitting(
     purpose="For maps that are noisy but in place.",
-    whole=(FIRM_ARAP, warp_if_remeshed),
+    whole=(FIRM_ARAP,),
     partial=(STIFF_ARAP,),
 )
 coarse_to_fine = Fitting(
