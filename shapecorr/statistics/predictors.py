@@ -1,5 +1,6 @@
 """A column of the user's table as a term of a linear model: groups, or a measure."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,9 +26,11 @@ def predictor(heading: str, cells: Sequence[str]) -> Predictor:
     """Groups that differ only in letter case are one.
 
     Raises:
-        InputError: all cells are equal, or numbers and words are mixed.
+        InputError: all cells are equal, or numbers and words are mixed, or a number is ambiguous.
     """
     numeric = [bool(is_number(cell)) for cell in cells]
+    if all(numeric):
+        _check_thousands(heading, cells)
     keys = [number(cell) if all(numeric) else folded(cell) for cell in cells]
     counts, spelling = Counter(keys), dict(zip(keys[::-1], cells[::-1], strict=True))
     if len(counts) < 2:
@@ -48,3 +51,14 @@ def predictor(heading: str, cells: Sequence[str]) -> Predictor:
     return Predictor(
         heading, ones, [spelling[key] for key in levels], [spelling[key] for key in keys]
     )
+
+
+def _check_thousands(heading: str, cells: Sequence[str]) -> None:
+    """Beside 950, the cell 1,250 is likelier to be more than a thousand than to be 1.25."""
+    marked = [cell for cell in cells if re.search("[.,]", cell)]
+    grouped = marked and all(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked)
+    if grouped and any(re.fullmatch(r"\d{3}", cell) for cell in cells):
+        raise InputError(
+            f"the column '{heading}' has {marked[0]}, whose mark may be for decimals or for "
+            "thousands. Write it without a mark for thousands, or with another number of decimals."
+        )

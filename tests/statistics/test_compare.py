@@ -78,6 +78,12 @@ def test_a_column_holds_groups_or_a_measure(cells, groups):
     assert predictor("x", cells.split()).groups == groups
 
 
+def test_a_mark_that_may_be_for_thousands_is_not_taken_for_decimals():
+    assert predictor("mass", ["1,250", "2", "3,125"]).columns.max() == 3.125
+    with pytest.raises(shapecorr.InputError, match="1,250, whose mark may be"):
+        predictor("mass", ["1,250", "950", "3,125"])
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """With the files that every release's atlas has. Odd specimens swell, and 20 is an outlier."""
