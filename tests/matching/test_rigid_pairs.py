@@ -77,6 +77,11 @@ def test_a_noisy_mirrored_scan_of_part_of_it_is_rigid_too():
     assert_allclose(result.transform, np.diag([-1, 1, 1, 1]), atol=0.01)
 
 
+def test_a_specimen_that_is_two_percent_longer_is_not_rigid():
+    vertices, faces = shapes.creature(0, 12)
+    assert MATCHER.match(prepared("creature"), (vertices * [1.02, 1, 1], faces)).transform is None
+
+
 def test_one_limb_that_has_moved_a_little_is_not_rigid():
     rest, posed = shapes.creature(0, 21), shapes.creature(2, 21).vertices
     tip = rest.vertices[np.linalg.norm(posed - rest.vertices, axis=1).argmax()]

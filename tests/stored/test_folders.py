@@ -121,5 +121,4 @@ def test_an_atlas_without_a_model_file_scores_a_member_as_it_did():
     for name, row in folder.specimens.items():
         assert_allclose(folder.model.project(folder.points(name)), row.scores, atol=0.002)
     (row,) = shapecorr.fit(folder.path, "bones/b.ply", method="rigid").specimens
-    # The matcher has changed since, so a new fit agrees with the old one only roughly.
-    assert row.verdict == "reliable" and row.scores[0] / folder.specimens["b"].scores[0] > 0.1
+    assert_allclose(row.scores, folder.specimens["b"].scores, atol=0.002)

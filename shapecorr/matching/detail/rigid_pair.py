@@ -23,6 +23,7 @@ LEAST_NOISE, MOST_NOISE = 3e-4, 6e-3
 # Shares of the overlap that may lie off the other shape. What has moved lies off on both shapes,
 # and what was added or removed only on one.
 MOVED, ADDED = 0.005, 0.15
+STRETCHED = 0.15  # of the residual's variance; noise and decimation give under 0.03
 ICP_ROUNDS = 6
 
 
@@ -47,6 +48,8 @@ def closest_if_rigid(result: Correspondence, mapping: SampleMap, hints: Hints) -
     back = pose.inverse()(target.points * flip), (there + here[mapping.backward]) / pose.scale
     shares = _share(source, off, known), _share(target, _heights(ours, *back)[1], mapping.shared[1])
     if min(shares) > MOVED or max(shares) > ADDED:
+        return result
+    if _share_of_stretch(theirs, pose(source.points[known & ~off])) > STRETCHED:
         return result
 
     matrix = _in_the_files_frames(pose, source, target)
@@ -115,6 +118,23 @@ def _heights(onto: AllParts, points: FloatArray, noise: FloatArray) -> tuple[Flo
 def _share(shape: Prepared, off: BoolArray, shared: BoolArray) -> float:
     """Of the shared samples, those that lie off in company. A lone one is the tail of the noise."""
     return float(np.mean((off & (off[shape.neighbors].sum(axis=1) > 2))[shared]))
+
+
+def _share_of_stretch(onto: AllParts, points: FloatArray) -> float:
+    """How much of the residual an affine map explains, beyond a similarity and an even offset.
+
+    Two specimens may differ by less than the noise at each point, and still all one way.
+    """
+    feet, normals = onto.project(points)
+    heights = np.vecdot(points - feet, normals)
+    similar = np.column_stack(
+        [np.cross(points, normals), normals, np.vecdot(points, normals), np.ones(len(points))]
+    )
+    affine = np.hstack([similar, (points[:, :, None] * normals[:, None]).reshape(-1, 9)])
+    before, after = (
+        np.var(heights - x @ np.linalg.lstsq(x, heights)[0]) for x in (similar, affine)
+    )
+    return float((before - after) / (before + LEAST_NOISE**2 / 10))
 
 
 def _in_the_files_frames(pose: Similarity, source: Prepared, target: Prepared) -> FloatArray:
