@@ -16,7 +16,7 @@ def filled(values: np.ma.MaskedArray, *, color: bool, blend: bool) -> NDArray[An
         return np.where(values.mask, gray, values.data)
     if blend or values.dtype.kind == "f":
         return np.where(values.mask, np.nan, values.data)
-    return values.astype(np.int64).filled(-1)
+    return np.where(values.mask, -1, values.data.astype(np.int64))
 
 
 def masked_again(values: NDArray[Any]) -> np.ma.MaskedArray:
