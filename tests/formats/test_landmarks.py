@@ -165,10 +165,10 @@ def test_a_second_list_of_markups_is_not_dropped_in_silence(read):
 
 @pytest.mark.parametrize(
     ("header", "space"),
-    [(b"ply\ncomment SPACE=RAS\n", "RAS"), (b"3D Slicer output. SPACE=LPS", "LPS"), (b"", "LPS")],
+    [("comment SPACE=RAS\n", "RAS"), ("comment 3D Slicer output. SPACE=LPS\n", "LPS"), ("", "LPS")],
 )
 def test_a_mesh_is_in_lps_unless_it_says_otherwise(tmp_path, header, space):
-    (tmp_path / "a.ply").write_bytes(header)
+    (tmp_path / "a.ply").write_text(f"ply\nformat ascii 1.0\n{header}end_header\n")
     assert mesh_space(tmp_path / "a.ply") == space
 
 

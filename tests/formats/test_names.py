@@ -8,14 +8,14 @@ from shapecorr import Shape
 from shapecorr.datasets.folders import companions
 from shapecorr.formats.landmarks.table import read_table
 from shapecorr.formats.landmarks.tps import read_tps
-from shapecorr.workflows.atlas import _named
+from shapecorr.workflows.groupwise.collection import kept_among
 from shapecorr.workflows.part_choice import PartChoice
 
 TYPED, STORED = "Cr\u00e2ne", "cra\u0302ne"
 
 
 def test_a_specimen_to_keep():
-    assert _named(TYPED, [Path("a.ply"), path := Path(f"{STORED}.ply")]) == path
+    assert kept_among([Path("a.ply"), path := Path(f"{STORED}.ply")], TYPED) == [path]
 
 
 def test_a_part_to_leave_out():

@@ -57,7 +57,7 @@ def test_a_saved_model_comes_back_and_a_damaged_or_later_one_is_refused(tmp_path
 
 def test_the_posterior_beats_the_mean_and_its_bounds_hold_nine_times_in_ten():
     lost, found = X > 0.35, []
-    for seed, points in enumerate(ellipsoids(25, seed=1)):
+    for seed, points in enumerate(ellipsoids(100, seed=1)):
         truth = shapes.moved((points * [1, 1, -1], FACES), seed, 10)[0]
         whole = posterior(MODEL, np.where(lost[:, None], np.nan, truth), mirrored=True)
         assert (whole.points[~lost] == truth[~lost]).all() and not whole.error_bound[~lost].any()
