@@ -69,7 +69,7 @@ class SurfaceWalk:
         It stops at the first face that lies right below a query, which is many times sooner.
         """
         found = SurfacePoints(faces.astype(np.int64), np.zeros((len(queries), 3)))
-        _slide(*self._mesh, np.ascontiguousarray(queries), *found)
+        _slide(*self._mesh, np.array(queries, order="C"), *found)
         return found
 
 
@@ -87,7 +87,17 @@ def closest_points_near(
 def barycentric_coordinates(triangles: FloatArray, points: FloatArray) -> FloatArray:
     """(q, 3), of the point of each of (q, 3, 3) triangles that is closest to each of `points`."""
     vertices, faces = triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3)
-    return closest_points_near(vertices, faces, points, faces[:, 0])[1]
+    own, weights = np.arange(len(faces)), np.zeros((len(faces), 3))
+    around = np.arange(faces.size + 1), own.repeat(3)
+    _slide(
+        np.array(vertices, float, order="C"),
+        faces,
+        *around,
+        np.array(points, float, order="C"),
+        own,
+        weights,
+    )
+    return weights
 
 
 @compiled

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
@@ -21,6 +22,7 @@ class Places(NamedTuple):
     points: FloatArray  # (n, 3)
     normals: FloatArray  # (n, 3)
     beyond: BoolArray  # (n,)
+    blend: sparse.csr_array  # (n, m), interpolates values at the surface's points
 
 
 class SlidingSurface:
@@ -37,28 +39,30 @@ class SlidingSurface:
         that lies nearer and faces alike.
         """
         under = self._walk.slide(goals, faces)
-        points, normals, beyond = self._at(under)
+        points, normals, beyond = self._at(under, blend := self._blend(under))
         if len(rows := np.flatnonzero(beyond)):
             other = self._walk.slide(goals[rows], self._centers.query(goals[rows])[1])
-            found = self._at(other)
+            found = self._at(other, self._blend(other))
             better = norms(found[0] - goals[rows]) < norms(points[rows] - goals[rows])
             better &= np.vecdot(found[1], normals[rows]) > ALIKE
             for column, new in zip(
                 (*under, points, normals, beyond), (*other, *found), strict=True
             ):
                 column[rows[better]] = new[better]
+            blend = self._blend(under)
         heights = np.vecdot(goals[beyond] - points[beyond], normals[beyond])
         points[beyond] = goals[beyond] - heights[:, None] * normals[beyond]
-        return Places(under, points, normals, beyond)
+        return Places(under, points, normals, beyond, blend)
 
-    def at(self, under: SurfacePoints, values: FloatArray) -> FloatArray:
-        """(n, d), from values at the surface's points."""
+    def _blend(self, under: SurfacePoints) -> sparse.csr_array:
         corners = self.surface.faces.take(under.faces, axis=0)
-        return corner_matrix(corners, under.weights, len(values)) @ values
+        return corner_matrix(corners, under.weights, len(self.surface))
 
-    def _at(self, under: SurfacePoints) -> tuple[FloatArray, FloatArray, BoolArray]:
+    def _at(
+        self, under: SurfacePoints, blend: sparse.csr_array
+    ) -> tuple[FloatArray, FloatArray, BoolArray]:
         """Positions, normals, and whether each lies on the boundary."""
-        found = self.at(under, self._geometry)
+        found = blend @ self._geometry
         on_boundary = found[:, 6] > 1 - 1e-9
         on_boundary[on_boundary] = under.weights[on_boundary].min(axis=1) < 1e-9
         return found[:, :3].copy(), unit_vectors(found[:, 3:6]), on_boundary

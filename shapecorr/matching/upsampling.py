@@ -108,7 +108,10 @@ def moved_to(result: Correspondence, vertices: IntArray, places: Places) -> Corr
 
 def landed(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
     """The closest points to `goals`, found from the points `near` (q,) of the cleaned surface."""
-    return (_on_mesh if len(target.surface.faces) else _on_cloud)(target, goals, near)
+    onto = _on_mesh if len(target.surface.faces) else _on_cloud
+    _ = target.walk  # before threads share it
+    found = in_threads(lambda rows: onto(target, goals[rows], near[rows]), blocks(len(near) or 1))
+    return Places(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _on_mesh(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:

@@ -79,12 +79,12 @@ class SurfaceFlow:
     def correlation(self, channels: Channels, places: Places) -> float:
         """A column that does not vary has no say."""
         ours, theirs, _ = self._standardized(channels, places)
-        products = self._mean(ours * self.target.at(places.under, theirs))
+        products = self._mean(ours * (places.blend @ theirs))
         return float(products.sum() / max(self._mean(ours**2).sum(), 1))
 
     def _standardized(self, channels: Channels, places: Places) -> Channels:
         """At unit variance over the overlap, unless they hardly vary."""
-        found = self.target.at(places.under, channels.theirs)
+        found = places.blend @ channels.theirs
         here, there = (np.sqrt(self._mean(each**2)) + 1e-3 for each in (channels.ours, found))
         return Channels(channels.ours / here, channels.theirs / there, channels.weight)
 
@@ -101,7 +101,7 @@ class SurfaceFlow:
         areas, seen = self.source.areas, self.mapped & ~places.beyond
         slopes, misses, evidence = [], [], np.ones(len(areas))
         for ours, theirs, weight in terms:
-            found = self.target.at(places.under, theirs).reshape(len(ours), 4, -1)
+            found = (places.blend @ theirs).reshape(len(ours), 4, -1)
             miss, share = found[:, 0] - ours, seen / ours.shape[1]
             squared, product = share * np.vecdot(miss, miss), share * np.vecdot(found[:, 0], ours)
             near = self.source.local_mean(np.column_stack([squared, squared + 2 * product]), 1)
