@@ -81,7 +81,7 @@ def main(folder: Path) -> None:
         ends = [matchers[0].prepare(each.shape) for each in (source, target)]
         shares = [right_share(source, target, each.match(*ends)) for each in matchers]
         rows.setdefault(row, []).append(shares)
-    print("| Pairs | Count | Without zooming | With | Worst pair |\n|---|--:|--:|--:|--:|")
+    print("| Pairs | Count | From the samples alone | With | Worst pair |\n|---|--:|--:|--:|--:|")
     for row, found in rows.items():
         (plain, zoomed), worst = np.mean(found, axis=0), np.min(found, axis=0)[1]
         print(f"| {row} | {len(found)} | {plain:.0f}% | {zoomed:.0f}% | {worst:.0f}% |")
