@@ -15,7 +15,7 @@ from shapecorr.geometry.triangles import boundary_vertices, corner_matrix, norms
 ALIKE = 0.7  # the cosine between two normals
 
 
-class Places(NamedTuple):
+class SlidingPoints(NamedTuple):
     """A point that has passed the boundary goes on in the tangent plane, so that none pile up."""
 
     under: SurfacePoints
@@ -32,7 +32,7 @@ class SlidingSurface:
         boundary = boundary_vertices(surface.faces, len(surface))
         self._geometry = np.column_stack([surface.points, surface.normals, boundary])
 
-    def land(self, goals: FloatArray, faces: IntArray) -> Places:
+    def land(self, goals: FloatArray, faces: IntArray) -> SlidingPoints:
         """The places below (n, 3) `goals`, found from the `faces` (n,) near them.
 
         A point that has passed a boundary steps onto another piece, or the far side of a hole, if
@@ -52,7 +52,7 @@ class SlidingSurface:
             blend = self._blend(under)
         heights = np.vecdot(goals[beyond] - points[beyond], normals[beyond])
         points[beyond] = goals[beyond] - heights[:, None] * normals[beyond]
-        return Places(under, points, normals, beyond, blend)
+        return SlidingPoints(under, points, normals, beyond, blend)
 
     def _blend(self, under: SurfacePoints) -> sparse.csr_array:
         corners = self.surface.faces.take(under.faces, axis=0)

@@ -16,7 +16,7 @@ from shapecorr.matching.fit.deformations import torn
 from shapecorr.matching.fit.presets import ANNEALED_ARAP
 from shapecorr.matching.nearest import nearest
 from shapecorr.matching.pins import place_pins
-from shapecorr.matching.starts.pair.anchors import Anchors, spread
+from shapecorr.matching.starts.pair.anchors import SamplePairs, spread
 from shapecorr.matching.starts.pair.outline import close_up
 from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.models.pair.shipped import pair_network
@@ -42,7 +42,7 @@ def from_true_anchors(noise):
     part, whole = prepared("part"), prepared("posed")
     twins = whole.inward(part.at_samples(TRUTH[KEPT]))[:128]
     twins += np.random.default_rng(0).normal(0, noise, twins.shape)
-    anchors = Anchors(np.arange(128), nearest(twins, whole.points), np.ones(128))
+    anchors = SamplePairs(np.arange(128), nearest(twins, whole.points), np.ones(128))
     scale = part.cleaned.scale / prepared("creature").cleaned.scale
     return spread(anchors, part, whole, scale, Overlap(source_lacks=True))
 

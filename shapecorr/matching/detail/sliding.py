@@ -10,13 +10,13 @@ from shapecorr.geometry.calculus import Calculus
 from shapecorr.geometry.closest_points import SurfaceWalk
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.geometry.repair.cleaning import Cleaned
-from shapecorr.geometry.sliding import Places, SlidingSurface
+from shapecorr.geometry.sliding import SlidingPoints, SlidingSurface
 from shapecorr.geometry.threads import side_by_side
 from shapecorr.geometry.triangles import norms
 from shapecorr.geometry.triangulation import resampled
 from shapecorr.matching.detail.working_mesh import WorkingMesh
 from shapecorr.matching.fit.presets import FLOW_ON_SAMPLES, FLOW_ON_VERTICES
-from shapecorr.matching.fit.surface_flow import RINGS, Channels, Level, SurfaceFlow
+from shapecorr.matching.fit.surface_flow import RINGS, Channels, FlowLevel, SurfaceFlow
 from shapecorr.matching.prepared import SAMPLES, SPACING
 from shapecorr.matching.upsampling import landed, moved_to
 from shapecorr.shape import Shape
@@ -85,7 +85,7 @@ class PairFlow:
         given = self._given(FLOW_ON_VERTICES[0], slice(None))
         return min([1 - self.fine.correlation(x, self._places(mapping)[0]) for x in given] + [1])
 
-    def _places(self, mapping: Correspondence) -> tuple[Places, BoolArray]:
+    def _places(self, mapping: Correspondence) -> tuple[SlidingPoints, BoolArray]:
         """Of the working mesh's points, and which of them have one."""
         stencils = self.ours.cleaned.stencils(self.ours.rows)
         goals, hits = (
@@ -96,13 +96,13 @@ class PairFlow:
         places = self.ground.land(np.nan_to_num(goals), self.theirs.faces_near(near))
         return places, np.isfinite(goals[:, 0])
 
-    def _given(self, level: Level, rows: IntArray | slice) -> list[Channels]:
+    def _given(self, level: FlowLevel, rows: IntArray | slice) -> list[Channels]:
         a, b = self.ours.channels[level.width], self.theirs.channels[level.width]
         kinds = (kind for kind in ("color", "features") if kind in a and kind in b)
         return [Channels(a[kind][rows], b[kind], level.color) for kind in kinds]
 
     def _channels(
-        self, flow: SurfaceFlow, places: Places, level: Level, rows: IntArray | slice
+        self, flow: SurfaceFlow, places: SlidingPoints, level: FlowLevel, rows: IntArray | slice
     ) -> list[Channels]:
         a, b = self.ours.channels[level.width], self.theirs.channels[level.width]
         channels = [x for x in self._given(level, rows) if flow.correlation(x, places) > RELATED]
@@ -127,7 +127,7 @@ class PairFlow:
     def _from_pins(self, points: FloatArray) -> FloatArray:
         return self.pins.query(points)[0] / SPACING
 
-    def _carried(self, places: Places) -> Correspondence:
+    def _carried(self, places: SlidingPoints) -> Correspondence:
         """To the file's vertices. One inside a torn triangle, or at a pin, stays where it was."""
         rough, ours, theirs, faces = self.rough, self.ours, self.theirs, self.ours.surface.faces
         vertices = np.flatnonzero((rough.vertex_map >= 0) & (ours.cleaned.point_of_vertex >= 0))

@@ -16,7 +16,7 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality.evidence import gaps_between, measured
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints, Verdict
-from shapecorr.matching.starts.pair.anchors import Anchors, spread
+from shapecorr.matching.starts.pair.anchors import SamplePairs, spread
 from shapecorr.matching.starts.pair.outline import outline
 from shapecorr.matching.starts.pair.soft_match import EncodedPair
 from shapecorr.matching.upsampling import Places, carry, landed, moved_to
@@ -69,8 +69,8 @@ class ZoomIn:
 
     def _rough(self, coarse: SampleMap, pins: Pins | None) -> SampleMap:
         encoded = EncodedPair(self.network, [*map(outline, coarse.ends)], 1, FINE)
-        held = Anchors.of_pins(pins)
-        anchors = encoded.run(held, Anchors.of_map(coarse)).anchors
+        held = SamplePairs.of_pins(pins)
+        anchors = encoded.run(held, SamplePairs.of_map(coarse)).anchors
         return spread(anchors, *coarse.ends, coarse.scale, coarse.overlap)
 
 

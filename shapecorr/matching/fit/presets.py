@@ -18,7 +18,7 @@ from shapecorr.matching.fit.assignments import (
 )
 from shapecorr.matching.fit.deformations import AsRigidAsPossible, PartialShells, SmoothShells, Warp
 from shapecorr.matching.fit.loop import Features, Fitting, Preset
-from shapecorr.matching.fit.surface_flow import Level
+from shapecorr.matching.fit.surface_flow import FlowLevel
 from shapecorr.matching.overlap import trim_to_the_edges
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import NORMAL_WEIGHT
@@ -108,10 +108,10 @@ RELEASE = Fitting(
 # Surface flow ends every match: first on the samples, and then on the mesh's own vertices. Each
 # width is half the one before. The other numbers weigh the channels that the flow follows.
 FLOW_ON_SAMPLES = (
-    Level(width=0.04, steps=4, rounds=40, curvature=0.8, color=0.4, normals=0.1),
-    Level(width=0.02, steps=6, rounds=40, curvature=0.8, color=0.3, normals=0.1),
+    FlowLevel(width=0.04, steps=4, rounds=40, curvature=0.8, color=0.4, normals=0.1),
+    FlowLevel(width=0.02, steps=6, rounds=40, curvature=0.8, color=0.3, normals=0.1),
 )
 FLOW_ON_VERTICES = (
-    Level(width=0.01, steps=4, rounds=15, curvature=0.3, color=0.2, normals=0.5),
-    Level(width=0.005, steps=2, rounds=15, curvature=0.2, color=0.15, normals=0.5),
+    FlowLevel(width=0.01, steps=4, rounds=15, curvature=0.3, color=0.2, normals=0.5),
+    FlowLevel(width=0.005, steps=2, rounds=15, curvature=0.2, color=0.15, normals=0.5),
 )

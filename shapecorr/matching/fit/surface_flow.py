@@ -13,7 +13,7 @@ import numpy as np
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.geometry.calculus import Calculus
 from shapecorr.geometry.membrane import Loads, Membrane
-from shapecorr.geometry.sliding import Places, SlidingSurface
+from shapecorr.geometry.sliding import SlidingPoints, SlidingSurface
 from shapecorr.geometry.triangles import edge_lengths, tangent_frames
 
 SPRING = 10.0  # to the rough map, where no channel agrees; its root is one over a length
@@ -23,7 +23,7 @@ RINGS = 3  # of neighbours, over which agreement is judged
 MOMENTUM = 0.5
 
 
-class Level(NamedTuple):
+class FlowLevel(NamedTuple):
     width: float  # of the features, and the longest step
     steps: int
     rounds: int  # of the linear solver, in each step
@@ -63,7 +63,9 @@ class SurfaceFlow:
         untorn = edge_lengths(rough, faces) < 2 * edge_lengths(source.surface.points, faces) + TEAR
         self.membrane = Membrane(source, intact=np.all(mapped[faces] & untorn, axis=1))
 
-    def __call__(self, places: Places, channels: Sequence[Channels], level: Level) -> Places:
+    def __call__(
+        self, places: SlidingPoints, channels: Sequence[Channels], level: FlowLevel
+    ) -> SlidingPoints:
         terms = [self._with_slopes(self._standardized(each, places)) for each in channels]
         heading = np.zeros_like(places.points)
         for remaining in reversed(range(level.steps)):
@@ -76,13 +78,13 @@ class SurfaceFlow:
             places = self.target.land(places.points + heading, places.under.faces)
         return places
 
-    def correlation(self, channels: Channels, places: Places) -> float:
+    def correlation(self, channels: Channels, places: SlidingPoints) -> float:
         """A column that does not vary has no say."""
         ours, theirs, _ = self._standardized(channels, places)
         products = self._mean(ours * (places.blend @ theirs))
         return float(products.sum() / max(self._mean(ours**2).sum(), 1))
 
-    def _standardized(self, channels: Channels, places: Places) -> Channels:
+    def _standardized(self, channels: Channels, places: SlidingPoints) -> Channels:
         """At unit variance over the overlap, unless they hardly vary."""
         found = places.blend @ channels.theirs
         here, there = (np.sqrt(self._mean(each**2)) + 1e-3 for each in (channels.ours, found))
@@ -97,7 +99,7 @@ class SurfaceFlow:
         weights = self.source.areas * self.mapped
         return weights @ values / (weights.sum() + 1e-30)
 
-    def _loads(self, terms: Sequence[Channels], places: Places, frames: FloatArray) -> Loads:
+    def _loads(self, terms: Sequence[Channels], places: SlidingPoints, frames: FloatArray) -> Loads:
         areas, seen = self.source.areas, self.mapped & ~places.beyond
         slopes, misses, evidence = [], [], np.ones(len(areas))
         for ours, theirs, weight in terms:

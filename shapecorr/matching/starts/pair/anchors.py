@@ -23,32 +23,32 @@ MOST_PINS = 24  # that the network is told; the refinement honours all
 EMBEDDING_WEIGHT = 0.4
 
 
-class Anchors(NamedTuple):
+class SamplePairs(NamedTuple):
     here: IntArray  # (k,), samples of the source
     there: IntArray  # (k,), and of the target
     weights: FloatArray  # (k,), above zero
 
     @classmethod
-    def of_pins(cls, pins: Pins | None) -> "Anchors":
+    def of_pins(cls, pins: Pins | None) -> "SamplePairs":
         if pins is None:
             return NO_PINS
         here, there = (end.samples[:: 1 + len(end.samples) // MOST_PINS] for end in pins)
         return cls(here, there, np.ones(len(here)))
 
     @classmethod
-    def of_map(cls, mapping: SampleMap) -> "Anchors":
+    def of_map(cls, mapping: SampleMap) -> "SamplePairs":
         here, there = (each[::4] for each in mapping.pairs)
         return cls(here, there, np.ones(len(here)))
 
-    def reversed(self) -> "Anchors":
-        return Anchors(self.there, self.here, self.weights)
+    def reversed(self) -> "SamplePairs":
+        return SamplePairs(self.there, self.here, self.weights)
 
 
-NO_PINS = Anchors(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+NO_PINS = SamplePairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
 def spread(
-    anchors: Anchors, source: Prepared, target: Prepared, scale: float, overlap: Overlap
+    anchors: SamplePairs, source: Prepared, target: Prepared, scale: float, overlap: Overlap
 ) -> SampleMap:
     sizes = min(scale, 1), min(1 / scale, 1)
     ours, theirs = _coordinates(source, sizes[0]), _coordinates(target, sizes[1])
@@ -77,7 +77,7 @@ class _Blend(NamedTuple):
 
     @classmethod
     def of(
-        cls, anchors: Anchors, source: Prepared, target: Prepared, sizes: tuple[float, float]
+        cls, anchors: SamplePairs, source: Prepared, target: Prepared, sizes: tuple[float, float]
     ) -> "_Blend":
         ranges = source.distances[anchors.here].T * np.float32(sizes[0] / BLEND_WIDTH)
         costs = 0.5 * ranges**2 - np.log(anchors.weights, dtype=np.float32)
@@ -98,7 +98,7 @@ class _Blend(NamedTuple):
 
 
 def _rotations(
-    anchors: Anchors, source: Prepared, target: Prepared, sizes: tuple[float, float]
+    anchors: SamplePairs, source: Prepared, target: Prepared, sizes: tuple[float, float]
 ) -> FloatArray:
     """(k, 3, 3), how the anchors that are near each one, on both shapes, have turned."""
     here, there, weights = anchors

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.sample_map import distinct
-from shapecorr.matching.starts.pair.anchors import Anchors
+from shapecorr.matching.starts.pair.anchors import SamplePairs
 from shapecorr.matching.starts.pair.outline import Outline
 from shapecorr.matching.starts.pair.soft_match import EncodedPair, SoftMatch
 from shapecorr.models.pair.network import PairNetwork
@@ -25,7 +25,7 @@ MARGIN = 0.5  # of trust, by which a rival may trail where there is little overl
 class RivalSearch:
     """It begins with a first try: at the scale that the files' units give, and at equal areas."""
 
-    def __init__(self, network: PairNetwork, outlines: list[Outline], pins: Anchors) -> None:
+    def __init__(self, network: PairNetwork, outlines: list[Outline], pins: SamplePairs) -> None:
         self.network, self.outlines, self.pins = network, outlines, pins
         self.own_scale = outlines[0].shape.cleaned.scale / outlines[1].shape.cleaned.scale
         is_plausible = SCALES.min() / STEP < self.own_scale < SCALES.max() * STEP
@@ -67,5 +67,5 @@ def _guesses(known: SoftMatch, count: int) -> Iterator[SoftMatch]:
         chances *= 1 - (known.chances[0] @ near_there).clip(0, 1)
         here, there = np.unravel_index(chances.argmax(), chances.shape)
         chances[np.outer(near_here[here], near_there[there])] = 0
-        pin = Anchors(source.samples[[here]], target.samples[[there]], np.ones(1))
+        pin = SamplePairs(source.samples[[here]], target.samples[[there]], np.ones(1))
         yield (known := known.encoded.run(pin))

@@ -12,7 +12,7 @@ from shapecorr.geometry.procrustes import similarity_misses
 from shapecorr.geometry.threads import cached_property
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import Overlap
-from shapecorr.matching.starts.pair.anchors import NO_PINS, Anchors
+from shapecorr.matching.starts.pair.anchors import NO_PINS, SamplePairs
 from shapecorr.matching.starts.pair.outline import Outline
 from shapecorr.models.pair.hints import PIN_PRIOR, map_prior, pin_conflict
 from shapecorr.models.pair.network import Belief, PairNetwork
@@ -57,7 +57,7 @@ class EncodedPair:
         self._encoded = network.encode(self.pair)
 
     def run(
-        self, pins: Anchors = NO_PINS, near: Anchors | None = None, rounds: int = ROUNDS
+        self, pins: SamplePairs = NO_PINS, near: SamplePairs | None = None, rounds: int = ROUNDS
     ) -> "SoftMatch":
         """The match must honour `pins`, and only begins from `near`."""
         ours, theirs = self.source.distances_to(pins.here), self.target.distances_to(pins.there)
@@ -145,7 +145,7 @@ class SoftMatch:
         return float(gaps.min(axis=1).mean())
 
     @cached_property
-    def anchors(self) -> Anchors:
+    def anchors(self) -> SamplePairs:
         """The tokens of both shapes that have a twin, each with the sample that it lands on."""
         source, target = self.encoded.source, self.encoded.target
         spacing = self.encoded.density**-0.5
@@ -153,7 +153,7 @@ class SoftMatch:
         here = _centers_of_modes(self.chances[1], source, spacing)
         claimed = np.concatenate([way.sum(axis=1) for way in self.chances])
         kept = claimed >= min(0.5, np.sort(claimed)[-12])
-        return Anchors(
+        return SamplePairs(
             np.concatenate([source.samples, here])[kept],
             np.concatenate([there, target.samples])[kept],
             (claimed * expit(self.belief.trust))[kept] + 1e-3,

@@ -13,7 +13,7 @@ from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
 from shapecorr.matching.quality.evidence import HERE
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Evidence, Hints, Proposal
-from shapecorr.matching.starts.pair.anchors import Anchors, spread
+from shapecorr.matching.starts.pair.anchors import SamplePairs, spread
 from shapecorr.matching.starts.pair.outline import Outline, close_up, outline
 from shapecorr.matching.starts.pair.search import RivalSearch
 from shapecorr.matching.starts.pair.soft_match import ROUNDS, EncodedPair, SoftMatch
@@ -38,7 +38,7 @@ class PairStart:
         tries, ends = self._tries.setdefault(hints, {}), (source, target)
         if ends not in tries:
             outlines = in_threads(partial(outline, first=self.samplings[0]), ends)
-            tries[ends] = RivalSearch(self.network, outlines, Anchors.of_pins(hints.pins))
+            tries[ends] = RivalSearch(self.network, outlines, SamplePairs.of_pins(hints.pins))
         return tries[ends]
 
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> list[Proposal]:
@@ -48,7 +48,7 @@ class PairStart:
             rivals = search.rivals()
         else:
             encoded = EncodedPair(self.network, search.outlines, hints.initial.scale, COARSE)
-            rivals = [encoded.run(search.pins, Anchors.of_map(hints.initial))]
+            rivals = [encoded.run(search.pins, SamplePairs.of_map(hints.initial))]
         outlines = in_threads(partial(outline, first=self.samplings[1]), (source, target))
         return in_threads(partial(self._proposal, search, outlines), rivals)
 
@@ -77,7 +77,7 @@ class PairStart:
         if is_small and not is_sure and all(len(shape.cleaned.surface.faces) for shape in shapes):
             regions = [close_up(shapes[0], here), close_up(shapes[1], there)]
             encoded = EncodedPair(self.network, regions, refined.scale, FINE)
-            match = encoded.run(near=Anchors.of_map(refined), rounds=ROUNDS - 1)
+            match = encoded.run(near=SamplePairs.of_map(refined), rounds=ROUNDS - 1)
         return {"close_up_risk": -logit(match.trust)}
 
 
