@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
 from shapecorr.record import Record
 
 if TYPE_CHECKING:
@@ -56,10 +55,6 @@ def peculiarities(mapping: "Correspondence") -> list[str]:
     if mapping.mirrored:
         sentences.append("The target was matched as a mirror image.")
     return sentences
-
-
-def scale_in(transform: FloatArray) -> float:
-    return float(np.linalg.norm(transform[:3, 0]))
 
 
 def described(region: DoubtfulRegion, names: Sequence[str] = ("the source", "the target")) -> str:

@@ -7,7 +7,6 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import GIVEN, Correspondence, of_vertex_map
-from shapecorr.correspondence.caveats import scale_in
 from shapecorr.correspondence.surface_map import scale_of, seamless
 from shapecorr.geometry.closest_points import SurfacePoints, closest_points_near
 from shapecorr.geometry.geodesics import nearest_source
@@ -51,7 +50,8 @@ def inverted(mapping: Correspondence, source: Shape, target: Shape) -> Correspon
         result.error_bound[rows] = mapping.error_bound[twins] / scale
     if mapping.transform is not None and mapping.residual is not None:
         back = np.linalg.inv(mapping.transform)
-        result = replace(result, transform=back, residual=mapping.residual * scale_in(back))
+        residual = mapping.residual * float(np.linalg.norm(back[:3, 0]))
+        result = replace(result, transform=back, residual=residual)
     return replace(
         result,
         reliable=mapping.reliable,

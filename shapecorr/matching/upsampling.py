@@ -1,5 +1,6 @@
 """The way out: from a map between samples to a place on the target for each source vertex."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -48,7 +49,11 @@ def carry(mapping: SampleMap, vertices: IntArray, pins: Pins | None) -> Places:
         near[strayed] = target.sampling.samples[samples[strayed]]
         return landed(onto, goals, near)
 
-    found = in_threads(of_block, blocks(max(len(vertices), 1)))
+    return _in_blocks(of_block, len(vertices))
+
+
+def _in_blocks(of_block: Callable[[slice], Places], count: int) -> Places:
+    found = in_threads(of_block, blocks(max(count, 1)))
     return Places(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -110,8 +115,7 @@ def landed(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:
     """The closest points to `goals`, found from the points `near` (q,) of the cleaned surface."""
     onto = _on_mesh if len(target.surface.faces) else _on_cloud
     _ = target.walk  # before threads share it
-    found = in_threads(lambda rows: onto(target, goals[rows], near[rows]), blocks(len(near) or 1))
-    return Places(*map(np.concatenate, zip(*found, strict=True)))
+    return _in_blocks(lambda rows: onto(target, goals[rows], near[rows]), len(near))
 
 
 def _on_mesh(target: Cleaned, goals: FloatArray, near: IntArray) -> Places:

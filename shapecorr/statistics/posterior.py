@@ -74,7 +74,7 @@ def posterior(model: ShapeModel, points: FloatArray, mirrored: bool) -> Posterio
     carried = harmonic_extension(model.mean, model.faces, known, columns, SEAM * radius)
     carried = carried.reshape(-1, count + 1, 3).transpose(1, 0, 2)
     rebuilt = (model.mean + predicted)[~known] + carried[-1]
-    whole[~known] = (rebuilt - to_model.shift) @ to_model.rotation / to_model.scale
+    whole[~known] = to_model.inverse()(rebuilt)
 
     # A specimen whose known part fits worse than the members' will be rebuilt worse too.
     misfits = np.sqrt(np.square(misses[:, seen]).sum(axis=(1, 2)))

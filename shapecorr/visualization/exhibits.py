@@ -96,4 +96,4 @@ def _framing(vertices: FloatArray, view: FloatArray) -> Similarity:
 
 
 def _inward(to_file: Similarity, positions: FloatArray) -> FloatArray:
-    return (positions - to_file.shift) @ to_file.rotation / to_file.scale
+    return to_file.inverse()(positions)

@@ -44,16 +44,18 @@ def closest_if_rigid(result: Correspondence, mapping: SampleMap, hints: Hints) -
     else:
         probes = _own_vertices(target, mapping.shared[1])
         pose = icp(probes, ours.project, pose.inverse(), ICP_ROUNDS).inverse()
-    heights, off = _heights(theirs, pose(source.points), here + there[mapping.forward])
+    laid = pose(source.points)
+    heights, normals, off = _heights(theirs, laid, here + there[mapping.forward])
     back = pose.inverse()(target.points * flip), (there + here[mapping.backward]) / pose.scale
-    shares = _share(source, off, known), _share(target, _heights(ours, *back)[1], mapping.shared[1])
+    shares = _share(source, off, known), _share(target, _heights(ours, *back)[2], mapping.shared[1])
     if min(shares) > MOVED or max(shares) > ADDED:
         return result
-    if _share_of_stretch(theirs, pose(source.points[known & ~off])) > STRETCHED:
+    fits = known & ~off
+    if _share_of_stretch(laid[fits], normals[fits], heights[fits]) > STRETCHED:
         return result
 
     matrix = _in_the_files_frames(pose, source, target)
-    residual = float(np.sqrt(np.mean(heights[known & ~off] ** 2))) * target.cleaned.scale
+    residual = float(np.sqrt(np.mean(heights[fits] ** 2))) * target.cleaned.scale
     if hints.pins is not None:  # which the map must honour
         starts, goals = (end.positions for end in hints.pins)
         misses = norms(starts @ matrix[:3, :3].T + matrix[:3, 3] - goals)
@@ -108,11 +110,16 @@ def _noise(shape: Prepared) -> FloatArray:
     return (heights.max(axis=(1, 2))[shape.neighbors].max(axis=1) / 3).clip(LEAST_NOISE, MOST_NOISE)
 
 
-def _heights(onto: AllParts, points: FloatArray, noise: FloatArray) -> tuple[FloatArray, BoolArray]:
-    """Over the surface, and whether that is more than noise. Past a boundary, it may curve away."""
+def _heights(
+    onto: AllParts, points: FloatArray, noise: FloatArray
+) -> tuple[FloatArray, FloatArray, BoolArray]:
+    """Signed heights over the surface, its normals there, and which are more than noise.
+
+    Past a boundary the surface may curve away, so more is allowed there.
+    """
     feet, normals = onto.project(points)
-    heights = np.abs(np.vecdot(points - feet, normals))
-    return heights, heights > noise + norms(points - feet) - heights
+    heights = np.vecdot(points - feet, normals)
+    return heights, normals, np.abs(heights) > noise + norms(points - feet) - np.abs(heights)
 
 
 def _share(shape: Prepared, off: BoolArray, shared: BoolArray) -> float:
@@ -120,13 +127,11 @@ def _share(shape: Prepared, off: BoolArray, shared: BoolArray) -> float:
     return float(np.mean((off & (off[shape.neighbors].sum(axis=1) > 2))[shared]))
 
 
-def _share_of_stretch(onto: AllParts, points: FloatArray) -> float:
+def _share_of_stretch(points: FloatArray, normals: FloatArray, heights: FloatArray) -> float:
     """How much of the residual an affine map explains, beyond a similarity and an even offset.
 
     Two specimens may differ by less than the noise at each point, and still all one way.
     """
-    feet, normals = onto.project(points)
-    heights = np.vecdot(points - feet, normals)
     similar = np.column_stack(
         [np.cross(points, normals), normals, np.vecdot(points, normals), np.ones(len(points))]
     )

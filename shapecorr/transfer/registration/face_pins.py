@@ -76,4 +76,4 @@ def _descended(shape: Cleaned, to_face: Similarity) -> tuple[FloatArray, float]:
         depth_image(to_face(surface.points), surface.faces), model.landmarks + SHIFTS
     )
     spread = np.linalg.norm(ends - ends.mean(axis=0), axis=2).mean()
-    return (ends.mean(axis=0) - to_face.shift) @ to_face.rotation / to_face.scale, float(spread)
+    return to_face.inverse()(ends.mean(axis=0)), float(spread)
