@@ -22,18 +22,28 @@ from shapecorr.training.pair_task import PairTask
 from shapecorr.training.process_group import ProcessGroup
 
 SHARES = {
-    "quadruped": 30,
-    "person": 22,
-    "creature": 14,
-    "rigged": 12,
-    "winged": 6,
-    "object": 4,
-    "hand": 3,
+    "character": 24,
+    "quadruped": 23,
+    "person": 16,
+    "creature": 6,
+    "rigged": 6,
+    "winged": 5,
+    "bust": 4,
+    "furniture": 3,
     "blob": 3,
     "sheet": 3,
-    "head": 3,
+    "vessel": 2,
+    "hand": 2,
+    "head": 2,
+    "object": 1,
 }
-JOINTED = ("quadruped", "person", "creature", "rigged", "winged")  # which may well be related
+# Kinds that may well be related count as one.
+KIN = dict.fromkeys(("quadruped", "person", "creature", "rigged", "winged", "character"), "jointed")
+KIN |= {"bust": "head"}
+# Things are mostly matched whole, and a character's loose shells cannot be cut as one surface.
+WHOLES = {"character": 1.0} | dict.fromkeys(("bust", "furniture", "vessel"), 0.7)
+WHOLES |= dict.fromkeys(("winged", "blob", "sheet"), 0.4) | {"person": 0.2}
+VARIED = "character", "bust", "furniture", "vessel"
 HELD_OUT = 20  # every family whose number this divides
 REPORT_SECONDS = 60
 
@@ -60,7 +70,8 @@ def read_family(path: Path) -> Family:
             )
             for i in range(len(file.files) // 3)
         ]
-        return Family(members, bool(file["symmetric"]), "jointed" if kind in JOINTED else kind)
+        symmetric = bool(file["symmetric"])
+    return Family(members, symmetric, KIN.get(kind, kind), WHOLES.get(kind, 0.0), kind in VARIED)
 
 
 def main() -> None:

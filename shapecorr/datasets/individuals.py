@@ -29,6 +29,10 @@ class Individual(NamedTuple):
     def area(self) -> float:
         return float(face_areas(self.vertices, self.faces).sum())
 
+    @property
+    def is_one_piece(self) -> bool:
+        return len(damage.largest_piece(self.vertices, self.faces)) == len(self.faces)
+
     def mirrored(self) -> "Individual":
         """Another member of the family, if its template is symmetric in the plane x = 0."""
         flip = np.array([-1, 1, 1], np.float32)

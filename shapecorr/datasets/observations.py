@@ -60,7 +60,7 @@ def observe(given: Individual, random: Generator) -> Observation:
     if random.random() < WARPED:
         given = given._replace(vertices=warped(given.vertices, random))
     for chance, add in ((FLOOR, individuals.on_a_floor), (PROP, individuals.with_a_prop)):
-        if random.random() < chance and given.area > 0.5:
+        if random.random() < chance and given.area > 0.5 and given.is_one_piece:
             given = add(given, random)
     given = given.subdivided()
     size = given.area**0.5
@@ -78,6 +78,7 @@ def observe(given: Individual, random: Generator) -> Observation:
     surface = Surface.of_mesh(vertices / extent, faces, (np.cumsum(kept) - 1)[links])
     boundary = np.zeros(len(surface), bool)
     boundary[boundary_halfedges(faces)] = True
+    boundary[surface.bridges] = False  # where one shell ends against another, the shape goes on
     return Observation(surface, boundary, size * extent, template.astype(np.float32), tolerance)
 
 

@@ -13,6 +13,7 @@ from shapecorr.models.pair.network import Pair
 from shapecorr.models.pair.tokens import SKETCH_POINTS, Sketch, sketch, tokenize
 
 WHOLES, CUTS, REMAINS, CLOSE_UPS = (0, 1), (2, 3, 4), (5, 6, 7), (8, 9)  # the places in a sitting
+ALL_WHOLES = (*WHOLES, 10, 11, 12, 13)
 PAIRINGS = {
     (WHOLES, WHOLES): 0.14,
     (CUTS, WHOLES): 0.13,
@@ -31,6 +32,9 @@ class Family(NamedTuple):
     members: Sequence[Individual]
     symmetric: bool  # its template is, in the plane x = 0
     kind: str = ""  # families of different kinds have nothing in common
+    wholes: float = 0.0  # the share of its examples that are two wholes, beyond `PAIRINGS`
+    # Its members have different parts, such as hats or armrests. On a whole, the nearest will do.
+    varied: bool = False
 
 
 class Seen(NamedTuple):
@@ -55,9 +59,11 @@ class Sitting:
 
     def example(self, density: int, random: Generator, size_error: float = 1.0) -> Example:
         ours, theirs = list(PAIRINGS)[random.choice(len(PAIRINGS), p=list(PAIRINGS.values()))]
+        if self.family.wholes and random.random() < self.family.wholes:
+            ours = theirs = ALL_WHOLES
         first = random.choice(ours)
         second = random.choice([place for place in theirs if place != first])
-        error = 0.02 if ours == WHOLES else random.choice(SIZE_ERRORS)
+        error = 0.02 if first in ALL_WHOLES else random.choice(SIZE_ERRORS)
         seen = self.seen(first), self.seen(second)
         return example_of(*seen, density, size_error * np.exp(random.normal(0, error)))
 
@@ -68,15 +74,18 @@ class Sitting:
             if len(shown.faces) < 40 or np.isnan(shown.template[:, 0]).mean() > 0.8:
                 continue
             if len((found := observe(shown, random)).surface) >= SKETCH_POINTS // 2:
+                if self.family.varied and place in ALL_WHOLES:
+                    found = found._replace(tolerance=np.inf)
                 first = int(random.integers(len(found.surface)))
                 self._seen[place] = Seen(found, sketch(found.surface, found.boundary, first))
         return self._seen[place]
 
     def _shown(self, place: int, random: Generator) -> Individual:
-        member = self.family.members[self._order[place % len(self._order)]]
+        turn = ALL_WHOLES.index(place) if place in ALL_WHOLES else place
+        member = self.family.members[self._order[turn % len(self._order)]]
         if self.family.symmetric and random.random() < 0.5:
             member = member.mirrored()
-        if place in WHOLES:
+        if place in ALL_WHOLES:
             return member
         if place not in CLOSE_UPS:
             return part_of(member, CUTS_ALONE if place in CUTS else OTHER_LOSSES, random)

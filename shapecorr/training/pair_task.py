@@ -62,7 +62,8 @@ class PairTask:
         size_error = np.exp(misled * random.choice([-1, 1]) * random.uniform(0.3, 1.2))
         example = ours.example(density, random, size_error)
         if random.random() < STRANGERS and ours.family.kind != theirs.family.kind:
-            seen = ours.seen(int(random.integers(8))), theirs.seen(int(random.integers(2)))
+            places = 2 if ours.family.wholes == 1 else 8
+            seen = ours.seen(int(random.integers(places))), theirs.seen(int(random.integers(2)))
             example, misled = unrelated(example_of(*seen, density)), True
 
         def pin(opening: Belief) -> Tensor:

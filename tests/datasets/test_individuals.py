@@ -54,3 +54,12 @@ def test_the_truth_of_an_example_agrees_both_ways():
     back = example.backward[example.forward[known].argmin(axis=1), known]
     assert np.median(back) < 0.7 * COARSE**-0.5  # no point is farther from a token
     assert np.isinf(example.backward[:, 0]).any()
+
+
+def test_every_point_has_a_twin_on_a_whole_of_a_varied_family():
+    shifted = member(1)._replace(template=member(1).template + np.float32([0.5, 0, 0, 0, 0, 0]))
+    for varied in False, True:
+        family = Family([member(0), shifted], False, varied=varied)
+        sitting = Sitting(family, lambda place: np.random.default_rng([3, place]))
+        example = example_of(*map(sitting.seen, WHOLES), COARSE)
+        assert np.isfinite(example.forward).all() == varied

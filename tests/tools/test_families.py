@@ -12,9 +12,10 @@ from tools.families.__main__ import SHARES, random_family, schedule
 from tools.families.armature import Armature
 from tools.families.family import Individual, coordinates
 from tools.families.fusing import fused
+from tools.families.lofts import SQUARE, lathe, lump, mirrored, tube
 from tools.families.solids import Solids
 
-SCULPTED = ["quadruped", "creature", "winged", "object", "blob"]
+SCULPTED = ["quadruped", "creature", "winged", "object", "blob", "vessel", "furniture"]
 
 
 def test_the_schedule_keeps_kinds_in_proportion() -> None:
@@ -71,3 +72,18 @@ def test_limbs_that_touch_fuse_and_lose_the_buried_surface() -> None:
     assert len(mesh.vertices) - len(mesh.faces) // 2 == 0, "a ring has Euler characteristic 0"
     clear = np.isfinite(twins[:, 0]) & (np.abs(mesh.vertices[:, 0]) > 0.03)
     np.testing.assert_array_equal(twins[clear, 0] > 0, mesh.vertices[clear, 0] > 0)
+
+
+@pytest.mark.parametrize(
+    ("shell", "volume"),
+    [
+        (lump(32), 4 / 3 * np.pi),
+        (lump(32, SQUARE), 8),
+        (lathe([(0, 0), (1, 0), (0, 3)], 64), np.pi),
+        (mirrored(tube([(1, 0, 0), (1, 1, 0), (1, 2, 0)], 0.5, 64)), np.pi / 2),
+    ],
+    ids=["ball", "cube", "cone", "cylinder"],
+)
+def test_lofts_enclose_their_volume(shell, volume) -> None:
+    enclosed = np.vecdot(shell.vertices[shell.faces[:, 0]], shell.vector_areas).sum() / 3
+    assert enclosed == pytest.approx(volume, rel=0.02)

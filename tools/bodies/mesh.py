@@ -47,7 +47,8 @@ class Mesh:
     @cached_property
     def normals(self) -> FloatArray:
         """(n, 3), at the vertices."""
-        sums = [np.bincount(self.faces.ravel(), axis.repeat(3)) for axis in self.vector_areas.T]
+        corners, count = self.faces.ravel(), len(self.vertices)
+        sums = [np.bincount(corners, axis.repeat(3), count) for axis in self.vector_areas.T]
         return unit(np.column_stack(sums))
 
     @cached_property

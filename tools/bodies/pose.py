@@ -87,6 +87,13 @@ def random_pose(
         stance = _choose(stances, random)
 
 
+def sunken_pose(
+    figure: Figure, random: Generator, stances: Repertoire, gestures: Repertoire
+) -> FloatArray:
+    """Like `random_pose`, but limbs may sink into the trunk and into each other."""
+    return bone_rotations(figure, _draw(_choose(stances, random), gestures, random))
+
+
 def settle(figure: Figure, pose: Pose, contact: Contact) -> FloatArray | None:
     """Bone rotations with blocked limbs drawn back until they are free; None if they stay so."""
     for step in range(RETREAT_STEPS):

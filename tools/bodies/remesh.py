@@ -1,5 +1,7 @@
 """New triangulations that owe nothing to the old one."""
 
+from collections.abc import Callable
+
 import numpy as np
 from fast_simplification import simplify
 from numpy.random import Generator
@@ -17,9 +19,18 @@ WRAPPING = 0.55
 MARGIN = 2
 
 
-def voxel_remesh(mesh: Mesh, cell: float, random: Generator) -> Mesh:
-    """The outer surface, with parts that touch fused: about 1.5 area / cell^2 vertices."""
+def voxel_remesh(
+    mesh: Mesh, cell: float, random: Generator, cut: Callable[..., FloatArray] | None = None
+) -> Mesh:
+    """The outer surface, with parts that touch fused: about 1.5 area / cell^2 vertices.
+
+    `cut` is a signed distance in x, y and z, and what is outside it is carved away.
+    """
     field, origin = _sampled(mesh, cell, random)
+    if cut is not None:
+        axes = np.indices(field.shape, sparse=True)
+        distances = cut(*(start + cell * axis for start, axis in zip(origin, axes, strict=True)))
+        field = np.maximum(field, (distances / cell).clip(-1, 1))
     return _level_set(field, origin, cell, INFLATION, INFLATION)
 
 
@@ -45,10 +56,11 @@ def decimated(mesh: Mesh, vertex_count: int) -> Mesh:
 def _sampled(mesh: Mesh, cell: float, random: Generator) -> tuple[FloatArray, FloatArray]:
     """Signed distances on a grid, in cells, and the grid's origin."""
     # A random offset also keeps the grid's rays off the mesh's edges.
-    origin = mesh.vertices.min(axis=0) - cell * (MARGIN + random.random(3))
-    points = (mesh.vertices - origin) / cell
-    shape = tuple(int(extent) + MARGIN + 2 for extent in points.max(axis=0))
-    return signed_distance(points[mesh.faces], shape), origin
+    corners = mesh.vertices[mesh.faces]
+    origin = corners.min(axis=(0, 1)) - cell * (MARGIN + random.random(3))
+    corners = (corners - origin) / cell
+    shape = tuple(int(extent) + MARGIN + 2 for extent in corners.max(axis=(0, 1)))
+    return signed_distance(corners, shape), origin
 
 
 def _level_set(

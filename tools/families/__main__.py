@@ -4,7 +4,7 @@ Each family is a file KIND_SEED_INDEX.npz, which depends only on those three. Fi
 kept, so a rerun resumes. For each individual i it holds:
 
 vertices_i  (n, 3), with unit area
-faces_i     (m, 3), one piece, wound outward
+faces_i     (m, 3), wound outward
 template_i  (n, 6), the position and normal of each vertex's twin on the family's template, or NaN
 
 and `symmetric` tells whether that template is its own mirror image in x = 0.
@@ -31,8 +31,12 @@ SHARES = {
     "sheet": 6,
     "rigged": 15,
     "head": 3,
+    "character": 35,
+    "bust": 7,
+    "furniture": 6,
+    "vessel": 5,
 }
-FROM_FILES = ("rigged", "head")
+FROM_FILES = ("rigged", "head", "character")
 
 
 def random_family(kind: str, seed: int, index: int, assets: Path | None = None) -> Family:
@@ -58,14 +62,14 @@ def main() -> None:
     parser.add_argument("--count", type=int, required=True, help="how many families in all")
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
     parser.add_argument("--kinds", nargs="+", choices=SHARES, help="default: all that can be made")
-    parser.add_argument("--open", type=Path, help="the folder that holds rigged/ and heads/")
+    parser.add_argument("--open", type=Path, help="the folder that holds rigged/, dressed/, heads/")
     arguments = parser.parse_args()
     if min(arguments.count, arguments.seed) < 0:
         parser.error("--count and --seed cannot be negative")
     possible = [kind for kind in SHARES if arguments.open or kind not in FROM_FILES]
     kinds = list(dict.fromkeys(arguments.kinds or possible))
     if not set(kinds) <= set(possible):
-        parser.error(f"the kinds {' and '.join(FROM_FILES)} need --open")
+        parser.error(f"the kinds {', '.join(FROM_FILES)} need --open")
 
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for kind, index in schedule(kinds, arguments.count):

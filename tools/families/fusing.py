@@ -21,12 +21,13 @@ def fused(
     cell: float = CELL,
     most_vertices: int = 8000,
     remesh: Callable[[Mesh, float, Generator], Mesh] = voxel_remesh,
+    reach: float = 1.0,
 ) -> Individual:
-    """The outer surface alone. A web between two limbs has no twin on the template."""
+    """The outer surface alone. A web that is over `reach` cells from the old one has no twin."""
     posed = individual.mesh
     mesh = decimated(remesh(posed, cell * posed.size, random), most_vertices)
     anchors, distances = anchor(mesh, posed)
     twins = anchors.interpolate(individual.twins)
-    twins[:, 3:] = unit(twins[:, 3:])
-    twins[distances > cell * posed.size] = np.nan
+    twins[:, 3:6] = unit(twins[:, 3:6])
+    twins[distances > reach * cell * posed.size] = np.nan
     return Individual(mesh, twins)

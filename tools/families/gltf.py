@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,16 @@ class Character:
             parents=np.array([-1, *parents]),
             weights=weights,
         )
+
+    def props(self) -> Iterator[tuple[Mesh, str]]:
+        """The meshes that have no skin, such as hats, each with the bone that it hangs from."""
+        for index, node in enumerate(self._nodes):
+            if "mesh" in node and "skin" not in node:
+                placement, bone = self._placement(index), self._nodes[self._parents[index]]["name"]
+                for primitive in self._document["meshes"][node["mesh"]]["primitives"]:
+                    points = self._read(primitive["attributes"]["POSITION"]) @ placement[:3, :3].T
+                    faces = self._read(primitive["indices"]).astype(np.int64).reshape(-1, 3)
+                    yield Mesh(points + placement[:3, 3], faces), bone
 
     def clips(self) -> list[Clip]:
         """In the world's axes, a clip also fits another character whose bones are named alike."""

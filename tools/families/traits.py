@@ -48,6 +48,11 @@ class Traits:
         return shared + self._novelty * (own - shared)
 
 
+def ratio(random: Generator, low: float, high: float, count: int | None = None) -> FloatArray:
+    """Evenly spread in ratio, with no regard to a family."""
+    return np.exp(random.uniform(np.log(low), np.log(high), count))
+
+
 def family_traits(random: Generator) -> list[Traits]:
     seed, kinship = int(random.integers(2**62)), random.random()
     spread = 0.03 if kinship < ALIKE_SHARE else 0.4 if kinship < ALIKE_SHARE + KIN_SHARE else 1

@@ -4,18 +4,20 @@ import numpy as np
 from numpy.random import Generator
 
 from tools.bodies.mesh import unit
-from tools.bodies.skeleton import FORWARD
+from tools.bodies.skeleton import FORWARD, LEFT
 from tools.bodies.warp import warped
-from tools.families.armature import Armature
+from tools.families.armature import Armature, pitched
 from tools.families.family import Family
 from tools.families.jointed import Style, jointed_family
 from tools.families.traits import Traits
 
 STYLE = Style(vertex_count=4200, blends=(0.35, 0.9), relief=0.06, fused_share=0)
+SMOOTH = STYLE._replace(blends=(0.7, 1.2), relief=0.03)
 
 
 def family(random: Generator) -> Family:
-    individuals, symmetric = jointed_family(bone if random.random() < 0.5 else lump, STYLE, random)
+    plan, style = ((bone, STYLE), (lump, STYLE), (organ, SMOOTH))[random.integers(3)]
+    individuals, symmetric = jointed_family(plan, style, random)
     return Family([one._replace(mesh=warped(one.mesh, random)) for one in individuals], symmetric)
 
 
@@ -46,6 +48,22 @@ def lump(traits: Traits) -> Armature:
     for _ in range(traits.shared.integers(2, 7)):
         parent, place = int(traits.shared.integers(2)), traits.shared.random()
         _add_knob(body, traits, parent, place, traits.near(0.13, 0.28, 1.2))
+    return body
+
+
+def organ(traits: Traits) -> Armature:
+    """A flattened, tapering curl, from a bean to a hippocampus."""
+    body, length = Armature(symmetric=False), traits.near(0.12, 0.45, 1.15)
+    curl, twist = traits.near(10, 32, 1.25), traits.shared.normal(0, 0.25)
+    steps = [length * unit(pitched(curl * step) + twist * step**2 / 4 * LEFT) for step in range(4)]
+    girths = 0.3 * np.geomspace(1, traits.near(0.35, 0.8, 1.15), 5)
+    body.chain(
+        "core", -1, (0, 0, 0), steps, [_oval(traits, girth) for girth in girths], (-6, 6, 6, 6)
+    )
+    for _ in range(traits.shared.integers(3)):
+        parent, side = int(traits.shared.integers(4)), unit(traits.shared.normal(size=3))
+        step, girth = 0.5 * girths[parent] * side, girths[parent] * traits.near(0.6, 0.8, 1.15)
+        body.chain("lobe", parent, body[parent].start, [step], [girth] * 2, side=np.roll(side, 1))
     return body
 
 

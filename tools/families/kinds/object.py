@@ -1,11 +1,8 @@
 """Man-made things of boxes and cylinders. None has a symmetry other than the mirror in x."""
 
-from functools import partial
-
 import numpy as np
 from numpy.random import Generator
 
-from shapecorr.arrays import FloatArray
 from tools.bodies.skeleton import FORWARD, IDENTITY, LEFT, UP
 from tools.families.armature import Armature, Profile, pitched, toward
 from tools.families.family import Family
@@ -14,38 +11,12 @@ from tools.families.stretching import stretched
 from tools.families.traits import Traits
 
 STYLE = Style(blends=(0.05, 0.25), relief=0, fused_share=0)
-CUP_STAVES = 7
 
 
 def family(random: Generator) -> Family:
-    plans = {chair: 0.2, hammer: 0.14, pliers: 0.14, cup: 0.14, lamp: 0.1, assembly: 0.28}
+    plans = {hammer: 0.2, pliers: 0.22, lamp: 0.16, assembly: 0.42}
     plan = list(plans)[random.choice(len(plans), p=list(plans.values()))]
     return stretched(jointed_family(plan, STYLE, random), random)
-
-
-def chair(traits: Traits) -> Armature:
-    body = Armature()
-    box, rod = (
-        partial(body.chain, profile=Profile.BOX),
-        partial(body.chain, profile=_profile(traits)),
-    )
-    width, depth, board = traits.size(0.4, 0.7), traits.size(0.8, 1.15), traits.size(0.03, 0.09)
-    box("seat", -1, (0, 0, 0), [depth * FORWARD], [(width, board)] * 2)
-    post, back = traits.size(0.035, 0.07), traits.size(0.7, 1.4) * pitched(traits.between(90, 108))
-    gap = traits.between(0.3, 0.7) * traits.chance(0.55)
-    box("back", 0, post * FORWARD + gap * back, [(1 - gap) * back], [(width, post)] * 2)
-    height, splay, armed = traits.size(0.55, 1.2), traits.between(0, 0.15), traits.chance(0.35)
-    with body.both_sides():
-        rear = np.array([width - post, 0, post])
-        front = rear + (depth - 2 * post) * FORWARD
-        rod("post", 0, rear, [0.95 * back], [post] * 2)
-        for corner, sign in ((rear, -1), (front, 1)):
-            rod("leg", 0, corner, [height * toward(splay, -1, sign * splay)], [post, 0.8 * post])
-        if armed:
-            elbow = rear + traits.between(0.3, 0.45) * back
-            box("arm", 0, elbow, [front + elbow[1] * UP - elbow], [(1.3 * post, post)] * 2)
-            rod("rest", 0, front, [elbow[1] * UP], [post] * 2)
-    return body
 
 
 def hammer(traits: Traits) -> Armature:
@@ -84,33 +55,6 @@ def pliers(traits: Traits) -> Armature:
         steps = [reach * toward(opening - bow, crank, -1) for bow in (-0.15, 0.2, 0.4)]
         radii = [thick, thick, *[thick * traits.size(0.9, 1.4)] * 2]
         body.chain("handle", 0, 0.4 * pivot * LEFT, steps, radii)
-    return body
-
-
-def cup(traits: Traits) -> Armature:
-    """Also pans and jugs."""
-    body, height, wall = Armature(), traits.size(0.6, 1.4), traits.size(0.035, 0.06)
-    foot, rim = traits.size(0.35, 0.5), traits.size(0.45, 0.65)
-    body.chain("base", -1, (0, 0, 0), [0.14 * UP], [foot] * 2, profile=Profile.CYLINDER)
-    half_angle = np.pi / (2 * CUP_STAVES)
-    radii = [((radius + wall) * np.tan(half_angle), wall) for radius in (foot, rim)]
-    with body.both_sides():
-        for angle in half_angle * np.arange(1, 2 * CUP_STAVES, 2):
-            out = np.array([np.sin(angle), 0, np.cos(angle)])
-            step, side = height * UP + (rim - foot) * out, np.cross(UP, out)
-            body.chain("stave", 0, foot * out, [step], radii, side=side, profile=Profile.BOX)
-
-    def on_wall(share: float) -> FloatArray:
-        return np.array([0, share * height, foot + share * (rim - foot)])
-
-    high, low = on_wall(traits.between(0.72, 0.88)), on_wall(traits.between(0.15, 0.35))
-    reach, grip = traits.size(0.25, 0.45), traits.size(0.045, 0.075)
-    if traits.chance(0.75):
-        steps = [reach * FORWARD, (0, 0.65 * (low - high)[1], 0.1 * reach)]
-        steps.append(low - high - np.sum(steps, axis=0))
-    else:
-        steps = [reach * pitched(12)] * 3
-    body.chain("handle", 0, high, steps, [(1.4 * grip, grip)] * 4)
     return body
 
 

@@ -9,19 +9,20 @@ from tools.bodies.closest_point import Anchors, anchor
 from tools.bodies.clothing import dressed
 from tools.bodies.mesh import Mesh, unit
 from tools.bodies.physique import random_physique, stylised
-from tools.bodies.pose import GESTURES, STANCES, Repertoire, random_pose
+from tools.bodies.pose import GESTURES, STANCES, Repertoire, random_pose, sunken_pose
 from tools.bodies.remesh import decimated
 from tools.bodies.skeleton import Figure
 from tools.bodies.template import Template
 from tools.bodies.warp import warped
 from tools.families.family import Family, Individual, coordinates
-from tools.families.fusing import FUSED_SHARE, fused
+from tools.families.fusing import fused
 
 BODY_COUNT = 6
 VERTEX_COUNTS = (5500, 6000, 6500, 7000)
 # Over sqrt(area): fine enough for a thumb.
 FUSING_CELL, MOST_FUSED_VERTICES = 0.0125, 7500
 SAME_PERSON_SHARE = 0.25
+FUSED_SHARE, SUNKEN_SHARE = 0.45, 0.55  # the second is of the first
 
 
 def _favouring(repertoire: Repertoire, factors: dict[str, float]) -> Repertoire:
@@ -36,6 +37,7 @@ ON_THE_BODY = dict.fromkeys(("to the head", "crossed", "clasped", "akimbo", "beh
 PRESSED: Repertoire = {"pressed": (0.5, [(-10, 0), (-10, 15), (-35, 10), (3, 45)])}
 FREE = _favouring(STANCES, LOW), GESTURES
 TOUCHING = _favouring(STANCES, LOW | {"together": 5}), _favouring(GESTURES | PRESSED, ON_THE_BODY)
+HUDDLED = _favouring(STANCES, dict.fromkeys(LOW, 5.0)), TOUCHING[1]
 
 
 def family(random: Generator) -> Family:
@@ -45,7 +47,10 @@ def family(random: Generator) -> Family:
         if index and random.random() >= SAME_PERSON_SHARE:
             figure = random_figure(random)
         fusing = random.random() < FUSED_SHARE
-        posed = figure.posed(random_pose(figure, random, *(TOUCHING if fusing else FREE)))
+        if fusing and random.random() < SUNKEN_SHARE:
+            posed = figure.posed(sunken_pose(figure, random, *HUDDLED))
+        else:
+            posed = figure.posed(random_pose(figure, random, *(TOUCHING if fusing else FREE)))
         if random.random() < WARPED_SHARE:
             posed = warped(posed, random)
         if fusing:
