@@ -16,6 +16,7 @@ from shapecorr.matching.detail.last_fit import LastFit
 from shapecorr.matching.detail.zoom import ZoomIn
 from shapecorr.matching.filters.product_manifold import FILTERS
 from shapecorr.matching.filters.zoomout import zoomout
+from shapecorr.matching.frames import warn_if_turned
 from shapecorr.matching.given import MapLike, as_map, on_samples
 from shapecorr.matching.pinned_search import best_map
 from shapecorr.matching.pins import place_pins
@@ -122,6 +123,8 @@ class Matcher:
                     f"method '{self.method}' has nothing to start from. Use 'auto', or give it "
                     "what it needs, such as pins that lie apart."
                 )
+            if aligned:
+                warn_if_turned(best.mapping)
             result = as_correspondence(best, self.verdict, hints.pins)
             usual = (*best.proposal.detail, *self._usual_detail)
             for stage in (*(usual if hints.refine and not self.refiner else ()), *self.detail):

@@ -26,6 +26,7 @@ from shapecorr.matching.starts.initial import initial_map
 from shapecorr.matching.starts.network import NetworkStart, SampleLabeller
 from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.pinned import PinStart
+from shapecorr.matching.starts.shared_frame import shared_frame
 from shapecorr.models.pair.shipped import pair_network
 from shapecorr.models.people import PEOPLE_MODEL, people_model
 
@@ -61,6 +62,9 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
     def not_bent(search: Search) -> bool:
         return not is_bent(search)
 
+    def may_align(search: Search) -> bool:
+        return not is_aligned(search) and not_bent(search)
+
     def rigid_suffices(search: Search) -> bool:
         """A pair network that is not sure at once will not beat a good map."""
         is_unsure = not pair.first_try(*search[:3]).sure
@@ -72,8 +76,9 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         Step("initial",     initial_map,        has_initial, coarse_to_fine, always),
         Step("copy",        exact_copy,         is_unguided, None,           always),
         Step("network",     people,             are_people,  polish,         has_good_map),
-        Step("rigid",       rigid.warped_frame, is_aligned,  near_rigid,     fits_closely),
-        Step("rigid",       rigid.own_frame,    is_aligned,  coarse_to_fine, always),
+        Step("rigid",       rigid.warped_frame, is_aligned,  near_rigid,     never),
+        Step("rigid",       rigid.own_frame,    is_loose,    coarse_to_fine, never),
+        Step("rigid",       shared_frame,       may_align,   near_rigid,     never),
         Step("rigid",       rigid.best_poses,   not_bent,    near_rigid,     rigid_suffices),
         Step("pins",        PinStart(),         has_pins,    coarse_to_fine, has_good_map),
         Step("pair",        pair,               always,      hold_in_place,  pair_suffices),
@@ -98,6 +103,16 @@ def is_unguided(search: Search) -> bool:
 
 def is_aligned(search: Search) -> bool:
     return search.hints.aligned
+
+
+def is_loose(search: Search) -> bool:
+    """Whether the shapes are said to be aligned, but do not fit closely so."""
+    return is_aligned(search) and not fits_closely(search)
+
+
+def never(search: Search) -> bool:
+    """The files' frames may mislead, so a search that knows nothing of them always follows."""
+    return False
 
 
 def only_rigid(search: Search) -> bool:

@@ -49,7 +49,7 @@ def match(
         initial: a map to refine, in place of searching for one: a file, a `Correspondence`, or (n,)
             vertices of the target with -1 for none. With method "all" it competes with the starts.
         mirror: whether the target is a mirror image of the source: "auto", "yes" or "no".
-        aligned: the files share a frame, and the shapes roughly a pose, which the match keeps.
+        aligned: the files share a frame, and the shapes roughly a pose, which is tried first.
         color: whether to follow vertex colours and textures, where both shapes have some and they
             agree.
         features: values of your own that are followed in the same way, for the source and for the

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from shapecorr import InputError, Matcher
+from shapecorr import InputError, Matcher, ShapecorrWarning
 from shapecorr.matching import Hints
 from shapecorr.matching.fit.presets import near_rigid
 from shapecorr.matching.starts.rigid import best_poses
@@ -95,10 +95,12 @@ def test_aligned_files_keep_the_pose_that_their_shapes_cannot_tell():
     assert np.linalg.norm(one - rival, axis=1).mean() > 0.2
 
 
-def test_a_part_that_is_wrongly_called_aligned_is_flagged():
+def test_a_part_that_is_wrongly_called_aligned_is_overruled():
     heights = CREATURE.vertices[:, 1]
-    turned, _ = part_of((TRUTH, CREATURE.faces), heights > np.quantile(heights, 0.45))
-    assert not MATCHER.match(turned, prepared("creature"), aligned=True).reliable
+    turned, kept = part_of((TRUTH, CREATURE.faces), heights > np.quantile(heights, 0.45))
+    with pytest.warns(ShapecorrWarning, match="said to be aligned"):
+        result = MATCHER.match(turned, prepared("creature"), aligned=True)
+    assert error(result.points, CREATURE.vertices[kept], CREATURE) < 2
 
 
 def test_curvature_follows_a_bump_too_low_to_move_closest_points():

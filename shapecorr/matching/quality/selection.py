@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.matching.frames import frame_credit
 from shapecorr.matching.quality.evidence import FLOOR, HERE, gaps_between, overall, smoothed
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Assessment, Evidence, Hints, Proposal, Verdict
@@ -51,7 +52,7 @@ class Gaps(NamedTuple):
 
 
 def winner_among(found: Sequence[Candidate], verdict: Verdict, hints: Hints) -> Candidate:
-    costs = np.array([each.assessment.cost for each in found])
+    costs = np.array([each.assessment.cost - frame_credit(each.mapping) for each in found])
     best, margins = found[int(costs.argmin())], costs - costs.min()
     gaps = Gaps.of(best.mapping, found)
     evidence = {**best.evidence, **gaps.disagreement(margins)}

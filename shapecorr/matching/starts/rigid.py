@@ -35,15 +35,15 @@ def best_poses(
     """For nearly rigid specimens, whole or broken, of any side and size. The best is last."""
     fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
     fits = fits.take(fits.poses.reflect == _is_mirrored(source, target, fits, hints))
-    proposal = _warped(source, target, fits, hints)
+    proposal = warped(source, target, fits, hints)
     if proposal.evidence["misfit"] <= CLEARLY_RIGID - least_share:
         if (rivals := _close_rivals(source, fits)).any():
-            yield _warped(source, target, fits.take(rivals), hints)
+            yield warped(source, target, fits.take(rivals), hints)
         yield proposal
 
 
 def warped_frame(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
-    yield _warped(source, target, from_own_frames(source, target, hints.pins), hints)
+    yield warped(source, target, from_own_frames(source, target, hints.pins), hints)
 
 
 def own_frame(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
@@ -57,7 +57,7 @@ def known_pose(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Pro
         target, (here, there) = hints.initial.target, hints.initial.pairs
         rotation, scale, shift = best_similarity(source.points[here], target.points[there])
         pose = Poses(rotation[None], np.array([scale]), shift[None])
-        yield _warped(source, target, from_poses(source, target, pose, hints.pins), hints)
+        yield warped(source, target, from_poses(source, target, pose, hints.pins), hints)
     elif hints.aligned:
         yield from warped_frame(source, target, hints)
     else:
@@ -80,7 +80,7 @@ def _map_of_pose(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
     return with_overlap(SampleMap.placed(source, target, moved, normals, pose.scales[0]), normals)
 
 
-def _warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
+def warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
     (rough,) = roughly_rigid([_map_of_pose(source, target, fits.poses.take([0]))], hints)
     evidence = {"misfit": CLEARLY_RIGID - _agreeing_share(rough)}
     return Proposal([rough], kind="rigid", evidence=evidence)
