@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -19,30 +19,38 @@ class ShapecorrWarning(UserWarning):
     """Something in the input was worked around; the result still stands."""
 
 
-_held: ContextVar[list[ShapecorrWarning] | None] = ContextVar("held warnings", default=None)
-
-
-def warn(message: str | ShapecorrWarning) -> None:
-    """Issue a `ShapecorrWarning` at the line that called the package, unless they are held."""
-    warning = ShapecorrWarning(message) if isinstance(message, str) else message
-    if (held := _held.get()) is not None:
-        return held.append(warning)
+def _issue(warning: ShapecorrWarning) -> None:
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(warning, stacklevel=level)
 
 
+_listener: ContextVar[Callable[[ShapecorrWarning], None]] = ContextVar("listener", default=_issue)
+
+
+def warn(message: str | ShapecorrWarning) -> None:
+    """Issue a `ShapecorrWarning` at the line that called the package, unless they are held."""
+    _listener.get()(ShapecorrWarning(message) if isinstance(message, str) else message)
+
+
 @contextmanager
-def held_warnings() -> Iterator[list[ShapecorrWarning]]:
-    """Collect what this block would `warn` of, and show none of it.
+def held_warnings(*, show: bool = False) -> Iterator[list[ShapecorrWarning]]:
+    """Collect what this block would `warn` of, and by default show none of it.
 
     `warnings.catch_warnings` swaps the filters of the whole process, so it silences other threads,
     and two that overlap leave the wrong filters in place for good.
     """
     held: list[ShapecorrWarning] = []
-    token = _held.set(held)
+    outer = _listener.get()
+
+    def listen(warning: ShapecorrWarning) -> None:
+        held.append(warning)
+        if show:
+            outer(warning)
+
+    token = _listener.set(listen)
     try:
         yield held
     finally:
-        _held.reset(token)
+        _listener.reset(token)

@@ -10,7 +10,7 @@ from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, war
 
 if TYPE_CHECKING:
     from shapecorr.workflows.atlas import AtlasResult
-    from shapecorr.workflows.groupwise.validation_report import Validation
+    from shapecorr.workflows.groupwise.validation import Validation
 
 Output = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
 Table = Annotated[

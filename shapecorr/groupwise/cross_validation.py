@@ -28,6 +28,7 @@ class Trial(NamedTuple):
     on_the_mean: FloatArray  # (t, p, 3), in its units
     template_errors: FloatArray  # (t, p), mean lengths
     template_biases: FloatArray  # (t, p, 3), mean vectors
+    foretold: dict[Path, FloatArray]  # (p, 3), where the others' put them, in its own frame
 
 
 def cross_validate(group: Groupwise, observed: Mapping[Path, FloatArray]) -> Trial:
@@ -65,9 +66,8 @@ def cross_validate(group: Groupwise, observed: Mapping[Path, FloatArray]) -> Tri
     x, y = (np.nan_to_num(procrustes_residuals(s, mirrored, frame)).ravel() for s in (ours, theirs))
     with np.errstate(all="ignore"):
         kept, correlation = float(x @ x / (y @ y)), float(x @ y / np.sqrt((x @ x) * (y @ y)))
-    return Trial(
-        np.array(misses), kept, correlation, on_the_mean, lengths / uses, vectors / uses[..., None]
-    )
+    of_templates = lengths / uses, vectors / uses[..., None]
+    return Trial(np.array(misses), kept, correlation, on_the_mean, *of_templates, foretold)
 
 
 def _anchors(group: Groupwise, path: Path, points: FloatArray) -> Anchors:

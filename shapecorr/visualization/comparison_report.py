@@ -12,7 +12,7 @@ from shapecorr.statistics.permutation_tests import Hypothesis, ShapeTest
 from shapecorr.statistics.predictors import Predictor
 from shapecorr.statistics.shape_model import ShapeModel
 from shapecorr.version import __version__
-from shapecorr.visualization.report import document, heading, image, paragraph, table
+from shapecorr.visualization.report import Column, document, heading, image, paragraph, table
 from shapecorr.visualization.score_plot import allometry_image
 from shapecorr.visualization.shape_changes import painted_views
 from shapecorr.visualization.viewpoint import default_view, view_from
@@ -36,9 +36,9 @@ def comparison_page(study: Study, notes: Sequence[str]) -> str:
     verb = (
         "differs with" if found.whole.p_value <= LEVEL else "shows no significant difference with"
     )
-    tests = [(term.heading + _after(study), *_cells(found.whole))]
+    tests = {term.heading + _after(study): found.whole}
     if found.allometry:
-        tests.append(("Allometry: log centroid size alone", *_cells(found.allometry.test)))
+        tests["Allometry: log centroid size alone"] = found.allometry.test
     return document(
         f"Comparison: shape by {term.heading}",
         paragraph(
@@ -48,7 +48,7 @@ def comparison_page(study: Study, notes: Sequence[str]) -> str:
             f"{found.significant_share:.1f}% of the surface."
         ),
         *map(paragraph, notes),
-        table([("Test of the whole shape", "R\N{SUPERSCRIPT TWO}", "F", "Z", "p"), *tests]),
+        _table(tests),
         *_maps(study),
         *_allometry(study),
         heading("Methods"),
@@ -142,5 +142,11 @@ def _after(study: Study) -> str:
     return f", adjusted for {headings}" if headings else ""
 
 
-def _cells(test: ShapeTest) -> tuple[str, ...]:
-    return f"{test.r_squared:.3f}", f"{test.f:.3g}", f"{test.z:.2f}", f"{test.p_value:.2g}"
+def _table(tests: dict[str, ShapeTest]) -> str:
+    return table(
+        Column("Test of the whole shape", [*tests]),
+        Column("R\N{SUPERSCRIPT TWO}", [each.r_squared for each in tests.values()], ".3f"),
+        Column("F", [each.f for each in tests.values()], ".3g"),
+        Column("Z", [each.z for each in tests.values()], ".2f"),
+        Column("p", [each.p_value for each in tests.values()], ".2g"),
+    )

@@ -1,13 +1,10 @@
-"""Still pictures of landmarks, each in a colour that a legend explains."""
-
-from collections.abc import Sequence
+"""Still pictures of numbered landmarks."""
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.shape import Shape
-from shapecorr.visualization.report import text
-from shapecorr.visualization.still import png_bytes, render, side_by_side
+from shapecorr.visualization.still import png_bytes, render
 
 PICTURE_SIZE = 440
 COLORS = np.array(
@@ -18,35 +15,33 @@ COLORS = np.array(
     np.uint8,
 )  # fmt: skip
 FROM_BEHIND = np.diag([-1.0, 1.0, -1.0])
-LONGEST_LEGEND = 100
+MOST_LARGE_DOTS = 100
 
 
-def landmark_picture(shape: Shape, points: FloatArray, view: FloatArray) -> bytes:
-    """A PNG of both sides, in which each landmark has the colour that the page gives its label.
+def landmark_pictures(
+    shape: Shape, points: FloatArray, view: FloatArray, numbered: list[int]
+) -> list[bytes]:
+    """PNGs of both sides. The colours only tell neighbours apart, so some have a number too.
 
-    The points are (p, 3), or (s, p, 3) for the same landmarks from several sources.
+    The points are (s, p, 3), the same p landmarks from s sources. Those `numbered` count from 0.
     """
-    count, points = points.shape[-2], points.reshape(-1, 3)
-    present = np.flatnonzero(np.isfinite(points).all(axis=1))
-    sides = [
+    sources, landmarks = np.nonzero(np.isfinite(points).all(axis=2))
+    dots, labels = points[sources, landmarks], {}
+    for landmark in numbered:
+        if len(cloud := np.flatnonzero(landmarks == landmark)):
+            offsets = np.linalg.norm(dots[cloud] - np.median(dots[cloud], axis=0), axis=1)
+            labels[cloud[offsets.argmin()]] = str(landmark + 1)
+    sides = (
         render(
             shape.vertices,
             shape.faces,
-            markers=points[present],
-            marker_colors=COLORS[present % count % len(COLORS)],
-            marker_radius=0.011 if len(points) <= LONGEST_LEGEND else 0.005,
+            markers=dots,
+            marker_colors=COLORS[landmarks % len(COLORS)],
+            marker_radius=0.011 if len(dots) <= MOST_LARGE_DOTS else 0.005,
+            marker_labels=labels,
             view=each,
             size=PICTURE_SIZE,
         )
         for each in (view, FROM_BEHIND @ view)
-    ]
-    return png_bytes(side_by_side(sides))
-
-
-def legend(labels: Sequence[str]) -> str:
-    items = "".join(
-        f'<li><span style="color: #{COLORS[index % len(COLORS)].tobytes().hex()}">&#9679;</span> '
-        f"{text(label)}</li>"
-        for index, label in enumerate(labels[:LONGEST_LEGEND])
     )
-    return f"<ol>{items}</ol>"
+    return [*map(png_bytes, sides)]

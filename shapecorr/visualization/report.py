@@ -1,49 +1,47 @@
-"""The parts of a report: one page with no script, which holds its pictures. Text stays text."""
+"""The parts of a report: one page that holds its pictures and its code. Text stays text."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import NamedTuple
+from string import Template
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from shapecorr.formats.tables.spreadsheet import one_line
+from shapecorr.visualization.page import part
 
-STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff; margin: 2em }
-body > p { max-width: 52em; margin: .6em 0 } body > img { margin: .6em 0; max-width: 100% }
-main { display: flex; flex-wrap: wrap; gap: 1em }
-article { border: 1px solid #ccc; border-top: 5px solid #e8960c; border-radius: 4px;
-  padding: 0 1em 1em; width: min-content; min-width: 19em; overflow-wrap: anywhere }
-.reliable { border-top-color: #4a9c5d } .failed { border-top-color: #c8313b }
-.template { border-top-color: #888 }
-h3 { margin: .6em 0 .2em } p { margin: .2em 0 } img { display: block; margin: .6em auto 0 }
-article img { max-width: 38em }
-ol { columns: 18em; flex: 1 1 18em; margin: 0; padding: 0; list-style-position: inside;
-  overflow-wrap: anywhere }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .15em .8em; text-align: right; border-bottom: 1px solid #e3e5e9 }
-tr > :first-child { text-align: left }
-"""
+LONG_CELL = 24  # characters, beyond which it wraps
 
 
 class Card(NamedTuple):
     name: str
     kind: str  # "template", "reliable", "failed", or a word for what is doubtful
     remarks: list[str]
-    picture: bytes = b""
+    pictures: Sequence[bytes] = ()  # of its front and its back
 
 
-def document(title: str, *parts: str) -> str:
-    body = "\n".join(parts)
-    return f"""<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{text(title.partition(":")[0])}</title>
-<style>{STYLE}</style>
-<h1>{text(title)}</h1>
-{body}
-</html>
-"""
+class Column(NamedTuple):
+    heading: str
+    cells: Sequence[Any]  # text, or numbers that are None or NaN where unknown
+    format: str = ""  # of numbers, as in an f-string
+
+
+class Statistic(NamedTuple):
+    name: str
+    value: str
+    grade: str  # "good", "fair" or "poor"; empty if the value is unknown
+    meaning: str
+
+
+def document(title: str, *parts: str, scripts: Sequence[str] = ()) -> str:
+    return Template(part("report.html")).substitute(
+        kind=text(title.partition(":")[0]),
+        style=part("report.css"),
+        title=text(title),
+        body="\n".join(parts),
+        scripts="\n".join(map(part, ("dom.js", "tables.js", *scripts))),
+    )
 
 
 def heading(words: str, level: int = 2) -> str:
@@ -54,29 +52,59 @@ def paragraph(words: str) -> str:
     return f"<p>{text(words)}</p>"
 
 
+def notice(title: str, messages: Iterable[object], kind: str = "doubtful") -> str:
+    """A box that the reader should not miss; nothing if there is no message."""
+    items = [f"<li>{text(str(each))}</li>" for each in messages if each]
+    counted = f"{title} ({len(items)})" if len(items) > 1 else title
+    box = f'<aside data-kind="{kind}">{heading(counted, 3)}<ul>{"".join(items)}</ul></aside>'
+    return box if items else ""
+
+
 def image(png: bytes, description: str) -> str:
     return f'<img alt="{text(description)}" src="data:image/png;base64,{b64encode(png).decode()}">'
 
 
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """The first row is the header."""
-    lines = (
-        "<tr>" + "".join(f"<{tag}>{text(cell)}</{tag}>" for cell in row) + "</tr>"
-        for index, row in enumerate(rows)
-        for tag in ["td" if index else "th"]
+def table(*columns: Column, kinds: Sequence[str] = ()) -> str:
+    """A click on a heading sorts it. Each row has one of the `kinds`, as a card has."""
+    header = "".join(
+        f"<th{' data-numbers' * bool(each.format)}><button>{text(each.heading)}</button></th>"
+        for each in columns
     )
-    return "<table>" + "\n".join(lines) + "</table>"
+    cells = ([_cell(cell, each.format) for cell in each.cells] for each in columns)
+    starts = [f'<tr data-kind="{kind}">' for kind in kinds] or ["<tr>"] * len(columns[0].cells)
+    body = "".join(f"\n{''.join(row)}</tr>" for row in zip(starts, *cells, strict=True))
+    return f'<div class="table"><table><thead><tr>{header}</tr></thead>{body}</table></div>'
+
+
+def statistics(shown: Iterable[Statistic]) -> str:
+    return f"<dl>{''.join(map(_entry, shown))}</dl>"
 
 
 def cards(shown: Iterable[Card]) -> str:
-    return f"<main>{''.join(map(article, shown))}</main>"
-
-
-def article(card: Card) -> str:
-    parts = heading(card.name, 3), *map(paragraph, card.remarks)
-    picture = image(card.picture, "Both sides, with the landmarks") * bool(card.picture)
-    return f'\n<article class="{card.kind}">{"".join(parts)}{picture}</article>'
+    return f'<div class="cards">{"".join(map(_article, shown))}</div>'
 
 
 def text(words: str) -> str:
     return escape(one_line(words))
+
+
+def _cell(value: Any, format: str) -> str:
+    if not format and len(value) > LONG_CELL:
+        return f'<td class="long">{text(value).replace("_", "_<wbr>")}</td>'
+    if not format:
+        return f"<td>{text(value)}</td>"
+    if value is None or not np.isfinite(value):
+        return "<td></td>"
+    return f'<td data-number="{value:.7g}">{f"{value:{format}}".rstrip(".")}</td>'
+
+
+def _entry(statistic: Statistic) -> str:
+    name, value, grade, meaning = map(text, statistic)
+    graded = f"<strong>{value}, {grade}</strong>" if grade else f"<strong>{value}</strong>"
+    return f'\n<div data-kind="{grade}"><dt>{name}</dt><dd>{graded}{meaning}</dd></div>'
+
+
+def _article(card: Card) -> str:
+    words = heading(card.name, 3) + "".join(map(paragraph, card.remarks))
+    pictures = "".join(map(image, card.pictures, ("The front", "The back")))
+    return f'\n<article data-kind="{card.kind}">{words}<div>{pictures}</div></article>'

@@ -1,6 +1,7 @@
 """Scatter plots of the specimens' scores, coloured by a column of the user's table."""
 
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
@@ -19,6 +20,9 @@ MOST_NAMES = 100  # beside their points
 MOST_GROUPS, LEGEND_ROWS, LONGEST_LABEL = 54, 24, 24
 FEW_NUMBERS = 5  # a column with no more values numbers groups, and measures nothing
 SYMBOLS = "os^DvP"
+GROUP_COLORS = [colormaps["tab10"](index) for index in (0, 1, 2, 3, 4, 5, 6, 8, 9)]  # no grey
+RAMP = "viridis"
+WORD = r"[^\W_]+"
 UNKNOWN = {"color": "#bbb"}
 
 
@@ -30,15 +34,33 @@ class Scatter(NamedTuple):
     heading: str  # of the column
     cells: Sequence[str]  # empty where unknown
 
+    def of(self, rows: list[int]) -> "Scatter":
+        """These specimens, in this order."""
+        names, cells = ([each[row] for row in rows] for each in (self.names, self.cells))
+        return Scatter(
+            names, self.scores[rows], self.shares, self.flagged[rows], self.heading, cells
+        )
 
-def score_images(scatter: Scatter) -> tuple[bytes, bytes]:
-    """As PNG and as PDF."""
-    png, pdf = io.BytesIO(), io.BytesIO()
+
+def score_pdf(scatter: Scatter) -> bytes:
     with style.context(["default", STYLE]):
-        figure = draw_scores(scatter)
-        figure.savefig(png, format="png", dpi=110)
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return png.getvalue(), pdf.getvalue()
+        draw_scores(scatter).savefig(
+            pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None}
+        )
+    return pdf.getvalue()
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Long names lose the words that all of them have, and then their middles."""
+    if max(map(len, names)) > LONGEST_LABEL:
+        words = [set(re.findall(WORD, name)) for name in names]
+        shared = set.intersection(*words)
+        own = [
+            re.sub(rf"({WORD})[\W_]*", lambda at: at[0] * (at[1] not in shared), name).strip("_- ")
+            for name in names
+        ]
+        names = own if all(own) and len({*own}) == len({*names}) else names
+    return [*map(_short, names)]
 
 
 def allometry_image(
@@ -72,7 +94,7 @@ def draw_scores(scatter: Scatter) -> Figure:
     if (out := scatter.flagged).any():
         rings = axes.scatter(x[out], y[out], s=170, facecolors="none", edgecolors="#c8313b")
         entries.append((rings, "kept out of the mean"))
-    for at, name in enumerate(map(_short, scatter.names) if len(x) <= MOST_NAMES else ()):
+    for at, name in enumerate(short_names(scatter.names) if len(x) <= MOST_NAMES else ()):
         axes.annotate(name, (x[at], y[at]), (5, 4), textcoords="offset points", size=7, c="#666")
     first, second, *_ = *scatter.shares, 0
     axes.set(xlabel=f"PC1 ({first:.1%})", ylabel=f"PC2 ({second:.1%})")
@@ -117,11 +139,11 @@ def _groups(cells: Sequence[str]) -> Iterator[tuple[str, BoolArray, dict[str, An
     column, numbers = np.array(cells), np.array([number(cell) for cell in cells])
     labels, counts = np.unique(column[column != ""], return_counts=True)
     if len(labels) > FEW_NUMBERS and np.isfinite(numbers[column != ""]).all():
-        yield "", column != "", {"c": numbers[column != ""], "cmap": "viridis"}
+        yield "", column != "", {"c": numbers[column != ""], "cmap": RAMP}
     else:
         largest = np.sort(labels[np.argsort(-counts, kind="stable")[:MOST_GROUPS]])
-        colors = [colormaps["tab10"](index) for index in (0, 1, 2, 3, 4, 5, 6, 8, 9)]  # no grey
-        for label, (symbol, color) in zip(largest, product(SYMBOLS, colors), strict=False):
+        looks = product(SYMBOLS, GROUP_COLORS)
+        for label, (symbol, color) in zip(largest, looks, strict=False):
             yield label, column == label, {"color": color, "marker": symbol}
         if len(labels) > MOST_GROUPS:
             yield "others", ~np.isin(column, [*largest, ""]), UNKNOWN | {"marker": "x"}
@@ -130,4 +152,5 @@ def _groups(cells: Sequence[str]) -> Iterator[tuple[str, BoolArray, dict[str, An
 
 
 def _short(label: str) -> str:
-    return printable(label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…")
+    half = LONGEST_LABEL // 2
+    return printable(f"{label[: half - 1]}…{label[-half:]}" if label[LONGEST_LABEL:] else label)

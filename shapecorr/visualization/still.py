@@ -5,7 +5,7 @@ Colours are rows of red, green and blue: bytes, or floats from 0 to 1. Pictures 
 """
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import matplotlib
@@ -43,6 +43,7 @@ def render(
     markers: FloatArray | None = None,
     marker_colors: ArrayLike = RED,
     marker_radius: float = 0.011,
+    marker_labels: Mapping[int, str] | None = None,
     view: FloatArray | None = None,
     size: int = 600,
 ) -> Picture:
@@ -58,6 +59,7 @@ def render(
         markers: (k, 3), drawn as balls, and faintly where the shape hides them.
         marker_colors: one for all, or (k, 3).
         marker_radius: as a share of `size`.
+        marker_labels: a few characters to write beside each of these markers.
         view: (3, 3) from `viewpoint.view_from`; by default `viewpoint.default_view`.
     """
     view = default_view(vertices, faces) if view is None else view
@@ -89,7 +91,12 @@ def render(
         paint = np.broadcast_to(_fractions(marker_colors), centers.shape)
         _add_markers(canvas, height, centers, paint, marker_radius * size * SAMPLES)
     samples = (canvas.clip(0, 1) * 255 + 0.5).astype(np.uint8)
-    return np.asarray(Image.fromarray(samples).reduce(SAMPLES))
+    picture = Image.fromarray(samples).reduce(SAMPLES)
+    if marker_labels:
+        x, y, z = centers[[*marker_labels]].T
+        hidden = z + 2 * marker_radius * size * SAMPLES < height[y.astype(int), x.astype(int)]
+        _add_labels(picture, np.column_stack([x, y]) / SAMPLES, [*marker_labels.values()], hidden)
+    return np.asarray(picture)
 
 
 def side_by_side(pictures: Sequence[Picture], captions: Sequence[str] = ()) -> Picture:
@@ -206,3 +213,21 @@ def _add_markers(
     normals = (np.stack([x, y, top[y, x]], axis=1) - centers[balls]) / radius
     opacity = np.where(top[y, x] + radius > height[y, x], 1, 0.25)[:, None]
     canvas[y, x] += opacity * (_lit(paint[balls], normals) - canvas[y, x])
+
+
+def _add_labels(
+    picture: Image.Image, places: FloatArray, labels: Sequence[str], hidden: BoolArray
+) -> None:
+    """Each goes on the side of its (2,) place where there is most room, with a line to it."""
+    letter = max(9, max(picture.size) // 26)
+    pen, font = ImageDraw.Draw(picture), ImageFont.truetype(FONT, letter)
+    angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    around = 1.35 * letter * np.column_stack([np.cos(angles), -np.sin(angles)])
+    taken = places
+    for at in np.argsort(~hidden, kind="stable"):
+        spots = (places[at] + around).clip(0.7 * letter, np.array(picture.size) - 0.7 * letter)
+        room = np.linalg.norm(spots[:, None] - np.delete(taken, at, 0), axis=2)
+        spot = spots[room.min(axis=1, initial=np.inf).argmax()]
+        ink, taken = "#999" if hidden[at] else "#000", np.vstack([taken, spot])
+        pen.line([*places[at], *(places[at] + spot) / 2], ink)
+        pen.text(tuple(spot), labels[at], ink, font, "mm", stroke_width=2, stroke_fill="white")

@@ -186,9 +186,8 @@ def atlas(
         points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
         notes = [mixed_units, writing.configurations(outputs, points, placed, guessed)]
         maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
-        outputs.write(
-            "report.html", atlas_page(group, analysis, plot, [*filter(None, notes)], maps)
-        )
+        page = atlas_page(group, analysis, plot, table, errors.values(), notes, maps)
+        outputs.write("report.html", page)
 
     rows = _rows(group, analysis, placed, doubtful)
     return AtlasResult(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from shapecorr.datasets.folders import companions
-from shapecorr.errors import InputError, warn
+from shapecorr.errors import InputError, held_warnings, warn
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
 from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike
@@ -23,13 +23,14 @@ from shapecorr.workflows.groupwise.collection import (
 )
 from shapecorr.workflows.groupwise.fitting import SpecimenFiles
 from shapecorr.workflows.groupwise.outputs import Outputs
-from shapecorr.workflows.groupwise.validation_report import (
+from shapecorr.workflows.groupwise.validation import (
     LandmarkErrors,
     SpecimenErrors,
     Validation,
     summarised,
-    validation_page,
+    swap_described,
 )
+from shapecorr.workflows.groupwise.validation_report import validation_page
 from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.options import MatchOptions
 
@@ -60,19 +61,22 @@ def validate(
     batch, meshes = Batch(workers, scheduler), specimens_in(folder)
     records = records_in(output, folder)
     table = SpecimenTable() if specimens is None else read_specimen_table(specimens, meshes)
-    files = _landmark_files(Path(folder), meshes)
-    inputs = [*files.values(), *files_named(specimens)]
-    outputs = Outputs(output, inputs, command="validate")
-    outputs.check("specimens.csv", "landmarks.csv", "summary.json", "report.html")
-    labels, observed, errors = own_landmarks(files, options.get("label"))
-    require_enough(observed, errors, folder)
+    with held_warnings(show=True) as warnings:
+        files = _landmark_files(Path(folder), meshes)
+        inputs = [*files.values(), *files_named(specimens)]
+        outputs = Outputs(output, inputs, command="validate")
+        outputs.check("specimens.csv", "landmarks.csv", "summary.json", "report.html")
+        labels, observed, errors = own_landmarks(files, options.get("label"))
+        require_enough(observed, errors, folder)
 
-    landmarked = SpecimenFiles([*observed], options, batch, progress)
-    landmarked.check()
-    group = Groupwise(records, landmarked, table.sides)
-    group.fit()
+        landmarked = SpecimenFiles([*observed], options, batch, progress)
+        landmarked.check()
+        group = Groupwise(records, landmarked, table.sides)
+        group.fit()
     trial = cross_validate(group, observed)
-    result = summarised(group, trial, labels, errors | group.errors)
+    result = summarised(group, trial, labels, observed, errors | group.errors)
+    for swap in result.swaps:
+        warn(swap_described(swap))
     with outputs:
         for name, kind in ("specimens", SpecimenErrors), ("landmarks", LandmarkErrors):
             columns = list(kind.__annotations__)
@@ -82,7 +86,9 @@ def validate(
         outputs.write(
             "summary.json", json.dumps(result, indent=2, default=str, allow_nan=False) + "\n"
         )
-        outputs.write("report.html", validation_page(group, trial, result))
+        outputs.write(
+            "report.html", validation_page(group.mean.shape, trial.on_the_mean, result, warnings)
+        )
     return result
 
 

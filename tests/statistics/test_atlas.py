@@ -168,6 +168,7 @@ def test_a_damaged_file_and_other_units_are_named(first):
     assert first.exit_code == 1 and "torn.ply" in by_name(first)["torn"]["error"]
     assert rows_in("out/scores.csv")[-1]["verdict"] == "failed"
     page = Path("out/report.html").read_text()
+    assert page.index("torn.ply") < page.index("<h2>")
     assert "d.ply: about 1,000 times larger" in page and "units were mixed" in first.stderr
 
 
@@ -212,6 +213,8 @@ def test_in_validation_an_odd_file_that_comes_first_costs_only_itself(first):
         result = shapecorr.validate("bones", output="out", method="rigid")
     assert sorted(row.name for row in result.specimens) == ["a", "c", "d"]
     assert result.error < 1.5
+    page = Path("out/report.html").read_text()
+    assert "left out, for lack of a landmark file" in page and "=b.csv" in page
 
 
 def test_validation_finds_the_observers_slip(first):
@@ -228,7 +231,16 @@ def test_validation_finds_the_observers_slip(first):
     assert result.landmarks[0].bias < slip / 6
     assert result.landmarks[0].bias_from_best_template == pytest.approx(slip / 3, 0.25)
     assert max(row.error for row in result.landmarks[1:]) < 1.5
+    assert not result.swaps
     assert result.variance_kept < 0.5 and len(rows_in("out/landmarks.csv")) == 8
+
+
+def test_validation_names_the_specimen_whose_landmarks_are_swapped(first):
+    write_points("bones/c.csv", points_in("bones/c.csv")[[0, 2, 1, 3, 4, 5, 6, 7]])
+    result = run("validate bones -o out --method rigid --workers 1 --json")
+    assert json.loads(result.stdout)["swaps"] == [{"name": "c", "labels": ["L2", "L3"]}]
+    for words in result.stderr, Path("out/report.html").read_text():
+        assert "c: its landmarks L2, L3 look swapped" in words
 
 
 def test_new_specimens_are_scored_and_rebuilt_and_the_atlas_stays_as_it_is(first):

@@ -91,9 +91,9 @@ def test_an_atlas_keeps_its_correction_and_never_mixes_two_runs(monkeypatch):
         return carried
 
     monkeypatch.setattr(rounds, "ROUNDS", 1)
-    for picture in "mode_picture", "landmark_picture":
+    for picture in "mode_picture", "landmark_pictures":
         monkeypatch.setattr(report, picture, lambda *_: b"")
-    monkeypatch.setattr(writing, "score_images", lambda _: (b"", b"%PDF"))
+    monkeypatch.setattr(writing, "score_pdf", lambda _: b"%PDF")
     points, saved = correct((out := Path("atlas-c66bed2")) / "landmarks")
     Path("bones/d.ply").rename("bones/e.ply")
     found = run()

@@ -1,3 +1,5 @@
+const COLORS = { plain: "#2459b3", chosen: "#d9480f", doubt: "#b3261e", faint: "#777" };
+
 // A labelled disc that keeps its size on the screen, and is faint where the shape hides it.
 class Marker extends THREE.Group {
   constructor(color, label, pixels) {

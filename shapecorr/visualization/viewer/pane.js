@@ -2,6 +2,14 @@ const RUN = 3 * 4096; // indices that share a bounding box, which spares most of
 const FIELD = 1.05; // half the narrower side of the view, around a shape of radius one
 const TORN = 6; // times its length; an edge stretched more spans a jump in the map
 
+// All that the page says in words still stands.
+if (!create("canvas").getContext("webgl2")) {
+  element("prompt").textContent =
+    "This browser has no WebGL 2, so the shapes cannot be shown. Turn on its hardware " +
+    "acceleration, or use another browser.";
+  element("prompt").className = "unreliable";
+}
+
 // One shape with its camera and markers. Points are in the shape's unit ball.
 class Pane {
   constructor(figure, palette, isTarget = false) {

@@ -1,26 +1,37 @@
 """The atlas's page: its scores, its modes, and the specimens that need a look."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from shapecorr.arrays import FloatArray
-from shapecorr.formats.names import stem_of
+from shapecorr.formats.tables.specimens import SpecimenTable
 from shapecorr.groupwise.analysis import Analysis
 from shapecorr.groupwise.fits import FAILED, RELIABLE
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.statistics.mean_surface import MeanSurface
 from shapecorr.statistics.model_quality import model_quality
 from shapecorr.statistics.shape_model import ShapeModel
-from shapecorr.visualization.landmark_picture import landmark_picture
+from shapecorr.visualization.landmark_picture import landmark_pictures
 from shapecorr.visualization.quality_plot import quality_image
-from shapecorr.visualization.report import Card, cards, document, heading, image, paragraph, table
+from shapecorr.visualization.report import (
+    Card,
+    Column,
+    cards,
+    document,
+    heading,
+    image,
+    notice,
+    paragraph,
+)
+from shapecorr.visualization.score_chart import SCRIPTS, score_chart
+from shapecorr.visualization.score_plot import Scatter
 from shapecorr.visualization.shape_changes import mode_picture, painted_sides
 from shapecorr.visualization.viewpoint import default_view
 
 MODES, DEVIATIONS = 5, 2  # that are shown and written, and at how many standard deviations
-MARKERS = 20
+MARKERS = 12
 MOST_FLAGGED, WORST_RELIABLE = 40, 3  # that get a picture
 OF_MODES = (
     f"The mean at {DEVIATIONS} standard deviations either way. Then the mean itself from both "
@@ -32,10 +43,21 @@ OF_QUALITY = (
     "from the nearest specimen. Where generalisation levels off, further modes add little. "
     "Do not choose a method by these: one that misplaces points can win on all three."
 )
+OF_SCORES = (
+    "Each dot is a specimen, and those that lie close are alike in shape. Point at a dot, or tap "
+    "it, to see which it is. The table starts with those that fit the mean worst."
+)
+OF_STRAIN = (
+    "Strain says how unlike the mean a specimen is. Join each point of the mean to its neighbours "
+    "by short rods, and fit it to the specimen: a strain of 0.10 means that the rods' ends shift "
+    "against each other by 10% of their length, through stretching or bending. Size does not "
+    "count. The usual strain here is {typical:.2f}. A much higher one comes from a distinct shape, "
+    "from damage or from a wrong map."
+)
 OF_TABLE = (
-    "Strain is how much the mean must be stretched and bent to fit, as a relative change in the "
-    "vectors between near points. Surface distance is the average from the specimen to its fitted "
-    "mesh, in its own units. Folded is the share of that mesh's triangles that face inward."
+    "Surface matched is the share of the mean that the specimen has. Surface distance is the "
+    "average from the specimen to its fitted mesh, and like centroid size is in its file's units. "
+    "Folded is the share of that mesh's triangles that face inward. scores.csv has all components."
 )
 OF_ASYMMETRY = (
     "How far the surface lies outside the symmetric shape, in red, or inside it, in blue. "
@@ -43,14 +65,16 @@ OF_ASYMMETRY = (
 )
 OF_SPECIMENS = (
     "Each is turned, and if need be mirrored, to look like the mean, and shown from both sides. "
-    "A dot should mark the same point on all. Faint dots lie on the far side."
+    "A number should mark the same point on all. Faint ones lie on the far side."
 )
 
 
 def atlas_page(
     group: Groupwise,
     analysis: Analysis,
-    plot: bytes,
+    plot: Scatter,
+    table: SpecimenTable,
+    errors: Iterable[object],
     notes: Sequence[str],
     asymmetry: Mapping[str, FloatArray],
 ) -> str:
@@ -60,9 +84,13 @@ def atlas_page(
     counts = ", ".join(f"{verdicts.count(each)} {each}" for each in dict.fromkeys(verdicts))
     return document(
         f"Atlas: {counts}",
-        *map(paragraph, notes),
+        notice("Failed", errors, FAILED),
+        notice("Notes", notes),
         heading("Scores"),
-        image(plot, "The scores on the first two principal components"),
+        paragraph(OF_SCORES),
+        _scores(group, analysis, plot, table, ranked),
+        paragraph(OF_STRAIN.format(typical=group.typical)),
+        paragraph(OF_TABLE),
         *_modes(group.mean, group.model, view),
         heading("Quality of the model"),
         paragraph(OF_QUALITY),
@@ -71,9 +99,7 @@ def atlas_page(
         heading("The mean, and the specimens that fit it worst"),
         paragraph(OF_SPECIMENS),
         cards(_cards(group, ranked, view)),
-        heading("All specimens, worst first"),
-        paragraph(OF_TABLE),
-        _table(group, analysis, ranked),
+        scripts=SCRIPTS,
     )
 
 
@@ -101,12 +127,10 @@ def _asymmetry(
 
 def _cards(group: Groupwise, ranked: list[Path], view: FloatArray) -> Iterator[Card]:
     mean, members, side = group.mean, group.members, group.side
-    marked = mean.samples[:MARKERS]
+    marked, numbered = mean.samples[:MARKERS], [*range(MARKERS)]
     makers = f"Of {len(members)} specimens" + f", as a {side} one" * bool(side) + "."
-    picture = landmark_picture(mean.shape, mean.vertices[marked], view)
-    yield Card("mean.ply", "template", [makers], picture)
-    for path, error in group.errors.items():
-        yield Card(path.name, FAILED, [f"Failed: {error}"])
+    pictures = landmark_pictures(mean.shape, mean.vertices[None, marked], view, numbered)
+    yield Card("mean.ply", "template", [makers], pictures)
     flagged = sum(fit.verdict != RELIABLE for fit in group.fits.values())
     for path in ranked[: min(flagged, MOST_FLAGGED)] + ranked[flagged:][:WORST_RELIABLE]:
         fit = group.fits[path]
@@ -117,25 +141,28 @@ def _cards(group: Groupwise, ranked: list[Path], view: FloatArray) -> Iterator[C
         if fit.job.neighbor:
             remarks.append(f"Matched through {fit.job.neighbor[0].name}.")
         turned = view @ mean.alignment(points, fit.mirrored).rotation
-        picture = landmark_picture(group.specimens.load(path), points[marked], turned)
-        yield Card(path.name, fit.verdict, remarks, picture)
+        shape = group.specimens.load(path)
+        pictures = landmark_pictures(shape, points[None, marked], turned, numbered)
+        yield Card(path.name, fit.verdict, remarks, pictures)
 
 
-def _table(group: Groupwise, analysis: Analysis, ranked: list[Path]) -> str:
-    headings = "Specimen", "Verdict", "Side", "Centroid size", "Strain", "Surface matched"
-    rows, side = [(*headings, "Surface distance", "Folded")], group.side
-    for path in ranked:
-        fit = group.fits[path]
-        folded, distance = fit.quality
-        numbers = f"{analysis.sizes[path]:.5g}", f"{fit.strain:.2f}", f"{fit.coverage:.0%}"
-        rows.append(
-            (
-                stem_of(path),
-                fit.verdict,
-                fit.side(side),
-                *numbers,
-                f"{distance:#.2g}",
-                f"{folded:.2f}%",
-            )
-        )
-    return table(rows)
+def _scores(
+    group: Groupwise, analysis: Analysis, plot: Scatter, table: SpecimenTable, ranked: list[Path]
+) -> str:
+    fits, side = [group.fits[path] for path in ranked], group.side
+    qualities = [fit.quality for fit in fits]
+    figures = [
+        Column("Side", [fit.side(side) for fit in fits]),
+        Column("Strain", [fit.strain for fit in fits], ".2f"),
+        Column("Surface matched", [fit.coverage for fit in fits], ".0%"),
+        Column("Surface distance", [each.distance for each in qualities], "#.2g"),
+        Column("Folded", [each.folded / 100 for each in qualities], ".2%"),
+        Column("Centroid size", [analysis.sizes[path] for path in ranked], ".5g"),
+    ]
+    own = [
+        Column(title, [cells.get(path, "") for path in ranked])
+        for title, cells in table.columns.items()
+    ]
+    rows = {path: row for row, path in enumerate(group.fits)}
+    in_order = plot.of([rows[path] for path in ranked])
+    return score_chart(in_order, [fit.verdict for fit in fits], figures, own)

@@ -19,7 +19,7 @@ from shapecorr.formats.tables.specimens import SpecimenTable
 from shapecorr.groupwise.analysis import Analysis
 from shapecorr.groupwise.fits import FAILED
 from shapecorr.groupwise.rounds import Groupwise
-from shapecorr.visualization.score_plot import Scatter, score_images
+from shapecorr.visualization.score_plot import Scatter, score_pdf
 from shapecorr.workflows.groupwise.atlas_folder import (
     INHERITED,
     MODEL,
@@ -65,7 +65,7 @@ def scores(
     paths: Sequence[Path],
     heading: str,
     column: Mapping[Path, str] | None,
-) -> bytes:
+) -> Scatter:
     """Returns the plot, which is coloured by the column, or else by side."""
     names, side = [f"PC{index + 1}" for index in range(len(group.model.shares))], group.side
     sides = {path: fit.side(side) for path, fit in group.fits.items()}
@@ -81,18 +81,16 @@ def scores(
     outputs.table("variance.csv", [("component", "variance", "share"), *variances])
 
     members, cells = set(group.members), sides if column is None else column
-    png, pdf = score_images(
-        Scatter(
-            [stem_of(path) for path in group.fits],
-            np.array([analysis.scores[path] for path in group.fits]),
-            group.model.shares,
-            np.array([path not in members for path in group.fits]),
-            heading,
-            [cells.get(path, "") for path in group.fits],
-        )
+    scatter = Scatter(
+        [stem_of(path) for path in group.fits],
+        np.array([analysis.scores[path] for path in group.fits]),
+        group.model.shares,
+        np.array([path not in members for path in group.fits]),
+        heading,
+        [cells.get(path, "") for path in group.fits],
     )
-    outputs.write("scores.pdf", pdf)
-    return png
+    outputs.write("scores.pdf", score_pdf(scatter))
+    return scatter
 
 
 def configurations(

@@ -71,7 +71,8 @@ def worst_first(rows: list[Row]) -> list[Row]:
     def merit(row: Row) -> tuple[float, ...]:
         if row["error"]:
             return (0,)
-        checked = row["corrected"], row["reliable"], -len(row["doubtful"])
+        # To correct one landmark says nothing of the others, so that counts only by their marks.
+        checked = row["reliable"], -len(row["doubtful"])
         lacking = len(row["missing"] + row["estimated"])
         return 1, *checked, -lacking, -(row["relative_spread"] or 0), row["confidence"] or 0
 
@@ -91,7 +92,7 @@ def shown(row: Row, specimen: Specimen | None, labels: list[str]) -> Shown:
     if specimen is None:
         return Shown(Card(Path(row["target"]).name, "failed", [f"Failed: {row['error']}"]))
     states = [_state(row, specimen, index, label) for index, label in enumerate(labels)]
-    return Shown(_card(row), specimen.preview, specimen.points, states)
+    return Shown(_card(row, specimen), specimen.preview, specimen.points, states)
 
 
 def _state(row: Row, specimen: Specimen, index: int, label: str) -> State:
@@ -100,12 +101,12 @@ def _state(row: Row, specimen: Specimen, index: int, label: str) -> State:
     if specimen.estimated[index]:
         return State("faint", f"{label}: estimated")
     error = specimen.expected_error[index]
-    words = label + (f": expected error {error:.2g}" if np.isfinite(error) else "")
+    words = label + (f": expected error {_length(error, specimen)}" if np.isfinite(error) else "")
     doubted = specimen.doubtful[index] or label == row["most_doubtful"]
     return State("doubt" if doubted else "plain", words)
 
 
-def _card(row: Row) -> Card:
+def _card(row: Row, specimen: Specimen) -> Card:
     remarks = []
     if row["corrected"]:
         remarks.append("Corrected since it was placed.")
@@ -118,7 +119,7 @@ def _card(row: Row) -> Card:
     if row["estimated"]:
         remarks.append(f"Estimated, where the specimen has no surface: {listed(row['estimated'])}.")
     if row["spread"] is not None:
-        remarks.append(f"The templates' estimates lie {row['spread']:.3g} from their median.")
+        remarks.append(f"The templates disagree by {_length(row['spread'], specimen)}.")
     if row["confidence"] is not None:
         remarks.append(f"Confidence {row['confidence']:.3f}.")
     if row["most_doubtful"]:
@@ -132,6 +133,12 @@ def _card(row: Row) -> Card:
     }
     kind = next((kind for kind, holds in kinds.items() if holds), "reliable")
     return Card(Path(row["target"]).name, kind, remarks)
+
+
+def _length(value: float, specimen: Specimen) -> str:
+    """Mesh files do not name their units, so a share says how much it is."""
+    share = f" ({value / specimen.size:.1%} of the specimen's radius)" if specimen.size > 0 else ""
+    return f"{float(f'{value:.2g}'):g} file units{share}"
 
 
 def _mean(values: FloatArray) -> float | None:
