@@ -53,7 +53,8 @@ def as_shape(
         faces = getattr(given, "faces", getattr(given, "triangles", None))
         return Shape(given.vertices, faces, name=name, colors=_colors_of(given))
     if hasattr(given, "points"):
-        return Shape(given.points, name=name, colors=_colors_of(given))
+        normals = given.normals if len(getattr(given, "normals", ())) else None
+        return Shape(given.points, name=name, colors=_colors_of(given), normals=normals)
     raise InputError(
         f"{name}: a {type(given).__name__} is not a shape. Pass a path, a (vertices, faces) pair, "
         "or one trimesh or Open3D mesh."

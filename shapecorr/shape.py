@@ -22,6 +22,8 @@ class Shape:
         colors: (n, 3) float32 RGB, on any scale; None if the vertices have no colours.
         features: (n, d) float32, your own values that should agree where two shapes correspond;
             None if there are none. NaN marks a value as unknown.
+        normals: (n, 3) float32, as a point cloud came with them, of any length; zero or NaN where
+            one is unknown. None if it has none. A mesh's normals come from its triangles.
         texture: gives the (q, 3) colours of its file's materials, at (q,) triangles and (q, 3)
             barycentric weights; None if it has no materials.
         space: "LPS" or "RAS" if its file names that frame, as 3D Slicer's do; otherwise empty.
@@ -44,6 +46,7 @@ class Shape:
         name: str = "shape",
         colors: ArrayLike | None = None,
         features: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
     ) -> None:
         self.name = name
         self.vertices: FloatArray = _triples(vertices, f"{name}: vertices")
@@ -65,6 +68,9 @@ class Shape:
         if self.colors is not None and self.colors.shape[1] == 2:
             raise InputError(f"{name}: colors must be (n, 3) RGB, (n, 4) RGBA or (n,) grey.")
         self.features = None if features is None else self._per_vertex(features, "features")
+        self.normals = None if normals is None else self._per_vertex(normals, "normals")
+        if self.normals is not None and self.normals.shape[1] != 3:
+            raise InputError(f"{name}: normals must be an (n, 3) array.")
 
     def with_features(self, features: ArrayLike) -> "Shape":
         """A copy that has these (n,) or (n, d) values as its `features`."""

@@ -35,7 +35,10 @@ def disguise(shape: Shape, *, seed: int = 0, scaled: bool = True) -> Disguised:
     with np.errstate(invalid="ignore", over="ignore"):  # vertices need not be finite
         vertices = shape.vertices[original] @ rotation.T * scale
     colors, features = (x if x is None else x[original] for x in (shape.colors, shape.features))
-    hidden = Shape(vertices, faces, name=shape.name, colors=colors, features=features)
+    normals = None if shape.normals is None else shape.normals[original] @ rotation.T
+    hidden = Shape(
+        vertices, faces, name=shape.name, colors=colors, features=features, normals=normals
+    )
     return Disguised(hidden, original, rotation.T * scale)
 
 

@@ -19,7 +19,12 @@ from shapecorr.geometry.repair.parts import (
     assemble,
     hidden_faces,
 )
-from shapecorr.geometry.repair.point_cloud import normals_and_edges, point_areas, thinned
+from shapecorr.geometry.repair.point_cloud import (
+    is_one_sided,
+    normals_and_edges,
+    point_areas,
+    surface_points,
+)
 from shapecorr.geometry.repair.subdivision import split_long_edges
 from shapecorr.geometry.repair.welding import distinct_rows, proper_faces, weld
 from shapecorr.geometry.repair.winding import inward_faces
@@ -163,7 +168,7 @@ def clean(shape: Shape, *, split: bool = True) -> Cleaned:
     if len(shape.faces):
         surface, scale, own_point, face_origin = _clean_mesh(shape, vertices, usable, split)
     else:
-        surface, scale = _clean_cloud(shape, vertices[usable], split)
+        surface, scale = _clean_cloud(shape, vertices, usable, split)
         own_point, face_origin = np.full(len(vertices), -1), np.empty(0, np.int64)
     return _centered(shape, surface, origin, scale * radius, own_point, face_origin)
 
@@ -264,18 +269,24 @@ def _assemble_mesh(
     return assemble(vertices, vertex_areas(vertices, faces), halfedges(faces), debris)
 
 
-def _clean_cloud(shape: Shape, points: FloatArray, split: bool) -> tuple[Surface, float]:
-    points = points[np.sort(distinct_rows(points)[0])]
-    _require_points(shape, len(points))
+def _clean_cloud(
+    shape: Shape, vertices: FloatArray, usable: BoolArray, split: bool
+) -> tuple[Surface, float]:
+    rows = np.flatnonzero(usable)[np.sort(distinct_rows(vertices[usable])[0])]
+    _require_points(shape, len(points := vertices[rows]))
     spread = np.linalg.svd(points.clip(-100, 100) - np.median(points, axis=0), compute_uv=False)
     _require_area(shape, spread[1] ** 2 / len(points))
 
-    points = thinned(points, CLOUD_POINTS.stop)
+    points, given = surface_points(points, CLOUD_POINTS.stop), None
+    if shape.normals is not None:
+        nearest = rows[KDTree(vertices[rows], balanced_tree=False).query(points)[1]]
+        given = np.nan_to_num(shape.normals[nearest], posinf=0, neginf=0).astype(np.float64)
     areas = point_areas(points)
     scale = _require_area(shape, areas.sum())
     points, areas = points / scale, areas / scale**2
-    normals, edges = normals_and_edges(points, areas)
-    kept, links = assemble(points, areas, edges)
+    normals, edges = normals_and_edges(points, areas, given)
+    debris = IN_A_VIEW if is_one_sided(normals, areas) else IN_A_SCAN
+    kept, links = assemble(points, areas, edges, debris)
     edges = (np.cumsum(kept) - 1)[np.vstack([edges[kept[edges[:, 0]]], links])]
     surface = Surface(points[kept], normals[kept], areas[kept], link(points[kept], edges))
     while split and len(surface) < CLOUD_POINTS.start:

@@ -4,25 +4,49 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.polar import tangent_basis
+from shapecorr.geometry.repair.neighborhoods import NEIGHBORS, Neighborhoods
+from shapecorr.geometry.repair.slices import between_slices, slices_of
+from shapecorr.geometry.repair.strays import on_a_surface
 from shapecorr.geometry.repair.welding import distinct_rows, grid_cells
-from shapecorr.geometry.triangles import sum_by, unit_vectors
+from shapecorr.geometry.triangles import norms, sum_by, unit_vectors
 from shapecorr.geometry.visibility import exposure
 
-NEIGHBORS = 10  # enough to fit a plane through noise, few enough to stay on one side of a wrist
+FILLED = 5_000  # points of a stack of slices, which has no finer detail
+# A file's normals are used if their median cosine with the fitted ones is over the first, and
+# their signs too if fewer than the second share of neighbours contradict each other.
+PLAUSIBLE, CONTRARY = 0.6, 0.01
+ONE_SIDED = 0.45  # the length of the mean normal; a hemisphere has 0.5
+
+
+def surface_points(points: FloatArray, most: int) -> FloatArray:
+    """About `most` at most, without strays, and with the space between slices filled."""
+    if slices := slices_of(points):
+        return thinned(between_slices(points, slices, 20 * FILLED), FILLED)
+    if len(points) > most:
+        # Thinning keeps every stray and merges the rest, so strays are told from a random sample.
+        sample = _random_sample(points, most)
+        sample = sample[on_a_surface(sample)]
+        points = thinned(points, most)
+        gaps, nearest = KDTree(sample).query(points)
+        points = points[gaps < 2 * np.sqrt(point_areas(sample))[nearest]]
+    return points[on_a_surface(points)]
 
 
 def thinned(points: FloatArray, most: int) -> FloatArray:
     """About `most` points at most, evenly spread. Merging neighbours also averages out noise."""
     if len(points) <= most:
         return points
-    sparse_copy = points[np.random.default_rng(0).choice(len(points), most, replace=False)]
     # A surface of area A passes through about 1.5 A / size^2 cubes.
-    size = np.sqrt(1.5 * point_areas(sparse_copy).mean())
+    size = np.sqrt(1.5 * point_areas(_random_sample(points, most)).mean())
     cube = distinct_rows(grid_cells(points, size))[1]
     return sum_by(cube, points, cube.max() + 1) / np.bincount(cube)[:, None]
+
+
+def _random_sample(points: FloatArray, count: int) -> FloatArray:
+    return points[np.random.default_rng(0).choice(len(points), count, replace=False)]
 
 
 def point_areas(points: FloatArray) -> FloatArray:
@@ -32,21 +56,34 @@ def point_areas(points: FloatArray) -> FloatArray:
     return areas.clip(max=5 * np.median(areas))
 
 
-def normals_and_edges(points: FloatArray, areas: FloatArray) -> tuple[FloatArray, IntArray]:
-    """Outward unit normals (n, 3), and the pairs (e, 2) that are neighbours along the surface."""
-    distances, nearest = KDTree(points).query(points, NEIGHBORS + 1)
-    offsets = points[nearest] - points[nearest].mean(axis=1, keepdims=True)
-    normals = np.linalg.eigh(offsets.transpose(0, 2, 1) @ offsets)[1][:, :, 0]
+def normals_and_edges(
+    points: FloatArray, areas: FloatArray, given: FloatArray | None = None
+) -> tuple[FloatArray, IntArray]:
+    """Outward unit normals (n, 3), and the pairs (e, 2) that are neighbours along the surface.
 
-    tails, slots = np.nonzero(distances[:, 1:] < 4 * np.median(distances[:, -1]))
-    heads = nearest[tails, slots + 1]
+    `given` (n, 3) are the file's own normals, which are zero where it has none.
+    """
+    around = Neighborhoods.of(points)
+    tails, slots = np.nonzero(around.distances[:, 1:] < 4 * np.median(around.radii))
+    heads = around.nearest[tails, slots + 1]
     keys = np.unique(np.minimum(tails, heads) << 32 | np.maximum(tails, heads))
     edges = np.stack([keys >> 32, keys & 0xFFFFFFFF], axis=1)
-    normals *= _outward_signs(points, normals, areas, edges)[:, None]
+
+    normals, known = around.normals, np.zeros(len(points), bool)
+    if given is not None:
+        lengths = norms(given)
+        if np.median(np.abs(np.vecdot(given, normals)) / (lengths + 1e-30)) > PLAUSIBLE:
+            normals = np.where((known := lengths > 0)[:, None], unit_vectors(given), normals)
+    normals = normals * _outward_signs(points, normals, areas, edges, known)[:, None]
 
     # Two points that face each other lie on different limbs.
     tail_rise, head_rise = _rises(points, normals, edges)
     return normals, edges[(tail_rise < 0.5) | (head_rise > -0.5)]
+
+
+def is_one_sided(normals: FloatArray, areas: FloatArray) -> bool:
+    """Whether a surface mostly faces one way, and so has no inside."""
+    return bool(np.linalg.norm(areas @ normals) > ONE_SIDED * areas.sum())
 
 
 def _rises(points: FloatArray, normals: FloatArray, edges: IntArray) -> FloatArray:
@@ -56,16 +93,39 @@ def _rises(points: FloatArray, normals: FloatArray, edges: IntArray) -> FloatArr
 
 
 def _outward_signs(
-    points: FloatArray, normals: FloatArray, areas: FloatArray, edges: IntArray
+    points: FloatArray, normals: FloatArray, areas: FloatArray, edges: IntArray, known: BoolArray
 ) -> FloatArray:
-    """Spread orientation along the surest tree of neighbours, rooted in a view from outside."""
-    count = len(points)
+    """The file's signs where they are `known`, unless they are at random or plainly point inward.
+
+    Otherwise a view from outside decides. A scan from one side shows both of its own, so it is
+    made to face one way, with the side that shows more, which is the convex one.
+    """
     tail_rise, head_rise = _rises(points, normals, edges)
     # Mirrored in the plane between two points, one's normal is the other's, even round an edge.
     agreement = (normals[edges[:, 0]] * normals[edges[:, 1]]).sum(1) - 2 * tail_rise * head_rise
+    seen = _seen_side(points, normals, areas, edges)
+    if known.any() and np.mean(agreement[known[edges].all(axis=1)] < -0.8) < CONTRARY:
+        signs = _spread(edges, agreement, np.where(known, 1, seen / 2))
+        return -signs if np.average(signs * seen, weights=areas) < -0.5 else signs
+
+    signs, piece = _spread(edges, agreement, seen), components(len(points), edges)
+    if np.average(signs * seen, weights=areas) > 0.5:
+        return signs
+    weights = areas * (piece == np.bincount(piece, areas).argmax())
+    if not is_one_sided(
+        facing := normals * _spread(edges, agreement, 0.1 * seen)[:, None], weights
+    ):
+        return signs
+    signs = _spread(edges, agreement, 0.6 * normals @ unit_vectors((weights @ facing)[None])[0])
+    return np.copysign(1, areas @ (signs * seen)) * signs
+
+
+def _spread(edges: IntArray, agreement: FloatArray, votes: FloatArray) -> FloatArray:
+    """(n,) signs, along the surest tree of neighbours (Hoppe et al. 1992), rooted in the votes."""
+    count = len(votes)
     to_outside = np.stack([np.arange(count), np.full(count, count)], axis=1)
     pairs = np.vstack([edges, to_outside], dtype=np.int32)  # SciPy 1.15 takes no other
-    votes = np.concatenate([0.9 * agreement, _seen_side(points, normals, areas, edges)])
+    votes = np.concatenate([0.9 * agreement, votes])
 
     costs = sparse.csr_array((2 - np.abs(votes), tuple(pairs.T)), shape=(count + 1, count + 1))
     tails, heads = sparse.csgraph.minimum_spanning_tree(costs).nonzero()

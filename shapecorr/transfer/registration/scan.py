@@ -7,7 +7,8 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.geometry.repair.cleaning import CLOUD_POINTS, Cleaned
-from shapecorr.geometry.repair.point_cloud import NEIGHBORS, thinned
+from shapecorr.geometry.repair.neighborhoods import NEIGHBORS
+from shapecorr.geometry.repair.point_cloud import thinned
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import boundary_vertices, norms, unit_vectors
 from shapecorr.matching.prepared import NORMAL_WEIGHT
