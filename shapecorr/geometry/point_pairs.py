@@ -46,7 +46,9 @@ class Pairs(NamedTuple):
         sines = np.stack([rise, sign * (ahead * run + up * rise), sign * aside])
         bins = ((np.arcsin(sines.clip(-0.999, 0.999)) / np.pi + 0.5) * ANGLES).astype(np.int64)
         keys = np.ravel_multi_index(tuple(bins), (ANGLES,) * 3)
-        return cls(np.nonzero(near)[0], keys, np.arctan2(y, x) / (2 * np.pi) * TURNS, np.log(lengths))
+        return cls(
+            np.nonzero(near)[0], keys, np.arctan2(y, x) / (2 * np.pi) * TURNS, np.log(lengths)
+        )
 
 
 def voted_poses(

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.compiled import compiled
+from shapecorr.geometry.triangles import unit_vectors
 
 CELL, MOST_CELLS = 0.0125, 2_000_000
 REACH = 0.1  # the grid knows no closest point farther off than this
@@ -30,6 +31,13 @@ class Poses(NamedTuple):
     @classmethod
     def identity(cls) -> "Poses":
         return cls(np.eye(3)[None], np.ones(1), np.zeros((1, 3)))
+
+    @classmethod
+    def frames(cls, points: FloatArray, normals: FloatArray) -> "Poses":
+        """From each point's frame. The centre sets x, so that the file's axes do not matter."""
+        across = unit_vectors(np.cross(normals, points + 1e-6 * np.array([1.0, 2.0, 3.0])))
+        rotations = np.stack([across, np.cross(normals, across), normals], axis=2)
+        return cls(rotations, np.ones(len(points)), points)
 
     @classmethod
     def joined(cls, groups: list["Poses"]) -> "Poses":
@@ -57,6 +65,7 @@ class ClosestPointGrid(NamedTuple):
     owners: IntArray  # the point nearest to each cell, or -1
     corner: FloatArray
     cells_a_unit: float
+    two_sided: bool = False  # then a normal's sign means nothing
 
     @classmethod
     def of(cls, oriented: FloatArray) -> "ClosestPointGrid":
@@ -130,7 +139,7 @@ def _contacts(
     systems: FloatArray,
 ) -> FloatArray:
     """The agreeing shares. It also sums the normal equations of each pose that has a system."""
-    (rotations, scales, shifts), (theirs, owners, corner, density) = poses, grid
+    (rotations, scales, shifts), (theirs, owners, corner, density, two_sided) = poses, grid
     shares, row, count = np.zeros((len(layouts), len(scales))), np.empty(8), layouts.shape[1]
     ours, (cx, cy, cz), (wide, deep, high) = layouts.reshape(-1, 6), corner, owners.shape
     for pose in range(len(scales)):
@@ -154,7 +163,9 @@ def _contacts(
                 nx, ny, nz = theirs[near, 3], theirs[near, 4], theirs[near, 5]
                 a, b, c = ours[probe, 3], ours[probe, 4], ours[probe, 5]
                 facing = nx * (xx * a + xy * b + xz * c) + ny * (yx * a + yy * b + yz * c)
-                facing = max(facing + nz * (zx * a + zy * b + zz * c), 0.0)
+                facing += nz * (zx * a + zy * b + zz * c)
+                if facing <= 0 and not two_sided:
+                    continue
                 ex, ey, ez = theirs[near, 0] - px, theirs[near, 1] - py, theirs[near, 2] - pz
                 height = ex * nx + ey * ny + ez * nz
                 miss = max(height**2, ex**2 + ey**2 + ez**2 - SLIDE**2)

@@ -1,6 +1,6 @@
 """The working surface: what every algorithm sees in place of the user's file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -60,6 +60,9 @@ class Surface:
         flip = np.array([-1.0, 1.0, 1.0])
         faces = np.ascontiguousarray(self.faces[:, ::-1])
         return Surface(self.points * flip, self.normals * flip, self.areas, self.graph, faces)
+
+    def inside_out(self) -> "Surface":
+        return replace(self, normals=-self.normals, faces=np.ascontiguousarray(self.faces[:, ::-1]))
 
     def coarsened(self, sampling: Sampling) -> "Surface":
         """The samples alone, with their cells' areas and mean normals, linked where cells touch."""

@@ -23,9 +23,11 @@ from shapecorr.matching.starts import rigid
 from shapecorr.matching.starts.copy import exact_copy
 from shapecorr.matching.starts.extremities import paired_tips
 from shapecorr.matching.starts.initial import initial_map
+from shapecorr.matching.starts.inside_out import inside_out
 from shapecorr.matching.starts.network import NetworkStart, SampleLabeller
 from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.pinned import PinStart
+from shapecorr.matching.starts.scans import overlapping_scans
 from shapecorr.matching.starts.shared_frame import shared_frame
 from shapecorr.models.pair.shipped import pair_network
 from shapecorr.models.people import PEOPLE_MODEL, people_model
@@ -39,6 +41,7 @@ GOOD_PART = 1.0  # the starts after the pair network are made for whole shapes
 
 # The pair network finds rigid pairs within 0.045 of a similarity, and animals beyond this.
 BENT = 0.055
+SCAN = 0.035  # of the samples lie on the boundary of a scan from one side, at least
 
 # A user's model works alone, except that their own map and pins must be able to overrule it.
 WITH_A_MODEL = "initial,network,pins"
@@ -65,24 +68,34 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
     def may_align(search: Search) -> bool:
         return not is_aligned(search) and not_bent(search)
 
+    def may_overlap(search: Search) -> bool:
+        """Whether both shapes are cut open, or one is a scan."""
+        less, more = _boundaries(search)
+        return not are_scans(search) and (less > 0 or more > SCAN) and not_bent(search)
+
     def rigid_suffices(search: Search) -> bool:
         """A pair network that is not sure at once will not beat a good map."""
         is_unsure = not pair.first_try(*search[:3]).sure
         return fits_closely(search) or (is_unsure and has_good_map(search))
 
+    turned_poses = inside_out(rigid.best_poses)
     return [
         #    name           rough maps          applies      fitted by       stops the search
         Step("initial",     initial_map,        has_initial, polish,         has_good_map),
         Step("initial",     initial_map,        has_initial, coarse_to_fine, always),
         Step("copy",        exact_copy,         is_unguided, None,           always),
+        Step("rigid",       overlapping_scans,  are_scans,   None,           fits_exactly),
         Step("network",     people,             are_people,  polish,         has_good_map),
         Step("rigid",       rigid.warped_frame, is_aligned,  near_rigid,     never),
         Step("rigid",       rigid.own_frame,    is_loose,    coarse_to_fine, never),
+        Step("rigid",       overlapping_scans,  may_overlap, None,           fits_exactly),
         Step("rigid",       shared_frame,       may_align,   near_rigid,     never),
         Step("rigid",       rigid.best_poses,   not_bent,    near_rigid,     rigid_suffices),
         Step("pins",        PinStart(),         has_pins,    coarse_to_fine, has_good_map),
         Step("pair",        pair,               always,      hold_in_place,  pair_suffices),
         Step("rigid",       rigid.best_poses,   is_bent,     near_rigid,     has_good_map),
+        Step("rigid",       turned_poses,       always,      near_rigid,     has_good_map),
+        Step("pair",        inside_out(pair),   always,      hold_in_place,  has_good_map),
         Step("extremities", paired_tips,        always,      coarse_to_fine, has_good_map),
         Step("network",     people,             not_people,  polish,         always),
         Step("rigid",       rigid.bent_poses,   only_rigid,  coarse_to_fine, always),
@@ -113,6 +126,18 @@ def is_loose(search: Search) -> bool:
 def never(search: Search) -> bool:
     """The files' frames may mislead, so a search that knows nothing of them always follows."""
     return False
+
+
+def are_scans(search: Search) -> bool:
+    return _boundaries(search)[0] > SCAN
+
+
+def _boundaries(search: Search) -> list[float]:
+    return sorted(float(end.boundary.mean()) for end in search[:2])
+
+
+def fits_exactly(search: Search) -> bool:
+    return search.found[-1].proposal.kind == "copy"
 
 
 def only_rigid(search: Search) -> bool:

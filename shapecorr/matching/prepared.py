@@ -111,6 +111,10 @@ class Prepared:
     def mirror_image(self) -> "Prepared":
         return _MirrorImage(self)
 
+    @cached_property
+    def inside_out(self) -> "Prepared":
+        return _InsideOut(self)
+
     def without_edges(self, cut: BoolArray) -> "Prepared":
         """A copy with other neighbourhoods, for deforming and nothing else."""
         parted = copy(self)
@@ -197,3 +201,14 @@ class _MirrorImage(Prepared):
         self.neighbors, self._chart = original.neighbors, original._chart.conj()
         self.distances = original.distances
         self._areas, self._curvatures = original._areas, original._curvatures
+
+
+class _InsideOut(Prepared):
+    """With its normals reversed: a scan from one side does not show which side that was."""
+
+    def __init__(self, original: Prepared) -> None:
+        self.cleaned = replace(original.cleaned, surface=original.cleaned.surface.inside_out())
+        self.sampling, self.samples = original.sampling, original.samples.inside_out()
+        self.neighbors, self._chart = original.neighbors, original._chart.conj()
+        self.distances, self.boundary = original.distances, original.boundary
+        self.mirrored, self._areas, self._curvatures = original.mirrored, original._areas, {}

@@ -85,7 +85,9 @@ def _spacing(points: FloatArray) -> float:
 def _pair(name: str, first: tuple, second: tuple, kind: str, random: np.random.Generator) -> Scans:
     ends = []
     for view, exact in first, second:
-        rows = np.arange(len(exact)) if kind == "meshes" else random.permutation(len(exact))[:POINTS]
+        rows = (
+            np.arange(len(exact)) if kind == "meshes" else random.permutation(len(exact))[:POINTS]
+        )
         ray = np.linalg.lstsq(np.column_stack([view.vertices, np.ones(len(exact))]), exact)[0][2]
         depths = random.normal(0, NOISE * _spacing(exact), (len(rows), 1))
         noisy = exact[rows] + depths * ray / np.linalg.norm(ray)

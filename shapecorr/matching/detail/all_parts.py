@@ -1,13 +1,17 @@
 """Closest points on all parts of a file, with the hidden and loose ones that cleaning set aside."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.closest_points import AABBTree, SurfacePoints, barycentric_coordinates
 from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.threads import cached_property
 from shapecorr.geometry.triangles import area_vectors, norms, sum_by, unit_vectors
-from shapecorr.matching.upsampling import Places, landed
+from shapecorr.matching.prepared import SPACING
+from shapecorr.matching.upsampling import Places
+
+DISC = 1.5  # its radius, in the spacing of a cloud; random points leave gaps
 
 
 class AllParts:
@@ -39,7 +43,7 @@ class AllParts:
         """The closest points. A wall thinner than `slack` is met on the side that faces alike."""
         cleaned = self.cleaned
         if not len(self.faces):
-            return landed(cleaned, points, cleaned.tree.query(points)[1])
+            return self._on_discs(points, slack)
         found = self._closest(points)
         rows = np.flatnonzero(np.vecdot(self._area_vectors[found.faces], normals) < 0)
         faces = self._closest(points[rows] + slack * normals[rows]).faces
@@ -49,6 +53,28 @@ class AllParts:
         found.faces[rows[better]], found.weights[rows[better]] = faces[better], weights[better]
         positions = found.interpolate(cleaned.shape.vertices, self.faces)
         return Places(found.nearest_corners(self.faces), positions, *found)
+
+    def _on_discs(self, points: FloatArray, slack: float) -> Places:
+        """Each point of a cloud stands for a small disc, whose faces lie `slack` from it."""
+        cleaned, surface, rows = self.cleaned, self.cleaned.surface, self._no_strays()
+        vertices = rows[KDTree(cleaned.vertices[rows], balanced_tree=False).query(points)[1]]
+        centers = cleaned.vertices[vertices]
+        near, offsets = cleaned.tree.query(centers)[1], points - centers
+        heights = np.vecdot(offsets, normals := surface.normals[near])[:, None]
+        radii = DISC * np.sqrt(surface.areas[near] * max(1, len(surface) / len(rows)))
+        offsets -= heights * normals
+        offsets /= np.maximum(1, norms(offsets) / radii)[:, None]
+        places = cleaned.outward(centers + offsets + heights.clip(-slack, slack) * normals)
+        return Places(vertices, places, np.full(len(points), -1), np.zeros_like(points))
+
+    def _no_strays(self) -> IntArray:
+        """The vertices of a cloud that lie on its cleaned surface, or in a patch of their own."""
+        cleaned = self.cleaned
+        rows = np.flatnonzero((np.abs(cleaned.vertices) < 1e9).all(axis=1))
+        points, own = cleaned.vertices[rows], cleaned.point_of_vertex[rows]
+        aside = norms(points - cleaned.surface.points[own]) > SPACING
+        aside[aside] = KDTree(points[aside]).query(points[aside], [3])[0][:, 0] > SPACING
+        return rows[~aside]
 
     def _positions(self, found: SurfacePoints) -> FloatArray:
         return found.interpolate(self.cleaned.vertices, self.faces)

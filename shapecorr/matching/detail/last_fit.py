@@ -1,6 +1,6 @@
 """The end of every match: surface flow, or closest points if the pair is rigid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shapecorr.correspondence import Correspondence
 from shapecorr.matching.detail.named_parts import pair_named_parts
@@ -22,10 +22,16 @@ class LastFit:
         is_exact = mapping.vertex_map is not None
         if is_exact and not shared_kinds(source.shape, target.shape, color=False):
             return closest_if_rigid(result, mapping, hints)
+        is_rigid = result.transform is not None
+        if is_rigid and not shared_kinds(source.shape, target.shape, self.color):
+            return result
         pins = None if hints.pins is None else hints.pins.source.positions
         flow = PairFlow(result, source, target, mapping.scale, color=self.color, pins=pins)
-        flowed = pair_named_parts(flow.flowed(), mapping, hints)
-        rigid = closest_if_rigid(result if is_exact else flowed, mapping, hints)
+        flowed = replace(flow.flowed(), transform=None, residual=None)
+        flowed = pair_named_parts(flowed, mapping, hints)
+        rigid = (
+            result if is_rigid else closest_if_rigid(result if is_exact else flowed, mapping, hints)
+        )
         if rigid is flowed:
             return flowed
         # Surfaces can coincide while a skin slides over them, which only its colours show.

@@ -3,13 +3,13 @@
 Lengths are shares of sqrt(area).
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence
-from shapecorr.geometry.icp import icp
+from shapecorr.geometry.icp import icp, lifts
 from shapecorr.geometry.procrustes import Similarity, best_similarity
 from shapecorr.geometry.triangles import norms
 from shapecorr.matching.detail.all_parts import AllParts
@@ -24,48 +24,86 @@ LEAST_NOISE, MOST_NOISE = 3e-4, 6e-3
 # and what was added or removed only on one.
 MOVED, ADDED = 0.005, 0.15
 STRETCHED = 0.15  # of the residual's variance; noise and decimation give under 0.03
+SAME_UNITS, AS_WELL = 0.05, 1.1  # a scale's logarithm, and a ratio of residuals
 ICP_ROUNDS = 6
+
+
+@dataclass(frozen=True)
+class RigidFit:
+    """The similarity that best lays one cleaned surface on another.
+
+    As a `Detail` stage, it maps by closest points, unless it misses a pin.
+    """
+
+    pose: Similarity
+    ours: AllParts
+    theirs: AllParts
+    residual: float
+    noise: float
+    misfit: float  # over 1 where something has moved, much was added, or one shape is stretched
+
+    def __call__(self, result: Correspondence, mapping: SampleMap, hints: Hints) -> Correspondence:
+        matrix, unit = _in_the_files_frames(self.pose, *mapping.ends), self.theirs.cleaned.scale
+        if hints.pins is not None:
+            starts, goals = (end.positions for end in hints.pins)
+            misses = norms(starts @ matrix[:3, :3].T + matrix[:3, 3] - goals)
+            if misses.max() > (2 * self.residual + LEAST_NOISE) * unit:
+                return result
+        result = replace(result, transform=matrix, residual=self.residual * unit)
+        if mapping.vertex_map is not None:  # it is exact already
+            return result
+        return _by_closest_points(result, self)
 
 
 def closest_if_rigid(result: Correspondence, mapping: SampleMap, hints: Hints) -> Correspondence:
     """If a similarity lays one shape on the other to within their noise, the map that it gives."""
     source, target = mapping.ends
-    ours, theirs = AllParts(source.cleaned), AllParts(target.cleaned)
     places = target.cleaned.inward(source.at_samples(result.points))
     known, flip = np.isfinite(places[:, 0]), MIRROR if result.mirrored else 1
-    if not known.any() or not (pose := _pose(source.points[known] * flip, places[known], theirs)):
+    onto = AllParts(target.cleaned)
+    if not known.any() or not (pose := _pose(source.points[known] * flip, places[known], onto)):
         return result
     pose = pose._replace(rotation=pose.rotation * flip)
+    fit = rigid_fit(mapping.within(known, shared := mapping.shared[1]), pose, known, shared)
+    return fit(result, mapping, hints) if fit.misfit <= 1 else result
 
+
+def rigid_fit(mapping: SampleMap, pose: Similarity, *tested: BoolArray) -> RigidFit:
+    """Over the map's overlap, from `pose`. The `tested` samples of each must lie on the other."""
+    (source, target), shared = mapping.ends, mapping.shared
+    ours, theirs = AllParts(source.cleaned), AllParts(target.cleaned)
     here, there = pose.scale * _noise(source), _noise(target)
     # Vertices lie on the true surface, but the triangles between them only on a fine mesh.
     if np.mean(here) > np.mean(there):
-        pose = icp(_own_vertices(source, known), theirs.project, pose, ICP_ROUNDS)
+        pose = _settled(source, shared[0], theirs, pose)
     else:
-        probes = _own_vertices(target, mapping.shared[1])
-        pose = icp(probes, ours.project, pose.inverse(), ICP_ROUNDS).inverse()
+        pose = _settled(target, shared[1], ours, pose.inverse()).inverse()
     laid = pose(source.points)
     heights, normals, off = _heights(theirs, laid, here + there[mapping.forward])
-    back = pose.inverse()(target.points * flip), (there + here[mapping.backward]) / pose.scale
-    shares = _share(source, off, known), _share(target, _heights(ours, *back)[2], mapping.shared[1])
-    if min(shares) > MOVED or max(shares) > ADDED:
-        return result
-    fits = known & ~off
-    if _share_of_stretch(laid[fits], normals[fits], heights[fits]) > STRETCHED:
-        return result
+    returned = pose.inverse()(target.points * (MIRROR if target.mirrored else 1))
+    offs = off, _heights(ours, returned, (there + here[mapping.backward]) / pose.scale)[2]
+    shares = [*map(_share, mapping.ends, offs, tested, shared)]
+    noise, fits = float(np.quantile(here, 0.9) + np.quantile(there, 0.9)), tested[0] & ~off
+    if not fits.any():
+        return RigidFit(pose, ours, theirs, np.inf, noise, np.inf)
+    stretch = _share_of_stretch(laid[fits], normals[fits], heights[fits])
+    misfit = max(min(shares) / MOVED, max(shares) / ADDED, stretch / STRETCHED)
+    return RigidFit(pose, ours, theirs, float(np.sqrt(np.mean(heights[fits] ** 2))), noise, misfit)
 
-    matrix = _in_the_files_frames(pose, source, target)
-    residual = float(np.sqrt(np.mean(heights[fits] ** 2))) * target.cleaned.scale
-    if hints.pins is not None:  # which the map must honour
-        starts, goals = (end.positions for end in hints.pins)
-        misses = norms(starts @ matrix[:3, :3].T + matrix[:3, 3] - goals)
-        if misses.max() > 2 * residual + LEAST_NOISE * target.cleaned.scale:
-            return result
-    result = replace(result, transform=matrix, residual=residual)
-    if mapping.vertex_map is not None:  # it is exact already
-        return result
-    noise = float(np.quantile(here, 0.9) + np.quantile(there, 0.9))
-    return _by_closest_points(result, pose, ours, theirs, noise)
+
+def _settled(shape: Prepared, shared: BoolArray, onto: AllParts, pose: Similarity) -> Similarity:
+    """By ICP from the file's vertices. The files' own scale is kept if it fits about as well."""
+    cleaned = shape.cleaned
+    probes = cleaned.vertices[np.unique(cleaned.vertex_of_point[shape.sampling.samples[shared]])]
+    free, scale = icp(probes, onto.project, pose, ICP_ROUNDS), cleaned.scale / onto.cleaned.scale
+    if abs(np.log(free.scale / scale)) > SAME_UNITS:
+        return free
+    shift = free.shift + (free.scale - scale) * free.rotation @ probes.mean(axis=0)
+    start = Similarity(free.rotation, scale, shift)
+    kept = icp(probes, onto.project, start, ICP_ROUNDS, scaling=False)
+    misses = (np.abs(_heights(onto, x(probes), np.zeros(1))[0]) / x.scale for x in (kept, free))
+    with_own, with_any = (np.quantile(each, [0.25, 0.5, 0.75]).sum() for each in misses)
+    return kept if with_own <= AS_WELL * with_any else free
 
 
 def _pose(points: FloatArray, places: FloatArray, onto: AllParts) -> Similarity | None:
@@ -82,12 +120,6 @@ def _pose(points: FloatArray, places: FloatArray, onto: AllParts) -> Similarity 
     if np.median(np.abs(np.vecdot(feet - moved, normals))) > MOST_NOISE / 2:
         return None
     return pose
-
-
-def _own_vertices(shape: Prepared, shared: BoolArray) -> FloatArray:
-    """Of the file, one beside each of these samples."""
-    cleaned = shape.cleaned
-    return cleaned.vertices[np.unique(cleaned.vertex_of_point[shape.sampling.samples[shared]])]
 
 
 def _noise(shape: Prepared) -> FloatArray:
@@ -122,9 +154,9 @@ def _heights(
     return heights, normals, np.abs(heights) > noise + norms(points - feet) - np.abs(heights)
 
 
-def _share(shape: Prepared, off: BoolArray, shared: BoolArray) -> float:
+def _share(shape: Prepared, off: BoolArray, tested: BoolArray, shared: BoolArray) -> float:
     """Of the shared samples, those that lie off in company. A lone one is the tail of the noise."""
-    return float(np.mean((off & (off[shape.neighbors].sum(axis=1) > 2))[shared]))
+    return float(np.sum(tested & off & (off[shape.neighbors].sum(axis=1) > 2)) / shared.sum())
 
 
 def _share_of_stretch(points: FloatArray, normals: FloatArray, heights: FloatArray) -> float:
@@ -132,9 +164,7 @@ def _share_of_stretch(points: FloatArray, normals: FloatArray, heights: FloatArr
 
     Two specimens may differ by less than the noise at each point, and still all one way.
     """
-    similar = np.column_stack(
-        [np.cross(points, normals), normals, np.vecdot(points, normals), np.ones(len(points))]
-    )
+    similar = np.column_stack([lifts(points, normals), np.ones(len(points))])
     affine = np.hstack([similar, (points[:, :, None] * normals[:, None]).reshape(-1, 9)])
     before, after = (
         np.var(heights - x @ np.linalg.lstsq(x, heights)[0]) for x in (similar, affine)
@@ -149,18 +179,17 @@ def _in_the_files_frames(pose: Similarity, source: Prepared, target: Prepared) -
     return matrix
 
 
-def _by_closest_points(
-    result: Correspondence, pose: Similarity, ours: AllParts, theirs: AllParts, noise: float
-) -> Correspondence:
-    source, target, residual = ours.cleaned, theirs.cleaned, result.residual or 0
+def _by_closest_points(result: Correspondence, fit: RigidFit) -> Correspondence:
+    pose, ours, theirs = fit.pose, fit.ours, fit.theirs
+    source, target = ours.cleaned, theirs.cleaned
     rows = np.flatnonzero((np.abs(source.vertices) < 1e9).all(axis=1) & ~source.shape.ignored)
     points, normals = pose(source.vertices[rows]), ours.vertex_normals()[rows] @ pose.rotation.T
-    places = theirs.places(points, normals, 2 * residual / target.scale)
+    places = theirs.places(points, normals, 2 * fit.residual)
     gaps = norms(target.inward(places.points) - points)
-    kept = gaps < 2 * noise
+    kept = gaps < 2 * fit.noise
     if result.partial not in ("target", "both"):  # then what a simpler mesh lost keeps a place
         kept |= result.vertex_map[rows] >= 0
     for column, none in zip(places, (-1, np.nan, -1, 0), strict=True):
         column[~kept] = none
-    errors = np.where(kept, np.hypot(gaps * target.scale, residual), np.nan)
+    errors = np.where(kept, np.hypot(gaps, fit.residual) * target.scale, np.nan)
     return with_measured_errors(moved_to(result, rows, places), rows, errors, target.scale)

@@ -38,7 +38,8 @@ class ZoomIn:
 
     def __call__(self, result: Correspondence, mapping: SampleMap, hints: Hints) -> Correspondence:
         ends = mapping.source, mapping.target
-        if mapping.vertex_map is not None or not all(len(e.cleaned.surface.faces) for e in ends):
+        is_exact = mapping.vertex_map is not None or result.transform is not None
+        if is_exact or not all(len(e.cleaned.surface.faces) for e in ends):
             return result
         patches = in_threads(partial(self._patch, result, mapping, hints.pins), [*balls(mapping)])
         for patch in filter(None, patches):

@@ -64,17 +64,22 @@ def search(
 
 
 def from_own_frames(source: Prepared, target: Prepared, pins: Pins | None) -> Fits:
-    """The pose that the files have, improved by ICP.
+    """The pose that the files have, improved by ICP."""
+    return from_poses(source, target, own_poses(source, target), pins)
+
+
+def own_poses(source: Prepared, target: Prepared) -> Poses:
+    """The pose that the files have.
 
     A mirror image is taken to be reflected along an axis, about the origin or its own centre.
     """
     flips = 1 - 2 * np.eye(3) if target.mirrored else np.ones((1, 3))
     rotations = np.eye(3) * (flips * (MIRROR if target.mirrored else 1))[:, None]
     shifts = target.inward(flips * source.cleaned.origin)
-    poses = Poses(rotations, np.full(len(flips), _own_scale(source, target)), shifts)
+    poses = Poses(rotations, np.full(len(flips), own_scale(source, target)), shifts)
     if target.mirrored:
         poses = Poses.joined([poses, poses._replace(shifts=0 * shifts)])
-    return from_poses(source, target, poses, pins)
+    return poses
 
 
 def from_poses(source: Prepared, target: Prepared, poses: Poses, pins: Pins | None) -> Fits:
@@ -97,7 +102,7 @@ def ranked(
     theirs = agreement(target.grid.oriented[:probes], poses.inverse(), source.grid, WIDTH / root)
     shares = np.maximum(ours, theirs)
     scores = shares ** (1 - OVERLAP_POWER) * np.minimum(ours, theirs) ** OVERLAP_POWER
-    off_scale = np.log(poses.scales / _own_scale(source, target)) / UNITS_WIDTH
+    off_scale = np.log(poses.scales / own_scale(source, target)) / UNITS_WIDTH
     scores *= 1 + UNITS_BONUS * np.exp(-0.5 * off_scale**2)
     if pins is not None:
         here, there = source.inward(pins.source.positions), target.inward(pins.target.positions)
@@ -107,14 +112,14 @@ def ranked(
     return Fits(poses.take(order), scores[order], shares[order])
 
 
-def _own_scale(source: Prepared, target: Prepared) -> float:
+def own_scale(source: Prepared, target: Prepared) -> float:
     return source.cleaned.scale / target.cleaned.scale
 
 
 def _seeds(
     small: Prepared, large: Prepared, pins: Pins | None, sides: tuple[bool, ...], scales: FloatArray
 ) -> Poses:
-    if SMALLEST < (own := _own_scale(small, large)) < 1 and len(scales) > 1:
+    if SMALLEST < (own := own_scale(small, large)) < 1 and len(scales) > 1:
         scales = np.append(scales[np.abs(np.log(scales / own)) > 0.05], own)
     into_frames = _turned(_frames(small, _seed_points(small)).inverse(), sides)
     probes = small.grid.oriented[PROBES]
@@ -151,11 +156,7 @@ def _mean_normals(shape: Prepared) -> FloatArray:
 
 
 def _frames(shape: Prepared, samples: IntArray) -> Poses:
-    """From each sample's frame. The centre sets x, so that the file's axes do not matter."""
-    points, normals = shape.points[samples], unit_vectors(_mean_normals(shape)[samples])
-    across = unit_vectors(np.cross(normals, points + 1e-6 * np.array([1.0, 2.0, 3.0])))
-    rotations = np.stack([across, np.cross(normals, across), normals], axis=2)
-    return Poses(rotations, np.ones(len(samples)), points)
+    return Poses.frames(shape.points[samples], unit_vectors(_mean_normals(shape)[samples]))
 
 
 def _turned(poses: Poses, sides: tuple[bool, ...]) -> Poses:
@@ -173,11 +174,12 @@ def _after_icp(small: Prepared, large: Prepared, poses: Poses, pins: Pins | None
     for probes, widths, kept in STAGES:
         for width in widths:
             poses = icp_step(small.grid.oriented[:probes], poses, large.grid, width)
-        poses = _distinct(small, ranked(small, large, poses, pins, 2 * probes).poses, kept)
+        poses = ranked(small, large, poses, pins, 2 * probes).poses
+        poses = poses.take(distinct_poses(small, poses, kept))
     return poses
 
 
-def _distinct(shape: Prepared, poses: Poses, count: int) -> Poses:
+def distinct_poses(shape: Prepared, poses: Poses, count: int) -> list[int]:
     """The first `count` of each side, passing over those near an earlier one."""
     placed, kept = poses(shape.points[:6]), []
     for left in np.flatnonzero(poses.reflect), np.flatnonzero(~poses.reflect):
@@ -187,4 +189,4 @@ def _distinct(shape: Prepared, poses: Poses, count: int) -> Poses:
                 kept.append(first := left[0])
                 gaps = np.linalg.norm(placed[left] - placed[first], axis=2).mean(axis=1)
                 left = left[gaps > APART * poses.scales[first]]
-    return poses.take(kept)
+    return kept
