@@ -8,7 +8,7 @@ import numpy as np
 
 import shapecorr
 from shapecorr.datasets.ground_truth import Annotated
-from tools.results import sets, specimens
+from tools.results import objects, sets, specimens
 from tools.results.defects import DEFECTS, cut, holes, one_side
 from tools.results.hard_sets import hard_sets
 from tools.results.trials import Case, Trial
@@ -27,6 +27,8 @@ def rows(data: Path) -> Iterator[tuple[str, list[Trial]]]:
     yield "hard: FAUST, cut", sets.trials(sets.damaged(registrations, cut))
     for name, trials in specimens.trials(data):
         yield name, trials
+    for name, trials in objects.classes(data):
+        yield f"objects: {name}", trials
     yield "unrelated: a person and a femur", _people_against_femurs(data)
     for name, trials in hard_sets(data, scaled=True):
         yield f"unknown scale: {name}", trials
