@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +13,7 @@ from shapecorr.formats.output import PathLike
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
+from shapecorr.matching.bodies.apart import Request, match_bodies
 from shapecorr.matching.detail.last_fit import LastFit
 from shapecorr.matching.detail.zoom import ZoomIn
 from shapecorr.matching.filters.product_manifold import FILTERS
@@ -105,32 +107,44 @@ class Matcher:
         """As `shapecorr.match`, also of prepared shapes. `refine` overrules the matcher's."""
         check_choice("mirror", mirror, MIRROR_CHOICES)
         given, ends = as_pins(pins), self._pair(source, target)
-        if initial is not None and mirror != "auto":
-            shapes = (end.cleaned.shape for end in ends)
-            initial = replace(as_map(initial, *shapes), mirrored=mirror == "yes")
+        request = Request(given, initial, mirror, aligned)
+        as_one = partial(self._match_as_one, refine=self.refine if refine is None else refine)
         with one_blas_thread():
-            hints = Hints(
-                pins=place_pins(*given, *ends) if len(given.rows) else None,
-                initial=None if initial is None else on_samples(initial, *ends),
-                mirror=mirror,
-                aligned=aligned,
-                refine=self.refine if refine is None else refine,
+            if not any(end.bodies.any() for end in ends):
+                return as_one(*ends, request)
+            result, warnings = match_bodies(as_one, *ends, request)
+        for warning in {str(each): each for each in warnings}.values():
+            warn(warning)
+        return result
+
+    def _match_as_one(
+        self, source: Prepared, target: Prepared, request: Request, *, refine: bool
+    ) -> Correspondence:
+        given, initial, mirror, aligned = request
+        if initial is not None and mirror != "auto":
+            given_map = as_map(initial, source.cleaned.shape, target.cleaned.shape)
+            initial = replace(given_map, mirrored=mirror == "yes")
+        hints = Hints(
+            pins=place_pins(*given, source, target) if len(given.rows) else None,
+            initial=None if initial is None else on_samples(initial, source, target),
+            mirror=mirror,
+            aligned=aligned,
+            refine=refine,
+        )
+        search = Search(source, target.mirror_image if mirror == "yes" else target, hints)
+        if not (best := best_map(self.starts, search, self.verdict)):
+            raise InputError(
+                f"method '{self.method}' has nothing to start from. Use 'auto', or give it "
+                "what it needs, such as pins that lie apart."
             )
-            if mirror == "yes":
-                ends = ends[0], ends[1].mirror_image
-            if not (best := best_map(self.starts, Search(*ends, hints), self.verdict)):
-                raise InputError(
-                    f"method '{self.method}' has nothing to start from. Use 'auto', or give it "
-                    "what it needs, such as pins that lie apart."
-                )
-            if aligned:
-                warn_if_turned(best.mapping)
-            result = as_correspondence(best, self.verdict, hints.pins)
-            usual = (*best.proposal.detail, *self._usual_detail)
-            for stage in (*(usual if hints.refine and not self.refiner else ()), *self.detail):
-                result = stage(result, best.mapping, hints)
+        if aligned:
+            warn_if_turned(best.mapping)
+        result = as_correspondence(best, self.verdict, hints.pins)
+        usual = (*best.proposal.detail, *self._usual_detail)
+        for stage in (*(usual if refine and not self.refiner else ()), *self.detail):
+            result = stage(result, best.mapping, hints)
         if result.transform is None:
-            for end in ends:
+            for end in source, target:
                 _warn_of_loose_parts(end.cleaned)
         return result
 
@@ -159,7 +173,7 @@ class Matcher:
     def _ready(self, end: Prepared | Shape) -> Prepared:
         """With the distances that every start asks for, lest two threads both compute them."""
         prepared = end if isinstance(end, Prepared) else self.prepare(end)
-        _ = prepared.boundary_distances
+        _ = prepared.boundary_distances, prepared.bodies
         return prepared
 
 

@@ -14,6 +14,7 @@ from shapecorr.geometry.polar import gradient, log_maps
 from shapecorr.geometry.poses import ClosestPointGrid
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
+from shapecorr.geometry.repair.bodies import loose_bodies
 from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.threads import cached_property, in_threads
 from shapecorr.geometry.triangles import boundary_halfedges, unit_vectors
@@ -102,6 +103,11 @@ class Prepared:
     def boundary_distances(self) -> FloatArray:
         """(n,), infinite on a closed shape."""
         return self.distances[self.boundary].min(axis=0, initial=np.inf)
+
+    @cached_property
+    def bodies(self) -> IntArray:
+        """The loose body that each vertex of the file belongs to; mostly there is one."""
+        return loose_bodies(self.cleaned)
 
     @cached_property
     def grid(self) -> ClosestPointGrid:
