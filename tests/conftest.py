@@ -37,3 +37,9 @@ def no_doubles_on_the_device(monkeypatch):
         return sent
 
     monkeypatch.setattr(torch.Tensor, "to", to)
+
+
+@pytest.fixture(autouse=True)
+def small_previews(monkeypatch):
+    """Drawing one at full size takes longer than rigging a test's character."""
+    monkeypatch.setattr("shapecorr.workflows.rig_report.PIXELS", 60)

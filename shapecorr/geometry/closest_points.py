@@ -49,6 +49,12 @@ class AABBTree:
         in_parallel(_descend, len(queries), self._tree, np.array(queries, float, order="C"), found)
         return found
 
+    def cast(self, origins: FloatArray, directions: FloatArray) -> FloatArray:
+        """(q,), how many times its direction each ray runs until it meets a face, or infinity."""
+        rays, lengths = np.stack([origins, directions], axis=1, dtype=float), np.empty(len(origins))
+        in_parallel(_cast, len(rays), self._tree, rays, lengths)
+        return lengths
+
 
 class SurfaceWalk:
     """A mesh made ready for many calls of `closest_points_near`."""
@@ -130,6 +136,45 @@ def _to_box(box: FloatArray, point: FloatArray) -> float:
     for axis in range(3):
         squared += max(box[0, axis] - point[axis], point[axis] - box[1, axis], 0.0) ** 2
     return squared
+
+
+@compiled
+def _cast(start: int, stop: int, tree: tuple, rays: FloatArray, lengths: FloatArray) -> None:
+    vertices, faces, boxes, leaves = tree
+    stack = np.empty(64, np.int64)
+    for ray in range(start, stop):
+        nearest, stack[0], depth = np.inf, 1, min(len(leaves), 1)
+        while depth:
+            depth -= 1
+            box, enters, exits = stack[depth], 0.0, nearest
+            for axis in range(3):
+                low = (boxes[box, 0, axis] - rays[ray, 0, axis]) / rays[ray, 1, axis]
+                high = (boxes[box, 1, axis] - rays[ray, 0, axis]) / rays[ray, 1, axis]
+                enters, exits = max(enters, min(low, high)), min(exits, max(low, high))
+            if enters > exits:
+                continue
+            if box < len(leaves):
+                stack[depth], stack[depth + 1], depth = 2 * box, 2 * box + 1, depth + 2
+            else:
+                nearest = min(
+                    nearest, _to_face(vertices, faces[leaves[box - len(leaves)]], rays[ray])
+                )
+        lengths[ray] = nearest
+
+
+@compiled
+def _to_face(vertices: FloatArray, corners: IntArray, ray: FloatArray) -> float:
+    """Along the ray, by Cramer's rule (Möller and Trumbore 1997)."""
+    a, b, c = vertices[corners[0]], vertices[corners[1]], vertices[corners[2]]
+    determinant = v = w = length = 0.0
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        p = ray[1, j] * (c[k] - a[k]) - ray[1, k] * (c[j] - a[j])
+        q = (ray[0, j] - a[j]) * (b[k] - a[k]) - (ray[0, k] - a[k]) * (b[j] - a[j])
+        determinant += p * (b[i] - a[i])
+        v, w, length = v + p * (ray[0, i] - a[i]), w + q * ray[1, i], length + q * (c[i] - a[i])
+    v, w, length = v / determinant, w / determinant, length / determinant
+    return length if v >= 0 and w >= 0 and v + w <= 1 and length > 0 else np.inf
 
 
 @compiled

@@ -9,7 +9,7 @@ from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import DefaultName, OutputFile
-from shapecorr.formats.scenes.gltf_binding import bind, moves_skeleton
+from shapecorr.formats.scenes.gltf_binding import bind, moves_skeleton, rebind
 from shapecorr.formats.scenes.gltf_rig import morph_names, read_rig, skeleton_nodes
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene, is_gltf
@@ -17,9 +17,15 @@ from shapecorr.inputs import ShapeLike, as_pins, as_shape
 from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.transfer.rigging.carrying import carried_rig
+from shapecorr.transfer.rigging.checks import RigFaults, review_of_rig, review_of_weights
+from shapecorr.transfer.rigging.own_skeleton import OwnSkeleton
+from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
+from shapecorr.workflows.given_joints import JointsLike, given_joints
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
+from shapecorr.workflows.part_choice import PartChoice
+from shapecorr.workflows.rig_report import preview, warn_of_faults
 from shapecorr.workflows.scenes import check_rig, warn_of_unknown_extensions, whole_scene
 
 MIRRORED = "is matched as a mirror image, on which no animation could play. Match with --mirror no."
@@ -27,10 +33,12 @@ MIRRORED = "is matched as a mirror image, on which no animation could play. Matc
 
 class Rigged(Coverage):
     output: Path
+    preview: Path
     joints: list[str]
     morph_targets: list[str]
     animations: list[str]
-    borrowed: int  # the vertices that took their weights from where they are attached
+    borrowed: int  # the vertices that took their weights from their surroundings
+    faults: RigFaults
 
 
 def transfer_rig(
@@ -39,17 +47,25 @@ def transfer_rig(
     *,
     output: PathLike | None = None,
     map: MapLike | None = None,
+    joints: JointsLike | None = None,
+    weights_only: bool = False,
     **options: Unpack[MatchOptions],
 ) -> Rigged:
     """Write `target` with the skeleton, skin weights, morph targets and animations of `source`.
 
-    The target keeps its frame, units, pose, parts and materials.
+    The target keeps its frame, units, pose, parts and materials. The result is checked, and each
+    fault is warned of by the joint's name.
 
     Args:
         source: a skinned .glb, .gltf or .vrm file.
         target: as in `match`, but a mesh. Only a path brings its materials along.
-        output: a .glb; by default TARGET_rigged.glb in the current folder.
+        output: a .glb; by default TARGET_rigged.glb in the current folder. OUTPUT_preview.png
+            is written beside it.
         map: a map between the two, in either direction, in place of matching them.
+        joints: exact places for some joints, in the target's frame: a landmark file whose labels
+            are the source's joint names, or a dictionary from those names to points.
+        weights_only: keep the target's own skeleton and animations, and give it only weights. Its
+            joints are paired with the source's by name.
         options: as in `match`, except that no mirror is tried. Pins have the source's point first.
 
     Raises:
@@ -61,11 +77,18 @@ def transfer_rig(
     path = Path(output := output or DefaultName(f"{Path(b.name).stem}_rigged.glb"))
     if path.suffix.lower() != ".glb":
         raise InputError(f"{path}: a rigged mesh is a .glb. Use that suffix.")
-    outputs = OutputFile(output, files_named(source, target, map, *options.values()))
+    outputs = OutputFile(output, files_named(source, target, map, joints, *options.values()))
+    outputs.check(picture := f"{path.stem}_preview.png")
     rig = _skinned_rig(source, a)
     if len(b.faces) == 0:
         raise InputError(f"{b.name}: is a point cloud, and a skin needs faces. Mesh it first.")
     scene = whole_scene(target, b)
+    if weights_only and joints is not None:
+        raise InputError(
+            "--weights-only keeps the target's joints, and --joints moves them. Drop one."
+        )
+    own = _own_skeleton(scene, b, rig, a) if weights_only else None
+    fixed = own.places if own else given_joints(joints, rig.skeleton.names, a, b)
 
     if options.get("mirror") == "yes":
         raise InputError(f"{b.name}: {MIRRORED}")
@@ -74,19 +97,37 @@ def transfer_rig(
     mapping = backward_map(a, b, map, **options)
     if mapping.mirrored:
         raise InputError(f"{b.name}: {MIRRORED}")
-    rig = rig._replace(morphs=[morph for morph in rig.morphs if morph.offsets.nnz])
+    rig = rig._replace(morphs=[morph for morph in rig.morphs if morph.offsets.nnz and not own])
     with schema_errors(a.name):
-        rig, borrowed = carried_rig(rig, a, b, mapping, as_pins(options.get("pins")).rows)
+        carried = carried_rig(rig, a, b, mapping, as_pins(options.get("pins")).rows, fixed)
+        if own:
+            left_out = PartChoice.of(options)(b).ignored
+            review = review_of_weights(own.reweighted(carried.rig, left_out), own, carried)
+        else:
+            review = review_of_rig(carried, rig)
+    new = review.player.rig
     with outputs, schema_errors(b.name):
-        _warn_of_losses(scene, b, rig)
-        animations = bind(scene, b.vertices, rig)
+        if own:
+            animations = []
+            rebind(scene, b.vertices, new, own.nodes)
+        else:
+            _warn_of_losses(scene, b, new)
+            animations = bind(scene, b.vertices, new)
         scene.write(outputs.draft(outputs.name), b.space)
+        outputs.write(
+            picture, png_bytes(preview(review, carried.rig.skeleton.placements[0, :3, :3]))
+        )
+    warn_of_faults(review.faults, str(path))
     return Rigged(
         output=path,
-        joints=np.compress(rig.skeleton.is_joint, rig.skeleton.names).tolist(),
-        morph_targets=[*dict.fromkeys(morph.name for morph in rig.morphs if morph.offsets.nnz)],
+        preview=path.with_name(picture),
+        joints=np.compress(new.skeleton.is_joint, new.skeleton.names).tolist(),
+        morph_targets=[
+            *dict.fromkeys(each.name for each in carried.rig.morphs if each.offsets.nnz)
+        ],
         animations=animations,
-        borrowed=int(borrowed.sum()),
+        borrowed=int(carried.inpainted.sum()),
+        faults=review.faults,
         **coverage(mapping),
     )
 
@@ -105,11 +146,27 @@ def _skinned_rig(given: PathLike, shape: Shape) -> Rig:
     )
 
 
+def _own_skeleton(scene: Scene, target: Shape, rig: Rig, source: Shape) -> OwnSkeleton:
+    with schema_errors(target.name):
+        own = OwnSkeleton.of(scene, len(target.vertices), rig)
+    if own is None:
+        some = ", ".join(np.compress(rig.weights.sum(axis=0), rig.skeleton.names)[:3])
+        raise InputError(
+            f"{target.name}: has no skeleton with the joint names of {source.name}, such as "
+            f"{some}. Rename its joints, or drop --weights-only to get the source's skeleton."
+        )
+    check_rig(own.rig, target)
+    return own
+
+
 def _warn_of_losses(scene: Scene, shape: Shape, rig: Rig) -> None:
     if skeleton := skeleton_nodes(scene):
         animations = scene.document.json.get("animations", [])
         lost = ", animations" * any(moves_skeleton(each, skeleton) for each in animations)
-        warn(f"{shape.name}: the new rig takes the place of its skeleton{lost}.")
+        warn(
+            f"{shape.name}: the new rig takes the place of its skeleton{lost}. "
+            "To keep it, use --weights-only."
+        )
         warn_of_unknown_extensions(scene, "the new skeleton")
     moving = dict.fromkeys(morph.name for morph in rig.morphs if morph.offsets.nnz)
     if idle := [morph.name for morph in rig.morphs if morph.name not in moving]:

@@ -31,7 +31,7 @@ class Labelled(NamedTuple):
 
 def labelled(figure: Figure, name: str, random: Generator, *, posed: bool) -> Labelled:
     """Turned, and with its vertices shuffled."""
-    skin = figure.posed(_pose(figure, random)) if posed else figure.skin
+    skin = figure.posed(random_pose(figure, random)) if posed else figure.skin
     digits = [f"{finger}{side}" for side in "lr" for finger in FINGERS]
     names = [bone.split("_")[0] + bone[-1] for bone in figure.bones]
     of_bone = np.array([digits.index(each) + 1 if each in digits else 0 for each in names])
@@ -41,7 +41,7 @@ def labelled(figure: Figure, name: str, random: Generator, *, posed: bool) -> La
     return Labelled(shape, of_bone[figure.weights.argmax(axis=1)][order])
 
 
-def _pose(figure: Figure, random: Generator) -> np.ndarray:
+def random_pose(figure: Figure, random: Generator) -> np.ndarray:
     turns = {bone: human_turn(bone, random) for bone in figure.bones}
     curls = {side: random.uniform(0, MOST_CURL) for side in "lr"}
     for bone in figure.bones:

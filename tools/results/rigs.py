@@ -1,69 +1,80 @@
-"""Print how well rigs are carried: python -m tools.results.rigs OPEN OUTDIR
+"""Print how well rigs are carried: python -m tools.results.rigs OPEN DATA OUTDIR
 
-OPEN/rigged holds the characters. Those of one skeleton know each other's truth by the names of
-their joints. The rigged files are left in OUTDIR, for `tools.check_scenes`.
+Each target is stripped of its own rig, which is the truth. The rigged files are left in OUTDIR, for
+`tools/check_scenes.py`.
 """
 
 import argparse
-import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from shapecorr import Shape, ShapecorrWarning, load, transfer_rig
 from shapecorr.correspondence.surface_map import seamless
-from shapecorr.formats.scenes.gltf_rig import read_rig
-from shapecorr.formats.scenes.scene import Scene
 from shapecorr.geometry.closest_points import AABBTree
 from shapecorr.geometry.repair.subdivision import split_long_edges
-from shapecorr.geometry.triangles import face_areas, vertex_areas
+from shapecorr.geometry.triangles import face_areas
+from shapecorr.transfer.rigging.anatomy import DEFORMING, strongest
 from tests.player import Player
 from tools.bodies.mesh import Mesh
 from tools.bodies.remesh import decimated
+from tools.results.rig_truth import Skinned, limb_error, right_fingers, winding_numbers, wrong_area
 
-PAIRS = {
-    "human-male": ("human-female", "human-sintel", "human-zombie", "human-bunny"),
-    "human-sintel": ("human-male", "human-zombie"),
-    "fox-animations": ("fox-cat", "fox-dog", "fox-horse", "fox-panda"),
-    "bird-animations": ("bird-eagle",),
-    "kaiju-animations": ("kaiju-t-rex",),
-    "shark-animations": ("fish-whale",),
+MALE, FEMALE, SINTEL, FOX = "human-male", "human-female", "human-sintel", "fox-animations"
+SETS = {
+    "bare, held out": {
+        MALE: (SINTEL, "human-zombie"),
+        SINTEL: (MALE, "human-zombie"),
+        FOX: ("fox-dog", "fox-panda"),
+        "shark-animations": ("fish-whale",),
+    },
+    "dressed, held out": {
+        MALE: ("valid_suit", "kay_rogue", "q_adventurer", "q_formal", "q_witch", "sophia"),
+        "valid_medic": ("valid_suit",),
+        "kay_knight": ("kay_rogue",),
+        "q_adventurer": ("q_witch",),
+    },
+    "posed, held out": {MALE: (SINTEL,), FEMALE: (SINTEL,), SINTEL: (MALE, FEMALE)},
+    "bare, tuned on": {
+        MALE: (FEMALE, "human-bunny"),
+        FOX: ("fox-cat", "fox-horse"),
+        "bird-animations": ("bird-eagle",),
+        "kaiju-animations": ("kaiju-t-rex",),
+    },
+    "dressed, tuned on": {
+        MALE: ("valid_medic", "kay_knight", "kay_mage", "kenney_soldier"),
+        "kay_knight": ("kay_mage",),
+    },
 }
 COPIES = "fox", "horse", "kaiju", "spider", "shark", "dragon", "bird", "snake"
-BODY_PARTS = {
-    "head": "head|neck|ear(?!m)|nose|chin|jaw|mouth|eye|tongue|beak",
-    "tail": "tail",
-    "front limb": "arm|hand|thumb|index|middle|ring|pinky|finger|wing|feather|front",
-    "hind limb": "thigh|calf|foot|ball|toe|leg|back_",
-}
+COLUMNS = "Limb joints, %", "Wrong part, %", "Right finger, %", "Outside", "No weight", "Unequal"
 
 
-def body_parts(path: Path) -> np.ndarray:
-    """(n,), the head, the tail, a limb of one side, or else the trunk."""
-    rig = read_rig(Scene.read(path), len(load(path).vertices))
+def measures(source: Path, target: Path, output: Path, seed: int | None) -> list[float]:
+    """With a seed, the target is posed."""
+    ours, true = Skinned.read(source), Skinned.read(target)
+    height = np.ptp(true.shape.vertices[:, 1])
+    true = true if seed is None else Skinned.posed(target, seed)
+    facts = transfer_rig(source, Shape(true.shape.vertices, true.shape.faces), output=output)
+    found = Skinned.read(output)
+    rows = KDTree(found.shape.vertices).query(true.shape.vertices)[1]
+    found = found._replace(shape=true.shape, weights=found.weights[rows])
 
-    def part(joint: str) -> str:
-        kind = next((k for k, words in BODY_PARTS.items() if re.search(words, joint)), "trunk")
-        side = re.search(r"[._]([lr])($|[._])", joint)
-        return kind + (side[1] if side and "limb" in kind else "")
-
-    return np.array([part(name.lower()) for name in rig.skeleton.names])[rig.weights.argmax(axis=1)]
-
-
-def wrong_areas(source: Path, target: Path, output: Path) -> tuple[float, float]:
-    """Ours, with the target turned; and that of nearest points after a box fit, with it upright."""
-    ours, theirs = load(source), load(target)
-    turned = Shape(theirs.vertices @ Rotation.random(rng=0).as_matrix(), theirs.faces)
-    transfer_rig(source, turned, output=output)
-    found = body_parts(output)[KDTree(load(output).vertices).query(turned.vertices)[1]]
-    boxed = [(x - x.min(axis=0)) / np.ptp(x, axis=0) for x in (ours.vertices, theirs.vertices)]
-    nearest = body_parts(source)[KDTree(boxed[0]).query(boxed[1])[1]]
-    areas, true = vertex_areas(theirs.vertices, theirs.faces), body_parts(target)
-    return tuple(100 * np.average(each != true, weights=areas) for each in (found, nearest))
+    deforming = strongest(ours.weights) >= DEFORMING
+    names = np.compress(deforming, ours.names)
+    joints = found.joints[[*map(found.names.index, names)]]
+    was_inside = winding_numbers(ours.shape, ours.joints[deforming]) > 0.5
+    return [
+        limb_error(found, true, height),
+        wrong_area(found, true),
+        right_fingers(found, true),
+        np.sum(was_inside & (winding_numbers(true.shape, joints) < 0.5)),
+        len(facts.faults.unweighted),
+        len(facts.faults.unequal),
+    ]
 
 
 def animation_gaps(source: Path, output: Path) -> Iterator[float]:
@@ -82,30 +93,35 @@ def animation_gaps(source: Path, output: Path) -> Iterator[float]:
             yield 100 * gaps.mean() / size
 
 
+def row(name: str, values: np.ndarray) -> str:
+    return " | ".join(["", name, *("" if np.isnan(x) else f"{x:.1f}" for x in values), ""]).strip()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.results.rigs", description=__doc__)
-    parser.add_argument("open", type=Path, metavar="OPEN")
-    parser.add_argument("output", type=Path, metavar="OUTDIR")
+    for name in "open", "data", "output":
+        parser.add_argument(name, type=Path, metavar=name.upper())
+    parser.add_argument("--sets", nargs="+", choices=[*SETS, "copies"], default=[*SETS, "copies"])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ShapecorrWarning)
+    warnings.filterwarnings("ignore", "Mean of empty slice")
+    folders = arguments.open / "rigged", arguments.open / "dressed", arguments.data / "dressed"
+    files = {path.stem: path for folder in folders for path in folder.glob("*.glb")}
 
-    def file(name: str) -> Path:
-        return arguments.open / "rigged" / f"{name}.glb"
-
-    print("| Rig | On | Wrong part, % | Nearest points |\n|---|---|--:|--:|")
-    shares = []
-    for source, targets in PAIRS.items():
-        for target in targets:
-            output = arguments.output / f"{source}__{target}.glb"
-            shares.append(wrong_areas(file(source), file(target), output))
-            print(
-                f"| {source} | {target} | {shares[-1][0]:.1f} | {shares[-1][1]:.1f} |", flush=True
-            )
-    print("| mean | | {:.1f} | {:.1f} |".format(*np.mean(shares, axis=0)))
-    print("\n| Remeshed copy | Mean gap when animated, % of sqrt(area) |\n|---|--:|")
-    for name in COPIES:
-        gaps = animation_gaps(file(f"{name}-animations"), arguments.output / f"{name}_copy.glb")
-        print(f"| {name} | {np.mean([*gaps]):.2f} |", flush=True)
+    print(f"| Rig and target | {' | '.join(COLUMNS)} |\n|---|{'--:|' * len(COLUMNS)}")
+    for name in (each for each in arguments.sets if each in SETS):
+        pairs, rows = [(a, b) for a, targets in SETS[name].items() for b in targets], []
+        for number, (source, target) in enumerate(pairs):
+            seed = 10 + number if name.startswith("posed") else None
+            output = arguments.output / f"{source}__{target}{seed or ''}.glb"
+            rows.append(measures(files[source], files[target], output, seed))
+            print(row(f"{source} on {target}", rows[-1]), flush=True)
+        print(row(f"**{name}**", np.nanmean(rows, axis=0)))
+    if "copies" in arguments.sets:
+        print("\n| Remeshed copy | Mean gap when animated, % of sqrt(area) |\n|---|--:|")
+        for name in COPIES:
+            gaps = animation_gaps(files[f"{name}-animations"], arguments.output / f"{name}.glb")
+            print(f"| {name} | {np.mean([*gaps]):.2f} |", flush=True)
 
 
 if __name__ == "__main__":

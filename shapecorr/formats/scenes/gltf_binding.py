@@ -36,7 +36,48 @@ def bind(scene: Scene, vertices: FloatArray, rig: Rig) -> list[str]:
         each for each in document.json.get("animations", []) if not moves_skeleton(each, old)
     ]
     nodes = _add_skeleton(document, skeleton)
-    stand_ins = _lift_meshes(scene, nodes[0])
+    _skin(scene, vertices, rig, nodes, set(old))
+
+    drivers = {pieces[0].node: _add_morphs(scene, pieces, rig.morphs) for pieces in scene.parts()}
+    for animation in document.json["animations"]:
+        _widen_weight_tracks(scene, animation, drivers)
+    added = []
+    for index, clip in enumerate(rig.clips):
+        animation = {"name": clip.name, "channels": [], "samplers": []}
+        for (number, path), track in clip.nodes.items():
+            add_channel(document, animation, nodes[number], path, track)
+        for node, morphs in drivers.items():
+            if any(tracks := [morph and morph.tracks.get(index) for morph in morphs]):
+                add_channel(document, animation, node, "weights", _weights(scene, node, tracks))
+        if animation["channels"]:
+            document.add("animations", animation)
+            added.append(clip.name)
+    return added
+
+
+def rebind(scene: Scene, vertices: FloatArray, rig: Rig, nodes: list[int]) -> None:
+    """Give new weights to the scene's own skeleton, whose `nodes` and animations stay as they are.
+
+    So does a rigid part that hangs from one of its joints.
+    """
+    joints, parents = set(np.compress(rig.skeleton.is_joint, nodes).tolist()), scene.parents()
+
+    def is_rigid(node: int | None) -> bool:
+        return node is not None and (node in joints or is_rigid(parents.get(node)))
+
+    every = scene.pieces
+    scene.pieces = [p for p in every if "skin" in scene.nodes[p.node] or not is_rigid(p.node)]
+    if scene.pieces:
+        _skin(scene, vertices, rig, nodes, set())
+    scene.pieces = every
+
+
+def _skin(scene: Scene, vertices: FloatArray, rig: Rig, nodes: list[int], old: set[int]) -> None:
+    """Bind the meshes to these `nodes` of the rig's skeleton, and drop the `old` ones."""
+    document, skeleton = scene.document, rig.skeleton
+    stand_ins = _lift_meshes(
+        scene, [n for n, parent in zip(nodes, skeleton.parents, strict=True) if parent < 0]
+    )
     joints, matrix = np.flatnonzero(skeleton.is_joint), translation(local_origin(vertices))
     binds = inverse_binds(document, skeleton.placements[joints], matrix)
     skin = document.add(
@@ -54,22 +95,6 @@ def bind(scene: Scene, vertices: FloatArray, rig: Rig) -> list[str]:
     ):
         scene.set_attribute(key, values)
     _remove_skeleton(scene, {*old, *stand_ins}, skin)
-
-    drivers = {pieces[0].node: _add_morphs(scene, pieces, rig.morphs) for pieces in scene.parts()}
-    for animation in document.json["animations"]:
-        _widen_weight_tracks(scene, animation, drivers)
-    added = []
-    for index, clip in enumerate(rig.clips):
-        animation = {"name": clip.name, "channels": [], "samplers": []}
-        for (number, path), track in clip.nodes.items():
-            add_channel(document, animation, nodes[number], path, track)
-        for node, morphs in drivers.items():
-            if any(tracks := [morph and morph.tracks.get(index) for morph in morphs]):
-                add_channel(document, animation, node, "weights", _weights(scene, node, tracks))
-        if animation["channels"]:
-            document.add("animations", animation)
-            added.append(clip.name)
-    return added
 
 
 def moves_skeleton(animation: Json, skeleton: dict[int, bool]) -> bool:
@@ -95,7 +120,7 @@ def _add_skeleton(document: Editor, skeleton: Skeleton) -> list[int]:
     return nodes
 
 
-def _lift_meshes(scene: Scene, skeleton_root: int) -> list[int]:
+def _lift_meshes(scene: Scene, skeleton_roots: list[int]) -> list[int]:
     """A skinned mesh is a root with no transform, in the same scenes as its skeleton.
 
     Where its node held other things, a new node takes its place, so that they do not move.
@@ -119,7 +144,7 @@ def _lift_meshes(scene: Scene, skeleton_root: int) -> list[int]:
             skin["joints"] = [stand_in[0] if joint == index else joint for joint in skin["joints"]]
     for each, nodes in zip(scenes, shown, strict=True):
         if own := [node for node in meshes if node in nodes]:
-            each["nodes"] = [*each.get("nodes", []), skeleton_root, *own]
+            each["nodes"] = [*dict.fromkeys([*each.get("nodes", []), *skeleton_roots, *own])]
     return list(range(first_new, len(scene.nodes)))
 
 

@@ -1,5 +1,7 @@
 """Read the rig of a scene."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import sparse
 from scipy.spatial.transform import Rotation
@@ -16,12 +18,13 @@ PATHS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 LIGHTS = "KHR_lights_punctual"
 
 
-def read_rig(scene: Scene, vertex_count: int) -> Rig | None:
+def read_rig(scene: Scene, vertex_count: int, unbound: Iterable[int] = ()) -> Rig | None:
     """A rigid part that hangs from a joint, or from a node that is animated, is bound to that.
 
-    A socket, camera or light that hangs from a joint becomes a joint with no weights.
+    A socket, camera or light that hangs from a joint becomes a joint with no weights. So do the
+    `unbound` nodes, which no skin need use.
     """
-    if not (is_joint := skeleton_nodes(scene)):
+    if not (is_joint := skeleton_nodes(scene, unbound)):
         return None
     document, parents = scene.document, scene.parents()
     number = {node: index for index, node in enumerate(is_joint)}
@@ -53,10 +56,10 @@ def read_rig(scene: Scene, vertex_count: int) -> Rig | None:
     return Rig(skeleton, weights, _morphs(scene, vertex_count, weight_tracks), clips)
 
 
-def skeleton_nodes(scene: Scene) -> dict[int, bool]:
+def skeleton_nodes(scene: Scene, unbound: Iterable[int] = ()) -> dict[int, bool]:
     """Each after its parent, and whether it is a joint. The others only hold joints."""
     order, parents = list(world_transforms(scene.document)), scene.parents()
-    joints = _skin_joints(scene).union(_holders(scene).values())
+    joints = _skin_joints(scene).union(_holders(scene).values(), unbound)
     below = set()
     for node in order:
         if node in joints or parents.get(node) in below:

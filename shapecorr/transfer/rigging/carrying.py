@@ -1,80 +1,112 @@
 """From a rig and a map to the rig of another body."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.correspondence.pullback import Pullback
-from shapecorr.correspondence.surface_map import seamless
 from shapecorr.errors import InputError
 from shapecorr.formats.scenes.rig import Rig
-from shapecorr.geometry.graph import link
-from shapecorr.geometry.triangles import halfedges, vertex_areas
 from shapecorr.shape import Shape
 from shapecorr.transfer.attachment import borrowing, lenders, trusted
+from shapecorr.transfer.rigging.anatomy import Anatomy
+from shapecorr.transfer.rigging.articulation import Articulation, PointPairs, Pose
+from shapecorr.transfer.rigging.fitting import by_the_map, fitted
+from shapecorr.transfer.rigging.inpainting import normalized
 from shapecorr.transfer.rigging.morphs import MorphTransfer
-from shapecorr.transfer.rigging.pins import contradicted, on_bones
-from shapecorr.transfer.rigging.retargeting import PointPairs, retargeted
+from shapecorr.transfer.rigging.pins import contradicted, tethered
+from shapecorr.transfer.rigging.retargeting import retargeted, upright_similarity
+from shapecorr.transfer.rigging.skin import Skin
+from shapecorr.transfer.rigging.skinning import skin_weights
 
-FEWEST_PAIRS = 4
-SMOOTHING = 6  # rounds, over weights that were borrowed
+FEWEST_PAIRS, MOST_PAIRS = 4, 10_000
+
+
+class Carried(NamedTuple):
+    rig: Rig  # its first node is a new root, and the source's follow
+    inpainted: BoolArray  # (n,), the vertices that took their weights from their surroundings
+    anatomy: Anatomy  # of the source
+    skin: Skin  # of the target
 
 
 def carried_rig(
-    rig: Rig, source: Shape, target: Shape, backward: Correspondence, pins: FloatArray
-) -> tuple[Rig, BoolArray]:
-    """The target's rig, and (n,) the vertices that took their weights from their surroundings."""
+    rig: Rig,
+    source: Shape,
+    target: Shape,
+    backward: Correspondence,
+    pins: FloatArray,
+    fixed: FloatArray,
+) -> Carried:
+    """`fixed` (j, 3) holds the places of the joints that are given, and NaN for the others."""
+    ours, skin = Skin(source), Skin(target)
     held = Pullback(backward, source.faces).matrix(len(source.vertices)) @ rig.weights.sum(axis=1)
     sure = trusted(backward, target) & (held > 0.5) & ~contradicted(pins, source, target, backward)
-    if sure.sum() < FEWEST_PAIRS:
+    if (sure & (skin.areas > 0)).sum() < FEWEST_PAIRS or not ours.areas @ rig.weights.sum(axis=1):
         raise InputError(
             f"{target.name}: next to none of it matches a skinned part of {source.name}. "
             "Check the two, or give pins."
         )
     backward = borrowing(backward, lenders(target, sure))
     blend = Pullback(backward, source.faces).matrix(len(source.vertices))
-    weights = _smoothed(blend @ rig.weights, target, ~sure)
-    pairs = _pairs(backward.points, target, weights, sure)
-    fit = retargeted(rig.skeleton, rig.clips, pairs, on_bones(pins, source, rig.weights))
+    anatomy, weights = Anatomy(rig, ours), normalized(blend @ rig.weights)
+    model, pairs = _model(anatomy, blend @ ours.vertices, skin, weights, sure)
+    if len(pins):
+        fixed = np.where(
+            np.isnan(fixed), tethered(pins, model, by_the_map(model, pairs, fixed).joints), fixed
+        )
+    pose, overruled = fitted(model, pairs, skin, weights, fixed)
+    weights, known = skin_weights(
+        anatomy, pose, skin, backward.vertex_map, sure & (weights @ overruled < 0.5)
+    )
+
+    fit = retargeted(rig, model, _grounded(model, pose, fixed), skin.vertices)
     turns = (weights @ fit.turns.reshape(-1, 9)).reshape(-1, 3, 3)
     transfer = MorphTransfer(source, target, blend, backward.faces, turns)
     morphs = [morph._replace(offsets=transfer(morph.offsets)) for morph in rig.morphs]
-    return Rig(fit.skeleton, _under_a_root(weights), morphs, fit.clips), ~sure
+    return Carried(
+        Rig(fit.skeleton, _under_a_root(weights), morphs, fit.clips), ~known, anatomy, skin
+    )
 
 
-def deformed_rig(rig: Rig, template: Shape, fitted: Shape) -> Rig:
+def deformed_rig(rig: Rig, template: Shape, moved: Shape) -> Rig:
     """Of a mesh whose vertices have moved. Its morph targets are left to its scene."""
-    placed = np.all(np.isfinite(fitted.vertices + template.vertices), axis=1)
+    placed = np.all(np.isfinite(moved.vertices + template.vertices), axis=1)
     held = placed & (rig.weights.sum(axis=1) > 0)
-    weights = rig.weights[lenders(template, held)]
-    fit = retargeted(rig.skeleton, rig.clips, _pairs(template.vertices, fitted, weights, held))
+    weights, skin = rig.weights[lenders(template, held)], Skin(moved)
+    model, pairs = _model(Anatomy(rig, Skin(template)), template.vertices, skin, weights, held)
+    pose = by_the_map(model, pairs, free := np.full_like(model.start.joints, np.nan))
+    fit = retargeted(rig, model, _grounded(model, pose, free), skin.vertices)
     return Rig(fit.skeleton, _under_a_root(weights), [], fit.clips)
 
 
-def _pairs(
-    before: FloatArray, body: Shape, weights: sparse.csr_array, sure: BoolArray
-) -> PointPairs:
-    finite = np.all(np.isfinite(body.vertices), axis=1)
-    areas = vertex_areas(np.nan_to_num(body.vertices), body.faces[finite[body.faces].all(axis=1)])
-    rows = np.flatnonzero(sure & (areas > 0))
-    return PointPairs(
-        before[rows], body.vertices[rows], sparse.diags_array(areas[rows]) @ weights[rows]
-    )
+def _model(
+    anatomy: Anatomy, before: FloatArray, body: Skin, weights: sparse.csr_array, sure: BoolArray
+) -> tuple[Articulation, PointPairs]:
+    """`before` (n, 3) is where the map takes the vertices of `body`."""
+    rows = np.flatnonzero(sure & (body.areas > 0))
+    model = Articulation(anatomy, upright_similarity(before[rows], body.vertices[rows]))
+    pulls = model.pulls(body.areas[rows], weights[rows])
+    if len(rows) > MOST_PAIRS:
+        totals = np.cumsum(pulls)
+        marks = totals[-1] * (np.arange(MOST_PAIRS) + 0.5) / MOST_PAIRS
+        chosen, counts = np.unique(np.searchsorted(totals, marks), return_counts=True)
+        rows, pulls = rows[chosen], counts * totals[-1] / MOST_PAIRS
+    return model, PointPairs(before[rows], body.vertices[rows], weights[rows], pulls)
 
 
-def _smoothed(weights: sparse.csr_array, shape: Shape, free: BoolArray) -> sparse.csr_array:
-    """Copies of a vertex along a seam end with the same weights, so that it never opens."""
-    leader = seamless(shape)
-    graph = link(np.zeros((len(leader), 3)), halfedges(leader[shape.faces]))
-    links = sparse.csr_array(
-        (free[graph.tails] * 1.0, (graph.tails, graph.heads)), (len(free),) * 2
+def _grounded(model: Articulation, pose: Pose, fixed: FloatArray) -> Pose:
+    """Roots and IK handles keep their height above the body's lowest point."""
+    anatomy, up = model.anatomy, model.overall.rotation[:, 1]
+    rows = np.flatnonzero(anatomy.skin.areas * anatomy.weights.sum(axis=1))
+    points = anatomy.skin.vertices[rows]
+    rise = np.min(pose(points, anatomy.weights[rows]) @ up) - np.min(model.overall(points) @ up)
+    apart = ~anatomy.in_body & np.isnan(fixed[:, 0])
+    return pose._replace(
+        joints=np.where(apart[:, None], model.start.joints + rise * up, pose.joints)
     )
-    links = links + sparse.eye_array(len(free))
-    for _ in range(SMOOTHING * free.any()):
-        weights = links @ weights
-        weights = sparse.diags_array(1 / weights.sum(axis=1).clip(1e-30)) @ weights
-    return (sparse.diags_array(1 / weights.sum(axis=1).clip(1e-30)) @ weights)[leader]
 
 
 def _under_a_root(weights: sparse.csr_array) -> sparse.csr_array:

@@ -5,7 +5,6 @@ placed by all the skin around it.
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from shapecorr.arrays import BoolArray, FloatArray
@@ -14,11 +13,12 @@ from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import norms
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Projector
-from shapecorr.transfer.rigging.retargeting import PointPairs
+from shapecorr.transfer.rigging.articulation import Articulation
 
 # Lengths are shares of sqrt(area).
 REACH = 0.15  # about a forearm
 STRETCH, SLACK = 1.5, 0.02  # what other proportions may make of a distance, and add to it
+TETHER = 1.5  # times as far from a pin as it was, a joint may lie in a thicker or longer limb
 
 
 def contradicted(
@@ -42,10 +42,18 @@ def contradicted(
     return np.isin(np.arange(len(target.vertices)), rows[far & (along[images] < REACH)])
 
 
-def on_bones(pins: FloatArray, source: Shape, weights: sparse.csr_array) -> PointPairs:
-    """The pins, with the source's skin `weights` (n, j) at each."""
-    vertices = np.empty(0, np.int64)
-    if len(pins):
-        _, _, corners, shares = Projector(source)(pins[:, :3])
-        vertices = np.choose(shares.argmax(axis=1), corners.T)
-    return PointPairs(pins[:, :3], pins[:, 3:], weights[vertices])
+def tethered(pins: FloatArray, model: Articulation, joints: FloatArray) -> FloatArray:
+    """(j, 3), new places for those `joints` that lie too far from a pin, and NaN for the others.
+
+    No pose takes a joint away from a pin on one of the two bones that meet in it.
+    """
+    anatomy, places = model.anatomy, joints.copy()
+    _, _, corners, shares = Projector(anatomy.skin.shape)(pins[:, :3])
+    weights = anatomy.weights[np.choose(shares.argmax(axis=1), corners.T)]
+    for node, parent in enumerate(anatomy.parents):
+        own = pins[weights[:, [node, parent] if parent >= 0 else [node]].sum(axis=1) > 0.5]
+        lengths = TETHER * model.overall.scale * norms(own[:, :3] - anatomy.joints[node])
+        for row in np.argsort(-lengths):
+            if (gap := norms(places[node] - own[row, 3:])) > lengths[row]:
+                places[node] += (own[row, 3:] - places[node]) * (1 - lengths[row] / gap)
+    return np.where((places != joints).any(axis=1, keepdims=True), places, np.nan)

@@ -1,0 +1,103 @@
+"""Continue skin weights from where they are known (Abdrashitov et al. 2023)."""
+
+import numpy as np
+from scipy import sparse
+
+from shapecorr.arrays import BoolArray
+from shapecorr.geometry.arap import sparse_lu
+from shapecorr.geometry.closest_points import AABBTree
+from shapecorr.geometry.triangles import corner_matrix, norms
+from shapecorr.transfer.rigging.anatomy import Anatomy
+from shapecorr.transfer.rigging.skin import Skin
+
+FAINTEST = 0.005  # of the weights that are kept
+COLUMNS = 16  # solved at a time
+CONTACT = 0.004  # of sqrt(area)
+GRIP = 0.1  # of a loose shell's vertices, the nearest to the rest, by which it hangs
+HANDLE = 0.4  # a shell whose grip spans less of its size than this is rigid
+ROUNDS = 6
+
+
+def completed(
+    weights: sparse.csr_array, known: BoolArray, skin: Skin, anatomy: Anatomy
+) -> sparse.csr_array:
+    """(n, j) for all the vertices, from the rows of the leaders that are `known` (n,).
+
+    A shell with none of them hangs from what it comes closest to. So a blade follows its hilt,
+    and that the hand, and not the leg beside it.
+    """
+    used = skin.areas > 0
+    weights, known = _inpainted(weights, known & used, skin)
+    for round_ in range(ROUNDS):
+        if known[used].all():
+            break
+        weights, held = _gripped(weights, known, skin, anatomy, is_last=round_ == ROUNDS - 1)
+        weights, known = _inpainted(weights, held, skin)
+    return weights
+
+
+def normalized(weights: sparse.csr_array) -> sparse.csr_array:
+    return sparse.diags_array(1 / weights.sum(axis=1).clip(1e-30)) @ weights
+
+
+def with_rows(weights: sparse.csr_array, rows: BoolArray, new: sparse.sparray) -> sparse.csr_array:
+    """`new` has one row for each that is marked."""
+    places = np.where(rows, len(rows) + np.cumsum(rows) - 1, np.arange(len(rows)))
+    return sparse.vstack([weights, new], format="csr")[places]
+
+
+def _inpainted(
+    weights: sparse.csr_array, known: BoolArray, skin: Skin
+) -> tuple[sparse.csr_array, BoolArray]:
+    """Over each shell that has known vertices, with the least Dirichlet and Laplacian energy.
+
+    Edges weigh by their shortness, since the cotangents of artists' slivers would give overshoots.
+    """
+    free = np.isin(skin.shells, skin.shells[known]) & ~known & (skin.areas > 0)
+    if not free.any():
+        return weights, known
+    graph = skin.graph
+    edges = graph._replace(lengths=skin.size / (graph.lengths + 1e-4 * skin.size)).matrix
+    degrees = edges.sum(axis=1)
+    laplacian = (sparse.diags_array(degrees) - edges).tocsr()
+    energy = laplacian[free] + (laplacian[free] * (1 / degrees.clip(1e-30))) @ laplacian
+    solve, forces = sparse_lu(energy[:, free]), (-energy[:, known] @ weights[known]).tocsc()
+    active, blocks = np.flatnonzero(np.diff(forces.indptr)), []
+    for first in range(0, len(active), COLUMNS):
+        block = solve(forces[:, active[first : first + COLUMNS]].toarray())
+        blocks.append(sparse.csr_array(block * (block > FAINTEST)))
+    found = sparse.hstack(blocks) @ sparse.eye_array(weights.shape[1], format="csr")[active]
+    return with_rows(weights, free, normalized(found)), known | free
+
+
+def _gripped(
+    weights: sparse.csr_array, known: BoolArray, skin: Skin, anatomy: Anatomy, *, is_last: bool
+) -> tuple[sparse.csr_array, BoolArray]:
+    """The loose shells that are nearest to the known ones get weights where they touch."""
+    faces, loose = skin.faces[known[skin.faces[:, 0]]], np.flatnonzero(~known & (skin.areas > 0))
+    loose = loose[np.argsort(skin.shells[loose], kind="stable")]
+    found = AABBTree(skin.vertices, faces)(skin.vertices[loose])
+    gaps = norms(found.interpolate(skin.vertices, faces) - skin.vertices[loose])
+    reach = np.inf if is_last else 2 * gaps.min() + CONTACT * skin.size
+
+    takers, givers, rigid = [], [], []
+    for own in np.split(np.arange(len(loose)), np.flatnonzero(np.diff(skin.shells[loose])) + 1):
+        if gaps[own].min() <= reach:
+            grip = own[gaps[own] <= np.quantile(gaps[own], GRIP) + CONTACT * skin.size / 2]
+            span, size = (norms(np.ptp(skin.vertices[loose[each]], axis=0)) for each in (grip, own))
+            if span < HANDLE * size:
+                rigid.append((loose[own], grip))
+            else:
+                takers, givers = [*takers, loose[grip]], [*givers, grip]
+    touched = corner_matrix(faces[found.faces], found.weights, len(known)) @ weights
+    rows = [touched[each] for each in givers]
+    for shell, grip in rigid:
+        mean = touched[grip].mean(axis=0)
+        for hand in anatomy.hands:  # or it would shrink and sway as the fingers close
+            total, mean[anatomy.below[hand]] = mean @ anatomy.below[hand], 0
+            mean[hand] = total
+        takers, rows = [*takers, shell], [*rows, sparse.csr_array(mean[None])[0 * shell]]
+    order = np.concatenate(takers)
+    held = np.isin(np.arange(len(known)), order)
+    new = sparse.vstack(rows, format="csr")[np.argsort(order)]
+    return with_rows(weights, held, new), known | held
