@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from shapecorr.errors import InputError
+from shapecorr.formats.access import opening
 from shapecorr.formats.meshes.depth_images import CAMERA_SUFFIX, DEPTH_SUFFIX
-from shapecorr.formats.meshes.files import MESH_SUFFIXES
+from shapecorr.formats.meshes.files import MESH_SUFFIXES, POINT_LISTS
 from shapecorr.formats.names import composed, folded, stem_of, suffix_of
+from shapecorr.geometry.repair.cleaning import FEWEST_CLOUD_POINTS
 
 SPLIT_FOLDERS = (("shapes_train", "shapes_test"), ("train", "test"))
 MESH_FOLDERS = ("training/registrations", "registrations", "off", "shapes", ".")
@@ -25,7 +27,15 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def meshes_in(folder: Path, suffixes: Sequence[str] = MESH_SUFFIXES) -> list[Path]:
-    return [path for path in files_in(folder) if suffix_of(path) in suffixes]
+    """Beside meshes, a list of points holds landmarks if it is short, or has the name of one."""
+    paths = [path for path in files_in(folder) if suffix_of(path) in suffixes]
+    meshes = {folded(stem_of(path)) for path in paths if suffix_of(path) not in POINT_LISTS}
+
+    def holds_landmarks(path: Path) -> bool:
+        is_short = len(opening(path, 1 << 16).splitlines()) < FEWEST_CLOUD_POINTS
+        return is_short or folded(stem_of(path)) in meshes
+
+    return [p for p in paths if not (suffix_of(p) in POINT_LISTS and meshes and holds_landmarks(p))]
 
 
 def meshes_under(folder: Path) -> list[Path]:

@@ -78,6 +78,7 @@ CASES = {
         name: (name, None, whole_mesh)
         for name in ("skin.obj", "skin.glb", "skin.ply", "binary.ply", "binary.stl", "text.stl")
     },
+    "pts": ("a.pts", b"x y z r g b\n2\n0 1 2.5 9 9 9\n3 4 5 0 0 255\n", whole_mesh),
     "gltf": ("a.gltf", json.dumps(DOCUMENT).encode(), whole_mesh),
     "skinned": ("a.gltf", json.dumps(skinned()).encode(), whole_mesh),
     "scene": ("hero.glb", None, whole_scene),

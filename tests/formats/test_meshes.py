@@ -78,8 +78,8 @@ def test_what_is_not_a_mesh_is_refused_by_name(tmp_path, suffix, data, cause):
 
 
 def test_unusable_paths_are_explained(tmp_path):
-    (tmp_path / "mesh.xyz").write_bytes(b"0 0 0")
-    for name, cause in ("absent.ply", "no such file"), (".", "folder"), ("mesh.xyz", r"\.ply"):
+    (tmp_path / "mesh.txt").write_bytes(b"0 0 0")
+    for name, cause in ("absent.ply", "no such file"), (".", "folder"), ("mesh.txt", r"\.ply"):
         with pytest.raises(InputError, match=cause):
             load(tmp_path / name)
 

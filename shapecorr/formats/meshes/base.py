@@ -69,6 +69,10 @@ class MeshFile(ABC):
         """Ways to divide it into parts, the best first: names, and (m,) that of each triangle."""
         yield from ()
 
+    def normals(self) -> FloatArray | None:
+        """(n, 3) of a point cloud, if the file has them."""
+        return None
+
     def attributes(self) -> Attributes:
         return {}
 

@@ -26,10 +26,13 @@ from shapecorr.formats.meshes.medical.vtk import LegacyVtkFile, VtpFile
 from shapecorr.formats.meshes.obj import ObjFile
 from shapecorr.formats.meshes.off import OffFile
 from shapecorr.formats.meshes.ply import PlyFile
+from shapecorr.formats.meshes.point_list import PointListFile
 from shapecorr.formats.meshes.stl import StlFile
+from shapecorr.formats.meshes.three_mf import ThreeMfFile
 from shapecorr.formats.names import suffix_of
 from shapecorr.shape import Shape
 
+POINT_LISTS = ".xyz", ".pts", ".xyzn", ".xyzrgb", ".asc"
 MESH_FORMATS: dict[str, type[MeshFile]] = {
     ".ply": PlyFile,
     ".obj": ObjFile,
@@ -46,6 +49,8 @@ MESH_FORMATS: dict[str, type[MeshFile]] = {
     ".mha": MetaImageFile,
     ".mhd": MetaImageFile,
     ".vrm": GltfFile,
+    ".3mf": ThreeMfFile,
+    **dict.fromkeys(POINT_LISTS, PointListFile),
 }
 MESH_SUFFIXES = tuple(MESH_FORMATS)
 OTHER_SCENES = ".fbx", ".blend", ".dae", ".usd", ".usdz"
@@ -73,11 +78,13 @@ def load(
         vertices, faces = file.geometry(label) if isinstance(file, LabelImage) else file.geometry()
         space = file.space()
         names, face_parts = _named_parts(file)
-        colors, has_texture = None, False
+        colors, normals, has_texture = None, None, False
         with suppress(InputError):  # damaged colours leave the geometry usable
             colors, has_texture = colors_among(file.attributes()), file.has_materials()
+        with suppress(InputError):
+            normals = None if len(faces) else file.normals()
     with np.errstate(invalid="ignore", over="ignore"):
-        shape = Shape(vertices, faces, name=os.fspath(path), colors=colors)
+        shape = Shape(vertices, faces, name=os.fspath(path), colors=colors, normals=normals)
     shape.space = space
     if has_texture and len(faces):
         shape.texture = FileTexture(partial(mesh_file, Path(path).absolute()), len(faces))

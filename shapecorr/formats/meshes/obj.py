@@ -88,6 +88,11 @@ class ObjFile(MeshFile):
                 names = ["", *map(uncommented, self._statements(keyword))]
                 yield names, np.cumsum(is_name, dtype=np.int64)[is_face].repeat(self.sizes - 2)
 
+    def normals(self) -> FloatArray | None:
+        """No face pairs them with the vertices, so there must be one for each."""
+        is_vertex, is_normal = map(self._words.rows_starting_with, (b"v", b"vn"))
+        return self.indexed(b"vn")[0] if is_normal.sum() == is_vertex.sum() else None
+
     def attributes(self) -> Attributes:
         """Colours from 0 to 1, if every vertex has three more numbers after its position."""
         is_vertex = self._words.rows_starting_with(b"v")

@@ -70,6 +70,9 @@ class OffFile(MeshFile):
         words.require(complete, starts, "a face does not have the corners that it announces")
         return vertices, split_into_fans(words.integers(spans(starts + 1, sizes)), sizes)
 
+    def normals(self) -> FloatArray | None:
+        return self._words.columns(self._vertices, 3, 3) if b"N" in self._prefix else None
+
     def attributes(self) -> Attributes:
         first = 6 if b"N" in self._prefix else 3
         count = self._words.row_sizes[self._vertices].min() - 2 * (b"ST" in self._prefix) - first

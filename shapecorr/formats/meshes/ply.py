@@ -39,6 +39,7 @@ TYPE_NAMES |= {"f": "float", "d": "double"}
 TYPE_CODES = {name: code for code, name in TYPE_NAMES.items()}
 TYPE_CODES |= {np.dtype(code).name: code for code in "bBhHiIqQefd"}
 COORDINATES, NORMALS = ("x", "y", "z"), ("nx", "ny", "nz")
+PCL_NORMALS = "normal_x", "normal_y", "normal_z"
 UV_NAMES = ("s", "t"), ("u", "v"), ("texture_u", "texture_v")
 CORNER_LISTS = "vertex_indices", "vertex_index"
 NO_POSITION = "no_position"  # our own flag, on a vertex whose coordinates stand in for NaN
@@ -84,6 +85,12 @@ class PlyFile(MeshFile):
         for flags in self._scalars("vertex", NO_POSITION).values():
             vertices = np.where(flags[:, None], np.nan, vertices)
         return vertices, faces
+
+    def normals(self) -> FloatArray | None:
+        for names in NORMALS, PCL_NORMALS:
+            if len(axes := self._scalars("vertex", *names)) == 3:
+                return np.column_stack([axes[name] for name in names])
+        return None
 
     def attributes(self) -> Attributes:
         """Each number that vertices have, but for positions, normals and UVs."""
