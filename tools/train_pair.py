@@ -22,28 +22,29 @@ from shapecorr.training.pair_task import PairTask
 from shapecorr.training.process_group import ProcessGroup
 
 SHARES = {
-    "character": 24,
-    "quadruped": 23,
+    "character": 19,
+    "quadruped": 24,
     "person": 16,
-    "creature": 6,
-    "rigged": 6,
-    "winged": 5,
-    "bust": 4,
-    "furniture": 3,
+    "creature": 5,
+    "rigged": 5,
+    "bust": 6,
+    "aircraft": 4,
+    "winged": 3,
+    "furniture": 2,
     "blob": 3,
     "sheet": 3,
     "vessel": 2,
-    "hand": 2,
-    "head": 2,
+    "hand": 3,
+    "head": 1,
     "object": 1,
 }
 # Kinds that may well be related count as one.
 KIN = dict.fromkeys(("quadruped", "person", "creature", "rigged", "winged", "character"), "jointed")
-KIN |= {"bust": "head"}
+KIN |= {"bust": "head", "aircraft": "jointed"}
 # Things are mostly matched whole, and a character's loose shells cannot be cut as one surface.
-WHOLES = {"character": 1.0} | dict.fromkeys(("bust", "furniture", "vessel"), 0.7)
-WHOLES |= dict.fromkeys(("winged", "blob", "sheet"), 0.4) | {"person": 0.2}
-VARIED = "character", "bust", "furniture", "vessel"
+WHOLES = {"character": 1.0} | dict.fromkeys(("bust", "furniture", "vessel", "aircraft"), 0.7)
+WHOLES |= dict.fromkeys(("winged", "blob", "sheet", "hand"), 0.4) | {"person": 0.2}
+VARIED = "character", "bust", "furniture", "vessel", "aircraft"
 HELD_OUT = 20  # every family whose number this divides
 REPORT_SECONDS = 60
 
@@ -56,7 +57,10 @@ def draw_family(folder: Path, held_out: bool, random: np.random.Generator) -> Fa
             by_kind.setdefault(kind, []).append(path)
     shares = np.array([SHARES[kind] for kind in by_kind])
     kind = random.choice(list(by_kind), p=shares / shares.sum())
-    return read_family(by_kind[kind][random.integers(len(by_kind[kind]))])
+    family = read_family(by_kind[kind][random.integers(len(by_kind[kind]))])
+    if family.symmetric or random.random() < 0.5:
+        return family
+    return family._replace(members=[each.mirrored() for each in family.members])  # right hands
 
 
 def read_family(path: Path) -> Family:

@@ -15,7 +15,7 @@ from tools.families.fusing import fused
 from tools.families.lofts import SQUARE, lathe, lump, mirrored, tube
 from tools.families.solids import Solids
 
-SCULPTED = ["quadruped", "creature", "winged", "object", "blob", "vessel", "furniture"]
+SCULPTED = ["quadruped", "creature", "winged", "object", "blob", "vessel", "furniture", "aircraft"]
 
 
 def test_the_schedule_keeps_kinds_in_proportion() -> None:

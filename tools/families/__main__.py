@@ -35,6 +35,7 @@ SHARES = {
     "bust": 7,
     "furniture": 6,
     "vessel": 5,
+    "aircraft": 5,
 }
 FROM_FILES = ("rigged", "head", "character")
 

@@ -48,6 +48,14 @@ class Traits:
         return shared + self._novelty * (own - shared)
 
 
+class Typical(Traits):
+    """The same chances, with every size in the middle of its range."""
+
+    def between(self, low: float, high: float) -> float:
+        super().between(low, high)
+        return (low + high) / 2
+
+
 def ratio(random: Generator, low: float, high: float, count: int | None = None) -> FloatArray:
     """Evenly spread in ratio, with no regard to a family."""
     return np.exp(random.uniform(np.log(low), np.log(high), count))

@@ -34,9 +34,9 @@ def _bust(traits: Traits, random: Generator) -> Individual:
     twins = body.twins.copy()
     twins[:, :3] = MAGNIFICATION * (twins[:, :3] - np.median(twins[on_head, :3], axis=0) * UP)
     height = head.radii[1]
-    depth, width = height * traits.size(1.25, 3.6), height * traits.size(1, 2.3)
+    depth, width = height * traits.size(1.1, 3), height * traits.size(0.8, 2.3)
     worn = [Worn(shell, "head", HEAD) for shell in headwear(head, 0.55, random)]
-    worn += [Worn(_curls(head, random), "head", HEAD)] * (random.random() < 0.5)
+    worn += [Worn(_curls(head, random), "head", HEAD)] * (random.random() < 0.65)
     floor = head.center[1] - depth
     foot = height * traits.size(0.5, 1.2) * (random.random() < 0.35)
     if foot:

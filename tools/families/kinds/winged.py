@@ -1,4 +1,4 @@
-"""Flat and winged things: birds, bats, fish, rays and aircraft."""
+"""Flat and winged things: birds, bats, fish and rays."""
 
 import numpy as np
 from numpy.random import Generator
@@ -6,24 +6,21 @@ from numpy.random import Generator
 from shapecorr.arrays import FloatArray
 from tools.bodies.skeleton import FORWARD, LEFT, UP
 from tools.families.anatomy import add_head, add_tail
-from tools.families.armature import RIGID, Armature, Freedom, pitched, toward
+from tools.families.armature import Armature, Freedom, pitched, toward
 from tools.families.family import Family
 from tools.families.jointed import Style, jointed_family
-from tools.families.stretching import stretched
 from tools.families.traits import Traits
 
-LIVING, MADE = Style(relief=0.05), Style(blends=(0.1, 0.4), relief=0, fused_share=0)
+STYLE = Style(relief=0.05)
 WING: list[Freedom] = [(-55, 60, 30, 18), (-40, 20, 35, 8), (-40, 15, 35, 10)]
 FIN: Freedom = (-25, 25, 12, 10)
 MEMBRANE = 0.014
 
 
 def family(random: Generator) -> Family:
-    plans = {bird: 0.28, bat: 0.14, fish: 0.22, ray: 0.08, aircraft: 0.28}
+    plans = {bird: 0.4, bat: 0.2, fish: 0.3, ray: 0.1}
     plan = list(plans)[random.choice(len(plans), p=list(plans.values()))]
-    if plan is aircraft:
-        return stretched(jointed_family(plan, MADE, random), random)
-    return jointed_family(plan, LIVING, random)
+    return jointed_family(plan, STYLE, random)
 
 
 def bird(traits: Traits) -> Armature:
@@ -109,45 +106,6 @@ def ray(traits: Traits) -> Armature:
         radii = list(zip(chords, np.geomspace(0.6 * height, MEMBRANE, 4), strict=True))
         start = (0.15, -0.3 * height, 0.42)
         body.chain("wing", 0, start, steps, radii, (-22, 25, 0, 12), side=FORWARD)
-    return body
-
-
-def aircraft(traits: Traits) -> Armature:
-    body, girth = Armature(), traits.size(0.09, 0.19)
-    steps = [
-        0.6 * pitched(-traits.between(0, 8)),
-        1.1 * FORWARD,
-        traits.size(0.15, 0.45) * pitched(-6),
-    ]
-    radii = [girth * traits.size(0.25, 0.7), girth, girth, girth * traits.size(0.2, 0.6)]
-    body.chain("fuselage", -1, (0, 0, 0), steps, radii)
-
-    def add_plane(
-        parent: int, start: FloatArray, out: FloatArray, span: float, chord: float
-    ) -> int:
-        step = span * toward(*(out - traits.between(0, 0.7) * FORWARD))
-        radii = [(chord, 0.12 * chord), (chord * traits.size(0.25, 0.85), MEMBRANE)]
-        return body.chain("plane", parent, start, [step], radii, RIGID, side=FORWARD)
-
-    fin = add_plane(0, body[0].at(0.25), UP, traits.size(0.3, 0.55), traits.size(0.13, 0.22))
-    if traits.chance(0.4):
-        start = body[1].at(traits.between(0.6, 0.8)) + 0.75 * girth * UP
-        body.chain("canopy", 1, start, [0.2 * FORWARD], [0.5 * girth, 0.6 * girth])
-    with body.both_sides():
-        parent, place = (fin, 0.9) if traits.chance(0.2) else (0, 0.2)
-        add_plane(
-            parent, body[parent].at(place), LEFT, traits.size(0.28, 0.5), traits.size(0.1, 0.16)
-        )
-        start = body[1].at(traits.between(0.3, 0.6)) + traits.between(-0.6, 0.5) * girth * UP
-        out = toward(1, traits.between(0, 0.14), 0)
-        wing = add_plane(1, start, out, traits.size(0.8, 1.5), traits.size(0.17, 0.36))
-        for place in (0.36, 0.64)[: traits.shared.integers(3)]:
-            radius = traits.size(0.045, 0.075)
-            start, step = (
-                body[wing].at(place) - 0.8 * radius * UP,
-                1.2 * body[wing].radii[0, 0] * FORWARD,
-            )
-            body.chain("engine", wing, start, [step], [0.8 * radius, radius])
     return body
 
 
