@@ -52,16 +52,12 @@ def preview(review: Review, frame: FloatArray) -> Picture:
     ]
     rows = [("Joints and weights", frames_picture(rest, shape.faces, FRONT, 3 * PIXELS // 2))]
 
-    worst = {each.clip: each for each in sorted(moments, key=lambda each: each.areas.sum())}
-    ranked = sorted(worst.values(), key=lambda each: -each.areas.sum())
-    played = []
-    for clip, time, *_ in (ranked if len(worst) > 1 else sorted(moments, key=lambda m: m.time))[
-        :FRAMES
-    ]:
+    ranked, played = sorted(moments, key=lambda each: -each.areas.sum()), []
+    for clip, time, *_ in ranked[:: max(len(ranked) // FRAMES, 1)][:FRAMES]:
         _, vertices, distorted = player.frame(clip, time)
         played.append(Frame(f"{clip_name(rig, clip)}, {time:.2f} s", vertices, distorted))
     if played:
-        title = "The frames with the most stretched or folded triangles, which are red"
+        title = "Some frames, the worst first. Stretched and folded triangles are red"
         rows.append((title, frames_picture(played, shape.faces, OBLIQUE @ frame.T, PIXELS)))
     return stacked(rows)
 

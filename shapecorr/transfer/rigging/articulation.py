@@ -21,7 +21,7 @@ TIE, STIFFNESS, FIXED = 25.0, 8.0, 1e8  # against one for all the skin of a bone
 INERTIA = 0.05  # a bone turns with its parent, unless its own skin says otherwise
 KINSHIP = 1.0  # and grows with it, far more readily
 ROUNDNESS = 0.25  # how much of a bone's uneven growth is taken back in each step
-MOST_GROWTH = 3.0  # or shrinkage, beyond the whole body's
+MOST_GROWTH = 4.0  # or shrinkage, beyond the whole body's
 
 
 class PointPairs(NamedTuple):

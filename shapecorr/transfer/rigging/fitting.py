@@ -60,13 +60,9 @@ def fitted(
             pose = model.solve(pose, pulling, fixed)
         return pose
 
-    pose, overruled = restarted(
-        surface, mapped, settled(mapped, SURFACE_REACHES, fixed), pairs, fixed
-    )
+    pose, overruled = restarted(surface, mapped, settled(mapped, SURFACE_REACHES, fixed), fixed)
     pairs, is_fixed = pairs.off(overruled), np.isfinite(fixed[:, 0])
-    if overruled.any():
-        need = np.maximum(need, overruled)
-        pose = settled(pose, LAST_REACHES, fixed)
+    need = np.maximum(need, overruled)
     mirror = Mirror(surface, target, pose, is_fixed)
     movable = ~is_fixed & surface.present(pose)
     for _ in range(ROUNDS):

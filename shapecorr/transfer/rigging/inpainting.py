@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from shapecorr.arrays import BoolArray
+from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.geometry.arap import sparse_lu
 from shapecorr.geometry.closest_points import AABBTree
 from shapecorr.geometry.triangles import corner_matrix, norms
@@ -15,6 +15,7 @@ COLUMNS = 16  # solved at a time
 CONTACT = 0.004  # of sqrt(area)
 GRIP = 0.1  # of a loose shell's vertices, the nearest to the rest, by which it hangs
 HANDLE = 0.4  # a shell whose grip spans less of its size than this is rigid
+HELD = 0.75  # and so is one with this much of its grip on one limb
 ROUNDS = 6
 
 
@@ -80,24 +81,32 @@ def _gripped(
     gaps = norms(found.interpolate(skin.vertices, faces) - skin.vertices[loose])
     reach = np.inf if is_last else 2 * gaps.min() + CONTACT * skin.size
 
-    takers, givers, rigid = [], [], []
+    touched = corner_matrix(faces[found.faces], found.weights, len(known)) @ weights
+    takers, rows = [], []
     for own in np.split(np.arange(len(loose)), np.flatnonzero(np.diff(skin.shells[loose])) + 1):
         if gaps[own].min() <= reach:
             grip = own[gaps[own] <= np.quantile(gaps[own], GRIP) + CONTACT * skin.size / 2]
             span, size = (norms(np.ptp(skin.vertices[loose[each]], axis=0)) for each in (grip, own))
-            if span < HANDLE * size:
-                rigid.append((loose[own], grip))
-            else:
-                takers, givers = [*takers, loose[grip]], [*givers, grip]
-    touched = corner_matrix(faces[found.faces], found.weights, len(known)) @ weights
-    rows = [touched[each] for each in givers]
-    for shell, grip in rigid:
-        mean = touched[grip].mean(axis=0)
-        for hand in anatomy.hands:  # or it would shrink and sway as the fingers close
-            total, mean[anatomy.below[hand]] = mean @ anatomy.below[hand], 0
-            mean[hand] = total
-        takers, rows = [*takers, shell], [*rows, sparse.csr_array(mean[None])[0 * shell]]
+            holder = _holder(touched[grip].mean(axis=0), anatomy, is_handle=span < HANDLE * size)
+            takers.append(loose[grip if holder is None else own])
+            rows.append(
+                touched[grip] if holder is None else sparse.csr_array(holder[None])[0 * own]
+            )
     order = np.concatenate(takers)
     held = np.isin(np.arange(len(known)), order)
     new = sparse.vstack(rows, format="csr")[np.argsort(order)]
     return with_rows(weights, held, new), known | held
+
+
+def _holder(mean: FloatArray, anatomy: Anatomy, *, is_handle: bool) -> FloatArray | None:
+    """(j,), the weights of a rigid shell, from the `mean` at its grip; None for one that bends.
+
+    What a limb holds follows one bone, and no finger, or it would shrink and sway as they bend.
+    """
+    if (anatomy.below[anatomy.limbs] @ mean).max(initial=0) < HELD:
+        return mean if is_handle else None
+    for hand in anatomy.hands:
+        mean = np.where(anatomy.below[hand], 0, mean) + (mean @ anatomy.below[hand]) * (
+            np.arange(len(mean)) == hand
+        )
+    return 1.0 * (np.arange(len(mean)) == mean.argmax())

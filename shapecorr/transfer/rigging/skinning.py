@@ -28,6 +28,7 @@ OVERRULES = 0.4  # the closest place must be this much closer than the map's
 FACING = np.cos(np.radians(50))
 KIN, COUSINS = 2, 8  # bones between two that may share an edge, and that a map may confuse
 CLOTHING = 0.4  # of a shell's visible area has sure weights, or else it is a prop
+SKIP = 3  # times its own length: an edge whose ends lie so far apart on the source skips a part
 BLEND = 0.4  # the half width over which a jump in the weights is spread
 
 
@@ -36,6 +37,7 @@ class Places(NamedTuple):
 
     weights: sparse.csr_array  # (n, j)
     shells: IntArray  # (n,), of the source
+    points: FloatArray  # (n, 3), where they lie at rest, at the target's size
     gaps: FloatArray  # (n,)
     radii: FloatArray  # (n,), of the bones there
     facing: BoolArray  # (n,)
@@ -49,7 +51,7 @@ def skin_weights(
     `images` (n,) are the source's vertices that the map gives, and `trusted` those to believe.
     """
     source, radii = anatomy.skin, anatomy.radii * pose.growth
-    held = anatomy.weights.sum(axis=1) > 0.5
+    held, scale = anatomy.weights.sum(axis=1) > 0.5, np.average(pose.growth, weights=anatomy.areas)
     posed = np.where(held[:, None], pose(source.vertices, anatomy.weights), np.nan)
 
     def places(found: SurfacePoints, faces: IntArray) -> Places:
@@ -58,7 +60,8 @@ def skin_weights(
         gaps = norms(found.interpolate(posed, faces) - target.vertices)
         facing = np.vecdot(unit_vectors(area_vectors(posed, corners)), target.normals) > FACING
         gaps[(found.faces < 0) | np.isnan(gaps)] = np.inf
-        return Places(weights, source.shells[corners[:, 0]], gaps, weights @ radii, facing)
+        points = scale * found.interpolate(source.vertices, faces)
+        return Places(weights, source.shells[corners[:, 0]], points, gaps, weights @ radii, facing)
 
     faces = source.faces[held[source.faces].all(axis=1)]
     mapped = places(SurfaceWalk(posed, faces)(target.vertices, source.leader[images]), faces)
@@ -73,12 +76,13 @@ def skin_weights(
     weights = normalized(with_rows(mapped.weights, takes, closest.weights[takes]))
 
     sure = (keeps | takes) & (target.areas > 0)
-    sure &= ~_islands(weights, sure, target, anatomy)
+    points = np.where(takes[:, None], closest.points, mapped.points)
+    sure &= ~_islands(weights, points, sure, target, anatomy)
     sure &= ~_props(sure, target)
     if not sure.any():
         sure = trusted[target.leader] & (target.areas > 0)
-    origins = np.where(takes, closest.shells, mapped.shells) + len(posed) * takes
-    known = sure & ~_beside_jumps(weights, sure, origins, weights @ radii, target)
+    shells = np.where(takes, closest.shells, mapped.shells)
+    known = sure & ~_beside_jumps(weights, sure, shells, points, weights @ radii, target)
     known |= sure & ~np.isin(target.shells, target.shells[known])
     weights = _with_idle_bones(
         completed(weights, known, target, anatomy), anatomy, posed, radii, target
@@ -92,7 +96,7 @@ def skin_weights(
 
 
 def _islands(
-    weights: sparse.csr_array, sure: BoolArray, target: Skin, anatomy: Anatomy
+    weights: sparse.csr_array, points: FloatArray, sure: BoolArray, target: Skin, anatomy: Anatomy
 ) -> BoolArray:
     """(n,), patches that follow a far part of the body, as a dress may the hand that lies on it.
 
@@ -105,7 +109,8 @@ def _islands(
         return sure
     nearest = nearest_source(target.graph, seeds)
     bones = np.where(nearest >= 0, bones[seeds[nearest]], 0)
-    torn = anatomy.hops[bones[edges[:, 0]], bones[edges[:, 1]]] > KIN
+    hops = anatomy.hops[bones[edges[:, 0]], bones[edges[:, 1]]]
+    torn = (hops > KIN) | (hops == KIN) & _skipping(edges, points[seeds[nearest]], target)
     patches = components(len(sure), edges[~torn])
     areas = total_by(patches, target.areas * sure)
     own = sparse.csr_array((target.areas * sure, (patches, bones)), (len(areas), len(anatomy.hops)))
@@ -126,11 +131,17 @@ def _props(sure: BoolArray, target: Skin) -> BoolArray:
 
 
 def _beside_jumps(
-    weights: sparse.csr_array, sure: BoolArray, origins: IntArray, radii: FloatArray, target: Skin
+    weights: sparse.csr_array,
+    sure: BoolArray,
+    shells: IntArray,
+    points: FloatArray,
+    radii: FloatArray,
+    target: Skin,
 ) -> BoolArray:
-    """(n,), around edges whose ends have their weights from different `origins`, and would tear."""
+    """(n,), around edges whose ends come from two shells or distant `points`, and would tear."""
     edges = target.graph.edges
-    edges = edges[sure[edges].all(axis=1) & (origins[edges[:, 0]] != origins[edges[:, 1]])]
+    parted = (shells[edges[:, 0]] != shells[edges[:, 1]]) | _skipping(edges, points, target)
+    edges = edges[sure[edges].all(axis=1) & parted]
     jumps = abs(weights[edges[:, 0]] - weights[edges[:, 1]]).sum(axis=1) / 2
     widths = BLEND * jumps * radii[edges].min(axis=1)
     slack = widths - norms(np.subtract(*target.vertices[edges.T])) / 2
@@ -143,6 +154,11 @@ def _beside_jumps(
     return (nearest >= 0) & (
         norms(target.vertices - target.vertices[seeds[nearest]]) < left[seeds[nearest]]
     )
+
+
+def _skipping(edges: IntArray, points: FloatArray, target: Skin) -> BoolArray:
+    before, after = (norms(np.subtract(*each[edges.T])) for each in (points, target.vertices))
+    return before > SKIP * after
 
 
 def _with_idle_bones(

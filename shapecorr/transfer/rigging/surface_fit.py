@@ -45,6 +45,11 @@ class SurfaceFit:
         both = forward.off(~self._present(pose, backward)), backward
         return [self.model.robust(pose, each, reach, each.weights @ pulls) for each in both]
 
+    def covered(self, pose: Pose) -> PointPairs:
+        """Our points that are the closest to some of the target's."""
+        pairs = self._closest(pose)[1]
+        return PointPairs(*(each[self.model.misses(pose, pairs) < ANYWHERE_NEAR] for each in pairs))
+
     def present(self, pose: Pose) -> BoolArray:
         """(j,), the bones of parts that the target has. The others must not be drawn into it."""
         return self._present(pose, self._closest(pose)[1])
