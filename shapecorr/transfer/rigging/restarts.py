@@ -57,7 +57,7 @@ def _best(
     ratio: float,
     good: float,
 ) -> Pose | None:
-    """Of the bones from `first` down, fitted to the surface from each start; None if `pose` stands."""
+    """With the bones from `first` down fitted anew from each start; None if `pose` stands."""
     anatomy, best = surface.model.anatomy, None
     bones = anatomy.below[first]
     part = surface.around(bones | (np.arange(len(bones)) == anatomy.parents[first]), pose)
