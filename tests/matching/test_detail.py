@@ -46,6 +46,17 @@ def test_zooming_puts_fingers_back_that_the_samples_had_shifted():
     assert np.array_equal(before.points[depths <= 0], after.points[depths <= 0])
 
 
+def test_only_a_sure_map_of_a_coarse_mesh_is_spared_the_zoom(monkeypatch):
+    monkeypatch.setattr("shapecorr.matching.detail.crops._is_detailed", lambda *_: False)
+    person, zoomed = prepared("body_a"), []
+    monkeypatch.setattr(ZoomIn, "_patch", lambda *given: zoomed.append(given))
+    result = carried(coarse := identity(person, person), None)
+    for confidence, hands in (0.98, 0), (0.8, 2):
+        result.confidence[:] = confidence
+        ZoomIn(pair_network(), MATCHER.verdict)(result, coarse, Hints())
+        assert len(zoomed) == hands
+
+
 def with_an_organ(place, names=("skin", "organ")):
     skin, organ = shapes.icosphere(6), shapes.icosphere(2)
     shape = Shape(*shapes.joined(skin, (0.2 * organ.vertices + place, organ.faces)))

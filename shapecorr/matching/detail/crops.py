@@ -19,10 +19,10 @@ WRAPPED = 0.75  # the length of a cell's mean normal; a finger's cell goes half 
 CONVEX = 0.35  # the mean cosine between a cell's normals and the directions from its centroid
 TOGETHER = 0.07  # samples this near are in one region, as are the fingers of a hand
 FEWEST_SAMPLES, MOST_REGIONS = 8, 4
-# Zooming in costs as much as the match. It is worth that where a mesh has this many vertices in a
-# region, or where its maker has spent this share of them.
+# A region is detailed if a mesh has this many vertices in it, or this share of them.
 MANY_VERTICES, LARGE_SHARE = 300, 0.05
 MARGIN, WIDEST = 0.035, 0.22
+LONGER = 1.2  # than its twin, at most: a map that has slid along an arm must not crop all of it
 
 
 class _Region(NamedTuple):
@@ -57,12 +57,12 @@ class Ball(NamedTuple):
         return cropped.mirror_image if self.shape.mirrored else cropped
 
 
-def balls(mapping: SampleMap) -> list[tuple[Ball, Ball]]:
+def balls(mapping: SampleMap, *, if_detailed: bool = False) -> list[tuple[Ball, Ball]]:
     """On the source and on the target, round the largest regions that both shapes have."""
     source, target = mapping.source, mapping.target
     units = min(1, mapping.scale), min(1, 1 / mapping.scale)
     found = [*islice(_regions_in_common(mapping, units), MOST_REGIONS)]
-    if not any(
+    if if_detailed and not any(
         _is_detailed(source, a.samples) or _is_detailed(target, b.samples) for a, b in found
     ):
         return []
@@ -86,6 +86,7 @@ def _regions_in_common(
         if here.radius * units[0] < WIDEST and len(twins) and ring.any() and shared[ring].all():
             there = _Region.enclosing(target, twins, units[1])
             reach = float(np.median(target.distances[there.center, forward[ring]]))
+            reach = min(reach, LONGER * here.radius * mapping.scale)
             yield here, there._replace(radius=max(there.radius, reach))
 
 

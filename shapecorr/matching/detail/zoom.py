@@ -18,12 +18,17 @@ from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints, Verdict
 from shapecorr.matching.starts.pair.anchors import SamplePairs, spread
 from shapecorr.matching.starts.pair.outline import outline
-from shapecorr.matching.starts.pair.soft_match import EncodedPair
+from shapecorr.matching.starts.pair.soft_match import EncodedPair, SoftMatch
+from shapecorr.matching.starts.pair.start import SAME_SCALE
 from shapecorr.matching.upsampling import Places, carry, landed, moved_to
 from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import FINE
 
-TWISTED = 0.15  # of a crop's sqrt(area): maps that differ more along its boundary cannot be blended
+TWISTED = 0.15  # of a crop's sqrt(area): maps that differ more along its boundary blend badly
+TRUSTED = 0.5  # a map that the network trusts so far is worth a strained wrist
+# Zooming in costs as much as the match. A map of this median confidence, as between two bare
+# people, is worth that only where a mesh is detailed.
+SURE = 0.92
 
 
 class _Patch(NamedTuple):
@@ -41,7 +46,8 @@ class ZoomIn:
         is_exact = mapping.vertex_map is not None or result.transform is not None
         if is_exact or not all(len(e.cleaned.surface.faces) for e in ends):
             return result
-        patches = in_threads(partial(self._patch, result, mapping, hints.pins), [*balls(mapping)])
+        regions = balls(mapping, if_detailed=bool(np.median(result.confidence) > SURE))
+        patches = in_threads(partial(self._patch, result, mapping, hints.pins), regions)
         for patch in filter(None, patches):
             result = moved_to(result, *patch)
         return result
@@ -53,26 +59,36 @@ class ZoomIn:
         coarse, pins = _restricted(result, source, target), pins_within(pins, source, target)
         if coarse is None:
             return None
-        fine = SOFT_ARAP(self._rough(coarse, pins), pins)
+        sizes = [
+            crop.cleaned.scale / end.cleaned.scale
+            for crop, end in zip(coarse.ends, whole.ends, strict=True)
+        ]
+        match = self._soft_match(coarse, pins, whole.scale * sizes[0] / sizes[1])
+        scale = match.scale if match.overlap.is_partial else 1.0
+        fine = SOFT_ARAP(spread(match.anchors, source, target, scale, match.overlap), pins)
         costs = [self.verdict(m, measured(m), Hints()).cost for m in (fine, coarse)]
-        twist = gaps_between(fine, coarse)[source.boundary]
-        if costs[0] >= costs[1] or (len(twist) and np.median(twist) > TWISTED):
+        twist = gaps_between(fine, coarse)[source.boundary & fine.shared[0]]
+        is_twisted = len(twist) and np.median(twist) > TWISTED
+        if costs[0] >= costs[1] or (is_twisted and match.trust < TRUSTED):
             return None
 
         depths = pair[0].depths[whole.source.cleaned.point_of_vertex]
-        in_crop = (source.cleaned.point_of_vertex >= 0) & (result.vertex_map >= 0) & (depths > 0)
-        vertices = np.flatnonzero(in_crop)
+        points = source.cleaned.point_of_vertex
+        in_crop = (points >= 0) & fine.shared[0][source.sampling.cell[points]] & (depths > 0)
+        vertices = np.flatnonzero(in_crop & (result.vertex_map >= 0))
         found, shares = carry(fine, vertices, pins), depths[vertices, None].clip(max=1)
         goals = shares * found.points + (1 - shares) * result.points[vertices]
         onto = whole.target.cleaned
         near = np.where(shares[:, 0] > 0.5, found.vertices, result.vertex_map[vertices])
         return _Patch(vertices, landed(onto, onto.inward(goals), onto.point_of_vertex[near]))
 
-    def _rough(self, coarse: SampleMap, pins: Pins | None) -> SampleMap:
-        encoded = EncodedPair(self.network, [*map(outline, coarse.ends)], 1, FINE)
-        held = SamplePairs.of_pins(pins)
-        anchors = encoded.run(held, SamplePairs.of_map(coarse)).anchors
-        return spread(anchors, *coarse.ends, coarse.scale, coarse.overlap)
+    def _soft_match(self, coarse: SampleMap, pins: Pins | None, scale: float) -> SoftMatch:
+        """Crops differ in size as the hands do, or, at the whole map's `scale`, by more forearm."""
+        outlines = [*map(outline, coarse.ends)]
+        hints = SamplePairs.of_pins(pins), SamplePairs.of_map(coarse)
+        scales = (1, scale) if abs(np.log(scale)) > SAME_SCALE else (1,)
+        found = (EncodedPair(self.network, outlines, each, FINE).run(*hints) for each in scales)
+        return max(found, key=lambda match: match.trust)
 
 
 def _restricted(result: Correspondence, source: Prepared, target: Prepared) -> SampleMap | None:
