@@ -45,6 +45,7 @@ SEAM_WIDTH = 1e-5  # text formats round coordinates to about this
 LONGEST_EDGE = 0.022
 FEWEST_WORKING_POINTS = 2_300  # edges that short leave at least this many on any mesh
 REACH = 0.08  # a vertex set aside this near the surface follows it; half a torso's depth
+DEPTH = 0.2  # as does one this far under it, such as the scalp in a large hat
 LONG_BOUNDARY = 0.4  # about a waist's girth, and more than eyes and a mouth together
 PARTLY_SHOWN = 0.2  # of the area of a part
 FEWEST_VERTICES = 8
@@ -87,8 +88,12 @@ class Cleaned:
         aside = np.flatnonzero((points < 0) & (np.abs(self.vertices) < 1e100).all(axis=1))
         aside = aside[~self.shape.ignored[aside]]
         if len(aside):
-            gaps, nearest = self.tree.query(self.vertices[aside], distance_upper_bound=REACH)
-            points[aside] = np.where(np.isfinite(gaps), nearest, -1)
+            gaps, nearest = self.tree.query(self.vertices[aside], distance_upper_bound=DEPTH)
+            found = np.isfinite(gaps)
+            aside, gaps, nearest = aside[found], gaps[found], nearest[found]
+            offsets = self.vertices[aside] - self.surface.points[nearest]
+            is_inside = np.vecdot(offsets, self.surface.normals[nearest]) < 0
+            points[aside] = np.where((gaps < REACH) | is_inside, nearest, -1)
         return points
 
     @cached_property

@@ -22,7 +22,10 @@ from shapecorr.matching.fit.surface_flow import FlowLevel
 from shapecorr.matching.overlap import trim_to_the_edges
 from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import NORMAL_WEIGHT
+from shapecorr.matching.quality.flaws import distortion
 from shapecorr.matching.sample_map import SampleMap
+
+OTHER_PROPORTIONS = 0.12  # a distortion: two species have under 0.1, a cartoon and a person 0.3
 
 BY_POSITION = Features(normals=NORMAL_WEIGHT, embedding=0.2)
 BY_SHAPE = Features(normals=0.1, curvatures=0.3, pins=True)
@@ -66,6 +69,12 @@ FULL_WARP = Preset(
 QUICK_WARP = replace(FULL_WARP, levels=(1, 0.5), rounds=3)
 
 
+def shells_if_alike(mapping: SampleMap, pins: Pins | None, rough: SampleMap) -> SampleMap:
+    """Shells even out areas, which would spread a cartoon's head over a person's chest."""
+    is_alike = rough.source.areas @ distortion(rough) < OTHER_PROPORTIONS
+    return POSED_SHELLS(mapping, pins) if is_alike else mapping
+
+
 def toward_the_rough_map(mapping: SampleMap, pins: Pins | None, rough: SampleMap) -> SampleMap:
     """Go nearly half way back: the map of least distortion is the wrong one between species.
 
@@ -92,7 +101,7 @@ coarse_to_fine = Fitting(
 )
 hold_in_place = Fitting(
     purpose="For maps whose pose is right and whose places are rough.",
-    whole=(POSED_SHELLS, ONTO_PAIRS, toward_the_rough_map, LAST_ARAP),
+    whole=(shells_if_alike, ONTO_PAIRS, toward_the_rough_map, LAST_ARAP),
     partial=(ANNEALED_ARAP, FIRM_ARAP, toward_the_rough_map, LAST_ARAP, trim_to_the_edges),
 )
 near_rigid = Fitting((FULL_WARP,), purpose="For specimens that differ in shape but not in pose.")

@@ -33,7 +33,7 @@ def flaws_at_samples(mapping: SampleMap) -> Flaws:
     after = target.distances[forward[:, None], forward[neighbors]].mean(axis=1)
     return Flaws(
         (after / before - 1).clip(0, TORN),
-        _distortion(mapping),
+        distortion(mapping),
         mapping.round_trips[0],
         1.0
         * (np.vecdot(source.normals_after(target.points[forward]), target.normals[forward]) < 0),
@@ -64,7 +64,7 @@ def pin_misses(mapping: SampleMap, pins: Pins | None) -> float:
     return float(mapping.target.distances[mapping.forward[nearest], pins.target.samples].mean())
 
 
-def _distortion(mapping: SampleMap) -> FloatArray:
+def distortion(mapping: SampleMap) -> FloatArray:
     source, forward = mapping.source, mapping.forward
     anchors = np.flatnonzero(mapping.shared[0])[:ANCHORS]
     before, after = (

@@ -21,6 +21,7 @@ from shapecorr.models.pair.network import PairNetwork
 from shapecorr.models.pair.tokens import COARSE, FINE
 
 SAME_SCALE = 0.16  # a scale this near that of the files' own units, in logarithms, is that one
+WHOLE = 0.95
 RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no close-up
 
 
@@ -57,6 +58,8 @@ class PairStart:
     ) -> Proposal:
         in_own_units = abs(math.log(coarse.scale / search.own_scale)) < SAME_SCALE
         scale = search.own_scale if in_own_units else coarse.scale
+        if min(coarse.shares) > WHOLE:  # whatever their proportions, wholes meet at equal areas
+            scale = 1.0
         fine = EncodedPair(self.network, outlines, scale, FINE).run(search.pins, coarse.anchors)
         is_partial, (source, target) = fine.overlap.is_partial, (each.shape for each in outlines)
         rough = spread(fine.anchors, source, target, scale if is_partial else 1.0, fine.overlap)
