@@ -18,7 +18,10 @@ def view(
     ] = None,
     paint: Annotated[
         str,
-        Option(help="What a picture shows, and a page at first: colors, checker or confidence."),
+        Option(
+            help="What a picture shows, and a page at first: colors, checker, confidence, or "
+            "texture for the source's own."
+        ),
     ] = "colors",
     saved_map: options.SavedMap = None,
     *,

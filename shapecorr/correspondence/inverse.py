@@ -19,8 +19,16 @@ REACH = 0.05  # of the target's median radius, by which a part's boundary is dra
 OTHER_END = {"source": "target", "target": "source"}
 
 
-def inverted(mapping: Correspondence, source: Shape, target: Shape) -> Correspondence:
-    """Lay the source on the target as `mapping` says, and see what covers each target vertex."""
+def inverted(
+    mapping: Correspondence, source: Shape, target: Shape, *, fill: bool | None = None
+) -> Correspondence:
+    """Lay the source on the target as `mapping` says, and see what covers each target vertex.
+
+    Between whole shapes, what the source fails to cover is a flaw, and is filled in. `fill` says
+    whether they are, which by default only a map that was made here is trusted to know.
+    """
+    if fill is None:
+        fill = mapping.method not in ("", GIVEN) and mapping.partial not in ("source", "both")
     result = of_vertex_map(np.full(len(target.vertices), -1))
     result.confidence[:] = 0
     laid, landed = mapping.points, np.all(np.isfinite(mapping.points), axis=1)
@@ -34,10 +42,8 @@ def inverted(mapping: Correspondence, source: Shape, target: Shape) -> Correspon
         corners = np.tile(nearest[:, None], 3)
         corners[faces >= 0] = source.faces[faces[faces >= 0]]
         blend = np.where(faces[:, None] >= 0, weights, 1 / 3)
-        # Between whole shapes, what the source fails to cover is a flaw, and is filled in.
-        whole = mapping.method not in ("", GIVEN) and mapping.partial not in ("source", "both")
         gaps = np.linalg.norm(np.einsum("qc,qcd->qd", blend, laid[corners]) - goals, axis=1)
-        kept = whole | (gaps <= REACH * radius + _spacing(laid[landed]))
+        kept = fill | (gaps <= REACH * radius + _spacing(laid[landed]))
 
         rows, corners, blend = rows[kept], corners[kept], blend[kept]
         result.vertex_map[rows] = corners[np.arange(len(rows)), blend.argmax(axis=1)]

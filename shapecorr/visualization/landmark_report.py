@@ -37,7 +37,7 @@ class Shown(NamedTuple):
 
 def preview(shape: Shape, view: FloatArray) -> bytes:
     """The shape, simplified by clustering its vertices, and seen from `view`, which may mirror."""
-    kept, faces = visible_part(shape)
+    kept, faces, _ = visible_part(shape)
     seen = shape.vertices[kept] @ view.T
     center = (seen.min(axis=0) + seen.max(axis=0)) / 2
     radius = np.linalg.norm(seen - center, axis=1).max()

@@ -5,24 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
+from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
-from shapecorr.correspondence.caveats import described, peculiarities
+from shapecorr.correspondence.caveats import peculiarities
 from shapecorr.formats.tables.pins import COLUMNS
 from shapecorr.geometry.triangles import vertex_areas
-from shapecorr.shell import command_line
 from shapecorr.visualization.exhibits import Exhibit
 from shapecorr.visualization.page import Json, packed, packed_shape, page, part
 from shapecorr.visualization.paints import CHECKS, NO_MATCH, RAMP, box_around
+from shapecorr.visualization.skins import texel_count, texels
 
 STEPS = 2**15  # to a shape's radius: 0.03 mm on a person
 SHADES, ERROR_STEPS = 100, 2**11  # of confidence; and of expected error, to the radius
+COLOR_STEPS = 63
 
 
 class ShownPins(NamedTuple):
     rows: FloatArray  # (p, 6), in the files' coordinates
-    strained: Sequence[int] = ()
-    notes: Sequence[str] = ()
+    strained: Sequence[int]
+    are_idle: bool  # they were given beside a saved map
+    command: str  # that applies new ones; empty if there is none
 
 
 def map_page(
@@ -33,20 +35,20 @@ def map_page(
     notes = peculiarities(mapping)
     if mapping.partial in ("source", "both"):
         notes[0] += f" The source covers {_covered(target):.0%} of the target."
+    count = texel_count(vars(mapping)["shapes"][0])
     scene = {
-        "shapes": [_described(source, target), _described(target, source)],
+        "shapes": [_described(source, target, count), _described(target, source, count)],
         "paint": paint,
         "hasConfidence": bool(np.isfinite(source.confidence).any()),
         "mirrored": mapping.mirrored,
         "verdict": verdict if mapping.method else "",
-        "notes": [*notes, *pins.notes],
+        "notes": notes,
         "doubts": _doubts(mapping),
         "pins": pins.rows.tolist(),
         "pinColumns": COLUMNS,
         "strainedPins": pins.strained,
-        "command": command_line(
-            "shapecorr", "view", source.name, target.name, "--pins", "pins.csv"
-        ),
+        "pinsAreIdle": pins.are_idle,
+        "command": pins.command,
         "palette": palette(box_around(target.points), NO_MATCH),
     }
     return page(part("viewer.html"), scene, ("pins.js", "main.js"))
@@ -66,15 +68,16 @@ def _doubts(mapping: Correspondence) -> list[Json]:
     return [
         {
             "label": f"?{region.number}",
-            "note": described(region),
+            "note": f"Doubtful region {region.number}: {region.share:.1%} of the vertices may be "
+            f"off by {region.expected_error:.2g}, in the target's units. A pin there would help.",
             "ends": [source.vertices[region.vertex].tolist(), region.position],
         }
         for region in mapping.doubtful_regions
     ]
 
 
-def _described(exhibit: Exhibit, other: Exhibit) -> Json:
-    shape, order = packed_shape(exhibit.points, exhibit.faces, STEPS)
+def _described(exhibit: Exhibit, other: Exhibit, count: int) -> Json:
+    shape, order, face_order = packed_shape(exhibit.points, exhibit.faces, STEPS)
     to_file = np.eye(4)
     to_file[:3, :3] = exhibit.to_file.scale * exhibit.to_file.rotation
     to_file[:3, 3] = exhibit.to_file.shift
@@ -86,4 +89,14 @@ def _described(exhibit: Exhibit, other: Exhibit) -> Json:
         "matched": packed(np.isfinite(exhibit.twins[order, :1]).astype(int), 1),
         "confidence": packed(exhibit.confidence[order, None], SHADES),
         "error": packed(errors, ERROR_STEPS),
+        "skin": _skin(exhibit, face_order, count),
     }
+
+
+def _skin(exhibit: Exhibit, face_order: IntArray, count: int) -> Json | None:
+    if not exhibit.skin:
+        return None
+    faces = exhibit.faces[face_order] if len(exhibit.faces) else exhibit.faces
+    cuts, places = texels(exhibit.points, faces, count)
+    colors = exhibit.skin(places._replace(faces=face_order[places.faces]))
+    return {"cuts": packed(cuts[:, None], 1), "colors": packed(colors, COLOR_STEPS)}

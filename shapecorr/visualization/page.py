@@ -39,22 +39,27 @@ def embedded(data: Json) -> str:
     return json.dumps(data).replace("<", "\\u003c")  # so that no name can end the element
 
 
-def packed_shape(points: FloatArray, faces: IntArray, steps: int) -> tuple[Json, IntArray]:
-    """Of points in the unit ball. Also the order in which values at them must be packed."""
+def packed_shape(
+    points: FloatArray, faces: IntArray, steps: int
+) -> tuple[Json, IntArray, IntArray]:
+    """Of points in the unit ball. Also the orders for values at them, and at the faces.
+
+    A cloud's points count as its faces.
+    """
     # In a k-d tree's order, neighbours in the list are neighbours in space. Their differences
     # compress well, and the page can skip whole runs of faces when it looks under the pointer.
     tree = KDTree(points)
     order = tree.indices
     faces = np.argsort(order)[faces]
-    faces = faces[np.argsort(faces.min(axis=1), kind="stable")]
+    face_order = np.argsort(faces.min(axis=1), kind="stable")
     shape = {"points": packed(points[order], steps)}
     if len(faces):
-        return shape | {"faces": packed(faces.reshape(-1, 1), 1)}, order
+        return shape | {"faces": packed(faces[face_order].reshape(-1, 1), 1)}, order, face_order
     distances, nearest = tree.query(points[order], min(NEIGHBORS, tree.n))
     around = points[nearest] - points[nearest].mean(axis=1, keepdims=True)
     normals = np.linalg.eigh(around.transpose(0, 2, 1) @ around)[1][:, :, 0]
     cloud = {"normals": packed(normals, SHADES), "spacing": np.median(distances[:, -1])}
-    return shape | cloud, order
+    return shape | cloud, order, order
 
 
 def packed(rows: FloatArray | IntArray, steps: int) -> Json:

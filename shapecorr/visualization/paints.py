@@ -7,7 +7,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 
-PAINTS = ("colors", "checker", "confidence")
+PAINTS = ("colors", "checker", "confidence", "texture")  # the last is that of skins.py
 NO_MATCH = (0.3, 0.3, 0.3)
 CHECKS = 14  # to the target's radius
 # From doubtful to sure: red to blue through yellow, which the colour-blind can tell apart.

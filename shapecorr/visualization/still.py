@@ -16,6 +16,7 @@ from scipy.ndimage import map_coordinates, uniform_filter
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
+from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.geometry.raster import draw_balls, draw_triangles
 from shapecorr.geometry.triangles import area_vectors, unit_vectors, vertex_normals
 from shapecorr.visualization.viewpoint import default_view
@@ -38,6 +39,7 @@ def render(
     *,
     colors: ArrayLike = CLAY,
     shader: Callable[[FloatArray], FloatArray] | None = None,
+    skin: Callable[[SurfacePoints], FloatArray] | None = None,
     uvs: FloatArray | None = None,
     texture: ArrayLike | None = None,
     markers: FloatArray | None = None,
@@ -54,6 +56,7 @@ def render(
         faces: (m, 3); (0, 3) for a point cloud.
         colors: one for all, or (n, 3).
         shader: turns (p, d) values into colours at each pixel; `colors` then holds (n, d) floats.
+        skin: gives the colours at places on the faces, and takes the place of `colors`.
         uvs: (m, 3, 2), where each corner lies on `texture`, from its bottom left as in OBJ.
         texture: (height, width, 3), top row first; it repeats, and takes the place of `colors`.
         markers: (k, 3), drawn as balls, and faintly where the shape hides them.
@@ -75,7 +78,9 @@ def render(
         covered = shown >= 0
         shown, weights = shown[covered], weights[covered]
         normals = _surface_normals(points, faces, shown, weights)
-        if uvs is None or texture is None:
+        if skin:
+            paint = skin(SurfacePoints(shown, weights))
+        elif uvs is None or texture is None:
             paint = _blend(colors[faces[shown]], weights)
         else:
             paint = _look_up(_fractions(texture), _blend(uvs[shown], weights))

@@ -5,10 +5,12 @@ from numpy.typing import ArrayLike
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.repair.welding import distinct_rows, grid_cells
-from shapecorr.geometry.triangles import area_vectors, vertex_areas
+from shapecorr.geometry.triangles import area_vectors, face_areas, vertex_areas
 
 UPRIGHT = 0.82  # the cosine of 35 degrees: a file's axis this near a principal axis was meant
 FEET, STANCE = 0.15, 0.02  # their share of the height, and of the area that they must span
+FLOOR = 0.04  # of its height, within which a shape stands on the plane through the origin
+SLENDER = 5  # the least variance along a standing person, over that across
 OPEN = 0.3  # the share of a surface's area that faces one way, net, when it has one good side
 
 
@@ -22,29 +24,59 @@ def view_from(direction: ArrayLike, up: ArrayLike = (0, 1, 0)) -> FloatArray:
 
 def default_view(vertices: FloatArray, faces: IntArray) -> FloatArray:
     """(3, 3), a view of the broad side: upright if the file has y or z up, or else on end."""
-    finite = np.all(np.isfinite(vertices), axis=1)
-    vertices, faces = np.where(finite[:, None], vertices, 0), faces[finite[faces].all(axis=1)]
-    areas = vertex_areas(vertices, faces)
-    if areas.any():
-        spread = np.cov(vertices.T, aweights=areas, bias=True)
-    else:
-        spread = np.cov(_evened(vertices[finite]).T, bias=True)
-    backward, wide, long = np.linalg.eigh(spread)[1].T
+    faces = faces[np.isfinite(vertices).all(axis=1)[faces].all(axis=1)]
+    backward, wide, long = np.linalg.eigh(_spread(vertices, faces))[1].T
 
     up = long * np.sign(long[np.argmax(np.abs(long))])
     for axis, principal in (1, long), (2, long), (1, wide), (2, wide):
         if abs(principal[axis]) > UPRIGHT:
             up = np.eye(3)[axis]
             break
-    backward = backward - (backward @ up) * up
+    return _from_the_front(vertices, faces, backward - (backward @ up) * up, up)
 
+
+def upright_view(vertices: FloatArray, faces: IntArray, up: int | None = None) -> FloatArray:
+    """(3, 3), with the file's own axis `up`, or with y or z if the shape stands along that.
+
+    What lies down is shown on its feet, and what lies flat from above.
+    """
+    view, spread = default_view(vertices, faces), _spread(vertices, faces)
+    up = up or _standing_axis(vertices, spread.diagonal())
+    if up is None:
+        return _on_its_feet(vertices, faces, view)
+    if abs(view[2, up]) > UPRIGHT:
+        return view
+    level = np.delete(np.eye(3), up, axis=0)
+    thinnest = np.linalg.eigh(level @ spread @ level.T)[1][:, 0] @ level
+    return _from_the_front(vertices, faces, thinnest, np.eye(3)[up])
+
+
+def _standing_axis(vertices: FloatArray, variances: FloatArray) -> int | None:
+    """By the floor, or else by its length, unless that may be an animal's: along z, and deep."""
+    floors = [axis for axis in (1, 2) if abs((at := vertices[:, axis]).min()) < FLOOR * np.ptp(at)]
+    x, y, z = variances
+    if len(floors) == 1:
+        return floors[0]
+    return 1 if y > max(x, z) else 2 if z > x > y or z > SLENDER * max(x, y) else None
+
+
+def _spread(vertices: FloatArray, faces: IntArray) -> FloatArray:
+    """(3, 3), the covariance of the surface. Vertices that no face uses may be NaN."""
+    if (areas := vertex_areas(np.nan_to_num(vertices), faces)).any():
+        return np.cov(vertices[areas > 0].T, aweights=areas[areas > 0], bias=True)
+    return np.cov(_evened(vertices[np.isfinite(vertices).all(axis=1)]).T, bias=True)
+
+
+def _from_the_front(
+    vertices: FloatArray, faces: IntArray, backward: FloatArray, up: FloatArray
+) -> FloatArray:
     # A scan of one side shows that side. Otherwise the front is +z with y up, and -y with z up.
-    facing = area_vectors(vertices, faces).sum(axis=0)
-    front = facing if abs(facing @ backward) > OPEN * areas.sum() else np.array([0.1, -1, 1])
+    facing, area = area_vectors(vertices, faces).sum(axis=0), face_areas(vertices, faces).sum()
+    front = facing if abs(facing @ backward) > OPEN * area else np.array([0.1, -1, 1])
     return view_from(backward if backward @ front >= 0 else -backward, up)
 
 
-def on_its_feet(vertices: FloatArray, faces: IntArray, view: FloatArray) -> FloatArray:
+def _on_its_feet(vertices: FloatArray, faces: IntArray, view: FloatArray) -> FloatArray:
     """The view, rolled by quarter turns if the shape has legs to stand on that point elsewhere."""
     areas, vectors = vertex_areas(vertices, faces), area_vectors(vertices, faces)
     if not areas.any() or np.linalg.norm(vectors.sum(axis=0)) > OPEN * areas.sum():

@@ -5,9 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import MapSummary
-from shapecorr.errors import InputError, ShapecorrWarning, held_warnings, warn
+from shapecorr.errors import InputError, held_warnings, warn
 from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import DefaultName, OutputFile
@@ -18,9 +17,11 @@ from shapecorr.visualization.exhibits import exhibits
 from shapecorr.visualization.map_page import ShownPins, map_page
 from shapecorr.visualization.paints import PAINTS
 from shapecorr.visualization.pair_picture import pair_picture
+from shapecorr.visualization.skins import own_skin
 from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
+from shapecorr.workflows.view_command import rerun_command
 
 SUFFIXES = ".html", ".htm", ".png"
 
@@ -43,7 +44,8 @@ def view(
     Args:
         source, target: as in `match`.
         output: a .html or .png file; by default SOURCE__TARGET.html.
-        paint: "colors", "checker" or "confidence": what a picture shows, and a page at first.
+        paint: what a picture shows, and a page at first: "colors", "checker", "confidence", or
+            "texture" for the source's own texture or vertex colours.
         map: a saved map or a result of `match`, in place of matching again.
         options: as in `match`. The page lists `pins`, so that more can be added to them.
 
@@ -54,36 +56,32 @@ def view(
     reading = options.get("intrinsics"), options.get("label")
     check_choice("paint", paint, PAINTS)
     shapes = as_shape(source, "source", *reading), as_shape(target, "target", *reading)
+    command = rerun_command(shapes, {**options, "paint": paint, "output": output or None})
     output = output or DefaultName("__".join(stem_of(shape.name) for shape in shapes) + ".html")
     if (suffix := Path(output).suffix.lower()) not in SUFFIXES:
         raise InputError(f"{output}: name a .html file for a page, or a .png file for a picture.")
     outputs = OutputFile(output, files_named(source, target, map, *options.values()))
     pins = as_pins(options.get("pins")).rows
+    skin = own_skin(shapes[0]) if paint == "texture" or suffix != ".png" else None
+    if paint == "texture" and not skin:
+        raise InputError(
+            f"{shapes[0].name}: has no texture or vertex colours to show. Use another paint, or "
+            "name the coloured shape first."
+        )
 
-    with held_warnings() as heard:
+    with held_warnings(show=True) as heard:
         mapping = map_between(*shapes, map, **options)
-        if map is not None and len(pins):
-            warn(_IdlePins())
-    for message in heard:
-        warn(message)
+    if are_idle := map is not None and len(pins) > 0:
+        warn("the pins are shown, but do not change a saved map. Drop --map to apply them.")
     if paint == "confidence" and np.isnan(mapping.confidence).all():
         raise InputError(
             "this map could not be judged, and holds no confidence. Use another paint."
         )
-    pair = exhibits(*shapes, mapping)
+    pair = exhibits(*shapes, mapping, skin)
     if suffix == ".png":
         outputs.write_all({outputs.name: png_bytes(pair_picture(*pair, paint))})
     else:
-        outputs.write_all({outputs.name: map_page(pair, mapping, paint, _shown(pins, heard))})
+        strained = [pin for each in heard if isinstance(each, StrainedPins) for pin in each.pins]
+        page = map_page(pair, mapping, paint, ShownPins(pins, strained, are_idle, command))
+        outputs.write_all({outputs.name: page})
     return Viewed(output=outputs.path, **mapping.summary())
-
-
-class _IdlePins(ShapecorrWarning):
-    def __str__(self) -> str:
-        return "the pins are shown, but do not change a saved map. Drop --map to apply them."
-
-
-def _shown(pins: FloatArray, heard: list[ShapecorrWarning]) -> ShownPins:
-    strained = [pin for each in heard if isinstance(each, StrainedPins) for pin in each.pins]
-    notes = [str(each) for each in heard if isinstance(each, StrainedPins | _IdlePins)]
-    return ShownPins(pins, strained, [note[0].upper() + note[1:] for note in notes])

@@ -123,6 +123,18 @@ def test_the_report_is_worst_first_and_names_stay_text():
     assert "\n'=good,'=SUM(A1)," in Path("out/all.csv").read_text()
 
 
+def test_one_correction_leaves_an_unreliable_specimen_among_the_worst():
+    add("good")
+    add("wrong", reliable=False, reason="it tears.")
+    run(SAVED)
+    header, first, second, *rest = Path("out/wrong.csv").read_text().splitlines()
+    first = ",".join([first.split(",")[0], *second.split(",")[1:]])
+    Path("out/wrong.csv").write_text("\n".join([header, first, second, *rest]))
+    run(SAVED)
+    page = Path("out/report.html").read_text()
+    assert "Corrected since" in page and re.findall("<h3>(.*?).ply", page) == ["wrong", "good"]
+
+
 def test_strict_fails_on_an_unreliable_map():
     add("wrong", reliable=False)
     assert [run(f"{SAVED} {flag}").exit_code for flag in ("", "--strict")] == [0, 3]

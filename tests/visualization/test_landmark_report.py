@@ -7,7 +7,9 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from shapecorr import transfer_landmarks
+from shapecorr import Shape, transfer_landmarks
+from shapecorr.visualization.landmark_report import Shown, State, preview, report_page
+from shapecorr.visualization.report import Card
 from tests import shapes
 
 CREATURE = shapes.creature(0, 8)
@@ -52,6 +54,27 @@ def test_a_swap_shows_on_the_landmark_and_saving_again_is_no_correction(
         return np.abs(ours - theirs).mean()
 
     assert difference("resaved") < 2 < 8 < difference("swapped")
-    tab.keyboard.press("ArrowUp")
+    tab.get_by_role("heading", name="short").click()
     tab.get_by_role("button", name="3 <b>tip 3").click()
     expect(tab.locator("output").last).to_have_text("<b>tip 3: missing")
+
+
+def test_among_200_on_a_phone_quick_steps_show_the_specimen_that_is_marked(tmp_path, new_tab):
+    """The second is far larger than the third, and so is unpacked after it."""
+    small, large = (preview(Shape(*shapes.creature(0, n)), np.eye(3)) for n in (3, 16))
+    marks = CREATURE.vertices[TIPS[:1]], [State("plain", "tip")]
+    names = [f"Museum_of_Natural_History_Mammalogy_lower_second_molar_{at}" for at in range(200)]
+    shown = [
+        Shown(Card(n, "reliable", []), large if n == names[1] else small, *marks) for n in names
+    ]
+    (path := tmp_path / "report.html").write_text(
+        report_page(["tip"], shown[0], marks[0], shown), "utf-8"
+    )
+    tab = new_tab(path, 360, 640, is_mobile=True)
+    tab.get_by_text("Click a landmark").wait_for(state="attached")
+    tab.get_by_label("Next specimen").evaluate("button => (button.click(), button.click())")
+    tab.wait_for_timeout(500)
+    for marked in "article[aria-current]:focus h3", "figure + figure b":
+        expect(tab.locator(marked)).to_have_text(names[2])
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert min(each.bounding_box()["height"] for each in tab.locator("canvas").all()) > 140

@@ -1,7 +1,6 @@
 """The page, used in a real browser as a person would use it."""
 
 import io
-import shlex
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,8 +12,12 @@ from scipy.ndimage import binary_erosion
 
 import shapecorr
 from shapecorr.correspondence import of_vertex_map, placed
+from shapecorr.errors import warn
 from shapecorr.formats.tables.pins import read_pins
-from tests import shapes
+from shapecorr.matching.strain import StrainedPins
+from shapecorr.visualization import pair_picture, skins
+from shapecorr.workflows import view
+from tests import shapes, textures
 
 NAME = "<!--<script><img src=x onerror=alert(1)>$scene é.ply"
 SOURCE = shapes.creature(0, 24)  # enough triangles for several runs
@@ -43,7 +46,7 @@ def opened(new_tab, tmp_path):
         mapping = replace(mapping, method="given", reliable=True, **known | dict(facts))
         shapecorr.view(source, target, map=mapping, output=tmp_path / "page.html", **options)
         tab = new_tab(tmp_path / "page.html", **dict(screen))
-        tab.get_by_text("To make a pin").wait_for()
+        tab.get_by_text("To make a pin").wait_for(state="attached")
         return tab, *tab.locator("canvas").all()
 
     return open_page
@@ -110,6 +113,7 @@ def test_clicked_pairs_are_added_to_the_pins_in_the_files_coordinates(opened):
     listed = tab.locator("#pins li")
     tab.get_by_title("Remove pin 1").dblclick()
     expect(listed).to_have_count(2)
+    expect(tab.locator("#pin-note")).to_be_hidden()
     tab.keyboard.press("Control+z")
     tab.get_by_title("Remove pin 2").click()
     leaving = "!window.dispatchEvent(new Event('beforeunload', {cancelable: true}))"
@@ -117,7 +121,7 @@ def test_clicked_pairs_are_added_to_the_pins_in_the_files_coordinates(opened):
     with tab.expect_download() as download:
         tab.get_by_text("Download pins").click()
     assert not tab.evaluate(leaving)
-    assert shlex.split(tab.locator("code").inner_text())[2::2] == [NAME, "--pins"]
+    expect(tab.locator("code")).to_have_text('pins="pins.csv"')  # these shapes have no files
     old, new = read_pins(download.value.path())
     assert old.tolist() == OLD_PIN
     assert np.linalg.norm(SOURCE.vertices - new[:3], axis=1).min() < 0.1
@@ -144,6 +148,57 @@ def test_a_mirrored_pair_turns_as_mirror_images_and_zooms_to_the_pointer(opened)
     assert readouts(tab)[0] == pytest.approx(pointed, abs=0.03)
     assert (pixels(tab)[0].min(axis=2) < 250).mean() > 2 * shown.mean()
 
+    tab.keyboard.press("f")
+    tab.mouse.wheel(0, -600)
+    left.hover()
+    assert readouts(tab)[0] == pytest.approx(pointed, abs=0.03)
+
+
+def test_a_doubtful_region_is_shown_up_close_on_either_side_of_the_shape(opened):
+    doubtful = np.zeros(len(SOURCE.vertices), int)
+    ends = [np.argmax(SOURCE.vertices @ [0.1, way, 0.1]) for way in (-1, 1)]
+    doubtful[ends] = 1, 2
+    with pytest.warns(shapecorr.ShapecorrWarning, match="Doubtful region"):
+        tab, left, _ = opened(facts={"doubtful": doubtful})
+    before = (pixels(tab)[0].min(axis=2) < 250).mean()
+    for number, vertex in enumerate(ends, 1):
+        tab.get_by_text(f"Show ?{number}").click()
+        left.hover()
+        assert readouts(tab)[0] == pytest.approx(SOURCE.vertices[vertex], abs=0.05)
+    assert (pixels(tab)[0].min(axis=2) < 250).mean() > 2 * before
+
+
+def test_a_texture_shows_on_both_and_a_pins_warning_follows_the_pin(new_tab, tmp_path, monkeypatch):
+    vertices, faces = shapes.plane(3)
+    image = np.random.default_rng(0).integers(2, size=(8, 8, 3), dtype=np.uint8) * 255
+    image = image.repeat(16, 0).repeat(16, 1)
+    source = textures.write_obj(tmp_path / "a.obj", vertices, faces, vertices[faces, :2], [image])
+    shapes.write_ply(target := tmp_path / "b.ply", *shapes.plane(5))
+
+    def strained(*_, **__):
+        warn(StrainedPins([1]))
+        return textures.closest_map(source, target)
+
+    monkeypatch.setattr(view, "map_between", strained)
+    monkeypatch.setattr(skins, "TEXELS", 20_000)
+    monkeypatch.setattr(pair_picture, "SIZE", 100)
+    pins = np.hstack([vertices[[0, 8]]] * 2)
+    with pytest.warns(StrainedPins):
+        for name in "page.html", "still.png":
+            shapecorr.view(source, target, paint="texture", pins=pins, output=tmp_path / name)
+    tab = new_tab(tmp_path / "page.html")
+    tab.get_by_text("strained at pin 2.").wait_for()
+    tab.get_by_title("Remove pin 1").click()
+    expect(tab.locator("#notes")).to_contain_text("strained at pin 1.")
+    tab.get_by_title("Remove pin 1").click()
+    expect(tab.locator("#notes")).to_have_text("")
+
+    for shown in *pixels(tab), *np.hsplit(np.array(Image.open(tmp_path / "still.png"))[:100], 2):
+        y, x = np.nonzero(shown.min(axis=2) < 100)
+        square = Image.fromarray(shown[y.min() : y.max(), x.min() : x.max()].astype(np.uint8))
+        found = np.asarray(square.resize((64, 64))) > 110
+        assert (found == (image[::2, ::2] > 0)).mean() > 0.95
+
 
 def test_on_a_phone_a_tap_shows_the_twin_and_no_words_cover_the_shapes(opened):
     height = SOURCE.vertices[:, 2]
@@ -151,13 +206,16 @@ def test_on_a_phone_a_tap_shows_the_twin_and_no_words_cover_the_shapes(opened):
     screen = {"width": 390, "height": 800, "has_touch": True, "is_mobile": True}
     with pytest.warns(shapecorr.ShapecorrWarning, match="Doubtful region 1"):
         tab, left, right = opened(matched=height > -1.5, facts=facts, screen=screen)
+    assert min(each.bounding_box()["height"] for each in (left, right)) > 250
+    tab.locator("summary").tap()
     notes = tab.locator("#notes").inner_text()
+    tab.locator("summary").tap()
     assert f"{(height <= -1.5).mean():.0%} of the source has no match" in notes
     assert "Doubtful region 1" in notes
     left.tap()
     here, there = readouts(tab)
     assert np.allclose(true_match(here), there, rtol=0, atol=10)
-    expect(tab.get_by_text("To make a pin")).to_be_visible()
+    expect(tab.locator("#prompt")).to_contain_text("To make a pin")
     boxes = [each.bounding_box() for each in (left, right, tab.locator("#legend"))]
     assert all(a["y"] + a["height"] <= b["y"] for a, b in pairwise(boxes))
 

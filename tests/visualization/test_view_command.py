@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+from shapecorr import load
 from shapecorr.cli import app
+from shapecorr.workflows.view_command import rerun_command
 from tests import shapes
 
 
@@ -26,11 +29,35 @@ def run(arguments):
     return CliRunner().invoke(app, arguments, catch_exceptions=False)
 
 
-def test_it_matches_and_writes_a_page_that_names_no_folder():
-    facts = json.loads(run("--method rigid --no-refine --json").stdout)
-    assert (facts["output"], facts["reliable"]) == ("a__b.html", True)
-    page = Path("a__b.html").read_text(encoding="utf-8")
-    assert "b.ply" in page and "private" not in page
+def test_it_matches_and_writes_a_page_whose_command_makes_it_again():
+    Path("private/b.ply").rename(odd := "private/a $(x) 'b'.ply")
+    words = ["./-a.ply", odd, "--method", "rigid", "--no-refine", "--seed", "3"]
+    Path("a.ply").rename(words[0])
+    given = ["view", str(Path(words[0]).absolute()), *words[1:], "--json"]
+    facts = json.loads(CliRunner().invoke(app, given).stdout)
+    assert (facts["output"], facts["reliable"]) == ("-a__a $(x) 'b'.html", True)
+    page = Path(facts["output"]).read_text(encoding="utf-8")
+    assert str(Path.cwd()) not in page
+    command = json.loads(re.search(r'id="scene"[^>]*>(.*?)</script>', page)[1])["command"]
+    assert shlex.split(command) == ["shapecorr", "view", *words, "--pins", "pins.csv"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"color": False, "aligned": True, "refine": True}, "--no-color --aligned"),
+        ({"refine": "zoomout", "pins": "old.csv", "seed": 0}, "--refiner zoomout"),
+        (
+            {"exclude": ["hair*", "hat"], "label": [1, 2]},
+            "--exclude 'hair*' --exclude hat --label 1,2",
+        ),
+        ({"initial": Path("map.txt"), "output": "x.html"}, "--initial map.txt --output x.html"),
+        ({"initial": np.arange(3)}, None),
+    ],
+)
+def test_the_command_keeps_every_option(options, words):
+    expected = f"shapecorr view a.ply a.ply {words} --pins pins.csv" if words else ""
+    assert rerun_command((load("a.ply"),) * 2, options) == expected
 
 
 @pytest.mark.parametrize("paint", ["colors", "checker"])
@@ -46,6 +73,7 @@ def test_a_picture_shows_a_moved_copy_as_its_twin(paint):
     [
         ("--map map.txt -o x.jpg", "x.jpg: name a .html file"),
         ("--map map.txt --paint wood", "paint 'wood' is unknown"),
+        ("--paint texture", "a.ply: has no texture or vertex colours"),
         ("--map short.txt", "short.txt: was made for other shapes"),
         ("--map map.txt --pins short.txt", "short.txt: line 1"),
         ("--map map.txt --pins old.html -o old.html", "old.html: is also an input"),

@@ -1,5 +1,3 @@
-const CLOSE_UP = 4;
-
 const { labels, palette } = JSON.parse(element("scene").textContent);
 const rows = [...document.querySelectorAll("#specimens article")];
 const panes = [...document.querySelectorAll("figure")].map((each) => new Pane(each, palette));
@@ -10,8 +8,9 @@ let [row, landmark] = [null, null];
 // A specimen is unpacked only when it is chosen, so that hundreds open at once.
 async function show(side, holder) {
   const specimen = JSON.parse(holder.textContent);
-  await panes[side].show(specimen.shape);
+  if (!(await panes[side].show(specimen.shape))) return;
   shown[side] = specimen;
+  refresh();
 }
 
 async function choose(next) {
@@ -19,9 +18,9 @@ async function choose(next) {
   if (!holder) return;
   row?.removeAttribute("aria-current");
   (row = next).setAttribute("aria-current", "true");
+  row.focus({ preventScroll: true }); // or its outline would stay on the one that was clicked
   row.scrollIntoView({ block: "nearest" });
   await show(1, holder);
-  refresh();
 }
 
 function refresh() {
@@ -39,10 +38,10 @@ function refresh() {
     pane.centerOn(new THREE.Vector3(...(point ?? [])));
     pane.readout.textContent = side && landmark !== null ? own.states[landmark].words : "";
   });
-  element("landmarks").replaceChildren(...labels.map((_, index) => listed(index, own.states[index])));
+  element("landmarks").replaceChildren(...own.states.map(listed));
 }
 
-function listed(index, { color, words }) {
+function listed({ color, words }, index) {
   const button = create("button", {
     textContent: `${index + 1} ${labels[index]}`,
     title: words,
@@ -73,6 +72,8 @@ function step(by) {
 panes.forEach(({ view }, side) => {
   view.addEventListener("change", () => panes[1 - side].view.follow(view, false));
 });
+element("previous").onclick = () => step(-1);
+element("next").onclick = () => step(1);
 for (const each of rows) each.onclick = each.onfocus = () => each === row || choose(each);
 document.onkeydown = (event) => {
   const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -80,7 +81,5 @@ document.onkeydown = (event) => {
   if (event.key === "Escape") inspect(null);
 };
 await show(0, element("template"));
-refresh();
 await choose(rows.find((each) => each.querySelector("script")));
-element("prompt").textContent =
-  "Click a landmark to look closely, and press ↑ or ↓ to see it on each specimen.";
+element("prompt").textContent = "Click a landmark, and follow it with ↑ and ↓.";

@@ -15,7 +15,7 @@ function describe() {
   document.title = scene.shapes.map((shape) => shape.name).join(" → ");
   element("verdict").textContent = scene.verdict;
   element("verdict").classList.toggle("unreliable", scene.verdict.startsWith("Unreliable"));
-  element("notes").append(...scene.notes.map((textContent) => create("li", { textContent })));
+  element("notes").prepend(...scene.notes.map((textContent) => create("li", { textContent })));
   element("ramp").style.background = `linear-gradient(to right, ${scene.palette.ramp.map(css)})`;
   element("no-match").style.background = css(scene.palette.noMatch);
 }
@@ -23,6 +23,7 @@ function describe() {
 function offerPaints() {
   for (const choice of document.getElementsByName("paint")) {
     choice.disabled = choice.value === "confidence" && !scene.hasConfidence;
+    choice.parentNode.hidden = choice.value === "texture" && !scene.shapes[0].skin;
     choice.checked = choice.value === scene.paint;
     choice.onchange = () => panes.forEach((pane) => pane.paint(choice.value));
     if (choice.checked) choice.onchange();
@@ -33,11 +34,17 @@ function markDoubts() {
   for (const { label, note, ends } of scene.doubts) {
     const points = ends.map((end, side) => panes[side].fromFile(end));
     points.forEach((point, side) => panes[side].mark(COLORS.doubt, label, point));
-    const onclick = () => points.forEach((point, side) => panes[side].centerOn(point));
-    const item = create("li", { textContent: `${note} ` });
-    item.append(create("button", { textContent: `Show ${label}`, onclick }));
+    const onclick = () => closeUp(points);
+    const item = create("li");
+    item.append(create("button", { textContent: `Show ${label}`, onclick }), ` ${note}`);
     element("notes").append(item);
   }
+}
+
+function closeUp(points) {
+  for (const pane of panes) pane.reset();
+  points.forEach((point, side) => panes[side].closeUp(point));
+  if (isPhone) element("findings").open = false;
 }
 
 function pointAt(side, hit) {
@@ -86,6 +93,6 @@ document.onkeydown = ({ key, ctrlKey, metaKey }) => {
   if (key === "Escape") pins.cancel();
   if (letter === "z" && command) pins.undo();
   if (letter === "f" && !command) {
-    pointed.forEach((point, side) => point && panes[side].centerOn(point));
+    pointed.forEach((point, side) => point && panes[side].centerOn(point, { marked: true }));
   }
 };

@@ -27,11 +27,11 @@ class Marker extends THREE.Group {
   }
 
   // The disc floats a little toward the camera, so that the surface around it does not cut it.
-  face(camera, pixelSize) {
+  face(toCamera, pixelSize) {
     const size = this.pixels * pixelSize;
     for (const sprite of this.children) {
       sprite.scale.setScalar(size);
-      camera.getWorldDirection(sprite.position).multiplyScalar(-Math.max(size, 0.02));
+      sprite.position.copy(toCamera).multiplyScalar(Math.max(size, 0.02));
     }
   }
 

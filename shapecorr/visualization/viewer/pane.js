@@ -1,6 +1,9 @@
 const RUN = 3 * 4096; // indices that share a bounding box, which spares most of them a ray test
 const FIELD = 1.05; // half the narrower side of the view, around a shape of radius one
 const TORN = 6; // times its length; an edge stretched more spans a jump in the map
+const CLOSE_UP = 4; // a zoom
+const SIDES = 48; // directions that are tried, to find one from which a point is well seen
+const GRAZE = 0.03; // a ray that meets the shape this near a point has reached it
 
 // All that the page says in words still stands.
 if (!create("canvas").getContext("webgl2")) {
@@ -9,6 +12,10 @@ if (!create("canvas").getContext("webgl2")) {
     "acceleration, or use another browser.";
   element("prompt").className = "unreliable";
 }
+
+// On a phone, words start folded away, so that the shapes have the room.
+const isPhone = matchMedia("(max-width: 700px), (max-height: 450px)").matches;
+for (const each of document.querySelectorAll("details")) each.open = !isPhone;
 
 // One shape with its camera and markers. Points are in the shape's unit ball.
 class Pane {
@@ -25,21 +32,27 @@ class Pane {
     this.stage = new THREE.Group().add(this.markers);
     this.scene = new THREE.Scene().add(this.stage);
     this.cursor = this.mark("#111", "", new THREE.Vector3(), 16);
-    this.cursor.visible = false;
+    this.center = this.mark(COLORS.chosen, "+", new THREE.Vector3(), 18);
+    this.cursor.visible = this.center.visible = false;
     new ResizeObserver(() => this.#resize()).observe(this.canvas);
   }
 
-  // In place of the shape before.
+  // In place of the shape before. Gives way, and returns false, if another is asked for meanwhile.
   async show(shape) {
+    this.wanted = shape;
     const geometry = await unpackGeometry(shape);
+    const skin = shape.skin ? await unpackSkin(shape.skin) : null;
+    if (this.wanted !== shape) return false;
     for (const run of this.runs) run.removeFromParent().geometry.dispose();
     this.material?.dispose();
-    this.material = surfaceMaterial(this.palette, { isTarget: this.isTarget, isCloud: !shape.faces });
+    const { palette, isTarget } = this;
+    this.material = surfaceMaterial(palette, { isTarget, isCloud: !shape.faces, skin });
     Object.assign(this, { shape, geometry });
     this.figure.querySelector("b").textContent = shape.name;
     this.toFile = shape.toFile && new THREE.Matrix4().fromArray(shape.toFile);
     this.stage.add(...(this.runs = this.#split()));
     this.redraw();
+    return true;
   }
 
   mark(color, label, point, pixels = 24) {
@@ -52,17 +65,32 @@ class Pane {
   paint(name) {
     this.material.uniforms.showsChecker.value = name === "checker";
     this.material.uniforms.showsConfidence.value = name === "confidence";
+    this.material.uniforms.showsSkin.value = name === "texture";
     this.redraw();
   }
 
-  // Moves the shape and not the camera, so that linked cameras stay equal.
-  centerOn(point) {
-    this.stage.position.subVectors(this.view.target, point);
+  // This and the next move the shape and not the camera, so that linked cameras stay equal.
+  centerOn(point, { marked = false } = {}) {
+    const turned = point.clone().applyQuaternion(this.stage.quaternion);
+    this.stage.position.subVectors(this.view.target, turned);
+    this.center.position.copy(point);
+    this.center.visible = marked;
+    this.view.holdsCenter = point.length() > 0;
     this.redraw();
+  }
+
+  // From the side on which the point is best seen. The pane must have been reset.
+  closeUp(point) {
+    const [origin, up] = [new THREE.Vector3(), new THREE.Vector3(0, 1, 0)];
+    const turn = new THREE.Matrix4().lookAt(this.#bestSide(point), origin, up);
+    this.stage.quaternion.setFromRotationMatrix(turn).invert();
+    this.camera.zoom = CLOSE_UP;
+    this.centerOn(point);
   }
 
   reset() {
     this.view.reset();
+    this.stage.quaternion.identity();
     this.centerOn(new THREE.Vector3());
   }
 
@@ -127,11 +155,38 @@ class Pane {
       this.frame = null;
       if (!this.shape) return;
       this.camera.updateProjectionMatrix();
-      for (const marker of this.markers.children) marker.face(this.camera, this.view.pixelSize);
+      const toCamera = this.camera.getWorldDirection(new THREE.Vector3()).negate();
+      toCamera.applyQuaternion(this.stage.quaternion.clone().invert());
+      for (const marker of this.markers.children) marker.face(toCamera, this.view.pixelSize);
       this.material.uniforms.pointSize.value =
         (devicePixelRatio * this.#dotSize()) / this.view.pixelSize;
       this.renderer.render(this.scene, this.camera);
     });
+  }
+
+  // Of the directions from which least hides the point, one that is central and faces it squarely.
+  // A normal alone will not do: it may point inward, or at another limb.
+  #bestSide(point) {
+    const caster = new THREE.Raycaster();
+    caster.params.Points.threshold = (this.shape.spacing ?? 0) / 2;
+    this.stage.updateMatrixWorld();
+    const views = evenDirections(SIDES).map((side) => {
+      caster.set(point.clone().addScaledVector(side, 3), side.clone().negate());
+      const [hit] = caster.intersectObjects(this.runs);
+      if (!hit) return { side, depth: 0, squareness: 0 };
+      const depth = Math.max(3 - hit.distance, 0); // below what the ray meets first
+      return { side, depth, squareness: Math.abs(this.#normal(hit).dot(side)) };
+    });
+    const least = Math.min(...views.map(({ depth }) => depth));
+    const free = views.filter(({ depth }) => depth < least + GRAZE);
+    const openness = ({ side }) => free.filter((other) => other.side.dot(side) > 0.5).length;
+    const merit = (each) => each.squareness + (4 * openness(each)) / SIDES + each.side.z / 10;
+    return free.sort((a, b) => merit(b) - merit(a))[0].side;
+  }
+
+  #normal({ face, index }) {
+    const { normal } = this.geometry.attributes;
+    return face?.normal ?? new THREE.Vector3().fromBufferAttribute(normal, index);
   }
 
   #split() {
@@ -183,6 +238,14 @@ class Pane {
   #dotSize() {
     return Math.max(1.3 * (this.shape.spacing ?? 0), 2 * this.view.pixelSize);
   }
+}
+
+// Along a Fibonacci spiral.
+function evenDirections(length) {
+  return Array.from({ length }, (_, i) => {
+    const [polar, around] = [Math.acos(1 - (2 * i + 1) / length), i * Math.PI * (3 - Math.sqrt(5))];
+    return new THREE.Vector3().setFromSphericalCoords(1, polar, around);
+  });
 }
 
 function blend(corners, key) {

@@ -1,9 +1,10 @@
 // The pairs clicked so far. A pin is two lists of coordinates, each in its own file's frame.
 class Pins {
-  constructor(panes, { pins, pinColumns, strainedPins, command }) {
+  constructor(panes, { pins, pinColumns, strainedPins, pinsAreIdle, command }) {
     Object.assign(this, { panes, columns: pinColumns, command, markers: [], history: [] });
     this.pairs = this.saved = pins.map((row) => [row.slice(0, 3), row.slice(3)]);
     this.strained = new Set(strainedPins.map((index) => this.pairs[index]));
+    this.idle = new Set(pinsAreIdle ? this.pairs : []);
     this.cancel();
   }
 
@@ -33,8 +34,10 @@ class Pins {
     const href = URL.createObjectURL(new Blob(lines, { type: "text/csv" }));
     create("a", { href, download: "pins.csv" }).click();
     this.saved = this.pairs;
-    const command = create("code", { textContent: this.command });
-    element("help").replaceChildren("To apply them, put pins.csv beside the shapes and run ", command);
+    const [words, textContent] = this.command
+      ? ["Put pins.csv in the folder where you ran shapecorr, and run there: ", this.command]
+      : ["To apply them, call view again without a map, and with ", 'pins="pins.csv"'];
+    element("help").replaceChildren(words, create("code", { textContent }));
   }
 
   #change(pairs) {
@@ -55,12 +58,24 @@ class Pins {
     for (const pane of this.panes) pane.redraw();
 
     const begun = this.begun.some(Boolean);
+    const note = this.#note();
+    Object.assign(element("pin-note"), { textContent: note, hidden: !note });
     element("pins").replaceChildren(...this.pairs.map((pair, index) => this.#listed(pair, index)));
     element("download").disabled = this.pairs.length === 0;
     element("undo").disabled = !begun && this.history.length === 0;
     element("prompt").textContent = begun
       ? "Now click it on the other shape. Esc cancels."
       : "To make a pin, click a point on either shape.";
+  }
+
+  // Of the pins that are still there, by the numbers that they have now.
+  #note() {
+    if (this.pairs.some((pair) => this.idle.has(pair))) {
+      return "The pins are shown, but do not change a saved map. Drop --map to apply them.";
+    }
+    const numbers = this.pairs.flatMap((pair, index) => (this.strained.has(pair) ? index + 1 : []));
+    if (!numbers.length) return "";
+    return `The map is strained at pin ${numbers.join(", ")}. Check that both ends are the same point.`;
   }
 
   #listed(pair, index) {

@@ -14,7 +14,8 @@ class Trackball extends EventTarget {
     canvas.onwheel = (event) => {
       event.preventDefault();
       const pixels = event.deltaY * (event.deltaMode ? 16 : 1);
-      this.#zoom(Math.exp(-pixels / 600), event.offsetX, event.offsetY);
+      const about = this.holdsCenter ? this.#middle() : this.#spot(event);
+      this.#zoom(Math.exp(-pixels / 600), about);
     };
     this.reset();
   }
@@ -27,6 +28,7 @@ class Trackball extends EventTarget {
     this.camera.quaternion.identity();
     this.camera.zoom = 1;
     this.target.set(0, 0, 0);
+    this.holdsCenter = false; // if so, zooming keeps the middle of the view and not the pointer
     this.#changed();
   }
 
@@ -46,7 +48,8 @@ class Trackball extends EventTarget {
   }
 
   // A mirror image is seen as in a mirror that stands between the two.
-  follow({ camera, target }, mirrored) {
+  follow({ camera, target, holdsCenter }, mirrored) {
+    this.holdsCenter &&= holdsCenter;
     const side = mirrored ? -1 : 1;
     const { x, y, z, w } = camera.quaternion;
     this.camera.quaternion.set(x, side * y, side * z, w);
@@ -71,10 +74,13 @@ class Trackball extends EventTarget {
     const other = [...this.pointers.values()].find((each) => each !== now);
     const radians = Math.PI / Math.min(this.canvas.clientWidth, this.canvas.clientHeight);
     if (other) {
+      this.holdsCenter = false;
       this.#pan(dx / 2, dy / 2);
-      this.#zoom(apart(now, other) / apart(before, other) || 1, other.x, other.y);
-    } else if (event.buttons & 6) this.#pan(dx, dy);
-    else if (event.shiftKey) this.turn(0, 0, dx * radians);
+      this.#zoom(apart(now, other) / apart(before, other) || 1, other);
+    } else if (event.buttons & 6) {
+      this.holdsCenter = false;
+      this.#pan(dx, dy);
+    } else if (event.shiftKey) this.turn(0, 0, dx * radians);
     else this.turn(-dy * radians, -dx * radians, 0);
   }
 
@@ -92,6 +98,10 @@ class Trackball extends EventTarget {
     return { x: offsetX, y: offsetY };
   }
 
+  #middle() {
+    return { x: this.canvas.clientWidth / 2, y: this.canvas.clientHeight / 2 };
+  }
+
   #pan(dx, dy) {
     const step = new THREE.Vector3(-dx, dy, 0).applyQuaternion(this.camera.quaternion);
     this.target.addScaledVector(step, this.pixelSize);
@@ -99,8 +109,8 @@ class Trackball extends EventTarget {
   }
 
   // What lies under this pixel stays there.
-  #zoom(factor, x, y) {
-    const [dx, dy] = [x - this.canvas.clientWidth / 2, y - this.canvas.clientHeight / 2];
+  #zoom(factor, { x, y }) {
+    const [dx, dy] = [x - this.#middle().x, y - this.#middle().y];
     this.#pan(-dx, -dy);
     this.camera.zoom = Math.min(Math.max(this.camera.zoom * factor, ZOOMS[0]), ZOOMS[1]);
     this.#pan(dx, dy);
