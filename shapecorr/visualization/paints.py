@@ -23,7 +23,8 @@ def painted(paint: str, places: FloatArray, confidence: FloatArray, box: FloatAr
         colors = 0.58 + 0.42 * np.sin(np.pi / 2 * (places / box).clip(-1, 1))
         colors /= colors.max(axis=1, keepdims=True) ** 0.6  # so that none is as dark as NO_MATCH
     if paint == "checker":
-        odd = np.floor(places[:, :2] * CHECKS).sum(axis=1, keepdims=True) % 2
+        # With no border through the middle, where rounding would decide a whole row of pixels.
+        odd = np.rint(places[:, :2] * CHECKS).sum(axis=1, keepdims=True) % 2
         colors = np.where(odd, 0.8 * colors, 0.88 + 0.12 * colors)
     return np.where(np.isnan(places[:, :1]), NO_MATCH, colors)
 

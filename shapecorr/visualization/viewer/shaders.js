@@ -44,7 +44,7 @@ const FRAGMENT_SHADER = `
     color /= pow(max(color.r, max(color.g, color.b)), 0.6);
     if (!showsChecker) return color;
     // Each factor changes sign from one check to the next, over the width of a pixel.
-    vec2 wave = sin(radians(180.0) * place.xy * checks);
+    vec2 wave = cos(radians(180.0) * place.xy * checks);
     vec2 side = IS_CLOUD ? sign(wave) : clamp(2.0 * wave / (fwidth(wave) + 1e-6), -1.0, 1.0);
     return mix(0.8 * color, 0.88 + 0.12 * color, 0.5 + 0.5 * side.x * side.y);
   }
