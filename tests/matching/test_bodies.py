@@ -84,3 +84,13 @@ def test_each_body_of_a_joint_has_its_own_motion_and_one_with_no_twin_is_named()
     corners = target.vertices[target.faces[result.faces[:count]]]
     landed = np.einsum("nc,nci->ni", result.barycentric[:count], corners)
     assert landed == pytest.approx(result.points[:count])
+
+
+def test_a_pin_or_an_initial_map_settles_which_body_is_which():
+    source = shapes.joined(pebble(0), pebble(0, [3, 0, 0], 1))
+    target, count = shapes.moved(source), len(pebble(0).vertices)
+    swapped = np.roll(np.arange(2 * count), count)
+    ends = [WARPED.prepare(each) for each in (source, target)]
+    for hints in {"pins": [[*source.vertices[0], *target.vertices[count]]]}, {"initial": swapped}:
+        result = Matcher(method="initial,rigid", refine=False).match(*ends, **hints)
+        assert (result.vertex_map // count == swapped // count).all()

@@ -19,20 +19,16 @@ class LastFit:
 
     def __call__(self, result: Correspondence, mapping: SampleMap, hints: Hints) -> Correspondence:
         source, target = mapping.source.cleaned, mapping.target.cleaned
-        is_exact = mapping.vertex_map is not None
-        if is_exact and not shared_kinds(source.shape, target.shape, color=False):
-            return closest_if_rigid(result, mapping, hints)
-        is_rigid = result.transform is not None
-        if is_rigid and not shared_kinds(source.shape, target.shape, self.color):
-            return result
+        rigid = closest_if_rigid(result, mapping, hints) if result.transform is None else result
+        is_exact, is_rigid = mapping.vertex_map is not None, rigid.transform is not None
+        kinds = shared_kinds(source.shape, target.shape, self.color and not is_exact)
+        if (is_exact or is_rigid) and not kinds:
+            return rigid
         pins = None if hints.pins is None else hints.pins.source.positions
         flow = PairFlow(result, source, target, mapping.scale, color=self.color, pins=pins)
         flowed = replace(flow.flowed(), transform=None, residual=None)
         flowed = pair_named_parts(flowed, mapping, hints)
-        rigid = (
-            result if is_rigid else closest_if_rigid(result if is_exact else flowed, mapping, hints)
-        )
-        if rigid is flowed:
+        if not is_rigid:
             return flowed
         # Surfaces can coincide while a skin slides over them, which only its colours show.
         has_slid = flow.color_mismatch(flowed) < CLEARLY_LESS * flow.color_mismatch(rigid) - MARGIN
