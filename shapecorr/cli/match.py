@@ -137,8 +137,10 @@ def _described(facts: dict[str, Any]) -> str:
     sentences = [
         f"{facts['matched']:,} of {facts['vertices']:,} vertices matched{origin}.",
         f"{'Reliable' if facts['reliable'] else 'UNRELIABLE'}: {facts['reason']}",
-        *facts["caveats"],
     ]
+    if facts["reliable"] and facts["expected_error"] and not facts["transform"]:
+        sentences += [f"Expected error: {facts['expected_error']:.2g}, in the target's units."]
+    sentences += facts["caveats"]
     if rows := facts["transform"]:
         sentences += [
             f"Rigid, to within {facts['residual']:.2g} RMS. From the source to the target:",

@@ -25,7 +25,7 @@ GIVEN = "given"  # the method of a map that was judged here, but made elsewhere
 
 
 class MapSummary(Record):
-    """How many of the source's vertices are matched, and the rest as in `Correspondence`."""
+    """How many vertices are matched, their mean expected error, and more of `Correspondence`."""
 
     vertices: int
     matched: int
@@ -34,6 +34,7 @@ class MapSummary(Record):
     mirrored: bool
     partial: str
     method: str
+    expected_error: float | None
     transform: list[list[float]] | None
     residual: float | None
     doubtful_regions: list[DoubtfulRegion]
@@ -201,6 +202,8 @@ class Correspondence:
         matched = int((self.vertex_map >= 0).sum())
         transform = None if self.transform is None else self.transform.tolist()
         verdict |= {"transform": transform, "residual": self.residual}
+        known = self.expected_error[np.isfinite(self.expected_error)]
+        verdict["expected_error"] = float(known.mean()) if len(known) else None
         return MapSummary(vertices=len(self.vertex_map), matched=matched, **verdict)
 
     def save(self, path: PathLike) -> None:

@@ -17,8 +17,8 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality.selection import winner_among
 from shapecorr.matching.quality.verdict import LogisticVerdict
 from shapecorr.matching.result import as_correspondence
-from shapecorr.matching.search import Search, Step, always, has_good_map, run
-from shapecorr.matching.stages import Hints
+from shapecorr.matching.search import MOST, PLAUSIBLE, Search, Step, always, has_good_map, run
+from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts import rigid
 from shapecorr.matching.starts.copy import exact_copy
 from shapecorr.matching.starts.extremities import paired_tips
@@ -29,18 +29,18 @@ from shapecorr.matching.starts.pair.start import PairStart
 from shapecorr.matching.starts.pinned import PinStart
 from shapecorr.matching.starts.scans import overlapping_scans
 from shapecorr.matching.starts.shared_frame import shared_frame
+from shapecorr.matching.symmetries import is_bilateral
 from shapecorr.models.pair.shipped import pair_network
 from shapecorr.models.people import PEOPLE_MODEL, people_model
 
 if TYPE_CHECKING:
     from shapecorr.models.model import Model
 
-# Costs at which the search may stop, though the map is not `GOOD`.
-GOOD_SPECIMEN = -0.4  # a smooth bone or tooth has little curvature for the verdict to compare
-GOOD_PART = 1.0  # the starts after the pair network are made for whole shapes
+GOOD_SPECIMEN = -0.4  # a cost at which a pose that fits closely ends the search
 
 # The pair network finds rigid pairs within 0.045 of a similarity, and animals beyond this.
 BENT = 0.055
+MIRROR_LEAD = 0.05  # in the network's trust; less is chance
 SCAN = 0.035  # of the samples lie on the boundary of a scan from one side, at least
 
 # A user's model works alone, except that their own map and pins must be able to overrule it.
@@ -78,6 +78,21 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         is_unsure = not pair.first_try(*search[:3]).sure
         return fits_closely(search) or (is_unsure and has_good_map(search))
 
+    def other_side(search: Search) -> bool:
+        """Whether the network trusts a map onto most of the mirror image more than a plain one."""
+        source, target, hints, found = search
+        plain = pair.first_try(source, target, hints)
+        has_mirrored_pose = any(each.mapping.target.mirrored for each in found)
+        if hints.mirror != "auto" or has_initial(search) or (plain.sure and not has_mirrored_pose):
+            return False
+        mirrored = pair.first_try(source, target.mirror_image, hints).likeliest
+        lead = mirrored.trust - plain.likeliest.trust
+        is_likelier = lead > MIRROR_LEAD and min(mirrored.shares) > MOST
+        return (has_mirrored_pose or is_likelier) and not is_bilateral(source, target)
+
+    def mirrored_pair(source: Prepared, target: Prepared, hints: Hints) -> list[Proposal]:
+        return pair(source, target.mirror_image, hints)[:1]
+
     turned_poses = inside_out(rigid.best_poses)
     return [
         #    name           rough maps          applies      fitted by       stops the search
@@ -92,6 +107,7 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         Step("rigid",       shared_frame,       may_align,   near_rigid,     never),
         Step("rigid",       rigid.best_poses,   not_bent,    near_rigid,     rigid_suffices),
         Step("pins",        PinStart(),         has_pins,    coarse_to_fine, has_good_map),
+        Step("pair",        mirrored_pair,      other_side,  hold_in_place,  never),
         Step("pair",        pair,               always,      hold_in_place,  pair_suffices),
         Step("rigid",       rigid.best_poses,   is_bent,     near_rigid,     has_good_map),
         Step("rigid",       turned_poses,       always,      near_rigid,     has_good_map),
@@ -158,9 +174,11 @@ def fits_closely(search: Search) -> bool:
 
 
 def pair_suffices(search: Search) -> bool:
-    likeliest = next(each.proposal for each in search.found if each.proposal.kind == "pair")
+    """The starts after the pair network are made for whole shapes."""
+    own = (each for each in search.found if each.mapping.target is search.target)
+    likeliest = next(each.proposal for each in own if each.proposal.kind == "pair")
     is_partial = likeliest.maps[0].overlap.is_partial
-    return has_good_map(search) or (is_partial and search.has_map(under=GOOD_PART))
+    return has_good_map(search) or (is_partial and search.has_map(under=PLAUSIBLE))
 
 
 def default_starts(

@@ -162,6 +162,13 @@ class Prepared:
             covariances = (self._around @ covariances.reshape(-1, 9)).reshape(-1, 3, 3)
         return nearest_rotations(covariances)
 
+    def blurred(self, values: FloatArray, rounds: int) -> FloatArray:
+        """(n, ...), averaged over each sample's neighbours so many times."""
+        mean = self._around / NEIGHBORS
+        for _ in range(rounds):
+            values = mean @ values
+        return values
+
     @property
     def _around(self) -> sparse.csr_array:
         starts = np.arange(SAMPLES + 1) * NEIGHBORS

@@ -4,13 +4,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from shapecorr.matching.challenge import challengers
 from shapecorr.matching.prepared import Prepared
-from shapecorr.matching.quality.evidence import drift, measured
-from shapecorr.matching.quality.selection import Candidate
+from shapecorr.matching.quality.evidence import drift, measured, share_covered
+from shapecorr.matching.quality.selection import TIED, Candidate
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints, Proposal, Refiner, Verdict
+from shapecorr.matching.symmetries import is_bilateral
 
-GOOD = -1.0  # a cost: odds of nearly three to one that a map is right
+# Costs. A good map is right at odds of nearly three to one.
+VERY_GOOD, GOOD, PLAUSIBLE = -2.2, -1.0, 1.0
+MOST = 0.7  # of a shape's area; less is a part of it
 
 
 class Search(NamedTuple):
@@ -59,17 +63,58 @@ class Step:
 
 
 def run(plan: Sequence[Step], search: Search, verdict: Verdict) -> list[Candidate]:
-    """The maps of each step, refined and assessed, until one says to stop."""
+    """The maps of each step, refined and assessed, and then those that challenge the best."""
+    found, hints = _until_stopped(plan, search, verdict), search.hints
+    if hints.initial is not None or not hints.refine:
+        return found
+    if hints.mirror == "auto" and hints.pins is None:
+        found = _without_needless_mirrors(found, plan, search, verdict)
+    if found and not hints.aligned:
+        best = min(found, key=lambda each: each.assessment.cost)
+        if (restart := best.proposal.restart) and (rough := challengers(best, found)):
+            rivals = (replace(p, refiners=best.proposal.refiners) for p in restart(rough, hints))
+            found += _candidates(best.start, rivals, hints, verdict)
+    return found
+
+
+def _until_stopped(plan: Sequence[Step], search: Search, verdict: Verdict) -> list[Candidate]:
     for step in plan:
-        new = [
-            assessed(step.name, proposal, mapping.completed(), search.hints, verdict)
-            for proposal in step.proposals(search)
-            for mapping in proposal.refined(search.hints)
-        ]
+        new = _candidates(step.name, step.proposals(search), search.hints, verdict)
         search = search._replace(found=[*search.found, *new])
         if new and step is not plan[-1] and step.stops(search):
             break
     return [*search.found]
+
+
+def _without_needless_mirrors(
+    found: list[Candidate], plan: Sequence[Step], search: Search, verdict: Verdict
+) -> list[Candidate]:
+    """A bilateral body fits through a mirror as well as without, and better in a mirrored pose.
+
+    A whole may also be bilateral only if bent, as a rib is. So there a plain map must be as good.
+    """
+    mirrored = [each for each in found if each.mapping.target.mirrored]
+    if not mirrored or not is_bilateral(search.source, search.target):
+        return found
+    best = min(mirrored, key=lambda each: each.assessment.cost)
+    plain = search._replace(found=[each for each in found if not each.mapping.target.mirrored])
+    if share_covered(best.mapping) > MOST:
+        fits = plain.has_map(under=max(best.assessment.cost + 2 * TIED, VERY_GOOD))
+        return [*plain.found] if fits else found
+    if not plain.has_map(under=PLAUSIBLE):
+        unmirrored = search._replace(hints=replace(search.hints, mirror="no"))
+        plain = search._replace(found=_until_stopped(plan, unmirrored, verdict))
+    return [*plain.found] if plain.has_map(under=PLAUSIBLE) else found
+
+
+def _candidates(
+    name: str, proposals: Iterable[Proposal], hints: Hints, verdict: Verdict
+) -> list[Candidate]:
+    return [
+        assessed(name, proposal, mapping.completed(), hints, verdict)
+        for proposal in proposals
+        for mapping in proposal.refined(hints)
+    ]
 
 
 def assessed(

@@ -1,6 +1,6 @@
 """The four kinds of stage that a `Matcher` is made of, and what passes between them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
@@ -37,6 +37,9 @@ class Refiner(Protocol):
         """Finer versions of rival maps, or of only the best of them."""
 
 
+Restart = Callable[[Sequence[SampleMap], Hints], Iterable["Proposal"]]
+
+
 @dataclass(frozen=True)
 class Proposal:
     """Rough maps of one kind, all whole or all partial on the same side, the likeliest first.
@@ -47,6 +50,8 @@ class Proposal:
         kind: which of the verdict's sets of weights applies.
         evidence: numbers that the verdict weighs by name. What is left out counts as zero.
         review: gives more evidence, about a map once it is refined.
+        restart: makes proposals like this one from other rough maps. If it is given, a map of these
+            that wins is challenged with the shapes' symmetries.
         caveat: the reason to give, in place of the verdict's, if the map wins and is unreliable.
     """
 
@@ -56,6 +61,7 @@ class Proposal:
     kind: str = field(default=ANY, kw_only=True)
     evidence: Evidence = field(default_factory=dict, kw_only=True)
     review: Callable[[SampleMap], Evidence] = field(default=lambda _: {}, kw_only=True)
+    restart: Restart | None = field(default=None, kw_only=True)
     caveat: str = field(default="", kw_only=True)
 
     def refined(self, hints: Hints) -> Sequence[SampleMap]:

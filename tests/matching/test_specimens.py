@@ -90,7 +90,7 @@ def test_aligned_files_keep_the_pose_that_their_shapes_cannot_tell():
     for turn in [1, 1, 1], [1, -1, -1]:
         target = MATCHER.prepare((sphere * turn * [1.05, 1.5, 2.4] + 7.1, faces))
         result = WARPED.match(source, target, aligned=True)
-        assert error(result.points, sphere * [1.05, 1.5, 2.4] + 7.1, egg) < 1.5
+        assert result.reliable and error(result.points, sphere * [1.05, 1.5, 2.4] + 7.1, egg) < 1.5
     one, rival = (each.maps[0].moved for each in best_poses(source, target, Hints()))
     assert np.linalg.norm(one - rival, axis=1).mean() > 0.2
 

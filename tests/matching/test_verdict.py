@@ -53,13 +53,6 @@ def test_an_isometry_has_no_flaws_beyond_sampling_noise(spheres):
     assert judged(true_map()).reliable
 
 
-def test_an_isometry_of_a_sphere_is_reliable_only_if_the_user_fixes_the_pose(spheres):
-    """Every rotation is as good, so a flawless map need not be the right one."""
-    mapping = mapped(spheres, spheres[0].points)
-    assert not judged(mapping).reliable
-    assert VERDICT(mapping, measured(mapping), Hints(aligned=True)).reliable
-
-
 def test_a_flip_keeps_distances_and_is_unreliable_whoever_vouches_for_it(spheres):
     mapping = mapped(spheres, spheres[0].points * [-1, 1, 1])
     assert flaws(mapping).distortion < 0.02
@@ -92,8 +85,8 @@ def test_a_wrong_limb_on_a_good_body_is_a_doubtful_region_with_errors_in_the_fil
 
 @pytest.mark.parametrize("sides", [(1, 1, 1), (1, 1.5, 2.5)], ids=["a sphere", "end for end"])
 def test_a_shape_that_fits_in_several_ways_is_unreliable(sides):
-    ends = [(each.vertices * sides, each.faces) for each in map(shapes.icosphere, (12, 14))]
-    assert not match(*ends, method="rigid").reliable
+    one, other = ((each.vertices * sides, each.faces) for each in map(shapes.icosphere, (12, 14)))
+    assert not match(one, shapes.moved(other), method="rigid").reliable
 
 
 def test_a_rival_that_fits_as_well_names_the_pin_that_settles_it():

@@ -3,6 +3,9 @@
 The default pipeline runs on generated pairs, and no start is forced: the verdict learns from the
 failures that come naturally. FAMILIES is from `tools.families`, with a seed that no network was
 trained on. Which starts run depends on the verdict, so after a large change fit it twice.
+
+The outcome of each pair is kept in FAMILIES/contests, by the networks' checksums. So a run resumes,
+and one that changes only the regression takes seconds. Delete that folder if the matcher changes.
 """
 
 import argparse
@@ -30,7 +33,7 @@ from shapecorr.matching.quality.verdict import (
 from shapecorr.matching.stages import ANY, Evidence
 from shapecorr.models.pair.shipped import PAIR_MODEL
 from shapecorr.models.people import PEOPLE_MODEL
-from tools.results.examples import Contest, Example, contest
+from tools.results.examples import Contest, Example, stored_contest
 from tools.results.generated import generated_pairs
 from tools.results.outcomes import RIGHT, WRONG
 from tools.results.regression import Design, by_kind, logistic, lognormal_spread, squares
@@ -42,14 +45,15 @@ OF_A_MAP = (
     "worst_distortion",
     "fine_mismatch",
     "coarse_mismatch",
-    "flatness",
+    "relief_mismatch",
     "smallness",
 )
 OF_A_START = "drift", "misfit", "bending", "network_risk", "close_up_risk", "ensemble_spread"
-OF_THE_CONTEST = ("confirmed",)
-EITHER_WAY = "constant", "partial", "two_parts", "boundary", "own_units", "confirmed", "location"
+OF_THE_CONTEST = "winner", "confirmed", "rivalry"
+EITHER_WAY = "constant", "partial", "two_parts", "boundary", "own_units", "winner", "confirmed"
 LOCAL = (
     *Flaws._fields,
+    "relief_mismatch",
     "flatness",
     "boundary",
     "bending",
@@ -69,7 +73,8 @@ def fitted(contests: Sequence[Contest]) -> LogisticVerdict:
     risk = _risk_weights(contests)
     winners = [_winner(each.candidates, risk) for each in contests]
     risk = _with_the_contest(risk, winners)
-    location, spread = _error_weights([*winners, *map(_anonymous, winners)], risk)
+    finished = [each.finished for each in contests]
+    location, spread = _error_weights([*finished, *map(_anonymous, finished)], risk)
 
     # Other programs err in other ways, so their maps have a fit of their own.
     given = [each for one in contests for each in one.judged]
@@ -102,7 +107,9 @@ def _risk_weights(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
 
 
 def _winner(candidates: Sequence[Example], risk: dict) -> Example:
-    costs = np.array([cost_of(weighed(risk, e.evidence), e.mirrored) for e in candidates])
+    costs = np.array(
+        [cost_of(weighed(risk, e.evidence), e.evidence, e.mirrored) for e in candidates]
+    )
     best = candidates[costs.argmin()]
     return best._replace(evidence={**best.evidence, **best.gaps.disagreement(costs - costs.min())})
 
@@ -127,11 +134,11 @@ def _error_weights(
             rows.append({k: v[point] if np.ndim(v) else v for k, v in evidence.items()})
             errors.append(each.point_errors[point])
     logs = np.log(np.clip(errors, finest, COARSEST))
-    names = [*(name + HERE for name in LOCAL), "risk", "doubt", "smallness", "constant"]
+    names = [*(name + HERE for name in LOCAL), "risk", "doubt", "flatness", "smallness", "constant"]
     location = by_kind(_design(rows, names, "smallness"), squares(logs, 1 / POINTS))
     expected = np.array([weighed(location, each) for each in rows])
     rows = [each | location_evidence(value) for each, value in zip(rows, expected, strict=True)]
-    design = _design(rows, ["location", "far", "doubt", "constant"], "far", "doubt")
+    design = _design(rows, ["location", "far", "doubt", "constant"], "location", "far", "doubt")
     spread = by_kind(design, lognormal_spread(logs - expected, 1 / POINTS))
     exact = {"constant": round(float(np.log(FINEST / 10)), 2)}
     return location | {"copy": exact}, spread
@@ -172,7 +179,10 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     trials = generated_pairs(arguments.families, arguments.pairs)
-    write(fitted(list(in_processes(contest, trials, arguments.workers))))
+    folder = arguments.families / "contests" / "-".join(each[:8] for each in checksums().values())
+    folder.mkdir(parents=True, exist_ok=True)
+    jobs = [(trial, folder / f"{number:04}.pickle") for number, trial in enumerate(trials)]
+    write(fitted(list(in_processes(stored_contest, jobs, arguments.workers))))
     print(f"Wrote {WEIGHTS_FILE}")
 
 

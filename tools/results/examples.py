@@ -1,6 +1,8 @@
 """What the default pipeline makes of a pair, with the true errors: what a verdict is fitted to."""
 
+import pickle
 import warnings
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +14,13 @@ from shapecorr.errors import InputError, ShapecorrWarning
 from shapecorr.evaluation.geodesic_error import GeodesicError
 from shapecorr.geometry.threads import one_blas_thread
 from shapecorr.matching import Hints, Prepared, SampleMap
+from shapecorr.matching.detail.last_fit import LastFit
 from shapecorr.matching.given import on_samples
 from shapecorr.matching.matcher import Matcher
 from shapecorr.matching.prepared import SAMPLES
 from shapecorr.matching.quality.evidence import of_a_given_map
-from shapecorr.matching.quality.selection import Gaps
-from shapecorr.matching.result import as_correspondence
+from shapecorr.matching.quality.selection import Gaps, winner_among
+from shapecorr.matching.result import as_correspondence, carried
 from shapecorr.matching.stages import Evidence
 from tools.results.trials import Case, Trial, mean_error
 
@@ -37,33 +40,42 @@ class Example(NamedTuple):
 
 class Contest(NamedTuple):
     candidates: list[Example]
-    judged: list[Example]  # as a user would bring them: the first choice, the truth, and spoiled
+    finished: Example  # the winner, after surface flow
+    judged: list[Example]  # as a user would bring them: the winner or the truth, and one spoiled
 
 
 def contest(trial: Trial) -> Contest:
-    whole, matcher = trial(), Matcher()
-    with warnings.catch_warnings(action="ignore", category=ShapecorrWarning):
+    whole, matcher, hints = trial(), Matcher(), Hints()
+    with warnings.catch_warnings(action="ignore", category=ShapecorrWarning), one_blas_thread():
         ends = matcher.prepare(whole.source), matcher.prepare(whole.target)
-    scorer = _Scorer(whole, ends[0])
-    with one_blas_thread():
-        found = matcher.candidates(*ends, Hints())
-        maps = [as_correspondence(each, matcher.verdict, None).vertex_map for each in found]
+        scorer, found = _Scorer(whole, ends[0]), matcher.candidates(*ends, hints)
         candidates = []
-        for each, vertex_map in zip(found, maps, strict=True):
+        for each in found:
             gaps = Gaps.of(each.mapping, found)
             gaps = gaps._replace(local=gaps.local[:, scorer.samples])
+            vertex_map = carried(each.mapping, None).vertex_map
             example = scorer(each.start, each.mapping, each.evidence, vertex_map)
             candidates.append(example._replace(gaps=gaps))
-        best = np.argmin([each.assessment.cost for each in found])
-        given = [
-            maps[best],
-            true := _true_map(whole),
-            _spoiled(true, *ends),
-            _spoiled(maps[best], *ends),
-        ]
-        if any(each.mirrored for each in candidates):
-            given = []
-        return Contest(candidates, [e for each in given for e in _judged(each, ends, scorer)])
+
+        best = winner_among(found, matcher.verdict, hints)
+        result = LastFit()(as_correspondence(best, matcher.verdict, None), best.mapping, hints)
+        finished = scorer(best.start, best.mapping, best.evidence, result.vertex_map)
+        one, other = np.random.default_rng(len(whole.source.vertices)).permutation(
+            [result.vertex_map, _true_map(whole)]
+        )
+        is_sided = any(each.mirrored for each in candidates)
+        given = [] if is_sided else [one, _spoiled(other, *ends)]
+        judged = [example for each in given for example in _judged(each, ends, scorer)]
+        return Contest(candidates, finished, judged)
+
+
+def stored_contest(job: tuple[Trial, Path]) -> Contest:
+    """It is run only if its file does not exist."""
+    trial, path = job
+    if not path.exists():
+        (draft := path.with_suffix(".partial")).write_bytes(pickle.dumps(contest(trial)))
+        draft.replace(path)
+    return pickle.loads(path.read_bytes())
 
 
 class _Scorer:

@@ -18,12 +18,16 @@ from shapecorr.geometry.visibility import spiral_directions
 from shapecorr.shape import Shape
 from shapecorr.training.pair_examples import Family
 from tools.results.trials import Case, Trial
-from tools.train_pair import SHARES, read_family
+from tools.train_pair import SHARES, WHOLES, read_family
 
 SAME_POINT = 0.015  # on the template
 LEAST_OVERLAP = 0.15
 OTHER_UNITS, OTHER_SIDE = 0.4, 0.3  # chances
 UNJOINTED = {"blob": 4, "head": 2, "sheet": 2, "hand": 1, "object": 1}
+THINGS = {"bust": 2, "furniture": 2, "vessel": 2, "winged": 2, "object": 1, "hand": 1, "blob": 2}
+# Loose shells cannot be cut as one surface.
+ONE_SURFACE = {kind: share for kind, share in SHARES.items() if WHOLES.get(kind, 0) < 1}
+CHARACTERS = {"character": 1}
 PEOPLE = {"person": 1}
 
 
@@ -36,9 +40,12 @@ def _trial(families: Path, number: int) -> Case:
     return KINDS[number % len(KINDS)](partial(_draw, families, random), random)
 
 
-def _draw(folder: Path, random: Generator, shares: dict[str, int] = SHARES) -> Family:
-    kind = random.choice(list(shares), p=np.divide(list(shares.values()), sum(shares.values())))
-    return read_family(random.choice(sorted(folder.glob(f"{kind}_*.npz"))))
+def _draw(folder: Path, random: Generator, shares: dict[str, int] = ONE_SURFACE) -> Family:
+    """Of any kind in the folder, if it has none of these."""
+    files = sorted(folder.glob("*.npz"))
+    kinds = [path.stem.partition("_")[0] for path in files]
+    odds = np.array([shares.get(kind, 1e-9) / kinds.count(kind) for kind in kinds])
+    return read_family(files[random.choice(len(files), p=odds / odds.sum())])
 
 
 def _members(
@@ -47,8 +54,8 @@ def _members(
     draw: Callable[..., Family],
     random: Generator,
 ) -> Case:
-    members = draw(shares).members
     while True:
+        members = draw(shares).members
         chosen = (members[index] for index in random.permutation(len(members)))
         pair = [_lose(each, lost, random) for each, lost in zip(chosen, losses, strict=False)]
         if case := _case(*pair, random):
@@ -57,7 +64,7 @@ def _members(
 
 def _specimens(losses: Losses | None, draw: Callable[..., Family], random: Generator) -> Case:
     """Two near-rigid variants of one thing, or of an open patch of it, as a tooth's crown is."""
-    family = draw(UNJOINTED if random.random() < 0.5 else SHARES)
+    family = draw(UNJOINTED if random.random() < 0.5 else ONE_SURFACE)
     base, sided = family.members[0], not family.symmetric
     if random.random() < 0.5:
         center = individuals.extremity(base, random)
@@ -127,21 +134,35 @@ def _scanned(draw: Callable[..., Family], random: Generator) -> Case:
     """The source is noisy, and holds a prop or is only points."""
     members = draw().members
     source, target = (members[index] for index in random.permutation(len(members))[:2])
-    source = source.subdivided()
-    if random.random() < 0.5:
-        source = individuals.with_a_prop(source, random)
-    else:
-        points = damage.scattered_points(*source[:2], 6_000, random)
-        nearest = KDTree(source.vertices).query(points)[1]
-        source = Individual(points, source.faces[:0], source.template[nearest])
-    noise = random.normal(0, random.uniform(0, 0.002), source.vertices.shape)
-    noisy = source._replace(vertices=source.vertices + noise)
-    return _case(noisy, target, random) or _scanned(draw, random)
+    mishap = individuals.with_a_prop if random.random() < 0.5 else _as_points
+    source = _noisy(mishap(source.subdivided(), random), random)
+    return _case(source, target, random) or _scanned(draw, random)
+
+
+def _rescanned(draw: Callable[..., Family], random: Generator) -> Case:
+    """Two range scans of one thing. The source is noisy, and only points."""
+    whole = draw(THINGS if random.random() < 0.5 else ONE_SURFACE).members[0].subdivided()
+    whole = whole._replace(template=np.hstack([whole.vertices, vertex_normals(*whole[:2])]))
+    while True:
+        source, target = (individuals.seen_from_one_side(whole, random) for _ in range(2))
+        if case := _case(_noisy(_as_points(source, random), random), target, random):
+            return case
+
+
+def _as_points(given: Individual, random: Generator) -> Individual:
+    points = damage.scattered_points(*given[:2], 6_000, random)
+    nearest = KDTree(given.vertices).query(points)[1]
+    return Individual(points, given.faces[:0], given.template[nearest])
+
+
+def _noisy(given: Individual, random: Generator) -> Individual:
+    noise = random.normal(0, random.uniform(0, 0.002), given.vertices.shape)
+    return given._replace(vertices=given.vertices + noise)
 
 
 def _unrelated(draw: Callable[..., Family], random: Generator) -> Case:
     """An unjointed thing or a featureless rod, against anything else."""
-    ours, theirs = draw(UNJOINTED), draw()
+    ours, theirs = draw(UNJOINTED | {"bust": 1, "furniture": 1, "vessel": 1}), draw()
     while theirs.kind == ours.kind:
         theirs = draw()
     one = featureless_rod(random.uniform(0.5, 10)) if random.random() < 0.3 else ours.members[0]
@@ -180,22 +201,26 @@ def _places(member: Individual, nowhere: float) -> np.ndarray:
 
 
 KINDS = (
-    partial(_members, (None, None), SHARES),
-    partial(_members, (OTHER_LOSSES, None), SHARES),
+    partial(_members, (None, None), ONE_SURFACE),
+    partial(_members, (OTHER_LOSSES, None), ONE_SURFACE),
     partial(_specimens, None),
-    partial(_members, (CUTS_ALONE, CUTS_ALONE), SHARES),
+    partial(_members, (None, None), THINGS),
+    partial(_members, (CUTS_ALONE, CUTS_ALONE), ONE_SURFACE),
+    partial(_members, (None, None), CHARACTERS),
     partial(_members, (None, None), PEOPLE),
-    partial(_members, (CUTS_ALONE, None), SHARES),
+    partial(_knobbly, None),
+    partial(_members, (CUTS_ALONE, None), ONE_SURFACE),
     partial(_specimens, CUTS_ALONE),
     _unrelated,
-    partial(_members, (None, None), SHARES),
-    partial(_members, (None, CUTS_ALONE | OTHER_LOSSES), SHARES),
+    partial(_members, (None, None), THINGS),
+    partial(_members, (None, CUTS_ALONE | OTHER_LOSSES), ONE_SURFACE),
     partial(_members, (None, None), UNJOINTED),
     partial(_members, (CUTS_ALONE | OTHER_LOSSES, None), PEOPLE),
     _scanned,
     partial(_knobbly, None),
-    partial(_members, (CUTS_ALONE, CUTS_ALONE), SHARES),
-    partial(_knobbly, None),
+    partial(_members, (None, None), CHARACTERS),
+    partial(_members, (CUTS_ALONE, CUTS_ALONE), ONE_SURFACE),
     partial(_knobbly, CUTS_ALONE),
-    partial(_members, (OTHER_LOSSES, None), SHARES),
+    _rescanned,
+    partial(_members, (OTHER_LOSSES, None), ONE_SURFACE),
 )

@@ -14,6 +14,7 @@ from shapecorr.evaluation.geodesic_error import GeodesicError
 from shapecorr.evaluation.scoring import NO_MATCH_ERROR, errors_of, overlap_iou
 from shapecorr.shape import Shape
 
+Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
@@ -55,7 +56,7 @@ def mean_error(errors: FloatArray) -> float:
 
 
 def in_processes(
-    job: Callable[[Trial], Result], trials: Sequence[Trial], count: int
+    work: Callable[[Job], Result], jobs: Sequence[Job], count: int
 ) -> Iterator[Result]:
     with ProcessPoolExecutor(count, get_context("spawn")) as pool:
-        yield from pool.map(job, trials)
+        yield from pool.map(work, jobs)

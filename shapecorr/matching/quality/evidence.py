@@ -11,6 +11,7 @@ from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import GIVEN
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.quality.flaws import FLOOR, Flaws, flaws_at_samples, mean_flaws
+from shapecorr.matching.quality.relief import relief_mismatch
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Evidence
 
@@ -38,16 +39,20 @@ def measured(mapping: SampleMap) -> Evidence:
     if shared.any():
         distortion = np.asarray(found[f"distortion{HERE}"])[shared]
         found["worst_distortion"] = float(np.quantile(distortion, 1 - WORST_SHARE))
+    found |= _curvature_agreement(mapping)
+    # As a share of how much curvature varies, or any map of a smooth shape would look right.
+    found["curvature_error"] += found.get("flatness", 0)
+    mismatch, local = relief_mismatch(mapping)
     return {
         **found,
-        **_curvature_agreement(mapping),
+        "relief_mismatch": np.log(mismatch + FLOOR),
+        f"relief_mismatch{HERE}": _local(local, mapping),
         **as_evidence("bending", _bending(mapping), mapping),
     }
 
 
 def of_a_given_map(mapping: SampleMap) -> Evidence:
-    """It may be based on more than shape, so a lack of curvature does not count against it."""
-    return {k: v for k, v in measured(mapping).items() if k != "flatness"} | {"kind": GIVEN}
+    return {**measured(mapping), "kind": GIVEN}
 
 
 def as_evidence(name: str, lengths: FloatArray, mapping: SampleMap) -> Evidence:
@@ -62,9 +67,7 @@ def overall(values: FloatArray, mapping: SampleMap) -> float:
 
 
 def smoothed(values: FloatArray, mapping: SampleMap) -> FloatArray:
-    for _ in range(SMOOTHING):
-        values = values[mapping.source.neighbors].mean(axis=1)
-    return values
+    return mapping.source.blurred(values, SMOOTHING)
 
 
 def gaps_between(one: SampleMap, other: SampleMap) -> FloatArray:
@@ -91,7 +94,7 @@ def _local(values: FloatArray, mapping: SampleMap) -> FloatArray:
 
 
 def _curvature_agreement(mapping: SampleMap) -> Evidence:
-    """A map is only confirmed by curvature that varies: two smooth rods fit in any position."""
+    """Flatness says how far a map may slide, and not whether it is the right one."""
     source, shared, (ours, theirs) = mapping.source, mapping.shared[0], mapping.curvatures
     theirs = theirs[mapping.forward]
     detail = np.abs(ours[:, 0] - ours[source.neighbors, 0].mean(axis=1))

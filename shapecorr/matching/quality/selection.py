@@ -40,15 +40,22 @@ class Gaps(NamedTuple):
         return cls(*(np.array([f(each, own) for each in gaps]) for f in (smoothed, overall)))
 
     def disagreement(self, margins: FloatArray) -> Evidence:
-        """`margins` (c,) is how much more each costs than the winner. Alone, it has no evidence."""
-        chances = softmax(-margins / 2)
+        """`margins` (c,) is how much more each costs than the winner."""
+        chances = softmax(-margins)
         return {
+            "winner": 1,
             "confirmed": np.count_nonzero(self.mean < SAME_PLACE) > 1,
+            "rivalry": np.exp(-margins[self.mean > ELSEWHERE].min(initial=np.inf)),
             f"disagreement{HERE}": np.log1p(chances @ self.local / FLOOR),
         }
 
     def tied(self, margins: FloatArray) -> BoolArray:
         return (self.mean > ELSEWHERE) & (margins < TIED)
+
+
+def mean_gap(own: SampleMap, other: SampleMap) -> float:
+    """In the larger shape's sqrt(area)."""
+    return overall(gaps_between(own, other), own) / max(1, own.scale)
 
 
 def winner_among(found: Sequence[Candidate], verdict: Verdict, hints: Hints) -> Candidate:

@@ -19,15 +19,14 @@ WEIGHTS_FILE = Path(__file__).with_name("verdict.json")  # from tools.results.ca
 MOST_REVERSED = 0.3  # of the surface
 MIDDLING = 0.05  # an error
 PIN_SLACK, SCALE_SLACK = 2 * SPACING, 0.25
-MIRROR_CREDIT, VERY_GOOD = 0.8, -2.2  # costs
+MIRRORED_PARTS = 2.0  # a cost, for each unit of smallness
 COMPLAINTS = {
     "stretch": "it tears or stretches the surface",
     "distortion": "it changes distances along the surface",
     "round_trip": "points do not come back to where they began",
     "reversal": "it turns part of the surface over",
-    "curvature_error": "it pairs places that curve differently",
+    "relief_mismatch": "it pairs places that curve differently",
     "uncovered": "it leaves part of a shape uncovered",
-    "flatness": "the shapes have too little relief to hold it in place",
 }
 ADVICE = "Check that both show the same kind of object, or give a few pins."
 
@@ -57,13 +56,10 @@ class LogisticVerdict:
             tables = self.risk[ANY], self.location[ANY], self.risk[kind], self.location[kind]
             if unknown := evidence.keys() - {"kind"}.union(*tables):
                 raise KeyError(f"maps of kind '{kind}' have no weight for {sorted(unknown)}")
-        if hints.aligned or _has_three(hints.pins):  # these hold a smooth shape in place
-            flatness = min(float(evidence.get("flatness", 0)), self.typical["flatness"])
-            evidence = {**evidence, "flatness": flatness}
         risk = float(weighed(self.risk, evidence))
         risk, reason = self._explained(risk, evidence, mapping, hints.pins)
         mirrored = mapping.target.mirrored and hints.mirror == "auto"
-        return Assessment(risk, reason, cost_of(risk, mirrored))
+        return Assessment(risk, reason, cost_of(risk, evidence, mirrored))
 
     def errors(self, mapping: SampleMap, evidence: Evidence, risk: float) -> Errors:
         evidence = {**evidence, **risk_evidence(risk)}
@@ -96,12 +92,9 @@ class LogisticVerdict:
         return risk, f"{both}. {advice}"
 
 
-def cost_of(risk: float, mirrored: bool) -> float:
-    """A mirror image is a candidate only if it has beaten every plain pose, which speaks for it.
-
-    But a symmetric body fits its twin's mirror image too, so a very good plain map still wins.
-    """
-    return max(risk - MIRROR_CREDIT, VERY_GOOD) if mirrored else risk
+def cost_of(risk: float, evidence: Evidence, mirrored: bool) -> float:
+    """Two parts do not show whether their whole is bilateral, so a mirror must fit much better."""
+    return risk + MIRRORED_PARTS * mirrored * evidence["two_parts"] * float(evidence["smallness"])
 
 
 def weighed(by_kind: dict[str, Weights], evidence: Evidence) -> FloatArray:

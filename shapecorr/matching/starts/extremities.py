@@ -1,6 +1,6 @@
 """Starts from matched extremities: the tips of limbs, heads and tails. Pose does not matter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,12 @@ def paired_tips(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Pr
     ]
     maps = [smoothed(m) for m in sorted(maps, key=lambda m: roughness(m, pins))[:SMOOTHED]]
     maps.sort(key=lambda m: roughness(m, pins))
-    yield Proposal(distinct(maps, SampleMap.gap_to), kind="extremities")
+    yield Proposal(distinct(maps, SampleMap.gap_to), kind="extremities", restart=_each_alone)
+
+
+def _each_alone(maps: Sequence[SampleMap], hints: Hints) -> list[Proposal]:
+    """Smoothed as those from tips are, so that their drift in the fit can be compared."""
+    return [Proposal([smoothed(each)], kind="extremities") for each in maps]
 
 
 def find_tips(shape: Prepared) -> Tips:

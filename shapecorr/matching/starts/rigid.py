@@ -1,6 +1,6 @@
 """Starts from a search for the pose that lays one shape on the other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -54,14 +54,20 @@ def own_frame(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Prop
 def known_pose(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
     """However badly it fits. Of an initial map it keeps the pose and side, and none of its bias."""
     if hints.initial is not None:
-        target, (here, there) = hints.initial.target, hints.initial.pairs
-        rotation, scale, shift = best_similarity(source.points[here], target.points[there])
-        pose = Poses(rotation[None], np.array([scale]), shift[None])
-        yield warped(source, target, from_poses(source, target, pose, hints.pins), hints)
+        yield from poses_of([hints.initial], hints)
     elif hints.aligned:
         yield from warped_frame(source, target, hints)
     else:
         yield from best_poses(source, target, hints, least_share=0)
+
+
+def poses_of(maps: Sequence[SampleMap], hints: Hints) -> Iterator[Proposal]:
+    """The similarity that is nearest to each map, improved by ICP."""
+    for rough in maps:
+        (source, target), (here, there) = rough.ends, rough.pairs
+        rotation, scale, shift = best_similarity(source.points[here], target.points[there])
+        pose = Poses(rotation[None], np.array([scale]), shift[None])
+        yield warped(source, target, from_poses(source, target, pose, hints.pins), hints)
 
 
 def bent_poses(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
@@ -83,7 +89,7 @@ def _map_of_pose(source: Prepared, target: Prepared, pose: Poses) -> SampleMap:
 def warped(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> Proposal:
     (rough,) = roughly_rigid([_map_of_pose(source, target, fits.poses.take([0]))], hints)
     evidence = {"misfit": CLEARLY_RIGID - _agreeing_share(rough)}
-    return Proposal([rough], kind="rigid", evidence=evidence)
+    return Proposal([rough], kind="rigid", evidence=evidence, restart=poses_of)
 
 
 def _is_mirrored(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -> bool:

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from shapecorr.geometry.threads import in_threads
-from shapecorr.matching.sample_map import distinct
+from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.starts.pair.anchors import SamplePairs
 from shapecorr.matching.starts.pair.outline import Outline
 from shapecorr.matching.starts.pair.soft_match import EncodedPair, SoftMatch
@@ -44,6 +44,15 @@ class RivalSearch:
         found.sort(key=self._merit, reverse=True)
         least = self._merit(found[0]) - MARGIN * (1 - 0.7 * min(found[0].shares))
         return distinct([each for each in found if self._merit(each) >= least], SoftMatch.gap_to)
+
+    @property
+    def likeliest(self) -> SoftMatch:
+        """Of the first try."""
+        return max(self.first, key=lambda each: each.trust)
+
+    def near(self, rough: SampleMap) -> SoftMatch:
+        encoded = EncodedPair(self.network, self.outlines, rough.scale, COARSE)
+        return encoded.run(self.pins, SamplePairs.of_map(rough))
 
     def _at_scale(self, scale: float) -> SoftMatch:
         return EncodedPair(self.network, self.outlines, scale, COARSE).run(self.pins)

@@ -1,6 +1,7 @@
 """The start from the pair network, for any two shapes and any overlap."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -11,18 +12,19 @@ from shapecorr.arrays import FloatArray
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
 from shapecorr.matching.quality.evidence import HERE
-from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.stages import Evidence, Hints, Proposal
 from shapecorr.matching.starts.pair.anchors import SamplePairs, spread
 from shapecorr.matching.starts.pair.outline import Outline, close_up, outline
 from shapecorr.matching.starts.pair.search import RivalSearch
 from shapecorr.matching.starts.pair.soft_match import ROUNDS, EncodedPair, SoftMatch
 from shapecorr.models.pair.network import PairNetwork
-from shapecorr.models.pair.tokens import COARSE, FINE
+from shapecorr.models.pair.tokens import FINE
 
 SAME_SCALE = 0.16  # a scale this near that of the files' own units, in logarithms, is that one
 WHOLE = 0.95
 RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no close-up
+BEHIND = 0.15  # in trust, by which a challenger may trail and still be fitted
 
 
 class PairStart:
@@ -45,12 +47,21 @@ class PairStart:
     def __call__(self, source: Prepared, target: Prepared, hints: Hints) -> list[Proposal]:
         """The likeliest first."""
         search = self.first_try(source, target, hints)
-        if hints.initial is None:
-            rivals = search.rivals()
-        else:
-            encoded = EncodedPair(self.network, search.outlines, hints.initial.scale, COARSE)
-            rivals = [encoded.run(search.pins, SamplePairs.of_map(hints.initial))]
-        outlines = in_threads(partial(outline, first=self.samplings[1]), (source, target))
+        rivals = search.rivals() if hints.initial is None else [search.near(hints.initial)]
+        return self._proposals(search, rivals)
+
+    def _restart(self, known: SoftMatch, maps: Sequence[SampleMap], hints: Hints) -> list[Proposal]:
+        """Less those that lead back to the known match, or that the network trusts far less."""
+        search = self.first_try(*maps[0].ends, hints)
+        found = [
+            each for each in in_threads(search.near, maps) if each.trust > known.trust - BEHIND
+        ]
+        rivals = distinct([known, *found], SoftMatch.gap_to)[1:]
+        return self._proposals(search, rivals) if rivals else []
+
+    def _proposals(self, search: RivalSearch, rivals: list[SoftMatch]) -> list[Proposal]:
+        ends = [each.shape for each in search.outlines]
+        outlines = in_threads(partial(outline, first=self.samplings[1]), ends)
         return in_threads(partial(self._proposal, search, outlines), rivals)
 
     def _proposal(
@@ -69,7 +80,8 @@ class PairStart:
             f"network_risk{HERE}": _network_risk_at_samples(fine),
         }
         review = partial(self._review, fine, bool(search.sure))
-        return Proposal([rough], kind="pair", evidence=evidence, review=review)
+        restart = partial(self._restart, coarse)
+        return Proposal([rough], kind="pair", evidence=evidence, review=review, restart=restart)
 
     def _review(self, match: SoftMatch, is_sure: bool, refined: SampleMap) -> Evidence:
         """A limb fits both sides of a body until it is seen up close."""
