@@ -181,8 +181,11 @@ def _warn_of_loose_parts(cleaned: Cleaned) -> None:
     shape = cleaned.shape
     loose = (cleaned.point_of_vertex < 0) & np.isfinite(shape.vertices).all(axis=1) & ~shape.ignored
     if loose.mean() > MUCH_SET_ASIDE:
+        why = (
+            "hidden or lie apart, or form a floor," if len(shape.faces) else "strays or lie apart,"
+        )
         warn(
-            f"{shape.name}: {loose.sum():,} vertices are hidden or lie apart, or form a floor, and "
+            f"{shape.name}: {loose.sum():,} vertices are {why} and "
             "are not matched. Save a loose part as a file of its own to match it."
         )
 

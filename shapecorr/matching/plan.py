@@ -41,7 +41,6 @@ GOOD_SPECIMEN = -0.4  # a cost at which a pose that fits closely ends the search
 # The pair network finds rigid pairs within 0.045 of a similarity, and animals beyond this.
 BENT = 0.055
 MIRROR_LEAD = 0.05  # in the network's trust; less is chance
-SCAN = 0.035  # of the samples lie on the boundary of a scan from one side, at least
 
 # A user's model works alone, except that their own map and pins must be able to overrule it.
 WITH_A_MODEL = "initial,network,pins"
@@ -70,8 +69,9 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
 
     def may_overlap(search: Search) -> bool:
         """Whether both shapes are cut open, or one is a scan."""
-        less, more = _boundaries(search)
-        return not are_scans(search) and (less > 0 or more > SCAN) and not_bent(search)
+        ends = search.source, search.target
+        are_open = all(end.boundary.any() for end in ends) or any(end.is_one_sided for end in ends)
+        return are_open and not are_scans(search) and not_bent(search)
 
     def rigid_suffices(search: Search) -> bool:
         """A pair network that is not sure at once will not beat a good map."""
@@ -145,11 +145,7 @@ def never(search: Search) -> bool:
 
 
 def are_scans(search: Search) -> bool:
-    return _boundaries(search)[0] > SCAN
-
-
-def _boundaries(search: Search) -> list[float]:
-    return sorted(float(end.boundary.mean()) for end in search[:2])
+    return search.source.is_one_sided and search.target.is_one_sided
 
 
 def fits_exactly(search: Search) -> bool:

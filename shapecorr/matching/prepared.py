@@ -16,11 +16,13 @@ from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.pyramid import SIZES
 from shapecorr.geometry.repair.bodies import loose_bodies
 from shapecorr.geometry.repair.cleaning import Cleaned
+from shapecorr.geometry.repair.point_cloud import is_one_sided
 from shapecorr.geometry.threads import cached_property, in_threads
-from shapecorr.geometry.triangles import boundary_halfedges, unit_vectors
+from shapecorr.geometry.triangles import boundary_halfedges, norms, unit_vectors
 
 SAMPLES = SIZES[0]
 SPACING = SAMPLES**-0.5
+SPARSE = 0.012  # as with under 1,400 points: most of the surface is then interpolated
 COARSE = 256  # the leading samples, on which starts are tried
 NEIGHBORS = 9
 BASIS_SIZE = 100
@@ -84,17 +86,33 @@ class Prepared:
         """(COARSE, COARSE), at each coarse sample the gradient of the distance from each other."""
         return self.gradient[:COARSE] @ self.distances[:, :COARSE]
 
+    @property
+    def is_one_sided(self) -> bool:
+        return is_one_sided(self.normals, self.areas)
+
+    @cached_property
+    def sparseness(self) -> float:
+        """The mean distance from a sample to the points of a cloud's file; zero for a mesh."""
+        cleaned = self.cleaned
+        if len(cleaned.surface.faces):
+            return 0.0
+        points = cleaned.surface.points[self.sampling.samples]
+        return float(norms(cleaned.vertices[cleaned.nearest_vertices(points)] - points).mean())
+
     @cached_property
     def boundary(self) -> BoolArray:
         """(n,), the samples on a boundary; in a cloud, those with an empty sector around them.
 
-        Where one part of a mesh ends against another, the shape goes on.
+        Where one part of a mesh ends against another, the shape goes on. So does a sparse cloud
+        across its gaps, unless it is plainly open.
         """
         surface, cell = self.cleaned.surface, self.sampling.cell
         if len(faces := surface.faces):
             ends = cell[boundary_halfedges(faces)]
             covered = cell[surface.bridges] if len(ends) else ends
             return np.isin(np.arange(SAMPLES), np.setdiff1d(ends, covered))
+        if self.sparseness > SPARSE and not self.is_one_sided:
+            return np.zeros(SAMPLES, bool)
         angles = np.sort(np.angle(log_maps(self.samples, 16)[1][:, 1:]), axis=1)
         gaps = np.diff(angles, axis=1, append=angles[:, :1] + 2 * np.pi)
         return gaps.max(axis=1) > 0.7 * np.pi

@@ -85,13 +85,13 @@ def _spacing(points: FloatArray) -> float:
 def _pair(name: str, first: tuple, second: tuple, kind: str, random: np.random.Generator) -> Scans:
     ends = []
     for view, exact in first, second:
-        rows = (
-            np.arange(len(exact)) if kind == "meshes" else random.permutation(len(exact))[:POINTS]
-        )
+        rows, faces = random.permutation(len(exact))[:POINTS], None
+        if kind == "meshes":
+            rows = np.unique(view.faces)
+            faces = np.searchsorted(rows, view.faces)
         ray = np.linalg.lstsq(np.column_stack([view.vertices, np.ones(len(exact))]), exact)[0][2]
         depths = random.normal(0, NOISE * _spacing(exact), (len(rows), 1))
-        noisy = exact[rows] + depths * ray / np.linalg.norm(ray)
-        ends.append((noisy, view.faces if kind == "meshes" else None, exact[rows]))
+        ends.append((exact[rows] + depths * ray / np.linalg.norm(ray), faces, exact[rows]))
     (ours, our_faces, exact), (theirs, their_faces, other) = ends
     size = 1.0 if kind != "scaled" else 10 ** random.uniform(-2, 2)
     turn, shift = Rotation.random(random_state=random), random.normal(size=3)

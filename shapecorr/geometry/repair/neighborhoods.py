@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
+from shapecorr.geometry.triangles import unit_vectors
 
 NEIGHBORS = 10  # enough to fit a plane through noise, few enough to stay on one side of a wrist
 
@@ -36,3 +37,15 @@ class Neighborhoods(NamedTuple):
     def normals(self) -> FloatArray:
         """(n, 3), of either sign."""
         return self.axes[:, :, 0]
+
+    def rounded_normals(self, points: FloatArray) -> FloatArray:
+        """For a sparse cloud, where a neighbourhood may go all round a limb.
+
+        Each is the normal of the ellipse that the cross-section forms, and tends to the plane's as
+        that flattens.
+        """
+        axes, (thickness, width, _) = self.axes[:, :, :2], self.spreads.T + 1e-9
+        slopes = np.einsum("ni,nik->nk", points - self.centers, axes)
+        slopes /= np.column_stack([thickness, width]) ** 2
+        slopes[:, 0] += np.copysign((1 / thickness - 1 / width) / 2, slopes[:, 0])
+        return unit_vectors(np.einsum("nk,nik->ni", slopes, axes))

@@ -14,6 +14,7 @@ from shapecorr.geometry.repair.welding import distinct_rows, grid_cells
 from shapecorr.geometry.triangles import norms, sum_by, unit_vectors
 from shapecorr.geometry.visibility import exposure
 
+FEW = 2_000  # points, whose neighbourhoods are wider than a wrist
 FILLED = 5_000  # points of a stack of slices, which has no finer detail
 # A file's normals are used if their median cosine with the fitted ones is over the first, and
 # their signs too if fewer than the second share of neighbours contradict each other.
@@ -69,7 +70,8 @@ def normals_and_edges(
     keys = np.unique(np.minimum(tails, heads) << 32 | np.maximum(tails, heads))
     edges = np.stack([keys >> 32, keys & 0xFFFFFFFF], axis=1)
 
-    normals, known = around.normals, np.zeros(len(points), bool)
+    normals = around.rounded_normals(points) if len(points) < FEW else around.normals
+    known = np.zeros(len(points), bool)
     if given is not None:
         lengths = norms(given)
         if np.median(np.abs(np.vecdot(given, normals)) / (lengths + 1e-30)) > PLAUSIBLE:

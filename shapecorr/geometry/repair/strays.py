@@ -7,7 +7,7 @@ from shapecorr.geometry.repair.neighborhoods import NEIGHBORS, Neighborhoods
 
 SPARSE = 2.0  # times the median radius of a neighbourhood
 SCATTERED = 0.24  # a thickness, in that radius: points that fill a volume have 0.35
-LIFTED, CLEAR = 0.5, 4.0  # a height, in the neighbours' radii and in their thickness
+LIFTED, CLEAR = 0.5, 2.5  # a height, in the neighbours' radii and in their thickness
 PASSES = 3  # strays hide each other
 FEW = 0.01  # of the points; another pass would find next to none
 

@@ -11,7 +11,7 @@ from shapecorr.geometry.triangles import area_vectors, norms, sum_by, unit_vecto
 from shapecorr.matching.prepared import SPACING
 from shapecorr.matching.upsampling import Places
 
-DISC = 1.5  # its radius, in the spacing of a cloud; random points leave gaps
+WIDEST_GAP = 2.1  # in spacings; one place in a million is farther from random points
 
 
 class AllParts:
@@ -54,6 +54,12 @@ class AllParts:
         positions = found.interpolate(cleaned.shape.vertices, self.faces)
         return Places(found.nearest_corners(self.faces), positions, *found)
 
+    def reach(self, vertices: IntArray) -> FloatArray | float:
+        """How far from these vertices of a cloud its surface may lie. A mesh has no such gaps."""
+        if len(self.faces):
+            return 0.0
+        return WIDEST_GAP * self._spacings(self.cleaned.point_of_vertex[vertices])
+
     def _on_discs(self, points: FloatArray, slack: float) -> Places:
         """Each point of a cloud stands for a small disc, whose faces lie `slack` from it."""
         cleaned, surface, rows = self.cleaned, self.cleaned.surface, self._no_strays()
@@ -61,11 +67,16 @@ class AllParts:
         centers = cleaned.vertices[vertices]
         near, offsets = cleaned.tree.query(centers)[1], points - centers
         heights = np.vecdot(offsets, normals := surface.normals[near])[:, None]
-        radii = DISC * np.sqrt(surface.areas[near] * max(1, len(surface) / len(rows)))
         offsets -= heights * normals
-        offsets /= np.maximum(1, norms(offsets) / radii)[:, None]
+        offsets /= np.maximum(1, norms(offsets) / self._spacings(near))[:, None]
         places = cleaned.outward(centers + offsets + heights.clip(-slack, slack) * normals)
         return Places(vertices, places, np.full(len(points), -1), np.zeros_like(points))
+
+    def _spacings(self, points: IntArray) -> FloatArray:
+        """Of a cloud's own vertices, at these points of its cleaned surface."""
+        surface, count = self.cleaned.surface, len(self.cleaned.vertices)
+        areas = np.maximum(surface.areas[points], np.median(surface.areas))
+        return np.sqrt(areas * max(1, len(surface) / count))
 
     def _no_strays(self) -> IntArray:
         """The vertices of a cloud that lie on its cleaned surface, or in a patch of their own."""

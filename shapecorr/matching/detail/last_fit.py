@@ -6,6 +6,7 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.matching.detail.named_parts import pair_named_parts
 from shapecorr.matching.detail.rigid_pair import closest_if_rigid
 from shapecorr.matching.detail.sliding import PairFlow, shared_kinds
+from shapecorr.matching.prepared import SPARSE
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints
 
@@ -22,7 +23,9 @@ class LastFit:
         rigid = closest_if_rigid(result, mapping, hints) if result.transform is None else result
         is_exact, is_rigid = mapping.vertex_map is not None, rigid.transform is not None
         kinds = shared_kinds(source.shape, target.shape, self.color and not is_exact)
-        if (is_exact or is_rigid) and not kinds:
+        # The curvature of a sparse cloud is that of its interpolation, and would mislead the flow.
+        is_sparse = max(end.sparseness for end in mapping.ends) > SPARSE
+        if (is_exact or is_rigid or is_sparse) and not kinds:
             return rigid
         pins = None if hints.pins is None else hints.pins.source.positions
         flow = PairFlow(result, source, target, mapping.scale, color=self.color, pins=pins)

@@ -187,6 +187,7 @@ def _by_closest_points(result: Correspondence, fit: RigidFit) -> Correspondence:
     places = theirs.places(points, normals, 2 * fit.residual)
     gaps = norms(target.inward(places.points) - points)
     kept = gaps < 2 * fit.noise
+    kept |= norms(target.vertices[places.vertices] - points) < theirs.reach(places.vertices)
     if result.partial not in ("target", "both"):  # then what a simpler mesh lost keeps a place
         kept |= result.vertex_map[rows] >= 0
     for column, none in zip(places, (-1, np.nan, -1, 0), strict=True):

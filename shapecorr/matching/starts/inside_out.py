@@ -5,7 +5,6 @@ Cleaning takes it to be the convex one, which is wrong for a bowl, a socket or a
 
 from collections.abc import Callable, Iterable
 
-from shapecorr.geometry.repair.point_cloud import is_one_sided
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.stages import Hints, Proposal
 
@@ -25,4 +24,4 @@ def inside_out(start: Propose) -> Propose:
 
 def _is_unsigned(scan: Prepared) -> bool:
     shape = scan.cleaned.shape
-    return not len(shape.faces) and shape.normals is None and is_one_sided(scan.normals, scan.areas)
+    return not len(shape.faces) and shape.normals is None and scan.is_one_sided

@@ -38,7 +38,7 @@ LEAST_OVERLAP, MOSTLY, LACKING = 0.15, 0.7, 0.03  # of a shape's area
 LEVEL = 0.7  # of what is near; right poses have over 0.85
 FIRM = 0.05  # the back of a skull has 0.015, and most overlaps over 0.1
 # Multiples of the misfit that a rigid pair may have. Scanners distort, most of all at the edges.
-EXACT, NEARLY = 2, 8
+EXACT, NEARLY = 2, 30
 
 
 def overlapping_scans(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
@@ -97,15 +97,16 @@ def _proposal(source: Prepared, target: Prepared, pose: Similarity) -> Proposal 
 
     fit = rigid_fit(mapping, pose, here.covered, there.covered)
     shares = [float(end.shape.areas @ end.near) for end in (here, there)]
-    if fit.misfit > NEARLY or (min(shares) > MOSTLY and here.has_swung(there)):
+    most = NEARLY if source.is_one_sided and target.is_one_sided else EXACT
+    if fit.misfit > most or (min(shares) > MOSTLY and here.has_swung(there)):
         return None
     if fit.misfit <= EXACT and here.firmness > FIRM:
         return Proposal([mapping], detail=[fit], kind="copy")
     if max(shares) > MOSTLY:  # the pose search finds these, and warps them
         return None
-    held = here.level_share * min(here.firmness / FIRM, 1) ** 2
-    caveat = "their overlap is so smooth that it could slide. Give a few pins." * (held < 0.5)
-    evidence = {"misfit": CLEARLY_RIGID - held}
+    held = min(here.firmness / FIRM, 1) ** 2
+    caveat = "their overlap is so smooth that it could slide. Give a few pins." * (held < 1)
+    evidence = {"misfit": CLEARLY_RIGID - held * here.level_share / (1 + fit.misfit / NEARLY)}
     return Proposal([mapping], kind="rigid", evidence=evidence, caveat=caveat)
 
 

@@ -24,6 +24,7 @@ SHORT = (0.2, 0.6)  # twice the distances that tell the scale
 # A shape lacks something if this share of the other has no twin on it, and lies past its boundary;
 # or this share, wherever it lies. Less is the network's error.
 PAST_AN_EDGE, ANYWHERE = 0.03, 0.2
+UNRESOLVED = 10  # more of that error, for each unit of a cloud's sparseness
 EDGE_WIDTH = 0.08
 
 
@@ -99,13 +100,14 @@ class SoftMatch:
     @cached_property
     def overlap(self) -> Overlap:
         ends, anchors = (self.encoded.source, self.encoded.target), self.anchors[:2]
+        anywhere = ANYWHERE + UNRESOLVED * max(end.shape.sparseness for end in ends)
 
         def lacking(own: int, other: int) -> bool:
             nearest = ends[other].distances_to(anchors[other]).argmin(axis=0)
             margins = ends[own].size * ends[own].shape.boundary_distances[anchors[own][nearest]]
             beyond = (self.chances[other].sum(axis=1) < 0.5) & (margins < EDGE_WIDTH)
             share = np.average(beyond, weights=self.encoded.pair[other].masses)
-            return bool(share > PAST_AN_EDGE or 1 - self.shares[other] > ANYWHERE)
+            return bool(share > PAST_AN_EDGE or 1 - self.shares[other] > anywhere)
 
         return Overlap(lacking(0, 1), lacking(1, 0))
 
