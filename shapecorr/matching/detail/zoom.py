@@ -34,6 +34,7 @@ SURE = 0.92
 class _Patch(NamedTuple):
     vertices: IntArray
     places: Places
+    trust: float
 
 
 @dataclass
@@ -48,8 +49,9 @@ class ZoomIn:
             return result
         regions = balls(mapping, if_detailed=bool(np.median(result.confidence) > SURE))
         patches = in_threads(partial(self._patch, result, mapping, hints.pins), regions)
-        for patch in filter(None, patches):
-            result = moved_to(result, *patch)
+        # A crop round a bracelet holds the hand too, and must not undo the hand's own.
+        for patch in sorted(filter(None, patches), key=lambda each: each.trust):
+            result = moved_to(result, patch.vertices, patch.places)
         return result
 
     def _patch(
@@ -80,7 +82,8 @@ class ZoomIn:
         goals = shares * found.points + (1 - shares) * result.points[vertices]
         onto = whole.target.cleaned
         near = np.where(shares[:, 0] > 0.5, found.vertices, result.vertex_map[vertices])
-        return _Patch(vertices, landed(onto, onto.inward(goals), onto.point_of_vertex[near]))
+        places = landed(onto, onto.inward(goals), onto.point_of_vertex[near])
+        return _Patch(vertices, places, match.trust)
 
     def _soft_match(self, coarse: SampleMap, pins: Pins | None, scale: float) -> SoftMatch:
         """Crops differ in size as the hands do, or, at the whole map's `scale`, by more forearm."""
