@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     on_the_mean: FloatArray  # (t, p, 3), in its units
     template_errors: FloatArray  # (t, p), mean lengths
     template_biases: FloatArray  # (t, p, 3), mean vectors
-    foretold: dict[Path, FloatArray]  # (p, 3), where the others' put them, in its own frame
+    foretold: Mapping[Path, FloatArray]  # (p, 3), where the others' put them, in its own frame
 
 
 def cross_validate(group: Groupwise, observed: Mapping[Path, FloatArray]) -> Trial:

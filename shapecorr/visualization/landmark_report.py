@@ -12,8 +12,8 @@ from shapecorr.geometry.repair.welding import distinct_rows, grid_cells, proper_
 from shapecorr.geometry.triangles import face_areas, sum_by, unit_vectors
 from shapecorr.shape import Shape
 from shapecorr.visualization.exhibits import visible_part
-from shapecorr.visualization.map_page import palette
 from shapecorr.visualization.page import Json, embedded, packed_shape, page, part
+from shapecorr.visualization.paints import palette
 from shapecorr.visualization.report import Card, heading, paragraph, text
 
 CELLS = 2_400  # in a preview's area, which leaves about 3,000 vertices and 25 kB

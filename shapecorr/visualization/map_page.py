@@ -12,7 +12,7 @@ from shapecorr.formats.tables.pins import COLUMNS
 from shapecorr.geometry.triangles import vertex_areas
 from shapecorr.visualization.exhibits import Exhibit
 from shapecorr.visualization.page import Json, packed, packed_shape, page, part
-from shapecorr.visualization.paints import CHECKS, NO_MATCH, RAMP, box_around
+from shapecorr.visualization.paints import NO_MATCH, box_around, palette
 from shapecorr.visualization.skins import texel_count, texels
 
 STEPS = 2**15  # to a shape's radius: 0.03 mm on a person
@@ -51,11 +51,7 @@ def map_page(
         "command": pins.command,
         "palette": palette(box_around(target.points), NO_MATCH),
     }
-    return page(part("viewer.html"), scene, ("pins.js", "main.js"))
-
-
-def palette(box: FloatArray, unpainted: Sequence[float]) -> Json:
-    return {"box": box.tolist(), "checks": CHECKS, "noMatch": unpainted, "ramp": RAMP}
+    return page(part("viewer.html"), scene, ("sides.js", "pins.js", "main.js"))
 
 
 def _covered(exhibit: Exhibit) -> float:

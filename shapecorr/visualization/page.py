@@ -13,7 +13,9 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import FloatArray, IntArray
 
-SHARED_SCRIPTS = "dom.js", "unpack.js", "shaders.js", "markers.js", "trackball.js", "pane.js"
+SHARED_SCRIPTS = (
+    "dom.js", "screen.js", "unpack.js", "shaders.js", "markers.js", "trackball.js", "pane.js",
+)  # fmt: skip
 SHADES = 100  # steps of a normal's components
 NEIGHBORS = 10  # that give a cloud's point its normal
 

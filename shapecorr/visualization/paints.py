@@ -3,6 +3,8 @@
 viewer/shaders.js holds the same formulas, and takes these constants from the page.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from shapecorr.arrays import FloatArray
@@ -27,6 +29,11 @@ def painted(paint: str, places: FloatArray, confidence: FloatArray, box: FloatAr
         odd = np.rint(places[:, :2] * CHECKS).sum(axis=1, keepdims=True) % 2
         colors = np.where(odd, 0.8 * colors, 0.88 + 0.12 * colors)
     return np.where(np.isnan(places[:, :1]), NO_MATCH, colors)
+
+
+def palette(box: FloatArray, unpainted: Sequence[float]) -> dict[str, object]:
+    """For a page's shaders."""
+    return {"box": box.tolist(), "checks": CHECKS, "noMatch": unpainted, "ramp": RAMP}
 
 
 def box_around(points: FloatArray) -> FloatArray:

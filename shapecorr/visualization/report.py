@@ -1,7 +1,7 @@
 """The parts of a report: one page that holds its pictures and its code. Text stays text."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from html import escape
 from string import Template
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ class Card(NamedTuple):
 
 class Column(NamedTuple):
     heading: str
-    cells: Sequence[Any]  # text, or numbers that are None or NaN where unknown
+    cells: Collection[Any]  # text, or numbers that are None or NaN where unknown
     format: str = ""  # of numbers, as in an f-string
 
 

@@ -19,16 +19,19 @@ Skin = Callable[[SurfacePoints], FloatArray]
 
 TEXELS = 2**20  # on a shape, as in an image of 1,024 by 1,024
 TEXELS_A_VERTEX = 32  # if it has no texture
+PROBES = 4096  # the fewest places that tell whether it has more than one colour
 
 
 def own_skin(shape: Shape) -> Skin | None:
     """None if the shape is all of one colour."""
     layers = [] if shape.colors is None else [_of_vertices(shape, shape.colors)]
-    middles = centers_of(np.arange(len(shape.faces) or len(shape.vertices)))
-    varied = [np.ptp(layer(middles), axis=0).max() > 1e-3 for layer in layers]
+    faces = np.arange(len(shape.faces) or len(shape.vertices))
+    faces = np.resize(faces, max(len(faces), PROBES))
+    probes = SurfacePoints(faces, np.random.default_rng(0).dirichlet(np.ones(3), len(faces)))
+    varied = [np.ptp(layer(probes), axis=0).max() > 1e-3 for layer in layers]
     if texture := shape.texture:
         try:
-            varied.append(np.ptp(texture(*middles), axis=0).max() > 1e-3)
+            varied.append(np.ptp(texture(*probes), axis=0).max() > 1e-3)
             layers.append(lambda places: texture(*places))
         except InputError as error:
             warn(f"the texture is not shown: {error}")

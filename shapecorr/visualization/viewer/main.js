@@ -43,7 +43,7 @@ function markDoubts() {
 
 function closeUp(points) {
   for (const pane of panes) pane.reset();
-  points.forEach((point, side) => panes[side].closeUp(point));
+  panes.forEach((pane, side) => pane.closeUp(points[side], bestSide(pane, points[side])));
   if (isPhone) element("findings").open = false;
 }
 

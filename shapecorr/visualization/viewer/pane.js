@@ -2,20 +2,6 @@ const RUN = 3 * 4096; // indices that share a bounding box, which spares most of
 const FIELD = 1.05; // half the narrower side of the view, around a shape of radius one
 const TORN = 6; // times its length; an edge stretched more spans a jump in the map
 const CLOSE_UP = 4; // a zoom
-const SIDES = 48; // directions that are tried, to find one from which a point is well seen
-const GRAZE = 0.03; // a ray that meets the shape this near a point has reached it
-
-// All that the page says in words still stands.
-if (!create("canvas").getContext("webgl2")) {
-  element("prompt").textContent =
-    "This browser has no WebGL 2, so the shapes cannot be shown. Turn on its hardware " +
-    "acceleration, or use another browser.";
-  element("prompt").className = "unreliable";
-}
-
-// On a phone, words start folded away, so that the shapes have the room.
-const isPhone = matchMedia("(max-width: 700px), (max-height: 450px)").matches;
-for (const each of document.querySelectorAll("details")) each.open = !isPhone;
 
 // One shape with its camera and markers. Points are in the shape's unit ball.
 class Pane {
@@ -79,10 +65,9 @@ class Pane {
     this.redraw();
   }
 
-  // From the side on which the point is best seen. The pane must have been reset.
-  closeUp(point) {
+  closeUp(point, side) {
     const [origin, up] = [new THREE.Vector3(), new THREE.Vector3(0, 1, 0)];
-    const turn = new THREE.Matrix4().lookAt(this.#bestSide(point), origin, up);
+    const turn = new THREE.Matrix4().lookAt(side, origin, up);
     this.stage.quaternion.setFromRotationMatrix(turn).invert();
     this.camera.zoom = CLOSE_UP;
     this.centerOn(point);
@@ -150,6 +135,18 @@ class Pane {
     return { ...nearest, point, twin: blend(together, "twin") };
   }
 
+  // The {distance, normal} at which a ray first meets the shape, if it does.
+  cast(origin, direction) {
+    const caster = new THREE.Raycaster(origin, direction);
+    caster.params.Points.threshold = (this.shape.spacing ?? 0) / 2;
+    this.stage.updateMatrixWorld();
+    const [hit] = caster.intersectObjects(this.runs);
+    if (!hit) return null;
+    const { normal } = this.geometry.attributes;
+    const own = hit.face?.normal ?? new THREE.Vector3().fromBufferAttribute(normal, hit.index);
+    return { distance: hit.distance, normal: own };
+  }
+
   redraw() {
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
@@ -162,31 +159,6 @@ class Pane {
         (devicePixelRatio * this.#dotSize()) / this.view.pixelSize;
       this.renderer.render(this.scene, this.camera);
     });
-  }
-
-  // Of the directions from which least hides the point, one that is central and faces it squarely.
-  // A normal alone will not do: it may point inward, or at another limb.
-  #bestSide(point) {
-    const caster = new THREE.Raycaster();
-    caster.params.Points.threshold = (this.shape.spacing ?? 0) / 2;
-    this.stage.updateMatrixWorld();
-    const views = evenDirections(SIDES).map((side) => {
-      caster.set(point.clone().addScaledVector(side, 3), side.clone().negate());
-      const [hit] = caster.intersectObjects(this.runs);
-      if (!hit) return { side, depth: 0, squareness: 0 };
-      const depth = Math.max(3 - hit.distance, 0); // below what the ray meets first
-      return { side, depth, squareness: Math.abs(this.#normal(hit).dot(side)) };
-    });
-    const least = Math.min(...views.map(({ depth }) => depth));
-    const free = views.filter(({ depth }) => depth < least + GRAZE);
-    const openness = ({ side }) => free.filter((other) => other.side.dot(side) > 0.5).length;
-    const merit = (each) => each.squareness + (4 * openness(each)) / SIDES + each.side.z / 10;
-    return free.sort((a, b) => merit(b) - merit(a))[0].side;
-  }
-
-  #normal({ face, index }) {
-    const { normal } = this.geometry.attributes;
-    return face?.normal ?? new THREE.Vector3().fromBufferAttribute(normal, index);
   }
 
   #split() {
@@ -238,14 +210,6 @@ class Pane {
   #dotSize() {
     return Math.max(1.3 * (this.shape.spacing ?? 0), 2 * this.view.pixelSize);
   }
-}
-
-// Along a Fibonacci spiral.
-function evenDirections(length) {
-  return Array.from({ length }, (_, i) => {
-    const [polar, around] = [Math.acos(1 - (2 * i + 1) / length), i * Math.PI * (3 - Math.sqrt(5))];
-    return new THREE.Vector3().setFromSphericalCoords(1, polar, around);
-  });
 }
 
 function blend(corners, key) {
