@@ -1,6 +1,7 @@
 """The viewer: a map between two shapes, with all that is known about it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from shapecorr.visualization.skins import texel_count, texels
 STEPS = 2**15  # to a shape's radius: 0.03 mm on a person
 SHADES, ERROR_STEPS = 100, 2**11  # of confidence; and of expected error, to the radius
 COLOR_STEPS = 63
+# How an ambiguous map's reason names a place. The page marks it, for lack of vertex numbers.
+SETTLING_PIN = re.compile(r"pin vertex (\d+) of .*, at \((\S+), (\S+), (\S+)\)", re.DOTALL)
 
 
 class ShownPins(NamedTuple):
@@ -31,7 +34,6 @@ def map_page(
     pair: tuple[Exhibit, Exhibit], mapping: Correspondence, paint: str, pins: ShownPins
 ) -> str:
     source, target = pair
-    verdict = f"{'Reliable' if mapping.reliable else 'Unreliable'}: {mapping.reason}"
     notes = peculiarities(mapping)
     if mapping.partial in ("source", "both"):
         notes[0] += f" The source covers {_covered(target):.0%} of the target."
@@ -41,9 +43,10 @@ def map_page(
         "paint": paint,
         "hasConfidence": bool(np.isfinite(source.confidence).any()),
         "mirrored": mapping.mirrored,
-        "verdict": verdict if mapping.method else "",
+        "verdict": _verdict(mapping),
+        "reliable": mapping.reliable or not mapping.method,
         "notes": notes,
-        "doubts": _doubts(mapping),
+        "doubts": [*_doubts(mapping)],
         "pins": pins.rows.tolist(),
         "pinColumns": COLUMNS,
         "strainedPins": pins.strained,
@@ -59,17 +62,45 @@ def _covered(exhibit: Exhibit) -> float:
     return float(np.average(np.isfinite(exhibit.twins[:, 0]), weights=areas))
 
 
-def _doubts(mapping: Correspondence) -> list[Json]:
+def _verdict(mapping: Correspondence) -> str:
+    if not mapping.method:
+        return "This map could not be judged."
+    if not mapping.reliable:
+        marked = SETTLING_PIN.sub('pin the point that is marked "?"', mapping.reason)
+        return f"Unreliable: {mapping.reason if _settling_vertex(mapping) is None else marked}"
+    error = mapping.summary().expected_error
+    size = f" Expected error: {_rounded(error)}, in the target's units." if error else ""
+    return f"Reliable: {mapping.reason}{size}"
+
+
+def _doubts(mapping: Correspondence) -> Iterator[Json]:
     source = vars(mapping)["shapes"][0]
-    return [
-        {
-            "label": f"?{region.number}",
-            "note": f"Doubtful region {region.number}: {region.share:.1%} of the vertices may be "
-            f"off by {region.expected_error:.2g}, in the target's units. A pin there would help.",
-            "ends": [source.vertices[region.vertex].tolist(), region.position],
-        }
-        for region in mapping.doubtful_regions
-    ]
+
+    def doubt(label: str, vertex: int, note: str) -> Json:
+        ends = [source.vertices[vertex].tolist(), mapping.points[vertex].tolist()]
+        return {"label": label, "note": note, "ends": ends}
+
+    if (vertex := _settling_vertex(mapping)) is not None:
+        yield doubt("?", vertex, "The maps differ most here. The target shows this one's choice.")
+    for region in mapping.doubtful_regions:
+        note = (
+            f"Doubtful region {region.number}: {region.share:.1%} of the vertices may be off by "
+            f"{_rounded(region.expected_error)}, in the target's units. A pin there would help."
+        )
+        yield doubt(f"?{region.number}", region.vertex, note)
+
+
+def _settling_vertex(mapping: Correspondence) -> int | None:
+    """None too if it is another shape's, as in the reason that an inverted map has kept."""
+    vertices, named = vars(mapping)["shapes"][0].vertices, SETTLING_PIN.search(mapping.reason)
+    if not named or (vertex := int(named[1])) >= len(vertices) or mapping.vertex_map[vertex] < 0:
+        return None
+    is_here = np.allclose(vertices[vertex], np.array(named.groups()[1:], float), rtol=0.01)
+    return vertex if is_here else None
+
+
+def _rounded(length: float) -> str:
+    return np.format_float_positional(length, 2, fractional=False, trim="-")
 
 
 def _described(exhibit: Exhibit, other: Exhibit, count: int) -> Json:

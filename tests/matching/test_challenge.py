@@ -4,8 +4,9 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pytest
 
-from shapecorr import Matcher
+from shapecorr import Matcher, ShapecorrWarning, view
 from shapecorr.matching import Hints, SampleMap, Step
 from shapecorr.matching.fit.presets import near_rigid
 from shapecorr.matching.starts.rigid import poses_of
@@ -75,10 +76,15 @@ def test_a_smooth_shape_that_fits_one_way_is_reliable_in_any_frame():
     assert 1 / 4 < result.summary().expected_error / errors.mean() < 4
 
 
-def test_a_cylinder_is_ambiguous():
+def test_a_cylinder_is_ambiguous(tmp_path):
     source, target = MATCHER.prepare(shapes.cylinder()), shapes.cylinder(40, 29)
     result = WARPED.match(source, shapes.moved(target))
     assert not result.reliable and "ambiguous" in result.reason
+    with pytest.warns(ShapecorrWarning, match="ambiguous"):
+        page = view(*result.shapes, map=result, output=tmp_path / "page.html").output.read_text(
+            "utf-8"
+        )
+    assert "pin the point that is marked" in page and '"label": "?"' in page
 
 
 def test_a_part_of_a_bilateral_body_is_not_mirrored_though_that_fits_exactly():

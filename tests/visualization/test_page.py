@@ -159,13 +159,15 @@ def test_a_doubtful_region_is_shown_up_close_on_either_side_of_the_shape(opened)
     ends = [np.argmax(SOURCE.vertices @ [0.1, way, 0.1]) for way in (-1, 1)]
     doubtful[ends] = 1, 2
     with pytest.warns(shapecorr.ShapecorrWarning, match="Doubtful region"):
-        tab, left, _ = opened(facts={"doubtful": doubtful})
-    before = (pixels(tab)[0].min(axis=2) < 250).mean()
+        tab, left, _ = opened(facts={"doubtful": doubtful}, screen={"width": 720})
+    box = left.bounding_box()
     for number, vertex in enumerate(ends, 1):
         tab.get_by_text(f"Show ?{number}").click()
         left.hover()
         assert readouts(tab)[0] == pytest.approx(SOURCE.vertices[vertex], abs=0.05)
-    assert (pixels(tab)[0].min(axis=2) < 250).mean() > 2 * before
+    left.hover(position={"x": box["width"] / 2 + 10, "y": box["height"] / 2})
+    unzoomed = 10 * np.ptp(SOURCE.vertices, axis=0).max() / box["height"]
+    assert np.linalg.norm(readouts(tab)[0] - SOURCE.vertices[vertex]) < unzoomed / 2
 
 
 def test_a_texture_shows_on_both_and_a_pins_warning_follows_the_pin(new_tab, tmp_path, monkeypatch):

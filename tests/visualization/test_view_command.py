@@ -29,6 +29,18 @@ def run(arguments):
     return CliRunner().invoke(app, arguments, catch_exceptions=False)
 
 
+def scene_of(page):
+    return json.loads(
+        re.search(r'id="scene"[^>]*>(.*?)</script>', Path(page).read_text("utf-8"))[1]
+    )
+
+
+def test_the_page_gives_the_expected_error():
+    error = json.loads(run("--map map.txt --json").stdout)["expected_error"]
+    shown = re.search(r"Expected error: (\S+), in the target's", scene_of("a__b.html")["verdict"])
+    assert float(shown[1]) == pytest.approx(error, rel=0.05)
+
+
 def test_it_matches_and_writes_a_page_whose_command_makes_it_again():
     Path("private/b.ply").rename(odd := "private/a $(x) 'b'.ply")
     words = ["./-a.ply", odd, "--method", "rigid", "--no-refine", "--seed", "3"]
@@ -38,7 +50,7 @@ def test_it_matches_and_writes_a_page_whose_command_makes_it_again():
     assert (facts["output"], facts["reliable"]) == ("-a__a $(x) 'b'.html", True)
     page = Path(facts["output"]).read_text(encoding="utf-8")
     assert str(Path.cwd()) not in page
-    command = json.loads(re.search(r'id="scene"[^>]*>(.*?)</script>', page)[1])["command"]
+    command = scene_of(facts["output"])["command"]
     assert shlex.split(command) == ["shapecorr", "view", *words, "--pins", "pins.csv"]
 
 

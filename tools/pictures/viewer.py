@@ -15,8 +15,8 @@ import shapecorr
 
 ASSETS = Path(__file__).parents[2] / "assets"
 BODIES = ASSETS / "body_a.ply", ASSETS / "body_b.ply"
-CLICKS = (251, 199), (817, 239), (372, 289)  # both noses, then one wrist
-POINTER = 243, 455
+CLICKS = (290, 224), (858, 275), (366, 284)  # both left shoulders, then one wrist
+POINTER = 256, 445
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ function describe() {
   const css = (color) => `rgb(${color.map((channel) => 255 * channel)})`;
   document.title = scene.shapes.map((shape) => shape.name).join(" → ");
   element("verdict").textContent = scene.verdict;
-  element("verdict").classList.toggle("unreliable", scene.verdict.startsWith("Unreliable"));
+  element("verdict").classList.toggle("unreliable", !scene.reliable);
   element("notes").prepend(...scene.notes.map((textContent) => create("li", { textContent })));
   element("ramp").style.background = `linear-gradient(to right, ${scene.palette.ramp.map(css)})`;
   element("no-match").style.background = css(scene.palette.noMatch);
@@ -43,7 +43,10 @@ function markDoubts() {
 
 function closeUp(points) {
   for (const pane of panes) pane.reset();
-  panes.forEach((pane, side) => pane.closeUp(points[side], bestSide(pane, points[side])));
+  const side = bestSide(panes[0], points[0], new THREE.Vector3(0, 0, 1));
+  const alike = side.clone().setX(scene.mirrored ? -side.x : side.x);
+  panes[0].closeUp(points[0], side);
+  panes[1].closeUp(points[1], bestSide(panes[1], points[1], alike));
   if (isPhone) element("findings").open = false;
 }
 

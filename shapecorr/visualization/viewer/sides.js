@@ -4,7 +4,7 @@ const AFAR = 3;
 
 // Of the directions from which least hides the point, one that is central and faces it squarely.
 // A normal alone will not do: it may point inward, or at another limb.
-function bestSide(pane, point) {
+function bestSide(pane, point, preferred) {
   const views = evenDirections(SIDES).map((side) => {
     const hit = pane.cast(point.clone().addScaledVector(side, AFAR), side.clone().negate());
     if (!hit) return { side, depth: 0, squareness: 0 };
@@ -15,7 +15,7 @@ function bestSide(pane, point) {
   const free = views.filter(({ depth }) => depth < least + GRAZE);
   // A quarter of all directions lie within 60 degrees of one.
   const openness = (side) => free.filter((each) => each.side.dot(side) > 0.5).length / (SIDES / 4);
-  const merit = ({ side, squareness }) => squareness + openness(side) + side.z / 10;
+  const merit = ({ side, squareness }) => squareness + openness(side) + side.dot(preferred) / 2;
   return free.sort((a, b) => merit(b) - merit(a))[0].side;
 }
 
