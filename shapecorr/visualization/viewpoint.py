@@ -24,7 +24,7 @@ def view_from(direction: ArrayLike, up: ArrayLike = (0, 1, 0)) -> FloatArray:
 
 def default_view(vertices: FloatArray, faces: IntArray) -> FloatArray:
     """(3, 3), a view of the broad side: upright if the file has y or z up, or else on end."""
-    faces = faces[np.isfinite(vertices).all(axis=1)[faces].all(axis=1)]
+    faces = faces[np.isfinite(vertices)[faces].all(axis=(1, 2))]
     backward, wide, long = np.linalg.eigh(_spread(vertices, faces))[1].T
 
     up = long * np.sign(long[np.argmax(np.abs(long))])
