@@ -51,6 +51,7 @@ def frames_picture(
 
 def _seen(points: FloatArray, frame: Frame) -> FloatArray:
     """(p, 2), to the right and down."""
+    assert frame.view is not None
     return (points @ np.transpose(frame.view))[:, :2] * [1, -1]
 
 
