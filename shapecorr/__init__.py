@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from shapecorr.workflows.train import train
     from shapecorr.workflows.transfer_attributes import transfer_attributes
     from shapecorr.workflows.transfer_landmarks import transfer_landmarks
+    from shapecorr.workflows.transfer_morphs import transfer_morphs
     from shapecorr.workflows.transfer_rig import transfer_rig
     from shapecorr.workflows.transfer_texture import transfer_texture
     from shapecorr.workflows.validate import validate
@@ -83,6 +84,7 @@ __all__ = [
     "train",
     "transfer_attributes",
     "transfer_landmarks",
+    "transfer_morphs",
     "transfer_rig",
     "transfer_texture",
     "validate",
@@ -126,6 +128,7 @@ _HOMES = {
     "train": "workflows.train",
     "transfer_attributes": "workflows.transfer_attributes",
     "transfer_landmarks": "workflows.transfer_landmarks",
+    "transfer_morphs": "workflows.transfer_morphs",
     "transfer_rig": "workflows.transfer_rig",
     "transfer_texture": "workflows.transfer_texture",
     "validate": "workflows.validate",

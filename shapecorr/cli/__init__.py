@@ -17,6 +17,7 @@ from shapecorr.cli import (
     info,
     landmarks,
     match,
+    morphs,
     rangemaps,
     register,
     rig,
@@ -36,6 +37,7 @@ transfer.command()(texture.texture)
 transfer.command()(attributes.attributes)
 transfer.command()(landmarks.landmarks)
 transfer.command()(rig.rig)
+transfer.command()(morphs.morphs)
 app.command()(match.match)
 app.command()(match.judge)
 app.add_typer(transfer, name="transfer")

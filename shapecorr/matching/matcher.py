@@ -14,6 +14,7 @@ from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.threads import in_threads, one_blas_thread
 from shapecorr.inputs import PinsLike, ShapeLike, as_pins, as_shape, check_choice
 from shapecorr.matching.bodies.apart import Request, match_bodies
+from shapecorr.matching.detail.face.stage import MatchFaces
 from shapecorr.matching.detail.last_fit import LastFit
 from shapecorr.matching.detail.zoom import ZoomIn
 from shapecorr.matching.filters.product_manifold import FILTERS
@@ -47,7 +48,7 @@ class Matcher:
         refine: as in `match`, or a refiner to use in place of those that the starts name.
         starts: in the order to try them, in place of `matching.default_starts()`.
         detail: stages that improve the winning map, in place of the usual ones: zooming in on hands
-            and the like, surface flow, and closest points for a rigid pair.
+            and the like, surface flow, closest points for a rigid pair, and faces.
         verdict: chooses among the refined maps, and says whether to trust the winner.
     """
 
@@ -81,7 +82,11 @@ class Matcher:
         self.detail = detail or ()
         self._usual_detail: list[Detail] = []
         if detail is None:
-            self._usual_detail = [ZoomIn(pair_network(), self.verdict), LastFit(color)]
+            self._usual_detail = [
+                ZoomIn(pair_network(), self.verdict),
+                LastFit(color),
+                MatchFaces(color),
+            ]
 
     @one_blas_thread()
     def prepare(self, shape: ShapeLike) -> Prepared:

@@ -12,13 +12,15 @@ from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.errors import InputError, warn
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.inputs import as_pins
+from shapecorr.matching.detail.face.anatomy import Face
+from shapecorr.matching.detail.face.finding import ON_A_BUST, expected_face
 from shapecorr.matching.given import MapLike
 from shapecorr.matching.pins import place_pins
 from shapecorr.matching.prepared import Prepared
 from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.transfer.registration.deformation import deform
-from shapecorr.transfer.registration.face_pins import FacePins
+from shapecorr.transfer.registration.face_pins import face_pins
 from shapecorr.transfer.registration.nonrigid_icp import FINE_ROUNDS, ROUNDS
 from shapecorr.workflows.options import MatchOptions
 from shapecorr.workflows.part_choice import PartChoice
@@ -78,8 +80,10 @@ class TemplateFitter:
     ) -> Registered:
         is_precise = tracked or (mapping.transform is not None and len(pins) == 0)
         rounds = FINE_ROUNDS if is_precise else ROUNDS
-        if mapping.method not in ("", GIVEN):  # another program's map is used as it is
-            pins = np.vstack([pins, self._face_pins(scan, mapping, pins)])
+        # Another program's map is used as it is.
+        if mapping.method not in ("", GIVEN) and self._face and (face := self._face_of(scan)):
+            ends = self.rest, scan, (self._face, face)
+            pins = np.vstack([pins, face_pins(*ends, mapping, pins)])
         positions, distances, folded = deform(self.rest, scan, mapping, pins, rounds)
         measured = distances[np.isfinite(distances)]
         return Registered(
@@ -107,5 +111,8 @@ class TemplateFitter:
             )
 
     @cached_property
-    def _face_pins(self) -> FacePins:
-        return FacePins(clean(self.rest.shape))
+    def _face(self) -> Face | None:
+        return self._face_of(clean(self.rest.shape))
+
+    def _face_of(self, shape: Cleaned) -> Face | None:
+        return expected_face(Prepared(shape), ON_A_BUST, color=self.options.get("color", True))

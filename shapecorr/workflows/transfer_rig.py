@@ -10,7 +10,7 @@ from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.output_folder import DefaultName, OutputFile
 from shapecorr.formats.scenes.gltf_binding import bind, moves_skeleton, rebind
-from shapecorr.formats.scenes.gltf_rig import morph_names, read_rig, skeleton_nodes
+from shapecorr.formats.scenes.gltf_rig import read_rig, skeleton_nodes
 from shapecorr.formats.scenes.rig import Rig
 from shapecorr.formats.scenes.scene import Scene, is_gltf
 from shapecorr.inputs import ShapeLike, as_pins, as_shape
@@ -21,6 +21,7 @@ from shapecorr.transfer.rigging.checks import RigFaults, review_of_rig, review_o
 from shapecorr.transfer.rigging.own_skeleton import OwnSkeleton
 from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
+from shapecorr.workflows.carried_morphs import MorphJob
 from shapecorr.workflows.given_joints import JointsLike, given_joints
 from shapecorr.workflows.given_map import files_named, mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
@@ -97,7 +98,7 @@ def transfer_rig(
     mapping = backward_map(a, b, map, **options)
     if mapping.mirrored:
         raise InputError(f"{b.name}: {MIRRORED}")
-    rig = rig._replace(morphs=[morph for morph in rig.morphs if morph.offsets.nnz and not own])
+    job = MorphJob([] if own else rig.morphs, a, b, map is not None, options)
     with schema_errors(a.name):
         carried = carried_rig(rig, a, b, mapping, as_pins(options.get("pins")).rows, fixed)
         if own:
@@ -111,8 +112,10 @@ def transfer_rig(
             animations = []
             rebind(scene, b.vertices, new, own.nodes)
         else:
-            _warn_of_losses(scene, b, new)
-            animations = bind(scene, b.vertices, new)
+            _warn_of_losses(scene, b)
+            mesh, originals, morphs = job(lambda: mapping, scene)
+            new = new._replace(weights=new.weights[originals], morphs=[m.morph for m in morphs])
+            animations = bind(scene, mesh.vertices, new)
         scene.write(outputs.draft(outputs.name), b.space)
         outputs.write(
             picture, png_bytes(preview(review, carried.rig.skeleton.placements[0, :3, :3]))
@@ -122,9 +125,7 @@ def transfer_rig(
         output=path,
         preview=path.with_name(picture),
         joints=np.compress(new.skeleton.is_joint, new.skeleton.names).tolist(),
-        morph_targets=[
-            *dict.fromkeys(each.name for each in carried.rig.morphs if each.offsets.nnz)
-        ],
+        morph_targets=[] if own else [*dict.fromkeys(each.name for each in new.morphs)],
         animations=animations,
         borrowed=int(carried.inpainted.sum()),
         faults=review.faults,
@@ -159,7 +160,7 @@ def _own_skeleton(scene: Scene, target: Shape, rig: Rig, source: Shape) -> OwnSk
     return own
 
 
-def _warn_of_losses(scene: Scene, shape: Shape, rig: Rig) -> None:
+def _warn_of_losses(scene: Scene, shape: Shape) -> None:
     if skeleton := skeleton_nodes(scene):
         animations = scene.document.json.get("animations", [])
         lost = ", animations" * any(moves_skeleton(each, skeleton) for each in animations)
@@ -168,13 +169,3 @@ def _warn_of_losses(scene: Scene, shape: Shape, rig: Rig) -> None:
             "To keep it, use --weights-only."
         )
         warn_of_unknown_extensions(scene, "the new skeleton")
-    moving = dict.fromkeys(morph.name for morph in rig.morphs if morph.offsets.nnz)
-    if idle := [morph.name for morph in rig.morphs if morph.name not in moving]:
-        names = ", ".join(idle[:10])
-        warn(f"the morph targets {names} move nothing of {shape.name}, and are dropped.")
-    own = {name for pieces in scene.parts() for name in morph_names(scene.mesh(pieces[0].node))}
-    if both := [name for name in moving if name in own]:
-        warn(
-            f"{shape.name}: keeps its own morph targets {', '.join(both[:10])}, and the "
-            "animations drive those. Rename them to get the source's too."
-        )

@@ -1,18 +1,18 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from shapecorr import Shape
 from shapecorr.correspondence import of_vertex_map
 from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.matching.detail.face.finding import find_face
+from shapecorr.matching.prepared import Prepared
 from shapecorr.models.face import LIDS_AND_LIPS, face_model
-from shapecorr.transfer.registration.face_pins import FacePins, landmarks
-from tests import shapes
+from shapecorr.transfer.registration.face_pins import face_pins
 
-MASK, MARKS, _ = face_model()
+MASK, MARKS, *_ = face_model()
 TURN, METRES = Rotation.from_rotvec([2, -1, 0.5]), 0.001
 
 
@@ -30,7 +30,9 @@ def pins_for(scan, given=(), side=1):
     """With a map that knows of no grin."""
     places = METRES * TURN.apply(MASK.vertices * [side, 1, 1]) + 3
     mapping = replace(of_vertex_map(np.arange(len(places))), points=places)
-    return FacePins(clean(MASK))(clean(scan), mapping, np.reshape(given, (-1, 6)))
+    ends = clean(MASK), clean(scan)
+    faces = [find_face(Prepared(each)) for each in ends]
+    return face_pins(*ends, faces, mapping, np.reshape(given, (-1, 6)))
 
 
 def test_pins_follow_a_grin_leave_right_eyes_to_the_map_and_give_way_to_the_users():
@@ -49,10 +51,3 @@ def test_the_rim_of_a_hole_gets_no_pin():
 
 def test_a_map_that_lies_elsewhere_gets_no_pins():
     assert pins_for(SCAN, side=-1).shape == (0, 6)
-
-
-@pytest.mark.parametrize(
-    "shape", [Shape(*shapes.creature(0, 3)), Shape(MASK.vertices, MASK.faces[:0])]
-)
-def test_other_shapes_and_clouds_show_no_face(shape):
-    assert landmarks(clean(shape)) is None

@@ -6,21 +6,15 @@ import numpy as np
 from scipy import sparse
 
 from shapecorr.arrays import FloatArray, IntArray
-from shapecorr.formats.distinct_names import distinct_names
 from shapecorr.formats.meshes.gltf_document import Json
 from shapecorr.formats.meshes.gltf_scene import world_transforms
-from shapecorr.formats.scenes.gltf_animation import (
-    add_channel,
-    channel_target,
-    node_tracks,
-    replace_keys,
-)
+from shapecorr.formats.scenes.gltf_animation import channel_target
 from shapecorr.formats.scenes.gltf_editor import Editor, remove_extensions
+from shapecorr.formats.scenes.gltf_morphs import add_animations
 from shapecorr.formats.scenes.gltf_moving import inverse_binds, move_block
-from shapecorr.formats.scenes.gltf_rig import LIGHTS, PATHS, morph_names, skeleton_nodes
-from shapecorr.formats.scenes.rig import Morph, Rig, Skeleton
-from shapecorr.formats.scenes.scene import Piece, Scene, local_origin, translation
-from shapecorr.formats.scenes.tracks import Track, side_by_side
+from shapecorr.formats.scenes.gltf_rig import LIGHTS, PATHS, skeleton_nodes
+from shapecorr.formats.scenes.rig import Rig, Skeleton
+from shapecorr.formats.scenes.scene import Scene, local_origin, translation
 
 INFLUENCES = 4  # on a vertex; many engines read no more
 TRANSFORM = "matrix", *PATHS
@@ -37,22 +31,7 @@ def bind(scene: Scene, vertices: FloatArray, rig: Rig) -> list[str]:
     ]
     nodes = _add_skeleton(document, skeleton)
     _skin(scene, vertices, rig, nodes, set(old))
-
-    drivers = {pieces[0].node: _add_morphs(scene, pieces, rig.morphs) for pieces in scene.parts()}
-    for animation in document.json["animations"]:
-        _widen_weight_tracks(scene, animation, drivers)
-    added = []
-    for index, clip in enumerate(rig.clips):
-        animation = {"name": clip.name, "channels": [], "samplers": []}
-        for (number, path), track in clip.nodes.items():
-            add_channel(document, animation, nodes[number], path, track)
-        for node, morphs in drivers.items():
-            if any(tracks := [morph and morph.tracks.get(index) for morph in morphs]):
-                add_channel(document, animation, node, "weights", _weights(scene, node, tracks))
-        if animation["channels"]:
-            document.add("animations", animation)
-            added.append(clip.name)
-    return added
+    return add_animations(scene, rig.morphs, rig.clips, nodes)
 
 
 def rebind(scene: Scene, vertices: FloatArray, rig: Rig, nodes: list[int]) -> None:
@@ -201,48 +180,3 @@ def _strongest(weights: sparse.csr_array) -> tuple[IntArray, FloatArray]:
     shares = np.round(shares / shares.sum(axis=1, keepdims=True).clip(1e-30) * 2**16) / 2**16
     shares[:, 0] += 1 - shares.sum(axis=1)
     return (joints * (shares > 0)).astype(np.uint16), shares
-
-
-def _add_morphs(scene: Scene, pieces: list[Piece], morphs: list[Morph]) -> list[Morph | None]:
-    """Add those that move this node's mesh, unless it has a target of that name.
-
-    Returns for each of its targets the morph whose tracks drive it.
-    """
-    node, mesh = scene.nodes[pieces[0].node], scene.mesh(pieces[0].node)
-    own, rows = morph_names(mesh), np.unique(np.concatenate([piece.vertices for piece in pieces]))
-    reach = [abs(morph.offsets[rows]).sum() for morph in morphs]
-    by_name = {morphs[k].name: morphs[k] for k in np.argsort(reach)}  # the one that moves it most
-    new = [k for k, morph in enumerate(morphs) if reach[k] and morph.name not in own]
-    for morph in (morphs[k] for k in new):
-        accessors: dict[int, int] = {}
-        for piece in pieces:
-            if (block := piece.attributes["POSITION"]) not in accessors:
-                offsets = morph.offsets[piece.vertices].toarray()
-                accessors[block] = scene.document.add_accessor(offsets, "morph")
-            piece.primitive["targets"] = [*piece.targets, {"POSITION": accessors[block]}]
-    if new:
-        names = distinct_names([morphs[k].name for k in new], [reach[k] for k in new])
-        extras = mesh.get("extras", {})
-        extras = extras if isinstance(extras, dict) else {"extras": extras}
-        mesh["extras"] = extras | {"targetNames": own + names}
-        mesh.setdefault("weights", [0] * len(own))
-        for holder in mesh, node:
-            holder |= {"weights": holder["weights"] + [0] * len(new)} if "weights" in holder else {}
-    return [*map(by_name.get, own), *(morphs[k] for k in new)]
-
-
-def _weights(scene: Scene, node: int, tracks: list[Track | None]) -> Track:
-    """One track for all the targets of a node. One that has none stays at its default weight."""
-    defaults = ({"weights": [0] * len(tracks)} | scene.mesh(node) | scene.nodes[node])["weights"]
-    start = next(filter(None, tracks)).times[:1]
-    pairs = zip(tracks, defaults, strict=True)
-    return side_by_side([own or Track(start, np.full((1, 1), float(rest))) for own, rest in pairs])
-
-
-def _widen_weight_tracks(scene: Scene, animation: Json, targets: dict[int, list]) -> None:
-    """An animation that the scene keeps leaves the new morph targets at zero."""
-    channels = {channel_target(channel): channel for channel in animation["channels"]}
-    for node, path, track in list(node_tracks(scene.document, animation)):
-        if path == "weights" and (more := len(targets.get(node, ())) - track.values.shape[1]) > 0:
-            values = np.pad(track.values, [(0, 0), (0, more)]).reshape(-1, 1)
-            replace_keys(scene.document, animation, channels[node, path], values)

@@ -45,15 +45,18 @@ def read_rig(scene: Scene, vertex_count: int, unbound: Iterable[int] = ()) -> Ri
     weights = sparse.csr_array((shares, (rows, columns)), (vertex_count, len(nodes)))
     weights = sparse.diags_array(1 / weights.sum(axis=1).clip(1e-30)) @ weights
 
-    clips, weight_tracks = [], dict[int, dict[int, Track]]()
-    for index, animation in enumerate(document.json.get("animations", [])):
+    return Rig(skeleton, weights, read_morphs(scene, vertex_count), read_clips(scene, number))
+
+
+def read_clips(scene: Scene, number: dict[int, int]) -> list[Clip]:
+    """With the tracks of the nodes that have a `number`."""
+    clips = []
+    for animation in scene.document.json.get("animations", []):
         clips.append(Clip(str(animation.get("name", "")), {}))
-        for node, path, track in node_tracks(document, animation):
+        for node, path, track in node_tracks(scene.document, animation):
             if path in PATHS and node in number:
                 clips[-1].nodes[number[node], path] = track
-            elif path == "weights":
-                weight_tracks.setdefault(node, {})[index] = track
-    return Rig(skeleton, weights, _morphs(scene, vertex_count, weight_tracks), clips)
+    return clips
 
 
 def skeleton_nodes(scene: Scene, unbound: Iterable[int] = ()) -> dict[int, bool]:
@@ -130,11 +133,13 @@ def _binding(
     return piece.vertices[rows], nodes[joints[rows, slots]], shares[rows, slots]
 
 
-def _morphs(scene: Scene, vertex_count: int, tracks: dict[int, dict[int, Track]]) -> list[Morph]:
-    """Targets of several nodes are one morph if they share a name and every clip's track.
-
-    `tracks` holds the weights, by node and then by clip.
-    """
+def read_morphs(scene: Scene, vertex_count: int) -> list[Morph]:
+    """Targets of several nodes are one morph if they share a name and every clip's track."""
+    tracks: dict[int, dict[int, Track]] = {}  # of the weights, by node and then by clip
+    for index, animation in enumerate(scene.document.json.get("animations", [])):
+        for node, path, track in node_tracks(scene.document, animation):
+            if path == "weights":
+                tracks.setdefault(node, {})[index] = track
     morphs: dict[tuple, Morph] = {}
     for pieces in scene.parts():
         names = morph_names(scene.mesh(pieces[0].node))

@@ -46,6 +46,7 @@ class Morph(NamedTuple):
     name: str  # another may have it too, if the clips drive the two differently
     offsets: sparse.csr_array  # (n, 3)
     tracks: dict[int, Track]  # of its weight, by the number of the clip
+    turns: sparse.csr_array | None = None  # (n, 3), the rotation vectors of the normals, if known
 
 
 class Rig(NamedTuple):

@@ -16,7 +16,6 @@ from shapecorr.transfer.rigging.anatomy import Anatomy
 from shapecorr.transfer.rigging.articulation import Articulation, PointPairs, Pose
 from shapecorr.transfer.rigging.fitting import by_the_map, fitted
 from shapecorr.transfer.rigging.inpainting import normalized
-from shapecorr.transfer.rigging.morphs import MorphTransfer
 from shapecorr.transfer.rigging.pins import contradicted, tethered
 from shapecorr.transfer.rigging.retargeting import retargeted, upright_similarity
 from shapecorr.transfer.rigging.skin import Skin
@@ -26,7 +25,7 @@ FEWEST_PAIRS, MOST_PAIRS = 4, 10_000
 
 
 class Carried(NamedTuple):
-    rig: Rig  # its first node is a new root, and the source's follow
+    rig: Rig  # its first node is a new root, and the source's follow; it has no morph targets
     inpainted: BoolArray  # (n,), the vertices that took their weights from their surroundings
     anatomy: Anatomy  # of the source
     skin: Skin  # of the target
@@ -63,12 +62,7 @@ def carried_rig(
     )
 
     fit = retargeted(rig, model, _grounded(model, pose, fixed), skin.vertices)
-    turns = (weights @ fit.turns.reshape(-1, 9)).reshape(-1, 3, 3)
-    transfer = MorphTransfer(source, target, blend, backward.faces, turns)
-    morphs = [morph._replace(offsets=transfer(morph.offsets)) for morph in rig.morphs]
-    return Carried(
-        Rig(fit.skeleton, _under_a_root(weights), morphs, fit.clips), ~known, anatomy, skin
-    )
+    return Carried(Rig(fit.skeleton, _under_a_root(weights), [], fit.clips), ~known, anatomy, skin)
 
 
 def deformed_rig(rig: Rig, template: Shape, moved: Shape) -> Rig:

@@ -24,7 +24,6 @@ UPRIGHT, SQUARE = np.cos(np.radians(35)), np.cos(np.radians(20))  # to an axis o
 
 class Retargeting(NamedTuple):
     skeleton: Skeleton  # with a new root, which holds the rest in the new body's frame
-    turns: FloatArray  # (j, 3, 3), how each of the old nodes' surroundings have turned and grown
     clips: list[Clip]
 
 
@@ -34,7 +33,7 @@ def retargeted(rig: Rig, model: Articulation, pose: Pose, vertices: FloatArray) 
     turns = _turns(model, pose)
     new = _skeleton(old, turns, pose.joints, overall.rotation, local_origin(vertices))
     clips = [_clip(each, old, new, overall.scale) for each in rig.clips]
-    return Retargeting(new, overall.scale * turns, clips)
+    return Retargeting(new, clips)
 
 
 def upright_similarity(before: FloatArray, after: FloatArray) -> Similarity:

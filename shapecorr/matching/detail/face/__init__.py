@@ -1,0 +1,1 @@
+"""Faces: find one on any mesh, tell its parts apart, and map it to another."""
