@@ -98,10 +98,15 @@ class Anatomy:
     @cached_property
     def hands(self) -> IntArray:
         """The joints of limbs from which digits branch."""
-        digits = (self.below @ self.deforming.astype(int) > 1) & (self.parents >= 0)
-        forks = np.bincount(self.parents[digits], minlength=len(digits)) > 1
+        chains = (self.below @ self.deforming.astype(int) > 1) & (self.parents >= 0)
+        forks = np.bincount(self.parents[chains], minlength=len(chains)) > 1
         forks &= self.below[self.limbs].any(axis=0)
         return np.flatnonzero(forks & (forks.astype(int) @ self.below == 1))
+
+    @cached_property
+    def digits(self) -> BoolArray:
+        """(j,), the joints below the hands."""
+        return self.below[self.hands][:, self.parents].any(axis=0) & (self.parents >= 0)
 
     def lengths(self, joints: FloatArray) -> FloatArray:
         """(j,), from each of these joints to its parent."""

@@ -18,8 +18,10 @@ from shapecorr.geometry.triangles import norms, unit_vectors
 from shapecorr.transfer.rigging.anatomy import Anatomy
 
 TIE, STIFFNESS, FIXED = 25.0, 8.0, 1e8  # against one for all the skin of a bone
-INERTIA = 0.05  # a bone turns with its parent, unless its own skin says otherwise
-KINSHIP = 1.0  # and grows with it, far more readily
+# A bone turns with its parent, unless its own skin says otherwise. A small one has less to say,
+# so its inertia goes by its share of the area.
+INERTIA = [0.0002, 0.001, 0.005], [2, 0.4, 0.05]
+KINSHIP = 1.0  # it also grows with its parent
 ROUNDNESS = 0.25  # how much of a bone's uneven growth is taken back in each step
 MOST_GROWTH = 4.0  # or shrinkage, beyond the whole body's
 
@@ -66,6 +68,7 @@ class Articulation:
         linear = np.tile(overall.scale * overall.rotation, (count, 1, 1))
         self.start = Pose(linear, np.tile(overall.shift, (count, 1)), overall(anatomy.joints))
         self.radii = overall.scale * anatomy.radii
+        self._inertia = np.interp(anatomy.areas / anatomy.areas.sum(), *INERTIA)
 
         # The unknowns are four rows for each bone, and then the joints.
         self._each = sparse.eye_array(count, format="csr")
@@ -134,7 +137,7 @@ class Articulation:
         sizes = np.log(sizes.clip(1 / MOST_GROWTH, MOST_GROWTH))
         sizes += ROUNDNESS * (sizes.mean(axis=1, keepdims=True) - sizes)
         stretches = (axes * np.exp(sizes)[:, None]) @ axes.mT
-        turns = self._inherited(turns, self.overall.rotation, evidence / (evidence + INERTIA))
+        turns = self._inherited(turns, self.overall.rotation, evidence / (evidence + self._inertia))
         stretches = self._inherited(stretches, np.eye(3), evidence / (evidence + KINSHIP))
         return scale * nearest_rotations(turns) @ stretches
 

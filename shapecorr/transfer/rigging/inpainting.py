@@ -16,6 +16,7 @@ CONTACT = 0.004  # of sqrt(area)
 GRIP = 0.1  # of a loose shell's vertices, the nearest to the rest, by which it hangs
 HANDLE = 0.4  # a shell whose grip spans less of its size than this is rigid
 HELD = 0.75  # and so is one with this much of its grip on one limb
+FIST = 3  # its size, in radii of the hand
 ROUNDS = 6
 
 
@@ -87,7 +88,9 @@ def _gripped(
         if gaps[own].min() <= reach:
             grip = own[gaps[own] <= np.quantile(gaps[own], GRIP) + CONTACT * skin.size / 2]
             span, size = (norms(np.ptp(skin.vertices[loose[each]], axis=0)) for each in (grip, own))
-            holder = _holder(touched[grip].mean(axis=0), anatomy, is_handle=span < HANDLE * size)
+            holder = _holder(
+                touched[grip].mean(axis=0), anatomy, span / skin.size, size / skin.size
+            )
             takers.append(loose[grip if holder is None else own])
             rows.append(
                 touched[grip] if holder is None else sparse.csr_array(holder[None])[0 * own]
@@ -98,14 +101,15 @@ def _gripped(
     return with_rows(weights, held, new), known | held
 
 
-def _holder(mean: FloatArray, anatomy: Anatomy, *, is_handle: bool) -> FloatArray | None:
+def _holder(mean: FloatArray, anatomy: Anatomy, span: float, size: float) -> FloatArray | None:
     """(j,), the weights of a rigid shell, from the `mean` at its grip; None for one that bends.
 
-    What a limb holds follows one bone, and no finger, or it would shrink and sway as they bend.
+    What a limb holds follows one bone, or it would shrink. Unless it is as small as a ring or a
+    nail, that is no finger. The grip's `span` and the shell's `size` are shares of sqrt(area).
     """
     if (anatomy.below[anatomy.limbs] @ mean).max(initial=0) < HELD:
-        return mean if is_handle else None
-    for hand in anatomy.hands:
+        return mean if span < HANDLE * size else None
+    for hand in anatomy.hands[size > FIST * anatomy.radii[anatomy.hands] / anatomy.skin.size]:
         mean = np.where(anatomy.below[hand], 0, mean) + (mean @ anatomy.below[hand]) * (
             np.arange(len(mean)) == hand
         )

@@ -36,13 +36,12 @@ def restarted(
         if max(CUT_SHORT[0], STUMP * shares[anatomy.twins[first]]) < share < CUT_SHORT[1]:
             start = _shortened(anatomy, mapped, covered, first, share)
             # The surface cannot keep a knee from sliding back, so only the digits are left free.
-            is_free = anatomy.below[anatomy.hands][:, anatomy.parents].any(axis=0)
-            held = np.where(np.isnan(fixed) & ~is_free[:, None], start.joints, fixed)
+            held = np.where(np.isnan(fixed) & ~anatomy.digits[:, None], start.joints, fixed)
             if better := _best(surface, pose, first, iter([start]), held, OF_A_LIMB, 0):
                 pose, overruled = better, overruled | anatomy.below[first]
     for wrist in anatomy.hands:
         if better := _best(
-            surface, pose, wrist, _twisted(surface, pose, wrist), fixed, OF_A_HAND, GOOD
+            surface, pose, wrist, _untangled(surface, pose, wrist), fixed, OF_A_HAND, GOOD
         ):
             pose, overruled = better, overruled | anatomy.below[wrist]
     return pose, overruled
@@ -107,20 +106,32 @@ def _shortened(
     return _through(anatomy.joints, mapped(pressed, weights), linear)
 
 
-def _twisted(surface: SurfaceFit, pose: Pose, wrist: int) -> Iterator[Pose]:
-    """The hand as it is on the source, pointing where it now does, palm down and palm up."""
+def _untangled(surface: SurfaceFit, pose: Pose, wrist: int) -> Iterator[Pose]:
+    """The source's hand, pointing where it now does: as it is, and curled as most digits are."""
     anatomy = surface.model.anatomy
     rows = np.flatnonzero(surface.weights @ anatomy.below[wrist] > 0.5)
     if len(rows) == 0:
         return
     before = surface.ours.points[rows].mean(axis=0) - anatomy.joints[wrist]
     after = pose(surface.ours.points[rows], surface.weights[rows]).mean(axis=0) - pose.joints[wrist]
-    turn = nearest_rotations(pose.linear[wrist])
-    turn = Rotation.align_vectors(after, turn @ before)[0].as_matrix() @ turn
-    for twist in Rotation.from_rotvec(np.outer([0, np.pi], after / norms(after))).as_matrix():
-        linear = norms(after) / norms(before) * twist @ turn
-        joints = pose.joints[wrist] + (anatomy.joints - anatomy.joints[wrist]) @ linear.T
-        yield _through(anatomy.joints, joints, np.tile(linear, (len(joints), 1, 1)))
+    turns = nearest_rotations(pose.linear)
+    turn = Rotation.align_vectors(after, turns[wrist] @ before)[0].as_matrix() @ turns[wrist]
+    linear = norms(after) / norms(before) * turn
+    joints = pose.joints[wrist] + (anatomy.joints - anatomy.joints[wrist]) @ linear.T
+    yield _through(anatomy.joints, joints, np.tile(linear, (len(joints), 1, 1)))
+
+    digits = np.flatnonzero(anatomy.below[wrist] & anatomy.digits)
+    firsts = digits[anatomy.parents[digits] == wrist]
+    thumb = anatomy.below[firsts[anatomy.lengths(anatomy.joints)[firsts].argmin()]]
+    bends = Rotation.from_matrix(turns[anatomy.parents].mT @ turns).as_rotvec()
+    linear, joints, depths = pose.linear.copy(), pose.joints.copy(), anatomy.hops[wrist, digits]
+    for node, depth in zip(digits[~thumb[digits]], depths[~thumb[digits]], strict=True):
+        parent, usual = anatomy.parents[node], np.median(bends[digits[depths == depth]], axis=0)
+        joints[node] = joints[parent] + linear[parent] @ (
+            anatomy.joints[node] - anatomy.joints[parent]
+        )
+        linear[node] = linear[parent] @ Rotation.from_rotvec(usual).as_matrix()
+    yield _through(anatomy.joints, joints, linear)
 
 
 def _through(before: FloatArray, after: FloatArray, linear: FloatArray) -> Pose:

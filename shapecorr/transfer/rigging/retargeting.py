@@ -14,11 +14,12 @@ from shapecorr.formats.scenes.rig import Clip, Rig, Skeleton
 from shapecorr.formats.scenes.scene import local_origin
 from shapecorr.formats.scenes.tracks import Track
 from shapecorr.geometry.procrustes import Similarity, best_similarity, nearest_rotations
+from shapecorr.transfer.rigging.anatomy import Anatomy
 from shapecorr.transfer.rigging.articulation import Articulation, Pose
 
 # A bone that seems to have turned less than this only has another shape. Shape misleads most on a
 # bone with little skin, so the angle goes by its share of the area.
-SAME_POSE = np.array([0.005, 0.05]), np.radians([25, 10])
+SAME_POSE = np.array([0.005, 0.05]), np.radians([20, 10])
 UPRIGHT, SQUARE = np.cos(np.radians(35)), np.cos(np.radians(20))  # to an axis of the file
 
 
@@ -51,16 +52,32 @@ def upright_similarity(before: FloatArray, after: FloatArray) -> Similarity:
 
 
 def _turns(model: Articulation, pose: Pose) -> FloatArray:
-    anatomy, fitted = model.anatomy, nearest_rotations(pose.linear)
+    """(j, 3, 3). A bone that has hardly turned from its parent, or from the whole body, has not."""
+    anatomy, fitted, whole = model.anatomy, nearest_rotations(pose.linear), model.overall.rotation
     slight = np.interp(anatomy.areas / anatomy.areas.sum(), *SAME_POSE)
-    turns = np.tile(
-        model.overall.rotation, (len(fitted) + 1, 1, 1)
-    )  # the last is the roots' parent
-    for node, parent in enumerate(anatomy.parents):
-        bend = Rotation.from_matrix(fitted[node] @ turns[parent].T).as_rotvec()
-        bend *= anatomy.in_body[node] * (1 - 1 / (1 + (np.linalg.norm(bend) / slight[node]) ** 4))
-        turns[node] = Rotation.from_rotvec(bend).as_matrix() @ turns[parent]
+    turns = np.tile(whole, (len(fitted) + 1, 1, 1))  # the last is the roots' parent
+    for node in np.flatnonzero(anatomy.in_body):
+        bases = np.array([turns[anatomy.parents[node]], whole])
+        if anatomy.digits[node]:
+            bends = _swing(anatomy, pose, node, bases[0])[None]
+        else:
+            bends = Rotation.from_matrix(fitted[node] @ bases.mT).as_rotvec()
+        angles = np.linalg.norm(bends, axis=1)
+        base = angles.argmin() if anatomy.deforming[node] else 0
+        bend = bends[base] * (1 - 1 / (1 + (angles[base] / slight[node]) ** 4))
+        turns[node] = Rotation.from_rotvec(bend).as_matrix() @ bases[base]
     return turns[:-1]
+
+
+def _swing(anatomy: Anatomy, pose: Pose, node: int, parent: FloatArray) -> FloatArray:
+    """(3,), a digit's bend. It is round, so a twist would be noise, and would curl it sideways."""
+    ends = np.flatnonzero(anatomy.parents == node)
+    bone = np.diff(
+        anatomy.joints[[node, ends[0]] if len(ends) else [anatomy.parents[node], node]], axis=0
+    )[0]
+    if not (anatomy.deforming[node] and bone.any()):
+        return np.zeros(3)
+    return Rotation.align_vectors(pose.linear[node] @ bone, parent @ bone)[0].as_rotvec()
 
 
 def _skeleton(

@@ -3,7 +3,7 @@
 The source is laid on the target by its fitted bones. A vertex keeps the place that the map gives
 it, slid along the source to below itself, so that the weights change where the joints now are.
 Where that place is far off, or the map has none, the closest place serves if it is near and faces
-the same way. All other weights are inpainted.
+the same way, or lies straight below the vertex. All other weights are inpainted.
 """
 
 from typing import NamedTuple
@@ -38,7 +38,8 @@ class Places(NamedTuple):
     weights: sparse.csr_array  # (n, j)
     shells: IntArray  # (n,), of the source
     points: FloatArray  # (n, 3), where they lie at rest, at the target's size
-    gaps: FloatArray  # (n,)
+    offsets: FloatArray  # (n, 3), from the vertex
+    gaps: FloatArray  # (n,), their lengths
     radii: FloatArray  # (n,), of the bones there
     facing: BoolArray  # (n,)
 
@@ -57,11 +58,13 @@ def skin_weights(
     def places(found: SurfacePoints, faces: IntArray) -> Places:
         corners = faces[found.faces]
         weights = corner_matrix(corners, found.weights, len(posed)) @ anatomy.weights
-        gaps = norms(found.interpolate(posed, faces) - target.vertices)
+        gaps = norms(offsets := found.interpolate(posed, faces) - target.vertices)
         facing = np.vecdot(unit_vectors(area_vectors(posed, corners)), target.normals) > FACING
         gaps[(found.faces < 0) | np.isnan(gaps)] = np.inf
         points = scale * found.interpolate(source.vertices, faces)
-        return Places(weights, source.shells[corners[:, 0]], points, gaps, weights @ radii, facing)
+        return Places(
+            weights, source.shells[corners[:, 0]], points, offsets, gaps, weights @ radii, facing
+        )
 
     faces = source.faces[held[source.faces].all(axis=1)]
     mapped = places(SurfaceWalk(posed, faces)(target.vertices, source.leader[images]), faces)
@@ -72,6 +75,7 @@ def skin_weights(
     is_stuck = (hops == 1) & (mapped.shells != closest.shells)  # the walk met a shell's rim
     margin = OVERRULES * ~is_stuck * np.maximum(mapped.radii, closest.radii)
     takes = closest.facing & (closest.gaps < UNMAPPED * closest.radii)
+    takes |= _enclosing(target, closest.offsets, ~keeps & ~takes)
     takes &= ~keeps | (hops <= COUSINS) & (closest.gaps + margin < mapped.gaps)
     weights = normalized(with_rows(mapped.weights, takes, closest.weights[takes]))
 
@@ -93,6 +97,15 @@ def skin_weights(
     if (unused := target.areas[rows] == 0).any():
         rows[unused] = used[KDTree(target.vertices[used]).query(target.vertices[unused])[1]]
     return weights[rows], sure[rows]
+
+
+def _enclosing(target: Skin, offsets: FloatArray, asked: BoolArray) -> BoolArray:
+    """(n,), the vertices `asked` whose offsets end below them, as in a far thicker limb."""
+    inward = -np.vecdot(offsets, target.normals) > FACING * norms(offsets)
+    rows, found = np.flatnonzero(asked & inward & (target.areas > 0)), np.zeros_like(asked)
+    lengths = target.tree.cast(target.vertices[rows] + 0.01 * offsets[rows], offsets[rows])
+    found[rows] = np.isfinite(lengths) & (lengths > 1)
+    return found
 
 
 def _islands(

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.triangles import norms
-from shapecorr.transfer.rigging.anatomy import dominant
+from shapecorr.transfer.rigging.anatomy import Anatomy, dominant
 from shapecorr.transfer.rigging.articulation import Articulation, PointPairs, Pose
 from shapecorr.transfer.rigging.skin import Samples, Skin
 
@@ -20,6 +20,7 @@ CANDIDATES = 6  # of the nearest samples, one that faces the same way is taken
 FACING = 0.3  # the least cosine between the normals of a pair
 SPACING = 0.7  # in radii: a shorter gap along the surface may only be that between samples
 PULL = 8.0
+PROBES, ASTRAY = np.linspace(0.1, 0.9, 5), 3  # along a digit's bone, and the miss of one outside
 ANYWHERE_NEAR, COVERED = (
     4,
     0.15,
@@ -37,6 +38,10 @@ class SurfaceFit:
         self.ours = anatomy.skin.samples(count, anatomy.weights @ density + 1e-9)
         self.theirs = target.samples(count, weights @ density + 1e-9)
         self.weights, self._tree = self.ours.blend @ anatomy.weights, KDTree(self.theirs.points)
+        self._target, self._within = (
+            target,
+            anatomy.skin.holds(_along_digits(anatomy, anatomy.joints)),
+        )
 
     def pairs(self, pose: Pose, reach: float, need: FloatArray | None = None) -> list[PointPairs]:
         """What pulls on the bones, each as much as its `need` (j,)."""
@@ -55,13 +60,20 @@ class SurfaceFit:
         return self._present(pose, self._closest(pose)[1])
 
     def misfits(self, pose: Pose) -> tuple[FloatArray, FloatArray]:
-        """(j,) sums of the misses on each bone, none over one radius, and (j,) their numbers."""
+        """(j,) sums of the misses on each bone, none over one radius, and (j,) their numbers.
+
+        Two fingers that cross can fit closely, so a digit's bone also misses where it lies outside.
+        """
         counts = self.weights.sum(axis=0) + self.weights[self.nearest(pose)].sum(axis=0)
         closeness = [
             (1 - self.model.misses(pose, each)).clip(0) @ each.weights
             for each in self._closest(pose)
         ]
-        return (counts - sum(closeness)).clip(0), counts
+        astray = ~self._target.holds(_along_digits(self.model.anatomy, pose.joints)) & self._within
+        misses = (counts - sum(closeness)).clip(0)
+        digits = self.model.anatomy.digits
+        misses[digits] += ASTRAY * counts[digits] * astray.reshape(len(PROBES), -1).mean(axis=0)
+        return misses, counts
 
     def nearest(self, pose: Pose) -> IntArray:
         """For each of the target's samples, one of ours."""
@@ -101,6 +113,11 @@ class SurfaceFit:
             goals = points[own] + heights + (gaps - heights) * aside / (1 + aside)
             found.append(PointPairs(ours.points[own], goals, weights, model.pulls(areas, weights)))
         return found
+
+
+def _along_digits(anatomy: Anatomy, joints: FloatArray) -> FloatArray:
+    starts, ends = joints[anatomy.parents[anatomy.digits]], joints[anatomy.digits]
+    return (starts + PROBES[:, None, None] * (ends - starts)).reshape(-1, 3)
 
 
 def _some(samples: Samples, chosen: BoolArray) -> Samples:
