@@ -7,7 +7,6 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.graph import components
-from shapecorr.geometry.icp import firmness
 from shapecorr.geometry.procrustes import Similarity
 from shapecorr.geometry.triangles import norms
 from shapecorr.matching.prepared import MIRROR, SAMPLES, SPACING, Prepared
@@ -29,24 +28,20 @@ class Contact:
 
     def __init__(self, shape: Prepared, other: Prepared, pose: Similarity) -> None:
         self.shape, self.other, self.laid = shape, other, pose(shape.points)
-        nearest, feet, self.their_normals = self._closest(self.laid)
+        nearest, feet, their_normals = self._closest(self.laid)
         self.under, offsets = other.sampling.cell[nearest], (self.laid - feet) / np.sqrt(pose.scale)
         self.gaps = norms(offsets)
         self.near = self.gaps < SPACING
-        level = self.near & (np.abs(np.vecdot(offsets, self.their_normals)) < TOUCHING)
+        level = self.near & (np.abs(np.vecdot(offsets, their_normals)) < TOUCHING)
         self.level_share = float(level.sum() / max(self.near.sum(), 1))
         normals = shape.normals @ pose.rotation.T
-        self.is_reversed = bool(np.vdot(normals[level], self.their_normals[level]) < 0)
+        self.is_reversed = bool(np.vdot(normals[level], their_normals[level]) < 0)
         self.normals = -normals if self.is_reversed else normals
-        self.touches = level & (np.vecdot(self.normals, self.their_normals) > LEAST_COSINE)
+        self.touches = level & (np.vecdot(self.normals, their_normals) > LEAST_COSINE)
 
     def tangent_planes(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The nearest points of the other surface, and their normals."""
         return self._closest(points)[1:]
-
-    @property
-    def firmness(self) -> float:
-        return firmness(*(x[self.touches] for x in (self.laid, self.normals, self.their_normals)))
 
     @property
     def covered(self) -> BoolArray:

@@ -46,9 +46,10 @@ def test_of_two_parts_at_unknown_scale_only_the_shared_side_is_matched():
     whole = shapes.creature(0, 24)
     up = vertex_normals(*whole)[:, 0]
     (ours, kept), (theirs, others) = part_of(whole, up > -0.4), part_of(whole, up < 0.4)
-    result = MATCHER.match(ours, shapes.shuffled(shapes.moved(theirs, scale=0.01))[0])
+    (vertices, faces), flip = shapes.shuffled(shapes.moved(theirs, scale=0.01))[0], [-1, 1, 1]
+    result = MATCHER.match(ours, (vertices * flip, faces), mirror="yes")
     shared = np.isin(kept, others)
-    assert_allclose(result.points[shared], moved(ours.vertices, 0.01)[shared], atol=1e-5)
+    assert_allclose(result.points[shared] * flip, moved(ours.vertices, 0.01)[shared], atol=1e-5)
     assert np.mean(result.vertex_map[~shared] >= 0) < 0.1
     assert result.reliable
 
@@ -62,12 +63,13 @@ def test_views_of_a_regular_pattern_are_ambiguous():
     assert "ambiguous" in result.reason
 
 
-def test_views_that_could_slide_are_not_confirmed():
+def test_views_that_could_slide_are_not_reliable():
     def relief(points):
         return 0.1 * np.sin(9 * points[:, 1] ** 2)
 
-    ends = (MATCHER.prepare(view(left, seed, relief)) for left, seed in ((0, 1), (0.5, 2)))
-    assert "copy" not in [each.kind for each in overlapping_scans(*ends, Hints())]
+    result = MATCHER.match(view(0, 1, relief), moved(view(0.5, 2, relief)))
+    assert not result.reliable
+    assert result.confidence.max() < 0.5
 
 
 def test_views_between_which_one_limb_has_moved_are_not_confirmed():

@@ -9,7 +9,7 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence
-from shapecorr.geometry.icp import icp, lifts
+from shapecorr.geometry.icp import firmness, icp, lifts
 from shapecorr.geometry.procrustes import Similarity, best_similarity
 from shapecorr.geometry.triangles import norms
 from shapecorr.matching.detail.all_parts import AllParts
@@ -25,6 +25,7 @@ LEAST_NOISE, MOST_NOISE = 3e-4, 6e-3
 MOVED, ADDED = 0.005, 0.15
 STRETCHED = 0.15  # of the residual's variance; noise and decimation give under 0.03
 SAME_UNITS, AS_WELL = 0.05, 1.1  # a scale's logarithm, and a ratio of residuals
+SLIDING = 0.03  # a firmness; the back of a skull has 0.015, and most overlaps over 0.1
 ICP_ROUNDS = 6
 
 
@@ -32,7 +33,8 @@ ICP_ROUNDS = 6
 class RigidFit:
     """The similarity that best lays one cleaned surface on another.
 
-    As a `Detail` stage, it maps by closest points, unless it misses a pin.
+    As a `Detail` stage, it maps by closest points, unless it misses a pin. The pose reflects if the
+    map is to a mirror image.
     """
 
     pose: Similarity
@@ -40,6 +42,7 @@ class RigidFit:
     theirs: AllParts
     residual: float
     noise: float
+    firmness: float
     misfit: float  # over 1 where something has moved, much was added, or one shape is stretched
 
     def __call__(self, result: Correspondence, mapping: SampleMap, hints: Hints) -> Correspondence:
@@ -52,6 +55,10 @@ class RigidFit:
         result = replace(result, transform=matrix, residual=self.residual * unit)
         if mapping.vertex_map is not None:  # it is exact already
             return result
+        is_held = hints.aligned or hints.pins is not None or self.firmness > SLIDING
+        if result.reliable and not is_held:
+            reason = "the shapes fit, but one could slide or turn on the other. Give a few pins."
+            result = replace(result, reliable=False, reason=reason)
         return _by_closest_points(result, self)
 
 
@@ -85,10 +92,14 @@ def rigid_fit(mapping: SampleMap, pose: Similarity, *tested: BoolArray) -> Rigid
     shares = [*map(_share, mapping.ends, offs, tested, shared)]
     noise, fits = float(np.quantile(here, 0.9) + np.quantile(there, 0.9)), tested[0] & ~off
     if not fits.any():
-        return RigidFit(pose, ours, theirs, np.inf, noise, np.inf)
+        return RigidFit(pose, ours, theirs, np.inf, noise, 0, np.inf)
     stretch = _share_of_stretch(laid[fits], normals[fits], heights[fits])
     misfit = max(min(shares) / MOVED, max(shares) / ADDED, stretch / STRETCHED)
-    return RigidFit(pose, ours, theirs, float(np.sqrt(np.mean(heights[fits] ** 2))), noise, misfit)
+    turned, under = source.normals[fits] @ pose.rotation.T, mapping.forward[fits]
+    beneath = target.normals[under] * (MIRROR if target.mirrored else 1)
+    held = firmness(laid[fits], turned * np.sign(np.vecdot(turned, beneath))[:, None], beneath)
+    residual = float(np.sqrt(np.mean(heights[fits] ** 2)))
+    return RigidFit(pose, ours, theirs, residual, noise, held, misfit)
 
 
 def _settled(shape: Prepared, shared: BoolArray, onto: AllParts, pose: Similarity) -> Similarity:
@@ -164,6 +175,8 @@ def _share_of_stretch(points: FloatArray, normals: FloatArray, heights: FloatArr
 
     Two specimens may differ by less than the noise at each point, and still all one way.
     """
+    most = np.abs(heights) <= 5 * np.median(np.abs(heights)) + LEAST_NOISE
+    points, normals, heights = points[most], normals[most], heights[most]
     similar = np.column_stack([lifts(points, normals), np.ones(len(points))])
     affine = np.hstack([similar, (points[:, :, None] * normals[:, None]).reshape(-1, 9)])
     before, after = (

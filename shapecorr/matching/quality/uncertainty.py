@@ -44,13 +44,14 @@ def with_measured_errors(
 ) -> Correspondence:
     """For vertices of a rigid pair, with their `errors` in the target's units; NaN for no match.
 
-    An unreliable pose, as of a sphere, may be wrong however well it fits, so its errors stay.
+    An unreliable pose, as of a sphere, may be far off however well it fits.
     """
     expected, bound = result.expected_error.copy(), result.error_bound.copy()
     sure = result.confidence.copy()
-    if result.reliable:
-        expected[rows], bound[rows] = errors, 2 * errors
-        sure[rows] = confidence(Errors(errors / unit + 1e-12, np.ones(1)))
+    if not result.reliable:
+        errors = np.fmax(expected[rows], 2 * NEAR * unit)
+    expected[rows], bound[rows] = errors, 2 * errors
+    sure[rows] = confidence(Errors(errors / unit + 1e-12, np.ones(1)))
     lost = result.vertex_map < 0
     expected[lost], bound[lost], sure[lost] = np.nan, np.nan, 0
     doubtful = np.zeros_like(result.doubtful)

@@ -17,8 +17,8 @@ from shapecorr.geometry.poses import ClosestPointGrid, Poses, agreement, icp_ste
 from shapecorr.geometry.procrustes import Similarity
 from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.contact import Contact
-from shapecorr.matching.detail.rigid_pair import ICP_ROUNDS, rigid_fit
-from shapecorr.matching.prepared import SPACING, Prepared
+from shapecorr.matching.detail.rigid_pair import ICP_ROUNDS, SLIDING, rigid_fit
+from shapecorr.matching.prepared import MIRROR, SPACING, Prepared
 from shapecorr.matching.quality.flaws import pin_misses
 from shapecorr.matching.sample_map import Overlap, SampleMap
 from shapecorr.matching.stages import Hints, Proposal
@@ -36,7 +36,7 @@ NEAR, CONTRAST = 0.03, 3  # a pose's score falls by this power of what is near a
 RIVAL = 0.35  # of the best score
 LEAST_OVERLAP, MOSTLY, LACKING = 0.15, 0.7, 0.03  # of a shape's area
 LEVEL = 0.7  # of what is near; right poses have over 0.85
-FIRM = 0.05  # the back of a skull has 0.015, and most overlaps over 0.1
+FIRM = 2 * SLIDING
 # Multiples of the misfit that a rigid pair may have. Scanners distort, most of all at the edges.
 EXACT, NEARLY = 2, 30
 
@@ -95,19 +95,19 @@ def _proposal(source: Prepared, target: Prepared, pose: Similarity) -> Proposal 
     mapping = SampleMap.placed(source, target, here.laid, here.normals, pose.scale)
     mapping = replace(mapping, overlap=overlap)
 
+    flip = MIRROR if target.mirrored else np.ones(3)
+    pose = Similarity(flip[:, None] * pose.rotation, pose.scale, flip * pose.shift)
     fit = rigid_fit(mapping, pose, here.covered, there.covered)
     shares = [float(end.shape.areas @ end.near) for end in (here, there)]
     most = NEARLY if source.is_one_sided and target.is_one_sided else EXACT
     if fit.misfit > most or (min(shares) > MOSTLY and here.has_swung(there)):
         return None
-    if fit.misfit <= EXACT and here.firmness > FIRM:
+    if (is_exact := fit.misfit <= EXACT) and fit.firmness > FIRM:
         return Proposal([mapping], detail=[fit], kind="copy")
     if max(shares) > MOSTLY:  # the pose search finds these, and warps them
         return None
-    held = min(here.firmness / FIRM, 1) ** 2
-    caveat = "their overlap is so smooth that it could slide. Give a few pins." * (held < 1)
-    evidence = {"misfit": CLEARLY_RIGID - held * here.level_share / (1 + fit.misfit / NEARLY)}
-    return Proposal([mapping], kind="rigid", evidence=evidence, caveat=caveat)
+    evidence = {"misfit": CLEARLY_RIGID - here.level_share / (1 + fit.misfit / NEARLY)}
+    return Proposal([mapping], detail=[fit] if is_exact else [], kind="rigid", evidence=evidence)
 
 
 def _in_contact(
