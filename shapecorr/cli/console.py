@@ -54,6 +54,11 @@ def is_doubted(facts: Mapping[str, Any]) -> bool:
     return facts["reliable"] is False or bool(facts["doubtful_regions"])
 
 
+def tell_how_to_pin() -> None:
+    """After the warnings of a batch, which may advise pins and cannot take them."""
+    tell("note: pins belong to one pair. To give them, run that one alone with --pins.")
+
+
 def warn(message: str) -> None:
     tell(f"warning: {message}")
 

@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from shapecorr.cli import options
-from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, warn
+from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, tell_how_to_pin, warn
 
 
 @options.matching()
@@ -78,6 +78,8 @@ def landmarks(
             warn(f"the map to {row['target']} is unreliable: {row['reason']}")
         elif row["doubtful"]:
             warn(f"{row['target']}: check {listed(row['doubtful'])}, where the map is doubtful.")
+    if len(rows) > 1 and any(row.get("reliable") is False for row in rows):
+        tell_how_to_pin()
     show({"output": output} | result, _described(result, output), as_json)
     if any(row["error"] for row in rows):
         raise typer.Exit(FAILED)

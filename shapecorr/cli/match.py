@@ -5,7 +5,16 @@ import typer
 from typer import Argument, Option
 
 from shapecorr.cli import options
-from shapecorr.cli.console import FAILED, UNRELIABLE, is_doubted, reporting, show, tell, warn
+from shapecorr.cli.console import (
+    FAILED,
+    UNRELIABLE,
+    is_doubted,
+    reporting,
+    show,
+    tell,
+    tell_how_to_pin,
+    warn,
+)
 from shapecorr.errors import InputError
 
 
@@ -75,6 +84,8 @@ def judge(
             result.save(output)
     facts = {"source": source, "target": target, "map": map, "output": output} | result.summary()
     show(facts, f"{map}: {_described(facts)}" + f"\nWrote {output}." * bool(output), as_json)
+    if is_doubted(facts):
+        tell("note: to mend the map with pins, give 'shapecorr match' --initial and --pins.")
     if strict and is_doubted(facts):
         raise typer.Exit(UNRELIABLE)
 
@@ -126,6 +137,8 @@ def _match_several(
         )
         if not item["reliable"]:
             warn(f"the map to {item['target']} is unreliable: {item['reason']}")
+    if any(is_doubted(item) for item in items if not item["error"]):
+        tell_how_to_pin()
     show({"source": source, "output": output, "maps": items}, "\n".join(lines), as_json)
     if any(item["error"] for item in items):
         raise typer.Exit(FAILED)

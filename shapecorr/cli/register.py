@@ -6,7 +6,16 @@ import typer
 from typer import Argument, Option
 
 from shapecorr.cli import options
-from shapecorr.cli.console import FAILED, UNRELIABLE, is_doubted, reporting, show, tell, warn
+from shapecorr.cli.console import (
+    FAILED,
+    UNRELIABLE,
+    is_doubted,
+    reporting,
+    show,
+    tell,
+    tell_how_to_pin,
+    warn,
+)
 
 
 @options.matching()
@@ -89,6 +98,8 @@ def _listed(facts: dict[str, Any]) -> str:
             f"{'Kept' if row['resumed'] else 'Wrote'} {files}: {row['on_scan']:,} of "
             f"{row['vertices']:,} vertices lie on the scan, and {row['folded']:,} triangles fold."
         )
+    if any(row.get("reliable") is False for row in facts["scans"]):
+        tell_how_to_pin()
     if facts["animation"]:
         lines.append(f"Wrote {facts['animation']}, which plays them.")
     return "\n".join(lines)

@@ -101,8 +101,8 @@ class Collection:
             if self.reference_path not in (targets := self.listed.targets[path]):
                 raise InputError(
                     f"{path}: its ground truth refers to {targets[0].name}, and that of others to "
-                    f"{self.reference_path.name}. Choose one with --reference, or train "
-                    "with --arch pair."
+                    f"{self.reference_path.name}. Choose one with --reference, or use "
+                    "'train --arch pair'."
                 )
             return self.listed.read(path, self.reference_path)[0]
         annotated = self._annotated(path)

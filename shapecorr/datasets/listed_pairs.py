@@ -140,7 +140,7 @@ class ListedPairs:
         if (base := index_base(starmap(self._matches, unknown))) is None:
             raise InputError(
                 f"{self.truth[unknown[0]]}: does not show whether it counts from 0 or from 1. "
-                "Say which with --truth-base."
+                "Say which with --truth-base, which 'train' and 'evaluate' take."
             )
         return base
 
@@ -198,7 +198,8 @@ def _from_zero(numbers: FloatArray, base: int, what: str, mesh: Shape, truth: Pa
     if (highest := int(numbers.max())) >= count + base:
         raise InputError(
             f"{truth}: names {what} {highest}, but counted from {base} those of {name} end at "
-            f"{count - 1 + base}. Check that the two belong together, and --truth-base."
+            f"{count - 1 + base}. Check that the two belong together, and the --truth-base of "
+            "'train' or 'evaluate'."
         )
     return np.maximum(numbers.astype(np.int64) - base, -1)
 

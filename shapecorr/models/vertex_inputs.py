@@ -178,7 +178,8 @@ def _check_kind(cleaned: Cleaned, recipe: Recipe) -> None:
     if len(shape.faces) == 0:
         raise InputError(
             f"{shape.name}: is a point cloud, and this model needs triangles. "
-            "Match without --model, or with one that this release trained on whole shapes."
+            "Give a mesh, or use 'match' without --model or with one that this release trained on "
+            "whole shapes."
         )
     if recipe.unit is None:
         refuse_depth_image(shape)

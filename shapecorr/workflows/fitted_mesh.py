@@ -140,7 +140,7 @@ def _require_texture(scan: ShapeLike, shape: Shape) -> None:
     try:
         found = has_texture(scan, shape)
     except InputError as error:
-        raise InputError(str(error).replace("pass --checker", "drop --texture")) from None
+        raise InputError(f"{error} Or drop --texture.") from None
     if not found:
         raise InputError(
             f"{shape.name}: has no texture to bake. Drop --texture; "

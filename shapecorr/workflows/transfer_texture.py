@@ -98,7 +98,10 @@ def transfer_texture(
         raise InputError(f"{path}: a textured mesh is an .obj or .glb. Use one of these suffixes.")
 
     a_layout, b_layout = _layout(source, a), _layout(target, b)
-    look = None if checker else _own_look(source, a, a_layout)
+    try:
+        look = None if checker else _own_look(source, a, a_layout)
+    except InputError as error:
+        raise InputError(f"{error} Or give 'transfer texture' --checker.") from None
     source_copy = None if look else path.with_stem(f"{path.stem}_source")
     look = look or checkered(a, a_layout)
     scene = bare_scene(target, b) if path.suffix.lower() == ".glb" else None

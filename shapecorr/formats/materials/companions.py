@@ -35,7 +35,7 @@ def find_companion(name: str, folder: Path) -> Path:
     return folder / (last if absolute else name)
 
 
-def read_companion(path: Path, kind: str, otherwise: str = "pass --checker") -> bytes:
+def read_companion(path: Path, kind: str, otherwise: str = "export the mesh again") -> bytes:
     what = f"its {kind} {path}"
     try:
         if not os.path.isfile(path):  # noqa: PTH113

@@ -65,7 +65,7 @@ def _camera_beside(path: Path) -> Path:
             return path.with_name(name)
     raise InputError(
         f"{path}: a depth image needs its camera's intrinsics. Put {names[0]} beside it, "
-        "or give match --intrinsics fx,fy,cx,cy."
+        "or give 'shapecorr match' --intrinsics fx,fy,cx,cy."
     )
 
 

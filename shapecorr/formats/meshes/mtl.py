@@ -60,7 +60,7 @@ def read_mtl(path: Path) -> dict[str, Paint]:
     if not paints:
         raise InputError(
             f"its material library {path} has no 'newmtl' line in ASCII or UTF-8. "
-            "Export the mesh again, or pass --checker."
+            "Export the mesh again."
         )
     return paints
 

@@ -45,9 +45,7 @@ def painted(path: Path, layout: Layout, paints: list[Paint]) -> Appearance:
                 Material(colors, paint.wrap, masked, usable, paint.filters, paint.gltf)
             )
     if not (layout.unwrapped.any() or all(material.plain for material in materials)):
-        raise InputError(
-            f"{path}: has a texture but no UVs. Export it again with UVs, or pass --checker."
-        )
+        raise InputError(f"{path}: has a texture but no UVs. Export it again with UVs.")
     placements = np.reshape([(paint.scale, paint.offset) for paint in paints], (-1, 2, 2))
     scales, offsets = placements.swapaxes(0, 1)
     uvs = layout.uvs * scales[layout.slots, None] + offsets[layout.slots, None]

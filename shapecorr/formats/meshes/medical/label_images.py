@@ -172,7 +172,10 @@ def _chosen(segments: list[Segment], label: Label) -> list[Segment]:
     choices = ", ".join(map(str, segments[:MOST_LISTED])) + ", ..." * (len(segments) > MOST_LISTED)
     if label is None:
         if len(segments) > 1:
-            raise InputError(f"has {len(segments)} labels: {choices}. Choose with --label.")
+            raise InputError(
+                f"has {len(segments)} labels: {choices}. Choose with --label, as in 'shapecorr "
+                "match', or save one as a file of its own."
+            )
         return segments
     words = label if isinstance(label, list | tuple) else [label, *str(label).split(",")]
     wanted = {str(word).strip().casefold() for word in words} - {""}
@@ -181,7 +184,7 @@ def _chosen(segments: list[Segment], label: Label) -> list[Segment]:
     if len({each.value for each in numbered}) < len(numbered):
         raise InputError(f"has the label {label} in several layers: {choices}. Choose by name.")
     if not named + numbered:
-        raise InputError(f"has no label {label}, only {choices}. Choose another with --label.")
+        raise InputError(f"has no label {label}, only {choices}. Choose one of those.")
     return named + numbered
 
 
