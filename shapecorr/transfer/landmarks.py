@@ -4,22 +4,28 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.procrustes import best_similarity
+from shapecorr.geometry.repair.cleaning import clean
+from shapecorr.geometry.repair.manifold import boundary_loops
+from shapecorr.geometry.triangles import boundary_halfedges
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Anchors, Projector
 
 TORN = 4.0  # beyond this stretch, a triangle's corners went to different parts of the target
 MEDIAN_ROUNDS = 100
+# Shares of sqrt(area): the least perimeter of a chip, and distances from its rim.
+CHIP, ON_THE_RIM, INLAND = 0.2, 0.02, 0.06
 
 
 class Estimate(NamedTuple):
     points: FloatArray  # (p, 3), near the target's surface; NaN where missing
     confidence: FloatArray  # (p,), NaN where missing or unknown
     expected_error: FloatArray  # (p,), likewise; in the target's units
-    doubtful: BoolArray  # (p,), those in a doubtful region of the map
+    doubtful: BoolArray  # (p,), those in a doubtful region of the map, or at a break
 
 
 class Landmarks(NamedTuple):
@@ -45,10 +51,37 @@ def place_landmarks(
     estimate, spread = consensus([carry_landmarks(*each) for each in trusted])
     anchors = Projector(target)(estimate.points)
     points = anchors.points
+    estimate = _doubted_at_breaks(estimate, points, target, [each[:2] for each in trusted])
     if estimate_missing:
         guesses = geometric_median(np.array([estimate_missing(*each) for each in trusted]))
         points = np.where(np.isfinite(points), points, guesses)
     return Landmarks(points, anchors, estimate, spread)
+
+
+def _doubted_at_breaks(
+    estimate: Estimate, points: FloatArray, target: Shape, templates: list[tuple[Shape, Anchors]]
+) -> Estimate:
+    """A map takes a small loss for a change of shape, and draws what was there to the rim."""
+    at_a_break = _from_the_rims(points, target) < ON_THE_RIM
+    for shape, anchors in templates:
+        if at_a_break.any():
+            at_a_break &= _from_the_rims(anchors.points, shape) > INLAND
+    return estimate._replace(
+        confidence=np.where(at_a_break, np.nan, estimate.confidence),
+        expected_error=np.where(at_a_break, np.nan, estimate.expected_error),
+        doubtful=estimate.doubtful | at_a_break,
+    )
+
+
+def _from_the_rims(points: FloatArray, shape: Shape) -> FloatArray:
+    """(p,), in sqrt(area); infinite for a missing point. Pinholes and seams do not count."""
+    distances, present = np.full(len(points), np.inf), np.isfinite(points).all(axis=1)
+    if len(shape.faces) and len(boundary_halfedges(shape.faces)):
+        cleaned = clean(shape)
+        rim, loop, lengths = boundary_loops(cleaned.surface.points, cleaned.surface.faces)
+        rims = KDTree(cleaned.surface.points[rim[lengths[loop] > CHIP, 0]])
+        distances[present] = rims.query(cleaned.inward(points[present]))[0]
+    return distances
 
 
 def carry_landmarks(template: Shape, anchors: Anchors, mapping: Correspondence) -> Estimate:

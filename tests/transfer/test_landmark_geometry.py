@@ -10,7 +10,7 @@ from shapecorr import Shape
 from shapecorr.correspondence import of_vertex_map
 from shapecorr.statistics.procrustes import alignment, is_mirrored, mean_shape
 from shapecorr.transfer.anchors import Projector
-from shapecorr.transfer.landmarks import Estimate, carry_landmarks, consensus
+from shapecorr.transfer.landmarks import Estimate, carry_landmarks, consensus, place_landmarks
 from tests import shapes
 
 NAN = [np.nan] * 3
@@ -35,6 +35,17 @@ def test_a_landmark_follows_its_corners_but_not_across_a_tear_or_a_hole():
     mapping = replace(of_vertex_map(np.arange(121)), points=images)
     expected = [[1.56, 1.53, 0], [0.3, 0.3, 0], NAN, NAN]
     np.testing.assert_allclose(carry_landmarks(plane, anchors, mapping).points, expected)
+
+
+def test_a_landmark_that_is_drawn_to_the_rim_of_a_chip_is_doubtful():
+    """The others lie at the template's own boundary, beside a pinhole, and in the open."""
+    plane = Shape(*shapes.plane(41))
+    marks = np.array([[0.5, 0.5, 0], [0, 0.5, 0], [0.2, 0.2, 0], [0.8, 0.8, 0]])
+    gaps = np.linalg.norm(plane.vertices[plane.faces].mean(axis=1)[:, None] - marks, axis=2)
+    chipped = Shape(plane.vertices, plane.faces[(gaps[:, 0] > 0.1) & (gaps[:, 2] > 0.015)])
+    mapping = replace(of_vertex_map(np.arange(41**2)), points=plane.vertices)
+    found = place_landmarks([(plane, Projector(plane)(marks), mapping)], chipped)
+    assert found.estimate.doubtful.tolist() == [True, False, False, False]
 
 
 def agreed(*estimates):

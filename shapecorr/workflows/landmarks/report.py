@@ -22,7 +22,7 @@ class PlacedSpecimen(Record):
     output: Path
     points: FloatArray  # (p, 3), in the frame of its mesh
     expected_error: FloatArray  # (p,), in its units; NaN where missing, unknown or corrected
-    doubtful: list[str]  # those in a doubtful region of the map
+    doubtful: list[str]  # those in a doubtful region of the map, or at a break
     missing: list[str]
     estimated: list[str]
     reliable: bool
@@ -31,7 +31,6 @@ class PlacedSpecimen(Record):
     confidence: float | None
     spread: float | None  # of several templates' estimates around their median
     relative_spread: float | None
-    most_doubtful: str | None
     corrected: bool
     resumed: bool
 
@@ -42,10 +41,7 @@ Row = PlacedSpecimen | Failed
 def summary(
     target: Path, output: Path, specimen: Specimen, labels: list[str], corrected: bool
 ) -> PlacedSpecimen:
-    known = np.isfinite(specimen.confidence).any()
     spread = _mean(specimen.spread)
-    # Where templates disagree is better evidence than what one map thinks of itself.
-    uncertainty = -specimen.confidence if spread is None else specimen.spread
     return PlacedSpecimen(
         target=target,
         error=None,
@@ -61,7 +57,6 @@ def summary(
         confidence=_mean(specimen.confidence),
         spread=spread,
         relative_spread=spread and spread / specimen.size,
-        most_doubtful=labels[np.nanargmax(uncertainty)] if known or spread is not None else None,
         corrected=corrected,
         resumed=False,
     )
@@ -102,8 +97,7 @@ def _state(row: Row, specimen: Specimen, index: int, label: str) -> State:
         return State("faint", f"{label}: estimated")
     error = specimen.expected_error[index]
     words = label + (f": expected error {_length(error, specimen)}" if np.isfinite(error) else "")
-    doubted = specimen.doubtful[index] or label == row["most_doubtful"]
-    return State("doubt" if doubted else "plain", words)
+    return State("doubt" if specimen.doubtful[index] else "plain", words)
 
 
 def _card(row: Row, specimen: Specimen) -> Card:
@@ -113,7 +107,7 @@ def _card(row: Row, specimen: Specimen) -> Card:
     if not row["reliable"]:
         remarks.append(f"Unreliable: {row['reason']}")
     if row["doubtful"]:
-        remarks.append(f"In a doubtful region: {listed(row['doubtful'])}.")
+        remarks.append(f"In a doubtful region, or at a break: {listed(row['doubtful'])}.")
     if row["missing"]:
         remarks.append(f"Missing: {listed(row['missing'])}.")
     if row["estimated"]:
@@ -122,8 +116,6 @@ def _card(row: Row, specimen: Specimen) -> Card:
         remarks.append(f"The templates disagree by {_length(row['spread'], specimen)}.")
     if row["confidence"] is not None:
         remarks.append(f"Confidence {row['confidence']:.3f}.")
-    if row["most_doubtful"]:
-        remarks.append(f"Most doubtful: {row['most_doubtful']}.")
     if row["mirrored"]:
         remarks.append("A mirror image of the template.")
     kinds = {
