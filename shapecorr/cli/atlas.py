@@ -1,4 +1,5 @@
 from collections import Counter
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -107,11 +108,14 @@ def atlas(
         )
     for row in result.specimens:
         row.pop("landmarks", None)  # they are in the files, and JSON has no NaN
+        if any(map(isnan, row.get("scores", ()))):
+            row["scores"] = [None] * len(row["scores"])
         if row.error is not None:
             tell(f"error: {row.error}")
         elif row.reason:
             fate = "shapes the mean all the same" if row.in_mean else "is kept out of the mean"
-            warn(f"{row.target} ({row.verdict}) {fate}: {row.reason}")
+            advice = "" if row.in_mean else " To overrule that, name it with --keep."
+            warn(f"{row.target} ({row.verdict}) {fate}: {row.reason}{advice}")
         elif row.doubtful:
             warn(f"{row.target}: check {listed(row.doubtful)}, where the map is doubtful.")
     show({"output": output} | result, _atlas_described(result, output), as_json)
@@ -155,7 +159,10 @@ def validate(
 
 
 def _atlas_described(result: "AtlasResult", output: Path) -> str:
+    from shapecorr.workflows.landmarks.templates import listed
+
     done = [row for row in result.specimens if row.error is None]
+    distinct = [row.target.name for row in done if row.distinct]
     shares = ", ".join(f"{share:.0%}" for share in result.variance_shares[:3])
     sides = Counter(row.side for row in done)
     counts = {
@@ -170,6 +177,7 @@ def _atlas_described(result: "AtlasResult", output: Path) -> str:
             f"Wrote the mean of {sum(row.in_mean for row in done):,} of "
             f"{len(result.specimens):,} specimens to {output}.",
             *(f"{what}: {count:,}." for what, count in counts.items() if count),
+            *[f"Distinct, but in the mean: {listed(distinct, 10)}."] * bool(distinct),
             f"The first principal components hold {shares} of the variance.",
             *(f"Wrote {path}" for path in result.files),
         ]

@@ -23,7 +23,7 @@ def fit(
     output: Output = Path("fit"),
     keep: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Fit it even if it seems another kind of object; repeatable."),
+        Option(metavar="NAME", help="Fit it even if it is an outlier; repeatable."),
     ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -110,8 +110,8 @@ def _fit_described(result: "FitResult", output: Path) -> str:
         lines.append(
             f"  {row.target.name}: {row.unusualness:.2f} times as unusual as a typical member, and "
             f"more than {row.percentile:.0f}% of them"
-            + f"; {row.rebuilt:.0f}% rebuilt"
-            * (row.rebuilt >= 1)
+            + f"; {row.rebuilt:.0f}% rebuilt" * (row.rebuilt >= 1)
+            + "; distinct" * row.distinct
         )
     return "\n".join([*lines, *(f"Wrote {path}" for path in (*result.files, output / "completed"))])
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.groupwise.fits import OUTLIER
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.statistics.procrustes import centroid_size
 
 
 class Analysis(NamedTuple):
     sizes: dict[Path, float]
-    scores: dict[Path, FloatArray]  # (k,) each, in units of Procrustes distance
+    scores: dict[Path, FloatArray]  # (k,) each, in units of Procrustes distance; NaN for none
     presence: FloatArray  # (n,), the share of the members that have each vertex
 
 
@@ -25,7 +26,8 @@ def analyse(group: Groupwise) -> Analysis:
         if path in members:
             scores[path] = members[path]
             presence += ~estimated / len(members)
-        elif np.isfinite(whole).all():
+        # What sets an outlier apart is in no component, so its scores would look average.
+        elif fit.verdict != OUTLIER and np.isfinite(whole).all():
             scores[path] = group.model.project(whole, mirrored=fit.mirrored)
         else:
             scores[path] = np.nan * group.model.variances

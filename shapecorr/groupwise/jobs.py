@@ -31,6 +31,11 @@ class Job(NamedTuple):
         pins = None if self.pins is None else self.pins.tolist()
         return hashlib.sha256(repr((facts, pins, self.final)).encode()).hexdigest()
 
+    def anew(self, folder: Path, mirror: str) -> "Job":
+        """A search on this side, which owes nothing to the earlier maps."""
+        record = folder / self.record.name
+        return Job(record, (self.key,), mirror, rigid=self.rigid, final=True)
+
     def is_done(self) -> bool:
         with suppress(InputError):  # missing or damaged
             read_map(self.record)

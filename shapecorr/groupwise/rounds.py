@@ -1,10 +1,10 @@
 """Fit a reference to every specimen, take their mean as the next reference, and repeat.
 
 This is the iteration of Guimond, Meunier and Thirion (2000). Only the first round searches for each
-pose and side. A specimen that still fits badly at the end is tried through its neighbours.
+pose and side. A specimen whose map disagrees with the collection is tried by other routes.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.errors import InputError, ShapecorrError
 from shapecorr.formats.names import stem_of
 from shapecorr.formats.output import PathLike
-from shapecorr.groupwise.fits import RELIABLE, Fit, flagged, members_of, typical_strain
+from shapecorr.groupwise.fits import RELIABLE, Fit
 from shapecorr.groupwise.guides import UNGUIDED, Guides
 from shapecorr.groupwise.jobs import Job, Specimens
 from shapecorr.groupwise.references import (
@@ -31,6 +31,7 @@ from shapecorr.groupwise.survey import (
     seed_mesh,
     usual_openings,
 )
+from shapecorr.groupwise.verdicts import Typical, is_better, is_suspect, judged, members_of
 from shapecorr.shape import Shape
 from shapecorr.statistics.mean_surface import MeanSurface
 from shapecorr.statistics.posterior import posterior
@@ -39,8 +40,8 @@ from shapecorr.statistics.shape_model import ShapeModel, build_shape_model
 FEWEST_SPECIMENS = 3
 ROUNDS = 3
 NEAR_RIGID = 0.5  # a collection is so if this share of its first fits are
-# Multiples of the typical strain. A tooth on the wrong side can have a reliable map, and under 2.
-SEARCH_AGAIN, TRY_NEIGHBORS = 1.25, 1.6
+
+Route = Callable[[Path, Path], Job | None]  # from a specimen, and the folder for its record
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Groupwise:
     errors: dict[Path, ShapecorrError] = field(init=False)
     matched: set[Path] = field(init=False, default_factory=set)  # by this run
     is_rigid: bool = field(init=False, default=False)
-    typical: float = field(init=False)  # strain
+    typical: Typical = field(init=False)
     reference: Reference = field(init=False)
     model: ShapeModel = field(init=False)
     mean: MeanSurface = field(init=False)
@@ -94,8 +95,8 @@ class Groupwise:
             jobs = dict(self._jobs(folder, search_again=number == 2, final=number == ROUNDS))
             fits, errors = self._run(jobs, f"fitting, round {number} of {ROUNDS}")
             require_enough(fits, self.errors | errors, home)
-            self.typical = typical_strain(fits.values())
-            self.fits = {path: flagged(fit, self.typical) for path, fit in fits.items()}
+            self.typical = Typical.of(fits.values())
+            self.fits = {path: judged(fit, self.typical) for path, fit in fits.items()}
             self.errors |= errors
             if number == 1 and self.specimens.method in ("auto", "all", "rigid"):
                 rigid = [self.fits[path].is_rigid for path in self.members]
@@ -189,38 +190,47 @@ class Groupwise:
         """Only the pose search tries both sides, so no other start settles a specimen's."""
         unposed = self.is_rigid and self.fits[path].method != "rigid"
         unguided = path in self.guides.points and self.fits[path].job.pins is None
-        return unposed or unguided or self._is_suspect(path, SEARCH_AGAIN)
+        return unposed or unguided or is_suspect(self.fits[path], self.typical)
 
     def _retry(self) -> None:
-        """Through the good specimen that is nearest by its fit, and then by its distribution.
-
-        The first helps where a shape is extreme, and the second where the fit itself misleads.
-        """
-        suspects = dict.fromkeys(
-            p
-            for p, fit in self.fits.items()
-            if fit.job.pins is None and self._is_suspect(p, TRY_NEIGHBORS)
-        )
-        good = [p for p, fit in self.fits.items() if fit.verdict == RELIABLE and p not in suspects]
-        sketches = {path: fit.sketch for path, fit in self.fits.items()}
-        distributions = {path: each.distribution for path, each in self.surveys.items()}
+        """Each route is tried by those that are still suspect, and the clearly better map stays."""
         side, tried = self.side, set()
-        for number, features in enumerate((sketches, distributions) if good else (), 1):
-            jobs, theirs = {}, np.array([features[path].ravel() for path in good])
-            for path in suspects:
+        suspects = [path for path, fit in self.fits.items() if is_suspect(fit, self.typical)]
+        good = [p for p, fit in self.fits.items() if fit.verdict == RELIABLE and p not in suspects]
+
+        def from_the_other_side(path: Path, folder: Path) -> Job | None:
+            if self._mirror(path, side) != "auto":
+                return None
+            fit = self.fits[path]
+            return fit.job.anew(folder, "no" if fit.mirrored else "yes")
+
+        def through_the_nearest(features: Mapping[Path, FloatArray]) -> Route:
+            theirs = np.array([features[path].ravel() for path in good])
+
+            def route(path: Path, folder: Path) -> Job | None:
                 gaps = np.nan_to_num(theirs - features[path].ravel())
                 neighbor = good[np.linalg.norm(gaps, axis=1).argmin()]
-                if (path, neighbor) not in tried:
-                    tried.add((path, neighbor))
-                    jobs[path] = self._detour(path, neighbor, self.records / f"retry{number}", side)
-            for path, fit in self._run(jobs, "trying through neighbours")[0].items():
-                fit = flagged(fit, self.typical)
-                if fit.verdict == RELIABLE and fit.rank < self.fits[path].rank:
-                    self.fits[path] = fit
-                    del suspects[path]
+                if (path, neighbor) in tried:
+                    return None
+                tried.add((path, neighbor))
+                return self._detour(path, neighbor, folder, side)
 
-    def _is_suspect(self, path: Path, ratio: float) -> bool:
-        return self.fits[path].is_doubtful or self.fits[path].stands_out(self.typical, ratio)
+            return route
+
+        # The fit finds the neighbour of an extreme shape, and the distribution that of a wrong map.
+        sketches = {path: fit.sketch for path, fit in self.fits.items()}
+        distributions = {path: each.distribution for path, each in self.surveys.items()}
+        detours = map(through_the_nearest, (sketches, distributions) if good else ())
+        for number, route in enumerate([from_the_other_side, *detours]):
+            jobs = {
+                path: job
+                for path in suspects
+                if self.fits[path].job.pins is None and is_suspect(self.fits[path], self.typical)
+                if (job := route(path, self.records / f"retry{number}"))
+            }
+            for path, fit in self._run(jobs, "trying other routes")[0].items():
+                if is_better(rival := judged(fit, self.typical), self.fits[path]):
+                    self.fits[path] = rival
 
     def _detour(self, path: Path, neighbor: Path, folder: Path, side: str) -> Job:
         fit = self.fits[neighbor]

@@ -8,14 +8,17 @@ from scipy import sparse
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
-from shapecorr.geometry.graph import link
+from shapecorr.geometry.graph import components, link
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
+from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import (
     area_vectors,
+    boundary_halfedges,
     boundary_vertices,
     halfedges,
     norms,
     unit_vectors,
+    vertex_areas,
 )
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Projector
@@ -23,11 +26,14 @@ from shapecorr.transfer.anchors import Projector
 MOST_ROUNDS, ROUNDS_A_RING, SMOOTHINGS, DAMPING = 40, 8, 2, 0.7
 UPRIGHT = 0.1  # a triangle at this cosine to the surface is about to fold, and is treated too
 PROBES = 4096  # points of the specimen from which its distance is measured
+OFF = 0.02  # of sqrt(area): a point this far from the fitted mesh has no counterpart on it
+OPPOSED = -0.8  # the cosine between the normals on the two sides of a wall
 
 
 class FitQuality(NamedTuple):
     folded: float  # the percentage of the triangles
     distance: float  # from the specimen to the fitted mesh, on average, in its own units
+    surplus: float  # the share of its area that stands out from that mesh, as a leak does
 
 
 def unfolded(
@@ -45,11 +51,39 @@ def unfolded(
     smoothed, folds = _smoothed(points, normals, faces, edges, cleaned, project)
     result = _moved(found, (smoothed != points).any(axis=1), smoothed, project)
 
-    probes = cleaned.surface.coarsened(cleaned.surface.sample(PROBES))
+    probes = cleaned.surface.coarsened(sampling := cleaned.surface.sample(PROBES))
     places = cleaned.outward(probes.points)
-    gaps = norms(Projector(Shape(result.points, faces))(places).points - places)
-    distance = float(np.average(gaps, weights=probes.areas))
-    return result, FitQuality(100 * folds / max(len(faces), 1), distance)
+    feet = Projector(Shape(result.points, faces))(places).points
+    distance = float(np.average(norms(feet - places), weights=probes.areas))
+    rim = sampling.cell[boundary_halfedges(cleaned.surface.faces)]
+    surplus = _surplus(probes, feet, rim, cleaned, reference, np.isfinite(result.points[:, 0]))
+    return result, FitQuality(100 * folds / max(len(faces), 1), distance, surplus)
+
+
+def _surplus(
+    probes: Surface,
+    feet: FloatArray,
+    rim: IntArray,
+    cleaned: Cleaned,
+    reference: Shape,
+    matched: BoolArray,
+) -> float:
+    """The area that lies off the fit, and is no margin, no inner wall and no cap of a break.
+
+    `feet` are the probes' closest points on the fit, and `rim` the probes on a boundary.
+    """
+    is_open = len(boundary_halfedges(reference.faces)) or not len(reference.faces)
+    if not len(rim) and (is_open or not len(cleaned.surface.faces)):
+        return 0.0  # a head among faces is all margin, and a cloud shows no boundary
+    offsets, edges = probes.points - cleaned.inward(feet), probes.graph.edges
+    is_off, normals = norms(offsets) > OFF, _normals_at(np.nan_to_num(feet), cleaned)
+    region = components(len(probes), edges[is_off[edges].all(axis=1)])
+    is_wall = (np.vecdot(offsets, normals) < 0) & (np.vecdot(probes.normals, normals) < OPPOSED)
+    standing_out = probes.areas @ (is_off & ~is_wall & ~np.isin(region, region[rim]))
+    # A cap is smaller than the part that it replaces.
+    areas = vertex_areas(np.nan_to_num(reference.vertices), reference.faces)
+    lost = areas[~matched].sum() / (areas[matched].sum() + 1e-100) * (probes.areas @ ~is_off)
+    return max(float(standing_out - lost), 0.0)
 
 
 def _smoothed(

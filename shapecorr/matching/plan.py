@@ -44,8 +44,6 @@ MIRROR_LEAD = 0.05  # in the network's trust; less is chance
 
 # A user's model works alone, except that their own map and pins must be able to overrule it.
 WITH_A_MODEL = "initial,network,pins"
-# For an atlas, whose specimens are known to be nearly rigid however badly they fit.
-KNOWN_RIGID = Step("rigid", rigid.known_pose, always, near_rigid)
 
 
 def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Unpack
 
 from shapecorr.arrays import FloatArray
-from shapecorr.errors import InputError
+from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import check_readable
 from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
 from shapecorr.groupwise.analysis import Analysis, analyse
 from shapecorr.groupwise.bilateral import asymmetries
+from shapecorr.groupwise.exclusions import lopsided_exclusions
 from shapecorr.groupwise.rounds import Groupwise, require_enough
 from shapecorr.groupwise.survey import VERTEX_COUNTS
 from shapecorr.progress import Progress, silent
@@ -51,12 +52,13 @@ from shapecorr.workflows.options import MatchOptions
 class AtlasSpecimen(Record):
     target: Path
     error: None
-    verdict: str  # "reliable", "fragment", "unreliable" or "outlier"
+    verdict: str  # "reliable", "fragment" or "outlier"
     reason: str  # empty if it is reliable
+    distinct: bool  # it is reliable, but differs from the mean much more than most
     in_mean: bool
     side: str  # "left" or "right"; or if no side is known, "same" or "mirrored" as against the mean
     centroid_size: float
-    scores: FloatArray  # (k,)
+    scores: FloatArray  # (k,); NaN for an outlier that is not in the mean
     surface_distance: float  # from the specimen to its fitted mesh, on average, in its units
     folded: float  # the percentage of that mesh's triangles
     landmarks: FloatArray | None  # (p, 3), in the frame of its mesh; NaN where missing
@@ -166,6 +168,9 @@ def atlas(
     sliding = curves_of(source.file, curves) if source else []
     asymmetric = asymmetries(group) if bilateral else None
     analysis = analyse(group)
+    biases = [*lopsided_exclusions(table.columns, set(group.members))]
+    for message in biases:
+        warn(message)
 
     with outputs:
         writing.meshes(outputs, group)
@@ -184,7 +189,7 @@ def atlas(
             }
             files = result.files
         points = Configurations(group, source, sliding, semilandmarks, analysis.presence)
-        notes = [mixed_units, writing.configurations(outputs, points, placed, guessed)]
+        notes = [*biases, mixed_units, writing.configurations(outputs, points, placed, guessed)]
         maps = writing.asymmetry(outputs, group, asymmetric) if asymmetric else {}
         page = atlas_page(group, analysis, plot, table, errors.values(), notes, maps)
         outputs.write("report.html", page)
@@ -227,6 +232,7 @@ def _rows(
             error=None,
             verdict=fit.verdict,
             reason=fit.reason,
+            distinct=fit.is_distinct,
             in_mean=path in members,
             side=fit.side(side),
             centroid_size=analysis.sizes[path],

@@ -14,7 +14,8 @@ from shapecorr.errors import InputError, warn
 from shapecorr.formats.names import folded, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import read_specimen_table
-from shapecorr.groupwise.fits import FRAGMENT, LEAST_COVERAGE, UNRELIABLE
+from shapecorr.groupwise.fits import FRAGMENT
+from shapecorr.groupwise.verdicts import LEAST_COVERAGE
 from shapecorr.inputs import check_seed
 from shapecorr.progress import Progress, silent
 from shapecorr.record import Record
@@ -28,6 +29,7 @@ from shapecorr.workflows.landmarks.templates import listed
 
 PERMUTATIONS = range(99, 1_000_000)
 SIZE, LOG_SIZE = "size", "log centroid size"
+UNRELIABLE = "unreliable"  # a verdict in the atlases of release 0.1
 
 Columns = dict[str, dict[str, str]]  # by heading, the cells by specimen
 
@@ -196,11 +198,11 @@ def _caveats(
         yield (
             f"Left out: {listed([f'{name} ({why})' for name, why in left_out.items()], 10)}."
             + "".join(f" {count} of them from '{group}'." for group, count in groups.most_common(3))
-            + " To include a flagged one, run the atlas again with --keep."
+            + " To include a flagged one, run 'shapecorr atlas' again with --keep."
             * bool(cells.keys() & left_out)
         )
     if doubted := [name for name in names if folder.specimens[name].verdict == UNRELIABLE]:
         yield (
             f"Included with a map that the atlas calls unreliable: {listed(doubted, 10)}. "
-            "Check their pictures in the atlas's report."
+            "Run 'shapecorr atlas' again, which now judges them against the others."
         )

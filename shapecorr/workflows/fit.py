@@ -32,8 +32,9 @@ FIGURES = "unusualness", "percentile", "rebuilt", "surface_distance", "folded"
 class FittedSpecimen(Record):
     target: Path
     error: None
-    verdict: str  # "reliable", "fragment", "unreliable" or "outlier"
+    verdict: str  # "reliable", "fragment" or "outlier"
     reason: str  # empty if it is reliable
+    distinct: bool  # it is reliable, but differs from the mean much more than most
     side: str  # as in the atlas
     centroid_size: float
     scores: FloatArray  # (k,), on the atlas's components
@@ -68,7 +69,7 @@ def fit(
         atlas: a folder that `atlas` has written.
         specimens: files, or a folder of them.
         output: the folder for scores.csv, specimens.csv and completed/.
-        keep: the names of specimens to fit even if they seem to be another kind of object.
+        keep: the names of specimens to fit even if they seem damaged, or of another kind.
         workers, scheduler: as in `match_many`.
         options: those of `match`, but for pins and an initial map. The label, the parts and
             `mirror` are the atlas's unless they are given.
@@ -122,6 +123,7 @@ def _written(
         error=None,
         verdict=fit.verdict,
         reason=fit.reason,
+        distinct=fit.is_distinct,
         side=fit.side(folder.side),
         centroid_size=centroid_size(whole.points),
         scores=folder.model.project(whole.points, mirrored=fit.mirrored),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.spatial import procrustes
+from scipy.spatial import KDTree, procrustes
 from typer.testing import CliRunner
 
 import shapecorr
@@ -102,7 +102,10 @@ def first(built, tmp_path, monkeypatch):
 def test_the_mean_is_the_middle_shape_and_the_rod_has_no_part_in_it(first):
     mean, rows = load("out/mean.ply"), by_name(first)
     assert [name for name, row in rows.items() if row.get("in_mean")] == ["=b", "a", "c", "d"]
-    assert rows["0rod"]["verdict"] in ("outlier", "unreliable")
+    assert rows["0rod"]["verdict"] == "outlier" and set(rows["0rod"]["scores"]) == {None}
+    assert rows_in("out/scores.csv")[0]["PC1"] == "NA"
+    for advice in first.stderr, Path("out/landmarks/report.html").read_text():
+        assert "few pins" not in advice
     assert "0rod.ply" in first.stderr and "kept out of the mean" in first.stderr
     fitted = load("out/fitted/a.ply")
     anchors = Projector(fitted)(points_in("bones/a.csv"))
@@ -181,7 +184,9 @@ def test_a_second_run_matches_only_what_is_new_or_doubtful(first):
     for name in "0rod", "torn":
         Path(f"bones/{name}.ply").unlink()
     record = "out/.shapecorr/atlas/round2/c.npz"
-    write_npz(record, read_npz(record) | {"reliable": False})
+    stored = read_npz(record)  # its map is made to slide by a good way
+    slid = KDTree(points := stored["points"]).query(points + 0.4 * np.sin(5 * points))[1]
+    write_npz(record, stored | {"points": points[slid]})
 
     rows = by_name(result := run(f"{COMMAND} --landmarks mine.csv"))
     assert result.exit_code == 0

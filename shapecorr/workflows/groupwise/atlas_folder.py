@@ -24,6 +24,7 @@ from shapecorr.formats.tables.rows import Table, number
 from shapecorr.formats.tables.spreadsheet import from_text, one_line
 from shapecorr.groupwise.fits import FAILED, RELIABLE, RIGID_BEND
 from shapecorr.groupwise.new_specimens import FinishedAtlas
+from shapecorr.groupwise.verdicts import Typical
 from shapecorr.statistics.mean_surface import MeanSurface
 from shapecorr.statistics.procrustes import is_mirrored
 from shapecorr.statistics.shape_model import ShapeModel, build_shape_model, load_shape_model
@@ -139,14 +140,13 @@ class AtlasFolder:
 
     @cached_property
     def finished(self) -> FinishedAtlas:
-        if "typical_strain" in self.notes:
-            return FinishedAtlas(self.model, self.notes["rigid"], self.notes["typical_strain"])
+        if "typical" in self.notes:
+            return FinishedAtlas(self.model, self.notes["rigid"], Typical(**self.notes["typical"]))
+        share = 1 / len(self.model.member_scores)
         shapes = (self.model.vertices(scores) for scores in self.model.member_scores)
-        bend, strain = np.median(
-            [(self._mean.bend(s), self._mean.strain(s)) for s in shapes], axis=0
-        )
-        count = len(self.model.member_scores)
-        return FinishedAtlas(self.model, bool(bend < RIGID_BEND), strain * count / (count - 1))
+        figures = [(self._mean.bend(s), *self._mean.differences(s, share)) for s in shapes]
+        bend, strain, mismatch = np.median(figures, axis=0)
+        return FinishedAtlas(self.model, bool(bend < RIGID_BEND), Typical(strain, mismatch))
 
     @cached_property
     def side(self) -> str:

@@ -14,10 +14,10 @@ from shapecorr.errors import ShapecorrError, held_warnings, warn
 from shapecorr.formats.maps import write_map
 from shapecorr.groupwise.guides import bent_to_pins
 from shapecorr.groupwise.jobs import Job
+from shapecorr.groupwise.known_rigid import KNOWN_RIGID
 from shapecorr.groupwise.rounds import require_enough
 from shapecorr.groupwise.survey import Survey, survey
 from shapecorr.groupwise.unfolding import unfolded
-from shapecorr.matching.plan import KNOWN_RIGID
 from shapecorr.progress import Progress
 from shapecorr.shape import Shape
 from shapecorr.workflows.batch import Batch

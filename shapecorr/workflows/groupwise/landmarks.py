@@ -1,6 +1,5 @@
 """Landmarks that were placed once: from wherever that was to the mean, and from there to all."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,13 +10,14 @@ from shapecorr.errors import InputError, held_warnings, warn
 from shapecorr.formats.landmarks.base import Placed
 from shapecorr.formats.landmarks.files import is_wrap_file, landmark_suffix, read_landmarks
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
-from shapecorr.formats.maps import map_name
+from shapecorr.formats.maps import map_name, read_map, write_map
 from shapecorr.formats.meshes.medical.label_images import Label
 from shapecorr.formats.meshes.writing import write_mesh
 from shapecorr.formats.names import folded, stem_of
-from shapecorr.formats.output import PathLike, whole_file, write_whole
+from shapecorr.formats.output import PathLike, write_whole
 from shapecorr.formats.output_folder import OutputFolder
 from shapecorr.groupwise.anchoring import between, on_the_fit
+from shapecorr.groupwise.fits import OUTLIER
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Anchors, Projector
@@ -98,9 +98,9 @@ def place_on_all(
     estimate_missing: bool,
 ) -> Landmarked:
     maps = template.path.with_name("maps")
-    for path, fit in group.fits.items():
-        with whole_file(maps / map_name(template.path, path)) as copy:
-            shutil.copyfile(fit.job.record, copy)
+    for path, fit in group.fits.items():  # the atlas's verdict counts, and not that on the pair
+        verdict = {"reliable": fit.verdict != OUTLIER, "reason": fit.reason}
+        write_map(maps / map_name(template.path, path), read_map(fit.job.record) | verdict)
     warn_of_unplaced([template])
     options, model = (
         MatchOptions(label=files.parts.label),
@@ -158,8 +158,8 @@ def _from_specimen(group: Groupwise, host: Template) -> Anchors:
         raise group.errors[host.path]
     anchors, gaps = on_the_fit(group, host.path, host.anchors.points)
     problems = []
-    if (fit := group.fits[host.path]).is_doubtful:
-        problems.append(f"the verdict on {host.path.name} is '{fit.verdict}'")
+    if group.fits[host.path].verdict == OUTLIER:
+        problems.append(f"{host.path.name} is an outlier")
     if far := [host.file.names[index] for index in np.flatnonzero(gaps > OFF_THE_FIT)]:
         problems.append(f"the mean does not reach {listed(far)} on {host.path.name}")
     for problem in problems:

@@ -29,6 +29,7 @@ from shapecorr.visualization.score_chart import SCRIPTS, score_chart
 from shapecorr.visualization.score_plot import Scatter
 from shapecorr.visualization.shape_changes import mode_picture, painted_sides
 from shapecorr.visualization.viewpoint import default_view
+from shapecorr.workflows.landmarks.templates import listed
 
 MODES, DEVIATIONS = 5, 2  # that are shown and written, and at how many standard deviations
 MARKERS = 12
@@ -55,9 +56,14 @@ OF_STRAIN = (
     "from damage or from a wrong map."
 )
 OF_TABLE = (
+    "Mismatch is 0 if a specimen has the mean's ridges and hollows, and 1 if its own are unrelated. "
+    "An outlier has no scores, since what sets it apart is in no component. "
     "Surface matched is the share of the mean that the specimen has. Surface distance is the "
     "average from the specimen to its fitted mesh, and like centroid size is in its file's units. "
     "Folded is the share of that mesh's triangles that face inward. scores.csv has all components."
+)
+OF_THE_DISTINCT = (
+    "Distinct, but in the mean: {}. Check in their pictures that the numbers are right."
 )
 OF_ASYMMETRY = (
     "How far the surface lies outside the symmetric shape, in red, or inside it, in blue. "
@@ -82,14 +88,18 @@ def atlas_page(
     ranked = sorted(group.fits, key=lambda path: group.fits[path].rank, reverse=True)
     verdicts = [group.fits[path].verdict for path in ranked[::-1]] + [FAILED] * len(group.errors)
     counts = ", ".join(f"{verdicts.count(each)} {each}" for each in dict.fromkeys(verdicts))
+    members, fits = set(group.members), group.fits
+    left_out = [f"{path.name}: {fits[path].reason}" for path in ranked if path not in members]
+    distinct = [path.name for path in ranked if fits[path].is_distinct]
     return document(
         f"Atlas: {counts}",
         notice("Failed", errors, FAILED),
-        notice("Notes", notes),
+        notice("Left out of the mean", left_out),
+        notice("Notes", [*notes, OF_THE_DISTINCT.format(listed(distinct, 20)) * bool(distinct)]),
         heading("Scores"),
         paragraph(OF_SCORES),
         _scores(group, analysis, plot, table, ranked),
-        paragraph(OF_STRAIN.format(typical=group.typical)),
+        paragraph(OF_STRAIN.format(typical=group.typical.strain)),
         paragraph(OF_TABLE),
         *_modes(group.mean, group.model, view),
         heading("Quality of the model"),
@@ -131,10 +141,11 @@ def _cards(group: Groupwise, ranked: list[Path], view: FloatArray) -> Iterator[C
     makers = f"Of {len(members)} specimens" + f", as a {side} one" * bool(side) + "."
     pictures = landmark_pictures(mean.shape, mean.vertices[None, marked], view, numbered)
     yield Card("mean.ply", "template", [makers], pictures)
-    flagged = sum(fit.verdict != RELIABLE for fit in group.fits.values())
+    flagged = sum(fit.verdict != RELIABLE or fit.is_distinct for fit in group.fits.values())
     for path in ranked[: min(flagged, MOST_FLAGGED)] + ranked[flagged:][:WORST_RELIABLE]:
         fit = group.fits[path]
-        points, remarks = fit.points, [f"Strain {fit.strain:.2f}."]
+        points, remarks = fit.points, [f"Strain {fit.strain:.2f}, mismatch {fit.mismatch:.2f}."]
+        remarks += ["Distinct, but in the mean."] * fit.is_distinct
         if fit.reason:
             fate = "It shapes the mean." if path in members else "Kept out of the mean."
             remarks = [f"{fit.verdict.capitalize()}: {fit.reason}", fate]
@@ -154,6 +165,7 @@ def _scores(
     figures = [
         Column("Side", [fit.side(side) for fit in fits]),
         Column("Strain", [fit.strain for fit in fits], ".2f"),
+        Column("Mismatch", [fit.mismatch for fit in fits], ".2f"),
         Column("Surface matched", [fit.coverage for fit in fits], ".0%"),
         Column("Surface distance", [each.distance for each in qualities], "#.2g"),
         Column("Folded", [each.folded / 100 for each in qualities], ".2%"),

@@ -51,7 +51,7 @@ def notes(outputs: Outputs, group: Groupwise, table: SpecimenTable, options: Mat
         "version": NOTES_VERSION,
         "members": [*map(stem_of, group.members)],
         "rigid": bool(group.is_rigid),
-        "typical_strain": group.typical,
+        "typical": group.typical._asdict(),
         "options": {name: value for name, value in options.items() if name in INHERITED},
         "columns": {h: {stem_of(p): cell for p, cell in cells.items()} for h, cells in columns},
     }
