@@ -56,15 +56,13 @@ OF_STRAIN = (
     "from damage or from a wrong map."
 )
 OF_TABLE = (
-    "Mismatch is 0 if a specimen has the mean's ridges and hollows, and 1 if its own are unrelated. "
+    "Mismatch is 0 if a specimen has the mean's ridges and hollows, and 1 if it has none of them. "
     "An outlier has no scores, since what sets it apart is in no component. "
     "Surface matched is the share of the mean that the specimen has. Surface distance is the "
     "average from the specimen to its fitted mesh, and like centroid size is in its file's units. "
     "Folded is the share of that mesh's triangles that face inward. scores.csv has all components."
 )
-OF_THE_DISTINCT = (
-    "Distinct, but in the mean: {}. Check in their pictures that the numbers are right."
-)
+OF_THE_DISTINCT = "Distinct, but in the mean: {}. Check the numbers in their pictures."
 OF_ASYMMETRY = (
     "How far the surface lies outside the symmetric shape, in red, or inside it, in blue. "
     "Directional is the specimens' mean, and fluctuating their standard deviation."
