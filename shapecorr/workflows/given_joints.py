@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapecorr.arrays import FloatArray, as_floats
+from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES, landmark_suffix, read_landmarks
@@ -46,7 +46,11 @@ def given_joints(
 def _listed(given: JointsLike, target: Shape) -> tuple[str, list[str], FloatArray]:
     if isinstance(given, Mapping):
         try:
-            return "joints", [*map(str, given)], as_floats([*given.values()]).reshape(len(given), 3)
+            return (
+                "joints",
+                [*map(str, given)],
+                np.array([*given.values()], float).reshape(len(given), 3),
+            )
         except (TypeError, ValueError):
             raise InputError("joints: give three numbers for each name.") from None
     if not landmark_suffix(path := Path(given)):

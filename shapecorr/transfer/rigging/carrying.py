@@ -53,13 +53,11 @@ def carried_rig(
     anatomy, weights = Anatomy(rig, ours), normalized(blend @ rig.weights)
     model, pairs = _model(anatomy, blend @ ours.vertices, skin, weights, sure)
     if len(pins):
-        fixed = np.where(
-            np.isnan(fixed), tethered(pins, model, by_the_map(model, pairs, fixed).joints), fixed
-        )
+        pinned = tethered(pins, model, by_the_map(model, pairs, fixed).joints)
+        fixed = np.where(np.isnan(fixed), pinned, fixed)
     pose, overruled = fitted(model, pairs, skin, weights, fixed)
-    weights, known = skin_weights(
-        anatomy, pose, skin, backward.vertex_map, sure & (weights @ overruled < 0.5)
-    )
+    sure &= weights @ overruled < 0.5
+    weights, known = skin_weights(anatomy, pose, skin, backward.vertex_map, sure)
 
     fit = retargeted(rig, model, _grounded(model, pose, fixed), skin.vertices)
     return Carried(Rig(fit.skeleton, _under_a_root(weights), [], fit.clips), ~known, anatomy, skin)
@@ -98,9 +96,8 @@ def _grounded(model: Articulation, pose: Pose, fixed: FloatArray) -> Pose:
     points = anatomy.skin.vertices[rows]
     rise = np.min(pose(points, anatomy.weights[rows]) @ up) - np.min(model.overall(points) @ up)
     apart = ~anatomy.in_body & np.isnan(fixed[:, 0])
-    return pose._replace(
-        joints=np.where(apart[:, None], model.start.joints + rise * up, pose.joints)
-    )
+    joints = np.where(apart[:, None], model.start.joints + rise * up, pose.joints)
+    return pose._replace(joints=joints)
 
 
 def _under_a_root(weights: sparse.csr_array) -> sparse.csr_array:

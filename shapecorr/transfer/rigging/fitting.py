@@ -53,11 +53,8 @@ def fitted(
 
     def settled(pose: Pose, reaches: tuple[float, ...], fixed: FloatArray) -> Pose:
         for reach in reaches:
-            pulling = (
-                *surface.pairs(pose, reach, need),
-                model.robust(pose, pairs, 1.5, MAP_PULL / 2),
-            )
-            pose = model.solve(pose, pulling, fixed)
+            by_map = model.robust(pose, pairs, MAP_REACHES[-1], MAP_PULL / 2)
+            pose = model.solve(pose, [*surface.pairs(pose, reach, need), by_map], fixed)
         return pose
 
     pose, overruled = restarted(surface, mapped, settled(mapped, SURFACE_REACHES, fixed), fixed)
@@ -71,9 +68,8 @@ def fitted(
         pose = pose._replace(joints=_drawn_in(joints, movable, surface, target))
         if np.array_equal(pose.joints, joints):
             break
-    return Fitted(
-        mirror(settled(pose, LAST_REACHES, pose.joints))._replace(joints=pose.joints), overruled
-    )
+    bones = mirror(settled(pose, LAST_REACHES, pose.joints))
+    return Fitted(bones._replace(joints=pose.joints), overruled)
 
 
 def _drawn_in(joints: FloatArray, free: BoolArray, surface: SurfaceFit, target: Skin) -> FloatArray:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.arap import sparse_lu
 from shapecorr.geometry.closest_points import AABBTree
 from shapecorr.geometry.triangles import corner_matrix, norms
@@ -87,10 +87,8 @@ def _gripped(
     for own in np.split(np.arange(len(loose)), np.flatnonzero(np.diff(skin.shells[loose])) + 1):
         if gaps[own].min() <= reach:
             grip = own[gaps[own] <= np.quantile(gaps[own], GRIP) + CONTACT * skin.size / 2]
-            span, size = (norms(np.ptp(skin.vertices[loose[each]], axis=0)) for each in (grip, own))
-            holder = _holder(
-                touched[grip].mean(axis=0), anatomy, span / skin.size, size / skin.size
-            )
+            span, size = (_extent(skin, loose[each]) for each in (grip, own))
+            holder = _holder(touched[grip].mean(axis=0), anatomy, span, size)
             takers.append(loose[grip if holder is None else own])
             rows.append(
                 touched[grip] if holder is None else sparse.csr_array(holder[None])[0 * own]
@@ -99,6 +97,10 @@ def _gripped(
     held = np.isin(np.arange(len(known)), order)
     new = sparse.vstack(rows, format="csr")[np.argsort(order)]
     return with_rows(weights, held, new), known | held
+
+
+def _extent(skin: Skin, vertices: IntArray) -> float:
+    return float(norms(np.ptp(skin.vertices[vertices], axis=0))) / skin.size
 
 
 def _holder(mean: FloatArray, anatomy: Anatomy, span: float, size: float) -> FloatArray | None:

@@ -18,7 +18,7 @@ def at_time(skeleton: Skeleton, clip: Clip, time: float) -> Skeleton:
         path: getattr(skeleton, f"{path}s").copy() for path in ("translation", "rotation", "scale")
     }
     for (node, path), track in clip.nodes.items():
-        key = track.values[track.keys][max(np.searchsorted(track.times, time, "right") - 1, 0)]
+        key = track.values[track.keys][max(int(np.sum(track.times <= time)) - 1, 0)]
         if np.isfinite(key).all() and (path != "rotation" or key.any()):
             poses[path][node] = key
     return replace(

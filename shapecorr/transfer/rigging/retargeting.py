@@ -56,7 +56,7 @@ def _turns(model: Articulation, pose: Pose) -> FloatArray:
     anatomy, fitted, whole = model.anatomy, nearest_rotations(pose.linear), model.overall.rotation
     slight = np.interp(anatomy.areas / anatomy.areas.sum(), *SAME_POSE)
     turns = np.tile(whole, (len(fitted) + 1, 1, 1))  # the last is the roots' parent
-    for node in np.flatnonzero(anatomy.in_body):
+    for node in np.flatnonzero(anatomy.in_body).tolist():
         bases = np.array([turns[anatomy.parents[node]], whole])
         if anatomy.digits[node]:
             bends = _swing(anatomy, pose, node, bases[0])[None]

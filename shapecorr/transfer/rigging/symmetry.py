@@ -22,7 +22,9 @@ class Mirror:
     def __init__(self, surface: SurfaceFit, target: Skin, pose: Pose, fixed: BoolArray) -> None:
         anatomy, radii = surface.model.anatomy, surface.model.radii
         self.twins, self.fixed, self.bones = anatomy.twins, fixed, np.zeros(len(radii), bool)
-        self.ours = self.theirs = np.eye(4)
+        self.ours: FloatArray = np.eye(4)
+        self.theirs: FloatArray = np.eye(4)
+        self._trust = np.ones(len(radii))
         if not len(anatomy.limbs):
             return
         self.ours = _reflection(_plane_between(anatomy, anatomy.joints))
@@ -50,8 +52,7 @@ class Mirror:
             _moved(twin.linear @ self.ours[:3, 3] + twin.shifts, self.theirs),
             _moved(twin.joints, self.theirs),
         )
-        if not (free := self.bones & ~self.fixed).any():
-            return pose
+        free = self.bones & ~self.fixed
         share = free * self._trust[self.twins] / (self._trust + self._trust[self.twins])
         return Pose(*(a + (share * (b - a).T).T for a, b in zip(pose, images, strict=True)))
 
