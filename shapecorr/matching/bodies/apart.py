@@ -95,13 +95,13 @@ def match_bodies(
     if min(ours.count, theirs.count) == 1:  # only a specimen's map may be the better for it
         is_settled = is_complete or found.method != "rigid"
     else:
-        is_settled = is_complete and found.transform is not None and is_matched.all()
+        is_settled = is_complete and found.transform is not None and all(is_matched)
     if is_good and is_settled:
         return whole
 
     bodies = [[end.prepared(body) for body in range(end.count)] for end in (ours, theirs)]
     areas = np.array([each.cleaned.scale**2 for each in bodies[0]])
-    pairing = pair_bodies(*bodies, _votes(ours, theirs, request), request.mirror)
+    pairing = pair_bodies(bodies[0], bodies[1], _votes(ours, theirs, request), request.mirror)
     del bodies
     try:
         pairs, warnings = _matched_pairs(match, ours, theirs, pairing, areas, request)

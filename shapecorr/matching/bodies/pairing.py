@@ -77,8 +77,8 @@ def pair_bodies(
     best = pairings[int(np.argmax(totals))]
     for total, rival in zip(totals, pairings, strict=True):
         if total > max(totals) - TIED:
-            codes = (each.ours * len(theirs) + each.theirs for each in (best, rival))
-            best.tied[~np.isin(*codes)] = True
+            own, other = (each.ours * len(theirs) + each.theirs for each in (best, rival))
+            best.tied[~np.isin(own, other)] = True
     return best
 
 
