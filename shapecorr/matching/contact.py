@@ -54,7 +54,7 @@ class Contact:
         return covered
 
     def has_swung(self, back: "Contact") -> bool:
-        """Whether each shape has a limb that the other lacks, and both start at one place.
+        """Whether it has a limb that the other lacks, which starts where one of the other's does.
 
         Beyond the edge of a true overlap, only one of the two goes on.
         """

@@ -19,7 +19,7 @@ from shapecorr.geometry.threads import in_threads
 from shapecorr.matching.contact import Contact
 from shapecorr.matching.detail.rigid_pair import ICP_ROUNDS, SLIDING, rigid_fit
 from shapecorr.matching.prepared import MIRROR, SPACING, Prepared
-from shapecorr.matching.quality.flaws import pin_misses
+from shapecorr.matching.quality.flaws import FLOOR, pin_misses
 from shapecorr.matching.sample_map import Overlap, SampleMap
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.pose_search import distinct_poses, own_poses, own_scale
@@ -100,10 +100,12 @@ def _proposal(source: Prepared, target: Prepared, pose: Similarity) -> Proposal 
     fit = rigid_fit(mapping, pose, here.covered, there.covered)
     shares = [float(end.shape.areas @ end.near) for end in (here, there)]
     most = NEARLY if source.is_one_sided and target.is_one_sided else EXACT
-    if fit.misfit > most or (min(shares) > MOSTLY and here.has_swung(there)):
+    has_swung = min(shares) > MOSTLY and here.has_swung(there) and there.has_swung(here)
+    if fit.misfit > most or has_swung:
         return None
     if (is_exact := fit.misfit <= EXACT) and fit.firmness > FIRM:
-        return Proposal([mapping], detail=[fit], kind="copy")
+        # A rigid motion turns nothing over, though some of a cloud's guessed normals may say so.
+        return Proposal([mapping], detail=[fit], kind="copy", evidence={"reversal": np.log(FLOOR)})
     if max(shares) > MOSTLY:  # the pose search finds these, and warps them
         return None
     evidence = {"misfit": CLEARLY_RIGID - here.level_share / (1 + fit.misfit / NEARLY)}
