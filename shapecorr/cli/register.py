@@ -35,6 +35,10 @@ def register(
         bool, Option("--texture", help="Also write FITTED_textured, with the scan's texture.")
     ] = False,
     saved_map: options.SavedMap = None,
+    mask: Annotated[
+        Path | None,
+        Option(help="A copy of SCAN, painted black where the template is not to follow it."),
+    ] = None,
     sequence: Annotated[
         bool,
         Option(
@@ -63,6 +67,7 @@ def register(
             output=output or (None if is_folder else DefaultName(f"{scan.stem}_fitted{suffix}")),
             texture=texture,
             map=saved_map,
+            mask=mask,
             sequence=sequence,
             fps=fps,
             workers=workers,
@@ -112,6 +117,10 @@ def _described(facts: dict[str, Any]) -> str:
         lines.append(f"Their mean distance from it is {facts['mean_distance']:.3g}, in its units.")
     if on_scan < vertices:
         lines.append(f"The other {vertices - on_scan:,} keep the template's shape.")
+    if facts["left_out"]:
+        lines.append(
+            f"{facts['left_out']:,} vertices of the scan were left out. --mask says which."
+        )
     if facts["folded"]:
         lines.append(f"{facts['folded']:,} of {facts['triangles']:,} triangles are folded over.")
     if facts["textured"]:

@@ -22,6 +22,7 @@ from shapecorr.workflows.fitted_mesh import (
 from shapecorr.workflows.given_map import files_named, map_between
 from shapecorr.workflows.options import MatchOptions, check_options
 from shapecorr.workflows.register_folder import RegisteredFolder, register_folder
+from shapecorr.workflows.scan_mask import MaskLike, painted_out
 from shapecorr.workflows.template_fitter import Registered, TemplateFitter
 
 
@@ -32,6 +33,7 @@ def register(
     output: PathLike | None = None,
     texture: bool = False,
     map: MapLike | None = None,
+    mask: MaskLike | None = None,
     sequence: bool = False,
     fps: float = 30,
     workers: int | None = 1,
@@ -53,6 +55,8 @@ def register(
         texture: also write OUTPUT_textured.obj, or .glb beside a GLB: the fitted mesh with the
             colours of the scan beneath it, as `transfer_texture` writes it.
         map: a map from the template to the scan, in place of matching them.
+        mask: what of one scan to follow: a copy that is painted black elsewhere, or a number for
+            each vertex with 0 elsewhere. By default a head's hair and collar are left out.
         sequence: the folder holds the frames of one motion. The template is tracked through them,
             and sequence.glb plays them. `map`, `pins` and `initial` then lead to the first frame.
         fps: the frames in a second of sequence.glb.
@@ -65,6 +69,8 @@ def register(
     check_options(options, map)
     batch = Batch(workers, scheduler)
     if isinstance(scan, str | os.PathLike) and os.path.isdir(scan):  # noqa: PTH112, as Path's raises
+        if mask is not None:
+            raise InputError(f"{scan}: is a folder, and a mask is for one scan. Name that scan.")
         folder, rate = "fitted" if output is None else output, fps if sequence else None
         return register_folder(
             template, Path(scan), folder, texture, map, rate, batch, progress, options
@@ -73,7 +79,7 @@ def register(
         option = "--sequence" if sequence else "--scheduler"
         name = next(iter(files_named(scan)), "the scan")
         raise InputError(f"{name}: is no folder, which {option} needs. Name a folder of scans.")
-    return _register_one(template, scan, output, texture, map, options)
+    return _register_one(template, scan, output, texture, map, mask, options)
 
 
 def _register_one(
@@ -82,13 +88,14 @@ def _register_one(
     output: PathLike | None,
     texture: bool,
     given: MapLike | None,
+    mask: MaskLike | None,
     options: MatchOptions,
 ) -> Registered:
     reading = options.get("intrinsics"), options.get("label")
     outputs = None
     if output is not None:
         check_fitted_suffix(output)
-        outputs = OutputFile(output, files_named(template, scan, given, *options.values()))
+        outputs = OutputFile(output, files_named(template, scan, given, mask, *options.values()))
     elif texture:
         raise InputError("a texture needs an output to be written beside.")
     shape = as_shape(template, "the template", *reading)
@@ -97,10 +104,11 @@ def _register_one(
         if texture:
             check_texture(shape, scan, target, outputs, outputs.name)
         write = fitted_writer(template, shape, outputs.path, target.space)
+    left_out = None if mask is None else painted_out(mask, target)
     fitter = TemplateFitter(shape, options)
     pins = fitter.pins(surface := fitter.cleaned(target), given)
 
-    fit = fitter.fit(surface, map_between(shape, target, given, **options), pins)
+    fit = fitter.fit(surface, map_between(shape, target, given, **options), pins, left_out=left_out)
 
     fitter.warn_if_mirrored(fit, target)
     if outputs:

@@ -32,7 +32,7 @@ def pins_for(scan, given=(), side=1):
     mapping = replace(of_vertex_map(np.arange(len(places))), points=places)
     ends = clean(MASK), clean(scan)
     faces = [find_face(Prepared(each)) for each in ends]
-    return face_pins(*ends, faces, mapping, np.reshape(given, (-1, 6)))
+    return face_pins(*ends, faces, mapping, np.reshape(given, (-1, 6)), is_precise=True)
 
 
 def test_pins_follow_a_grin_leave_right_eyes_to_the_map_and_give_way_to_the_users():

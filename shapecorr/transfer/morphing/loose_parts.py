@@ -16,7 +16,7 @@ from shapecorr.matching.detail.face.anatomy import EYES, JAWS, Face, Role
 from shapecorr.models.face import CHIN
 
 TOOTH = 25.0  # a part in the mouth that is longer may be a tongue, and bend
-BENT = 1.0  # it does, if most of it strays this far from its jaw
+BENT = 1.0  # it does, if a tenth of it strays this far from its jaw
 CHIN_RADIUS, LASH = 20.0, 12.0
 ROOT, NEIGHBORS = 1.0, 16  # a lash's root is this much farther from the skin than its nearest point
 
@@ -64,7 +64,8 @@ class Solids:
                 is_mapped = ours[rows].any() and is_long
                 if not (
                     is_mapped
-                    and np.median(norms(ours[rows] - rigid)) > BENT + 0.3 * norms(rigid).mean()
+                    and np.quantile(norms(ours[rows] - rigid), 0.9)
+                    > BENT + 0.3 * norms(rigid).mean()
                 ):
                     ours[rows] = rigid
         return ours

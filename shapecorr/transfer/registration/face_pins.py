@@ -1,4 +1,4 @@
-"""Pins on the lips and lids of two human faces, which a map's samples are too coarse to follow."""
+"""Pins on the lips and lids of two human faces, which the fit's stiff rounds would smooth away."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -14,7 +14,7 @@ from shapecorr.models.face import FEATURES, LIDS_AND_LIPS
 
 # Lengths are millimetres on the mean face.
 DISPUTED = 15.0  # the median gap between the map and the pins, past which one of them is wrong
-OWN_ERROR = 2.0  # an eye or a mouth that the map takes this near, in the mean, is left to the map
+OWN_ERROR = 2.0  # an eye or a mouth that a precise map takes this near, in the mean, needs none
 RIM = 4.0  # the edge of a hole in a scan passes for a lid
 TOUCHING = 1.5  # landmarks this near lie on shut lids, where a pin may take the wrong one
 GIVES_WAY = 12.0  # to a pin of the user's
@@ -26,6 +26,7 @@ def face_pins(
     faces: tuple[Face, Face],
     mapping: Correspondence,
     given: FloatArray,
+    is_precise: bool,
 ) -> FloatArray:
     """(p, 6) in the files' frames, beside the `given` pins."""
     our_mm, their_mm = (face.frame.scale for face in faces)
@@ -41,4 +42,4 @@ def face_pins(
     usable &= our_mm * KDTree(ours).query(ours, [2])[0][:, 0] > TOUCHING
     usable &= our_mm * cdist(ours, given[:, :3]).min(axis=1, initial=np.inf) > GIVES_WAY
     astray = np.bincount(FEATURES, np.where(usable, gaps - OWN_ERROR, 0)) > 0
-    return np.hstack([ours, theirs])[usable & astray[FEATURES]]
+    return np.hstack([ours, theirs])[usable & (astray[FEATURES] | (not is_precise))]

@@ -1,17 +1,16 @@
 """From a likely nose to a face, if the landmarks settle on one. Lengths are millimetres on it."""
 
-from contextlib import suppress
-
 import numpy as np
 from scipy import ndimage
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence.surface_map import seamless
-from shapecorr.errors import InputError
+from shapecorr.geometry.closest_points import SurfacePoints
 from shapecorr.geometry.graph import components
 from shapecorr.geometry.procrustes import Similarity, best_similarity
 from shapecorr.geometry.threads import one_blas_thread
 from shapecorr.geometry.triangles import halfedges, norms
+from shapecorr.matching.colors import colors_at
 from shapecorr.matching.detail.face.anatomy import Face, Head, dissected
 from shapecorr.matching.detail.face.noses import BUSTS, Effort, likely_faces
 from shapecorr.matching.prepared import MIRROR, Prepared
@@ -89,12 +88,9 @@ def _bare(
 
 def _view(shape: Shape, points: FloatArray, faces: IntArray, color: bool) -> FloatArray:
     shown, depths, weights = model.drawn(points, shape.faces[faces])
-    under, weights, layers = faces[shown[shown >= 0]], weights[shown >= 0], []
-    if color and shape.colors is not None:
-        layers += [np.einsum("qc,qci->qi", weights, shape.colors[shape.faces[under]])]
-    if color and shape.texture and len(under):
-        with suppress(InputError):  # the match says itself that a texture is missing
-            layers += [shape.texture(under, weights)]
+    places = SurfacePoints(faces[shown[shown >= 0]], weights[shown >= 0])
+    if not color or (found := colors_at(shape, places)) is None:
+        return model.frontal_view(depths)
     colors = np.zeros((*shown.shape, 3))
-    colors[shown >= 0] = np.nan_to_num(np.prod(layers, axis=0), posinf=0, neginf=0)
-    return model.frontal_view(depths, colors if layers else None)
+    colors[shown >= 0] = found
+    return model.frontal_view(depths, colors)
