@@ -243,19 +243,24 @@ def _lifts(
 ) -> tuple[FloatArray, FloatArray]:
     """And how far inside each point is. They run on smoothly through sockets and the mouth.
 
-    On sealed lips each point is wholly on the side of its root.
+    On sealed lips each point is wholly on one side: near the seam, that of its root.
     """
     lifts, inside, rows = np.zeros(len(points)), np.zeros(len(points)), np.flatnonzero(roots >= 0)
     own, root, free = points[rows], points[roots[rows]], np.zeros(len(points), bool)
     for opening in openings:
-        above, below, _ = opening.beyond(root)
+        above, below, deep = opening.beyond(root)
         across = opening.across(own) / (1 + 2 * UNSURE / opening.width)
         fading = np.exp(-((np.maximum(above, below) - UNSURE).clip(0) ** 2) / LIFT_WIDTH**2)
-        fading *= np.exp(-(opening.beyond(root)[2].clip(0) ** 2) / (2 * HOLE) ** 2)
-        lifts[rows] += LIFT * np.sign(above - below) * np.sqrt((1 - across**2).clip(0)) * fading
+        fading *= np.exp(-(deep.clip(0) ** 2) / (2 * HOLE) ** 2)
         enters = opening.holds(root, 4 * UNSURE) & (roots[rows] != rows)
-        inside[rows] += enters * opening.beyond(own)[2].clip(0)
-        free[rows] |= enters & (opening is not openings[-1] or not is_sealed)
+        over, under, behind = opening.beyond(own)
+        sides = above - below
+        if is_sealed and opening is openings[-1]:
+            sides = np.where(enters & (np.maximum(over, under) > UNSURE), over - under, sides)
+        else:
+            free[rows] |= enters
+        lifts[rows] += LIFT * np.sign(sides) * np.sqrt((1 - across**2).clip(0)) * fading
+        inside[rows] += enters * behind.clip(0)
     if free.any():
         around = skin[free[skin].any(axis=1)]
         lifts[free] = harmonic_extension(points, around, ~free, lifts[~free, None], np.inf)[:, 0]
