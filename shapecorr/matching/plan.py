@@ -84,8 +84,8 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         if hints.mirror != "auto" or has_initial(search) or (plain.sure and not has_mirrored_pose):
             return False
         mirrored = pair.first_try(source, target.mirror_image, hints).likeliest
-        lead = mirrored.trust - plain.likeliest.trust
-        is_likelier = lead > MIRROR_LEAD and min(mirrored.shares) > MOST
+        least = max(plain.likeliest.trust, 0.5) + MIRROR_LEAD
+        is_likelier = mirrored.trust > least and min(mirrored.shares) > MOST
         return (has_mirrored_pose or is_likelier) and not is_bilateral(source, target)
 
     def mirrored_pair(source: Prepared, target: Prepared, hints: Hints) -> list[Proposal]:

@@ -49,8 +49,8 @@ OF_A_MAP = (
     "smallness",
 )
 OF_A_START = "drift", "misfit", "bending", "network_risk", "close_up_risk", "ensemble_spread"
-OF_THE_CONTEST = "winner", "confirmed", "rivalry"
-EITHER_WAY = "constant", "partial", "two_parts", "boundary", "own_units", "winner", "confirmed"
+OF_THE_CONTEST = "confirmed", "rivalry"
+EITHER_WAY = "constant", "partial", "two_parts", "boundary", "own_units", "confirmed"
 LOCAL = (
     *Flaws._fields,
     "relief_mismatch",
@@ -64,16 +64,18 @@ LOCAL = (
 )
 SHARPNESS = 4  # of the label, from right to wrong; a soft one also ranks the good maps
 CAUTION = 0.4  # in log odds: a wrong map that passes costs more than a right one that is flagged
+RIDGE = 10.0  # the flaws say much the same, and a few hundred pairs cannot tell them apart
 FINEST, COARSEST = 0.003, 0.3  # errors beyond these say no more
 FINEST_GIVEN = 0.01  # the samples cannot tell a true map from one that is off by less
 POINTS = 60  # of each map
 
 
 def fitted(contests: Sequence[Contest]) -> LogisticVerdict:
-    risk = _risk_weights(contests)
-    winners = [_winner(each.candidates, risk) for each in contests]
+    searched = [each for each in contests if each.finished.evidence["kind"] != "copy"]
+    risk = _risk_weights(searched)
+    winners = [_winner(each.candidates, risk) for each in searched]
     risk = _with_the_contest(risk, winners)
-    finished = [each.finished for each in contests]
+    finished = [each.finished for each in searched]
     location, spread = _error_weights([*finished, *map(_anonymous, finished)], risk)
 
     # Other programs err in other ways, so their maps have a fit of their own.
@@ -100,10 +102,7 @@ def _risk_weights(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
         found += own
     found += [_anonymous(each) for each in found]
     design = _design([each.evidence for each in found], [*OF_A_MAP, *OF_A_START, *EITHER_WAY[:5]])
-    weights = by_kind(design, logistic(_wrongness(found), rivals))
-    for kind in weights:
-        weights[kind]["constant"] = round(weights[kind]["constant"] + CAUTION, 3)
-    return weights | {"copy": {"constant": -9.0}}
+    return by_kind(design, logistic(_wrongness(found), rivals), ridge=RIDGE)
 
 
 def _winner(candidates: Sequence[Example], risk: dict) -> Example:
@@ -115,13 +114,19 @@ def _winner(candidates: Sequence[Example], risk: dict) -> Example:
 
 
 def _with_the_contest(risk: dict, winners: Sequence[Example]) -> dict:
+    """Users see only winners, so it is their odds that are made to hold, by a gain and a shift."""
     before = np.array([weighed(risk, each.evidence) for each in winners])
-    columns = {
-        name: np.array([e.evidence[name] for e in winners], float) for name in OF_THE_CONTEST
-    }
-    design = Design(columns, np.full(len(winners), ANY), EITHER_WAY)
+    rows = [
+        {**e.evidence, "kind": ANY, "gain": odds} for e, odds in zip(winners, before, strict=True)
+    ]
+    design = _design(rows, ["gain", "constant", *OF_THE_CONTEST], "gain")
     added = by_kind(design, logistic(_wrongness(winners), offsets=before), centered=False)[ANY]
-    return {kind: weights | added for kind, weights in risk.items()}
+    gain, shift = 1 + added.pop("gain"), added.pop("constant") + CAUTION
+    scaled = {
+        kind: {name: round(gain * w + shift * (name == "constant"), 3) for name, w in own.items()}
+        for kind, own in risk.items()
+    }
+    return {kind: own | added for kind, own in (scaled | {"copy": {"constant": -9.0}}).items()}
 
 
 def _error_weights(

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from shapecorr.arrays import FloatArray
 
-RIDGE, POOLING = 0.5, 60.0  # on the weights of standardised columns, and on their differences
+POOLING = 60.0  # on the differences between the kinds' weights
 UNFORESEEN = 0.02  # the share of wrong maps that no evidence could tell, as on a symmetric tool
 
 Loss = Callable[[FloatArray], tuple[float, FloatArray]]  # of the predictions, with its gradient
@@ -21,7 +21,10 @@ class Design(NamedTuple):
     either_way: Collection[str]  # the other columns' weights cannot be negative
 
 
-def by_kind(design: Design, loss: Loss, centered: bool = True) -> dict[str, dict[str, float]]:
+def by_kind(
+    design: Design, loss: Loss, centered: bool = True, ridge: float = 0.5
+) -> dict[str, dict[str, float]]:
+    """`ridge` is on the weights of standardised columns."""
     names, rows = [*design.columns], np.column_stack([*design.columns.values()])
     kinds, kind = np.unique(design.kinds, return_inverse=True)
     constant = np.array([name == "constant" for name in names])
@@ -36,9 +39,9 @@ def by_kind(design: Design, loss: Loss, centered: bool = True) -> dict[str, dict
         value, slopes = loss(np.vecdot(standard, weights[kind]))
         own = (weights - (weights * has).sum(axis=0) / has.sum(axis=0)) * has
         own *= np.where(constant, 0.3, 1)
-        value += POOLING * (own**2).sum() + RIDGE * ((weights * ~constant) ** 2).sum()
+        value += POOLING * (own**2).sum() + ridge * ((weights * ~constant) ** 2).sum()
         gradient = np.array([slopes[each] @ standard[each] for each in members])
-        gradient += 2 * POOLING * own * np.where(constant, 0.3, 1) + 2 * RIDGE * weights * ~constant
+        gradient += 2 * POOLING * own * np.where(constant, 0.3, 1) + 2 * ridge * weights * ~constant
         return value, gradient.ravel()
 
     bounds = [(None if name in design.either_way else 0, None) for name in names] * len(kinds)

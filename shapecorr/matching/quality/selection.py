@@ -43,7 +43,6 @@ class Gaps(NamedTuple):
         """`margins` (c,) is how much more each costs than the winner."""
         chances = softmax(-margins)
         return {
-            "winner": 1,
             "confirmed": np.count_nonzero(self.mean < SAME_PLACE) > 1,
             "rivalry": np.exp(-margins[self.mean > ELSEWHERE].min(initial=np.inf)),
             f"disagreement{HERE}": np.log1p(chances @ self.local / FLOOR),
