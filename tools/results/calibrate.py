@@ -47,9 +47,11 @@ OF_A_MAP = (
     "coarse_mismatch",
     "relief_mismatch",
     "smallness",
+    "bending",
+    "drift",
 )
-OF_A_START = "drift", "misfit", "bending", "network_risk", "close_up_risk", "ensemble_spread"
-OF_THE_CONTEST = "confirmed", "rivalry"
+OF_A_START = "misfit", "network_risk", "close_up_risk", "ensemble_spread"
+OF_THE_CONTEST = "winner", "confirmed", "rivalry"
 EITHER_WAY = "constant", "partial", "two_parts", "boundary", "own_units", "confirmed"
 LOCAL = (
     *Flaws._fields,
@@ -73,23 +75,30 @@ POINTS = 60  # of each map
 def fitted(contests: Sequence[Contest]) -> LogisticVerdict:
     searched = [each for each in contests if each.finished.evidence["kind"] != "copy"]
     risk = _risk_weights(searched)
-    winners = [_winner(each.candidates, risk) for each in searched]
-    risk = _with_the_contest(risk, winners)
     finished = [each.finished for each in searched]
     location, spread = _error_weights([*finished, *map(_anonymous, finished)], risk)
 
     # Other programs err in other ways, so their maps have a fit of their own.
     given = [each for one in contests for each in one.judged]
-    design = _design([each.evidence for each in given], [*OF_A_MAP, "bending", *EITHER_WAY[:4]])
+    design = _design([each.evidence for each in given], [*OF_A_MAP, *EITHER_WAY[:4]])
     risk |= by_kind(design, logistic(_wrongness(given)))
     theirs = _error_weights(given, risk, FINEST_GIVEN)
 
-    right = [each.evidence for each in winners if each.error < RIGHT]
+    right = [each.evidence for each in finished if each.error < RIGHT]
     typical = {f: round(float(np.median([each[f] for each in right])), 2) for f in COMPLAINTS}
     return LogisticVerdict(checksums(), risk, location | theirs[0], spread | theirs[1], typical)
 
 
 def _risk_weights(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
+    """First for every candidate, then for the best of each pair, and last from its rivals."""
+    risk = _for_candidates(contests)
+    risk = _for_winners(risk, [_winner(each.candidates, risk) for each in contests])
+    added = _added_to(risk, [_winner(each.candidates, risk) for each in contests], OF_THE_CONTEST)
+    risk = _adjusted(risk, 1, CAUTION) | {"copy": {"constant": -9.0}}
+    return {kind: own | added for kind, own in risk.items()}
+
+
+def _for_candidates(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
     """A map must also be told from its rivals on the same pair."""
     found, rivals = [], []
     for one in contests:
@@ -113,20 +122,24 @@ def _winner(candidates: Sequence[Example], risk: dict) -> Example:
     return best._replace(evidence={**best.evidence, **best.gaps.disagreement(costs - costs.min())})
 
 
-def _with_the_contest(risk: dict, winners: Sequence[Example]) -> dict:
-    """Users see only winners, so it is their odds that are made to hold, by a gain and a shift."""
-    before = np.array([weighed(risk, each.evidence) for each in winners])
-    rows = [
-        {**e.evidence, "kind": ANY, "gain": odds} for e, odds in zip(winners, before, strict=True)
-    ]
-    design = _design(rows, ["gain", "constant", *OF_THE_CONTEST], "gain")
-    added = by_kind(design, logistic(_wrongness(winners), offsets=before), centered=False)[ANY]
-    gain, shift = 1 + added.pop("gain"), added.pop("constant") + CAUTION
-    scaled = {
+def _for_winners(risk: dict, winners: Sequence[Example]) -> dict:
+    """With the gain and shift that make the odds hold for a search's best map, which may end it."""
+    added = _added_to(risk, winners, ["gain", "constant"])
+    return _adjusted(risk, 1 + added["gain"], added["constant"])
+
+
+def _added_to(risk: dict, winners: Sequence[Example], names: Sequence[str]) -> dict[str, float]:
+    odds = np.array([weighed(risk, each.evidence) for each in winners])
+    rows = [{**e.evidence, "kind": ANY, "gain": x} for e, x in zip(winners, odds, strict=True)]
+    loss = logistic(_wrongness(winners), offsets=odds)
+    return by_kind(_design(rows, names, "gain", "winner"), loss, centered=False)[ANY]
+
+
+def _adjusted(risk: dict, gain: float, shift: float) -> dict:
+    return {
         kind: {name: round(gain * w + shift * (name == "constant"), 3) for name, w in own.items()}
         for kind, own in risk.items()
     }
-    return {kind: own | added for kind, own in (scaled | {"copy": {"constant": -9.0}}).items()}
 
 
 def _error_weights(

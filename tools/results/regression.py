@@ -29,7 +29,7 @@ def by_kind(
     kinds, kind = np.unique(design.kinds, return_inverse=True)
     constant = np.array([name == "constant" for name in names])
     has = np.array([np.isfinite(rows[kind == each]).any(axis=0) for each in range(len(kinds))])
-    scale = np.where(constant, 1, np.nanstd(rows, axis=0).clip(1e-6))
+    scale = np.where((spread := np.nanstd(rows, axis=0)) > 1e-6, spread, 1)
     center = np.nanmean(rows, axis=0) * ~constant * centered
     standard = (np.nan_to_num(rows) - center) / scale * has[kind]
     members = [np.flatnonzero(kind == each) for each in range(len(kinds))]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from shapecorr.arrays import BoolArray, FloatArray
+from shapecorr.arrays import FloatArray
 from shapecorr.matching.frames import frame_credit
 from shapecorr.matching.quality.evidence import FLOOR, HERE, gaps_between, overall, smoothed
 from shapecorr.matching.sample_map import SampleMap
@@ -43,13 +43,16 @@ class Gaps(NamedTuple):
         """`margins` (c,) is how much more each costs than the winner."""
         chances = softmax(-margins)
         return {
+            "winner": 1,
             "confirmed": np.count_nonzero(self.mean < SAME_PLACE) > 1,
-            "rivalry": np.exp(-margins[self.mean > ELSEWHERE].min(initial=np.inf)),
+            "rivalry": np.exp(-self.rival(margins)[1]),
             f"disagreement{HERE}": np.log1p(chances @ self.local / FLOOR),
         }
 
-    def tied(self, margins: FloatArray) -> BoolArray:
-        return (self.mean > ELSEWHERE) & (margins < TIED)
+    def rival(self, margins: FloatArray) -> tuple[int, float]:
+        """The best of those that lie elsewhere, and its margin, which is infinite if none does."""
+        margins = np.where(self.mean > ELSEWHERE, margins, np.inf)
+        return int(margins.argmin()), float(margins.min())
 
 
 def mean_gap(own: SampleMap, other: SampleMap) -> float:
@@ -63,9 +66,11 @@ def winner_among(found: Sequence[Candidate], verdict: Verdict, hints: Hints) -> 
     gaps = Gaps.of(best.mapping, found)
     evidence = {**best.evidence, **gaps.disagreement(margins)}
     assessment = verdict(best.mapping, evidence, hints)
-    if assessment.reliable and (tied := gaps.tied(margins)).any():
-        reason = _ambiguity(best.mapping, gaps.local[tied].min(axis=0))
-        assessment = assessment._replace(risk=0, reason=reason)
+    rival, lead = gaps.rival(margins)
+    is_contested = lead < TIED or (lead < np.inf and not assessment.reliable)
+    if is_contested and (best.assessment.reliable or assessment.reliable):
+        reason = _ambiguity(best.mapping, gaps.local[rival])
+        assessment = assessment._replace(risk=max(assessment.risk, 0), reason=reason)
     elif not assessment.reliable and best.proposal.caveat:
         assessment = assessment._replace(reason=best.proposal.caveat)
     return best._replace(evidence=evidence, assessment=assessment)
@@ -77,6 +82,6 @@ def _ambiguity(best: SampleMap, gaps: FloatArray) -> str:
     vertex = source.vertex_of_point[best.source.sampling.samples[sample]]
     place = ", ".join(f"{coordinate:.3g}" for coordinate in source.shape.vertices[vertex])
     return (
-        "it is ambiguous: a quite different map fits as well. To settle it, pin vertex "
+        "it is ambiguous: a quite different map fits about as well. To settle it, pin vertex "
         f"{vertex} of {source.shape.name}, at ({place})."
     )

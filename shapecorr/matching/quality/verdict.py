@@ -37,6 +37,7 @@ Weights = dict[str, float]
 class LogisticVerdict:
     """Each kind of map has its own weights, which go by the name of their evidence.
 
+    A kind that calibration never met has those of `ANY`.
     A user's start may give evidence that has no weight. From one of ours, that is an error.
     """
 
@@ -53,7 +54,7 @@ class LogisticVerdict:
 
     def __call__(self, mapping: SampleMap, evidence: Evidence, hints: Hints) -> Assessment:
         if (kind := evidence.get("kind", ANY)) != ANY:
-            tables = self.risk[ANY], self.location[ANY], self.risk[kind], self.location[kind]
+            tables = *self.risk.values(), *self.location.values()
             if unknown := evidence.keys() - {"kind"}.union(*tables):
                 raise KeyError(f"maps of kind '{kind}' have no weight for {sorted(unknown)}")
         risk = float(weighed(self.risk, evidence))
@@ -98,7 +99,7 @@ def cost_of(risk: float, evidence: Evidence, mirrored: bool) -> float:
 
 
 def weighed(by_kind: dict[str, Weights], evidence: Evidence) -> FloatArray:
-    weights = by_kind.get(evidence.get("kind", ANY), by_kind[ANY])
+    weights = by_kind.get(evidence.get("kind", ANY)) or by_kind[ANY]
     return np.asarray(sum(weight * evidence.get(name, 0) for name, weight in weights.items()))
 
 
