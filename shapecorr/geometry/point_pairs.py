@@ -65,7 +65,7 @@ def voted_poses(
     asked, known = Pairs.of(anchors, ours), Pairs.of(sites, theirs)
     order = np.random.default_rng(0).permutation(len(known.keys))
     order = order[np.argsort(known.keys[order].astype(np.int16), kind="stable")]
-    known = Pairs(*(column[order] for column in known))
+    known = Pairs._make(column[order] for column in known)
     step = np.log(scales[1] / scales[0])
     votes, places = np.zeros((2, len(anchors.scales), len(scales)), np.int64)
     _count_votes(

@@ -47,7 +47,7 @@ class Contact:
     def covered(self) -> BoolArray:
         """(n,), where they touch, and as far around that as the other surface goes on."""
         other = self.other
-        inland = ~other.boundary[other.neighbors[:, :5]].any(axis=1)[self.under]
+        inland = ~np.any(other.boundary[other.neighbors[self.under, :5]], axis=1)
         covered = self.touches & inland
         for _ in range(RINGS):
             covered = covered[self.shape.neighbors].any(axis=1) & inland
@@ -60,7 +60,7 @@ class Contact:
         """
         (ours, limb), (theirs, _) = self._roots(), back._roots()
         for _ in range(2):
-            theirs = theirs[self.other.neighbors].any(axis=1)
+            theirs = np.any(theirs[self.other.neighbors], axis=1)
         shared = np.bincount(limb[ours], theirs[self.under[ours]])
         return bool(np.any(shared > 0.75 * np.bincount(limb[ours])))
 
