@@ -5,13 +5,20 @@ off. So each specimen is fitted as a whole too, and a loss must prove itself aga
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from shapecorr.geometry.procrustes import best_similarity
-from shapecorr.matching.fit.presets import near_rigid, roughly_rigid
+from shapecorr.geometry.triangles import norms
+from shapecorr.groupwise.unfolding import OFF
+from shapecorr.groupwise.verdicts import SURPLUS
+from shapecorr.matching.fit.assignments import Coupling, Round
+from shapecorr.matching.fit.presets import FULL_WARP, near_rigid, roughly_rigid
 from shapecorr.matching.overlap import FAR
-from shapecorr.matching.prepared import SPACING
+from shapecorr.matching.pins import with_pins
+from shapecorr.matching.prepared import SAMPLES, SPACING
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.search import Step, always
 from shapecorr.matching.stages import Hints
@@ -21,6 +28,9 @@ from shapecorr.statistics.mean_surface import strain_between
 # The strain of a whole fit over that of a partial one is up to 1.25 on intact heel bones of two
 # families, and from 1.6 on capped fragments.
 BROKEN = 1.4
+SMALLEST_PROCESS = 0.005  # of the area
+PINHOLES = 0.02  # of the samples, on a boundary
+HARDEST_PULL = 10
 
 
 def whole_unless_broken(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
@@ -29,13 +39,26 @@ def whole_unless_broken(maps: Sequence[SampleMap], hints: Hints) -> list[SampleM
         return [part]
     (source, target), (here, there) = part.ends, part.pairs
     pose = best_similarity(source.points[here], target.points[there])
-    posed = pose(source.points), source.normals @ pose.rotation.T, pose.scale
-    rough = roughly_rigid([SampleMap.placed(source, target, *posed)], hints)
-    whole = near_rigid(rough, hints)[0].completed()
-    is_broken = part.overlap.is_partial and _strain(whole) > BROKEN * _strain(part)
-    return [part if is_broken else whole]
+    posed = SampleMap.placed(
+        source, target, pose(source.points), source.normals @ pose.rotation.T, pose.scale
+    )
+    whole = near_rigid(roughly_rigid([posed], hints), hints)[0].completed()
+    if part.overlap.is_partial and _strain(whole) > BROKEN * _strain(part):
+        return [part]
+    return [_REACHING_WARP(posed, hints.pins) if _misses_a_process(whole) else whole]
 
 
+def _reaching(state: Round) -> Coupling:
+    """Nearest neighbours both ways. A point of the target pulls the harder, the farther off."""
+    mapping = state.mapping.rematched(state.ours, state.theirs)
+    here, there = with_pins(mapping.pairs, state.pins)
+    gaps = norms(mapping.target.points[there] - state.ours[here, :3])
+    gaps[:SAMPLES] = 0  # the source's own pairs come first
+    weights = np.minimum(1 + (gaps / OFF) ** 2, HARDEST_PULL) / 2
+    return sparse.csr_array((weights, (here, there)), (SAMPLES, SAMPLES))
+
+
+_REACHING_WARP = replace(FULL_WARP, assignment=_reaching)
 KNOWN_RIGID = Step("rigid", known_pose, always, whole_unless_broken)
 
 
@@ -45,6 +68,17 @@ def _ends_at_a_boundary(way: SampleMap) -> bool:
         return False
     is_open = way.target.boundary_distances[way.forward[~way.shared[0]]] < FAR * SPACING
     return 2 * np.count_nonzero(is_open) > len(is_open)
+
+
+def _misses_a_process(whole: SampleMap) -> bool:
+    """The usual warp takes a tall flange for an outlier. An open shape's may be only its margin."""
+    assert whole.moved is not None
+    (source, target), nearest = whole.ends, whole.backward
+    if source.boundary.any() or target.boundary.mean() > PINHOLES:
+        return False
+    normals = source.normals_after(whole.moved)[nearest]
+    heights = np.vecdot(target.points - whole.moved[nearest], normals)
+    return bool(SMALLEST_PROCESS < target.areas @ (heights > OFF) < SURPLUS.floor)
 
 
 def _strain(mapping: SampleMap) -> float:

@@ -26,7 +26,7 @@ class Limit(NamedTuple):
         return value > max(self.ratio * typical, self.floor)
 
 
-# Chosen on bones, teeth and brain structures, with the intruders of `tools.results.belonging`.
+# Chosen on bones, teeth and brain structures, with the intruders of `tools.results.intruders`.
 MISMATCH, STRAIN, SURPLUS = Limit(2, 0.39), Limit(2, 0.65), Limit(3, 0.08)
 # Of unlikeness. Some scrap of anything lies well on the mean, so a fragment has less leeway.
 OF_A_FRAGMENT, DISTINCT, SUSPECT = Limit(1.7, 0.24), Limit(1.35, 0.1), Limit(1.25, 0.15)
