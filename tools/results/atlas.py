@@ -52,6 +52,7 @@ def main() -> None:
     residuals = procrustes_residuals(theirs, mirrored, theirs[mirrored.argmin()])
     figures = {
         "verdicts": dict(Counter(row.verdict for row in rows)),
+        "distinct": sum(row.distinct for row in rows),
         "matched through a neighbour": sum(row.through is not None for row in rows),
         "a landmark's spread over the mean, % of sqrt(area)": f"{found.spread:.2f}",
         "leave-one-out error": f"{found.error:.2f}",

@@ -40,7 +40,7 @@ cat(unlist(a["group", c("R2", "F", "Pr(>F)")]))"""
 
 def brain(data: Path, work: Path) -> Rows:
     for kind in "hippo", "amygdala":
-        folder = _copied(sorted(data.glob(f"brain/{kind}*.vtk")), work / kind)
+        folder = copied(sorted(data.glob(f"brain/{kind}*.vtk")), work / kind)
         yield from _atlas(kind, folder, work / f"{kind}_atlas")
 
 
@@ -49,16 +49,14 @@ def calcanei(data: Path, work: Path) -> Rows:
     yield from _atlas("calcanei", data / "calcanei", output := work / "calcanei_atlas")
     misses = _carried_misses(meshes, output) / [[[_scale(load(mesh))] for mesh in meshes]]
     yield "calcanei: landmarks from each to each other, % of sqrt(area)", _mean(100 * misses)
-    members = [mesh.stem in AtlasFolder(output).members for mesh in meshes]
-    yield f"the same among the {sum(members)} in the mean", _mean(100 * misses[members][:, members])
 
 
 def masks(data: Path, work: Path) -> Rows:
     """The same femurs as meshes and as label images, each kind in an atlas of its own."""
-    meshes = _split(data, "femurs")[0]
+    meshes = split(data, "femurs")[0]
     for mesh in meshes:
         write_mask(work / f"masks/{mesh.stem}.nrrd", load(mesh), (0.8, 0.8, 2))
-    yield from _atlas("femurs", _copied(meshes, work / "femurs"), work / "femurs_atlas")
+    yield from _atlas("femurs", copied(meshes, work / "femurs"), work / "femurs_atlas")
     yield from _atlas("masks", work / "masks", work / "masks_atlas")
     ours, theirs = (
         _carried_misses(meshes, work / f"{k}_atlas", False) for k in ("masks", "femurs")
@@ -160,6 +158,7 @@ def _atlas(name: str, folder: Path, output: Path, **options: Path) -> Rows:
     edges = norms(mean.vertices[mean.faces] - mean.vertices[np.roll(mean.faces, 1, axis=1)])
     folds = [row.folded for row in rows]
     yield f"{name}: verdicts", str(dict(Counter(row.verdict for row in rows)))
+    yield f"{name}: distinct", ", ".join(row.target.stem for row in rows if row.distinct)
     yield f"{name}: the mean's holes", str(len(boundary_loops(mean.vertices, mean.faces)[2]))
     yield f"{name}: its edges' coefficient of variation", f"{edges.std() / edges.mean():.2f}"
     yield f"{name}: % of triangles folded; at most", f"{np.mean(folds):.3f}; {np.max(folds):.3f}"
@@ -175,7 +174,7 @@ def _carried_misses(meshes: list[Path], output: Path, lengths: bool = True) -> n
     return norms(misses) if lengths else misses
 
 
-def _split(data: Path, kind: str) -> tuple[list[Path], list[Path]]:
+def split(data: Path, kind: str) -> tuple[list[Path], list[Path]]:
     """Those in the atlas, and those held out."""
     meshes = sorted(data.glob(f"{kind}/*.ply"))
     members = meshes[::2] if kind == "molars" else [m for at, m in enumerate(meshes) if at % 3 != 1]
@@ -184,7 +183,7 @@ def _split(data: Path, kind: str) -> tuple[list[Path], list[Path]]:
 
 def _molars(data: Path, work: Path) -> AtlasFolder:
     if not (output := work / "molars_atlas").exists():
-        atlas(_copied(_split(data, "molars")[0], work / "molars"), output=output)
+        atlas(copied(split(data, "molars")[0], work / "molars"), output=output)
     return AtlasFolder(output)
 
 
@@ -193,8 +192,8 @@ def _lost_thirds(kind: str, data: Path, work: Path, tuning: bool = False) -> Row
 
     The settings were chosen on every third of the molars that are held out, which do not count.
     """
-    members, held_out = _split(data, kind)
-    yield from _atlas(kind, _copied(members, work / kind), output := work / f"{kind}_atlas")
+    members, held_out = split(data, kind)
+    yield from _atlas(kind, copied(members, work / kind), output := work / f"{kind}_atlas")
     if kind == "molars":
         cases = [(m, 2.4 * at) for at, m in enumerate(held_out) if (at % 3 == 0) == tuning]
     else:
@@ -202,7 +201,7 @@ def _lost_thirds(kind: str, data: Path, work: Path, tuning: bool = False) -> Row
     wholes, folder = {}, work / f"broken_{kind}{'_tuning' * tuning}"
     for number, (mesh, angle) in enumerate(cases):
         wholes[f"{mesh.stem}_{number}"] = whole = load(mesh)
-        write_mesh(folder / f"{mesh.stem}_{number}.ply", *_without_a_third(whole, angle))
+        write_mesh(folder / f"{mesh.stem}_{number}.ply", *without_a_third(whole, angle))
     result = fit(output, folder, output=(fitted := folder.with_name(f"{folder.name}_fit")))
 
     mean, figures = load_shape_model(output / "model.npz").mean, []
@@ -224,7 +223,7 @@ def _lost_thirds(kind: str, data: Path, work: Path, tuning: bool = False) -> Row
     yield f"{kind}: % within the 90% bound; its mean", f"{held:.0f}; {bound:.2f}"
 
 
-def _without_a_third(whole: Shape, angle: float) -> tuple[np.ndarray, np.ndarray]:
+def without_a_third(whole: Shape, angle: float) -> tuple[np.ndarray, np.ndarray]:
     areas = vertex_areas(whole.vertices, whole.faces)
     _, wide, long = np.linalg.eigh(np.cov(whole.vertices.T, aweights=areas))[1].T
     heights = whole.vertices @ (np.cos(angle) * long + np.sin(angle) * wide)
@@ -232,7 +231,7 @@ def _without_a_third(whole: Shape, angle: float) -> tuple[np.ndarray, np.ndarray
     return compacted(whole.vertices, whole.faces[(heights[whole.faces] < cut).all(axis=1)])
 
 
-def _copied(files: list[Path], folder: Path) -> Path:
+def copied(files: list[Path], folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     for file in files:
         shutil.copyfile(file, folder / file.name)
