@@ -9,6 +9,8 @@ from scipy.spatial.transform import Rotation
 import shapecorr
 from shapecorr import Shape, load
 from shapecorr.correspondence import of_vertex_map, placed
+from shapecorr.formats.scenes.gltf_rig import morph_names
+from shapecorr.formats.scenes.scene import Scene
 from shapecorr.workflows.fitted_mesh import write_animation
 from tests import textures
 
@@ -65,6 +67,15 @@ def attributes(scene, output):
 def rig(scene, output):
     """The source is the scene itself, which must have a skin."""
     return shapecorr.transfer_rig(scene, scene, output=output, map=same_vertices(scene, scene))
+
+
+def morphs(scene, output):
+    """Its own morph targets, under other names."""
+    renamed = Scene.read(Path(scene))
+    for mesh in renamed.document.json["meshes"]:
+        mesh["extras"] = {"targetNames": [f"new {name}" for name in morph_names(mesh)]}
+    renamed.write(source := Path(output).with_name("renamed.glb"))
+    return shapecorr.transfer_morphs(source, scene, output=output, map=same_vertices(scene, source))
 
 
 def _textured(source, scene, output, **options):

@@ -37,6 +37,7 @@ COMMANDS: dict[str, Callable] = {
     "baked_from_itself": scene_commands.own_texture,
     "carried_from_itself": partial(scene_commands.own_texture, replace_uvs=True),
     "rig": scene_commands.rig,
+    "morphs": scene_commands.morphs,
     "register": scene_commands.register,
     "register_far": partial(scene_commands.register, place="far"),
     "sequence": scene_commands.sequence,

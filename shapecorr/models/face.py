@@ -123,7 +123,7 @@ def features(seen: FloatArray, landmarks: FloatArray, spacing: float) -> FloatAr
     (x, y), (u, v) = np.moveaxis(probes.astype(int), 3, 0), np.moveaxis(probes % 1, 3, 0)
     blurred, at = _blurred(seen, 0.45 * spacing).reshape(len(seen), -1), y * PIXELS + x
     corners = (0, (1 - u) * (1 - v)), (1, u * (1 - v)), (PIXELS, (1 - u) * v), (PIXELS + 1, u * v)
-    depth, *others = sum(share * blurred.take(at + step, axis=1) for step, share in corners)
+    depth, *others = np.sum([share * blurred.take(at + step, 1) for step, share in corners], axis=0)
     heights = np.tanh((depth - probed[..., 2]) / (6 + 2 * spacing))
     columns = heights, *others, landmarks / 15, np.full(len(landmarks), 10)
     return np.hstack([each.reshape(len(landmarks), -1) for each in columns], dtype=np.float32)

@@ -23,6 +23,7 @@ from shapecorr.workflows.options import MatchOptions
 from shapecorr.workflows.part_choice import PartChoice
 
 MOST_NAMES = 10
+REMEDY = "If it has one, give --pins on its eyes and mouth."
 
 
 class MorphCheck(Record):
@@ -60,7 +61,7 @@ class MorphJob:
 
     def require_something(self) -> None:
         if len(self.faceless) == len(self.morphs) and not self.is_guided:
-            raise InputError(f"{self._no_face()}. {self._REMEDY}")
+            raise InputError(f"{self._no_face()}. {REMEDY}")
 
     def __call__(self, backward: Callable[[], Correspondence], scene: Scene) -> Carried:
         """`scene` is the target's, whose lips it cuts apart if need be."""
@@ -69,7 +70,7 @@ class MorphJob:
         if self.faceless and self.is_guided:
             warn(f"{self._no_face()}. They follow the map alone, so an eye may not quite shut.")
         elif self.faceless:
-            warn(f"{self._no_face()}, which are dropped. {self._REMEDY}")
+            warn(f"{self._no_face()}, which are dropped. {REMEDY}")
             morphs = [each for each in morphs if not any(each is other for other in self.faceless)]
         ends = self.source, self.target, self.faces
         carried = MorphCarrier(*ends, backward, self.pins, follow_map=self.is_mapped)(morphs)
@@ -86,8 +87,6 @@ class MorphJob:
         _warn_of_faults([check_of(each) for each in moving if each.morph.name not in own], name)
         add_copies(scene, carried.mesh.faces, carried.originals)
         return carried._replace(morphs=moving)
-
-    _REMEDY = "If it has one, give --pins on its eyes and mouth."
 
     def _no_face(self) -> str:
         names = _listed(morph.name for morph in self.faceless)

@@ -50,7 +50,7 @@ def _colors_of_copy(copy: Shape, scan: Shape) -> FloatArray:
     """Saving a mesh may reorder its vertices, so they are paired by position."""
     if (colors := colors_of_vertices(copy)) is None:
         raise InputError(f"{copy.name}: has no colours. Export it with what you painted.")
-    ours, theirs = (np.isfinite(each.vertices).all(axis=1) for each in (scan, copy))
+    ours, theirs = (np.all(np.isfinite(each.vertices), axis=1) for each in (scan, copy))
     gaps, nearest = KDTree(copy.vertices[theirs]).query(np.where(ours[:, None], scan.vertices, 0))
     if np.median(gaps[ours]) > ELSEWHERE * np.ptp(scan.vertices[ours], axis=0).max():
         raise InputError(

@@ -4,8 +4,6 @@ from functools import cache
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from shapecorr.correspondence import Correspondence
 from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.errors import InputError
@@ -16,24 +14,17 @@ from shapecorr.formats.scenes.gltf_morphs import add_animations
 from shapecorr.formats.scenes.gltf_rig import read_clips, read_morphs
 from shapecorr.formats.scenes.rig import Clip, Morph
 from shapecorr.formats.scenes.scene import Scene, is_gltf
-from shapecorr.geometry.triangles import norms, vertex_areas
 from shapecorr.inputs import ShapeLike, as_shape
-from shapecorr.matching.detail.face.anatomy import Face, Role
 from shapecorr.matching.given import MapLike
 from shapecorr.record import Record
 from shapecorr.shape import Shape
-from shapecorr.transfer.morphing.carrying import FACE_RADIUS, Carried
-from shapecorr.visualization.frames_picture import Frame, frames_picture
-from shapecorr.visualization.still import CLAY, Picture, png_bytes, stacked
-from shapecorr.visualization.viewpoint import default_view
+from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.backward_map import backward_map, coverage
-from shapecorr.workflows.carried_morphs import MorphCheck, MorphJob, check_of, is_faulty
+from shapecorr.workflows.carried_morphs import MorphCheck, MorphJob, check_of
 from shapecorr.workflows.given_map import files_named, mesh_file_of, refuse_idle_options
+from shapecorr.workflows.morph_preview import preview
 from shapecorr.workflows.options import MatchOptions, check_options
 from shapecorr.workflows.scenes import warn_of_unknown_extensions, whole_scene
-
-ROWS, COLUMNS, PIXELS = 2, 4, 360  # of the preview
-PART_COLOR = (0.55, 0.7, 0.9)
 
 
 class Morphed(Record):
@@ -83,7 +74,7 @@ def transfer_morphs(
     if path.suffix.lower() != ".glb":
         raise InputError(f"{path}: a mesh with morph targets is a .glb. Use that suffix.")
     outputs = OutputFile(output, files_named(source, target, map, *options.values()))
-    outputs.check(preview := f"{path.stem}_preview.png")
+    outputs.check(picture := f"{path.stem}_preview.png")
     morphs, clips = _morphs_of(source, a)
     for shape in a, b:
         if len(shape.faces) == 0:
@@ -93,13 +84,15 @@ def transfer_morphs(
     scene = whole_scene(target, b)
     if map is None and options.get("mirror", "auto") == "auto":
         options["mirror"] = "no"
-    job = MorphJob(morphs, a, b, map is not None, options)
-    job.require_something()
 
     @cache
     def backward() -> Correspondence:
         return backward_map(a, b, map, **options)
 
+    if map is not None and backward().mirrored:
+        options["mirror"] = "yes"
+    job = MorphJob(morphs, a, b, map is not None, options)
+    job.require_something()
     with outputs, schema_errors(b.name):
         carried = job(backward, scene)
         if not carried.morphs:
@@ -110,11 +103,11 @@ def transfer_morphs(
         animations = add_animations(scene, [each.morph for each in carried.morphs], clips, [])
         warn_of_unknown_extensions(scene, "the new morph targets")
         scene.write(outputs.draft(outputs.name), b.space)
-        outputs.write(preview, png_bytes(_preview(carried, job.faces and job.faces[1])))
+        outputs.write(picture, png_bytes(preview(carried, job.faces and job.faces[1])))
     verdict = coverage(backward()) if backward.cache_info().currsize else None
     return Morphed(
         output=path,
-        preview=path.with_name(preview),
+        preview=path.with_name(picture),
         morph_targets=[*dict.fromkeys(each.morph.name for each in carried.morphs)],
         animations=animations,
         checks=[check_of(each) for each in carried.morphs],
@@ -137,39 +130,3 @@ def _morphs_of(given: PathLike, shape: Shape) -> tuple[list[Morph], list[Clip]]:
         f"{shape.name}: has no morph targets that move it. Name the mesh that has them first, as a "
         ".glb or .gltf that was exported with its shape keys."
     )
-
-
-def _preview(carried: Carried, face: Face | None) -> Picture:
-    """Faulty morph targets come first, then blinks, and then those that move most."""
-    mesh, colors = carried.mesh, np.array(CLAY)
-    view, shown = default_view(mesh.vertices, mesh.faces), np.ones(len(mesh.faces), bool)
-    areas = np.nan_to_num(vertex_areas(mesh.vertices, mesh.faces))
-    if face:
-        near = (norms(face.points.clip(-1e6, 1e6)) < FACE_RADIUS)[face.faces].all(axis=1)
-        elsewhere = np.setdiff1d(
-            mesh.faces,
-            mesh.faces[face.having(*Role.__members__.values()) & ~face.having(Role.NONE)],
-        )
-        view = face.frame.rotation * np.sign(np.linalg.det(face.frame.rotation)) ** np.eye(3)[:, :1]
-        if not any(each.morph.offsets[elsewhere].nnz for each in carried.morphs):
-            shown = near & ~face.having(Role.WORN)
-        is_skin = face.roles[face.point_of_vertex[carried.originals]] <= Role.SKIN
-        colors = np.where(is_skin[:, None], CLAY, PART_COLOR)
-    checks = [check_of(each) for each in carried.morphs]
-    ranks = [
-        (
-            not is_faulty(check),
-            check.eye_left_open is None,
-            -areas @ abs(each.morph.offsets).sum(axis=1),
-        )
-        for each, check in zip(carried.morphs, checks, strict=True)
-    ]
-    frames = [Frame("at rest", mesh.vertices, colors=colors)]
-    for at in sorted(range(len(ranks)), key=ranks.__getitem__)[: ROWS * COLUMNS - 1]:
-        morph, look, _ = carried.morphs[at]
-        faulty = (look.stretched | look.folded)[shown] if checks[at].distorted else None
-        frames.append(
-            Frame(morph.name, mesh.vertices + morph.offsets.toarray(), faulty, colors=colors)
-        )
-    rows = [frames[first : first + COLUMNS] for first in range(0, len(frames), COLUMNS)]
-    return stacked([("", frames_picture(row, mesh.faces[shown], view, PIXELS)) for row in rows])

@@ -4,8 +4,8 @@ from scipy.spatial.transform import Rotation
 
 from shapecorr import Matcher, Shape
 from shapecorr.geometry.repair.cleaning import clean
-from shapecorr.matching.detail.face.anatomy import Role
 from shapecorr.matching.detail.face.finding import find_face
+from shapecorr.matching.detail.face.parts import Role
 from shapecorr.matching.prepared import Prepared
 from tests import heads, shapes
 
@@ -22,6 +22,13 @@ def test_a_small_face_on_a_large_body_is_found_and_its_parts_are_told_apart():
     assert np.linalg.norm(found - heads.MARKS, axis=1).mean() < 1.5
     roles = [Role.SKIN, Role.LEFT_EYE, Role.RIGHT_EYE, Role.UPPER_JAW, Role.LOWER_JAW, Role.WORN]
     assert [{*face.roles[rows]} for rows in DRESSED.rows.values()] == [{each} for each in roles]
+
+
+def test_an_excluded_part_is_no_part_of_the_face():
+    shape = Shape(DRESSED.vertices, DRESSED.faces)
+    shape.part_names, shape.ignored_parts = tuple(DRESSED.rows), frozenset(["lower teeth"])
+    shape.vertex_parts = np.repeat(range(6), [*map(len, DRESSED.rows.values())])
+    assert Role.LOWER_JAW not in find_face(Prepared(clean(shape))).roles
 
 
 @pytest.mark.parametrize("shape", [Shape(*shapes.creature(0, 3)), Shape(heads.MASK.vertices)])

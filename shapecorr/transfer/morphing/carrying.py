@@ -12,7 +12,8 @@ from shapecorr.correspondence import Correspondence
 from shapecorr.correspondence.surface_map import seamless
 from shapecorr.formats.scenes.rig import Morph
 from shapecorr.geometry.triangles import area_vectors, norms, sum_by, unit_vectors
-from shapecorr.matching.detail.face.anatomy import Face, Role
+from shapecorr.matching.detail.face.anatomy import Face
+from shapecorr.matching.detail.face.parts import Role
 from shapecorr.shape import Shape
 from shapecorr.transfer.morphing.checks import FaceInspector, Inspector, Look
 from shapecorr.transfer.morphing.expressions import Expressions
@@ -39,7 +40,7 @@ class Carried(NamedTuple):
 def is_expression(morph: Morph, face: Face) -> bool:
     squares, points = (morph.offsets**2).sum(axis=1), face.point_of_vertex
     on_head = ~np.isin(face.roles[points], (Role.NONE, Role.WORN))
-    on_face = on_head & (norms(face.points[points].clip(-1e6, 1e6)) < FACE_RADIUS)
+    on_face = on_head & face.within(FACE_RADIUS)[points]
     total = squares.sum()
     return bool(squares @ on_head > ON_THE_HEAD * total and squares @ on_face > ON_THE_FACE * total)
 
@@ -71,7 +72,8 @@ class MorphCarrier:
             else self._by_map(each)
             for each in morphs
         ]
-        mesh, originals, welded = target, np.arange(count), seamless(target)
+        originals: IntArray = np.arange(count)
+        mesh, welded = target, seamless(target)
         if self.faces:
             face = self.faces[1]
             copies = np.arange(count, len(face.points))
@@ -111,15 +113,14 @@ class MorphCarrier:
         places = np.full_like(target.points, np.nan)
         if self.follow_map:
             places = source.frame(self.backward().points[target.vertex_of_point])
-        return Expressions(source, target, self.pins, places), *map(FaceInspector, self.faces)
+        expressions = Expressions(source, target, self.pins, places)
+        return expressions, FaceInspector(source), FaceInspector(target)
 
     @cached_property
     def _through_map(self) -> tuple[ThroughMap, Inspector, Inspector]:
         theirs, ours = (
-            Inspector(
-                each.vertices, each.faces, np.isfinite(each.vertices[each.faces]).all(axis=(1, 2))
-            )
-            for each in (self.source, self.target)
+            Inspector(x.vertices, x.faces, np.all(np.isfinite(x.vertices[x.faces]), axis=(1, 2)))
+            for x in (self.source, self.target)
         )
         return ThroughMap(self.source, self.target, self.backward()), theirs, ours
 
@@ -140,23 +141,16 @@ def _parted(shape: Shape, face: Face) -> tuple[Shape, IntArray, IntArray]:
 
 def _normal_turns(mesh: Shape, welded: IntArray, offsets: FloatArray) -> sparse.csr_array:
     """(n, 3), rotation vectors. Without them a shut lid would be lit as an open one."""
-    moves = (
-        np.bincount(
-            welded[mesh.faces[offsets.any(axis=1)[mesh.faces].any(axis=1)]].ravel(),
-            minlength=welded.max() + 1,
-        )
-        > 0
-    )
-    faces, rest = mesh.faces[moves[welded[mesh.faces]].any(axis=1)], np.nan_to_num(mesh.vertices)
-    rows = np.flatnonzero(moves[welded])
-    before, after = (
-        unit_vectors(
-            sum_by(welded[faces].ravel(), area_vectors(x, faces).repeat(3, 0), len(moves))[
-                welded[rows]
-            ]
-        )
-        for x in (rest, rest + offsets)
-    )
+    corners, rest = welded[mesh.faces], np.nan_to_num(mesh.vertices)
+    bends = np.zeros(welded.max() + 1, bool)
+    bends[corners[np.any(offsets, axis=1)[mesh.faces].any(axis=1)]] = True
+    around, rows = bends[corners].any(axis=1), np.flatnonzero(bends[welded])
+
+    def normals(vertices: FloatArray) -> FloatArray:
+        vectors = area_vectors(vertices, mesh.faces[around]).repeat(3, axis=0)
+        return unit_vectors(sum_by(corners[around].ravel(), vectors, len(bends))[welded[rows]])
+
+    before, after = normals(rest), normals(rest + offsets)
     axes, turns = np.cross(before, after), np.zeros_like(offsets)
     angles = np.arctan2(norms(axes), np.vecdot(before, after))
     turns[rows] = unit_vectors(axes) * np.where(angles > 0.005, angles, 0)[:, None]

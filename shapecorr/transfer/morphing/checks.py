@@ -6,8 +6,9 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.triangles import norms
-from shapecorr.matching.detail.face.anatomy import EYES, Face, Role
+from shapecorr.matching.detail.face.anatomy import Face
 from shapecorr.matching.detail.face.openings import HOLE, UNSURE
+from shapecorr.matching.detail.face.parts import EYES, Role
 from shapecorr.shape import Shape
 from shapecorr.transfer.distortion import DistortionCheck
 

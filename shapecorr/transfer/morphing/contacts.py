@@ -6,11 +6,13 @@ from scipy.spatial.distance import cdist
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.geometry.triangles import norms
-from shapecorr.matching.detail.face.anatomy import EYES, Face, Role
+from shapecorr.matching.detail.face.anatomy import Face
 from shapecorr.matching.detail.face.openings import Opening
+from shapecorr.matching.detail.face.parts import EYES, Role
 
 AJAR = 1.5  # edges that are nearer than this at rest cannot close
 NEARLY, OVERLAP = 0.8, 0.3  # lids that the source closes further than this share are to overlap
+MOST_CLOSED = 1.15
 MOST_GAIN, SLIGHT = 3.0, 0.5  # a motion that is shorter than the second is left as it is
 LID = 14.0  # how far from its edge a lid reaches, at the least
 LID_SLIDES, MARGIN = 1.0, 1.0  # a lid that moves less stays as it is, and so does its very edge
@@ -28,19 +30,16 @@ def closed_alike(source: Face, target: Face, theirs: FloatArray, ours: FloatArra
             continue
         closed = np.interp(x, x[is_ajar], 1 - after[at, is_ajar] / before[at, is_ajar])
         height = (rest.upper - rest.lower)[:, 1].clip(0)
-        overlap = OVERLAP * ((closed - NEARLY) / (1 - NEARLY)).clip(0, 1) * (at < len(EYES))
-        wanted = np.where(
-            closed > NEARLY, closed + (1 - closed).clip(0) * overlap / OVERLAP, closed
-        )
-        wanted = wanted.clip(max=1.15) * height + overlap * (height > AJAR)
+        shuts = ((closed - NEARLY) / (1 - NEARLY)).clip(0, 1) * (at < len(EYES))
+        share = np.minimum(closed + shuts * (1 - closed).clip(0), MOST_CLOSED)
+        wanted = share * height + OVERLAP * shuts * (height > AJAR)
         ranges = cdist(target.points[skin], np.vstack(rest)).min(axis=1)
         near = np.exp(-((ranges / max(LID, 1.2 * height.max())) ** 4))
         first, gains, found = ours[skin], np.ones(len(x)), before[at] - after[at]
         for _ in range(ROUNDS):
             gains *= (wanted * found + SLIGHT**2).clip(0) / (found**2 + SLIGHT**2)
-            gains = ndimage.gaussian_filter1d(
-                np.where(closed > 0, gains.clip(max=MOST_GAIN), 1), 0.6
-            )
+            gains = np.where(closed > 0, gains.clip(max=MOST_GAIN), 1)
+            gains = ndimage.gaussian_filter1d(gains, 0.6)
             extra = near * (np.interp(target.points[skin, 0], x, gains) - 1)
             ours[skin] = first * (1 + extra[:, None])
             found = np.subtract(*_gaps(target, ours))[at]
@@ -73,7 +72,7 @@ def clear_of_eyeballs(face: Face, offsets: FloatArray) -> FloatArray:
     """Lids through which a ball has come to show are lifted in front of it, half way too."""
     offsets = offsets.copy()
     for at, eye in enumerate(face.openings(face.points)[: len(EYES)]):
-        near = (face.roles == Role.SKIN) & (norms(face.points - eye.center) < eye.width + LID)
+        near = (face.roles == Role.SKIN) & face.within(eye.width + LID, eye.center)
         slides = (norms(offsets) / LID_SLIDES - 1).clip(0, 1) * near
         ball = face.faces[face.having(EYES[at]) & (face.parts[face.faces[:, 0]] > 0)]
         if not len(ball) or not len(rows := np.flatnonzero(slides)):

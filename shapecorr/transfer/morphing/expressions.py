@@ -6,8 +6,9 @@ from scipy.spatial.distance import cdist
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.triangles import halfedges, norms
-from shapecorr.matching.detail.face.anatomy import JAWS, MIDDLE, RADIUS, Face, Role
+from shapecorr.matching.detail.face.anatomy import MIDDLE, RADIUS, Face
 from shapecorr.matching.detail.face.pairing import FacePair
+from shapecorr.matching.detail.face.parts import JAWS, Role
 from shapecorr.shape import Shape
 from shapecorr.transfer.morphing.contacts import clear_of_eyeballs, closed_alike
 from shapecorr.transfer.morphing.deformation_transfer import DeformationTransfer
@@ -61,6 +62,6 @@ def _scales(source: Face, target: Face) -> FloatArray:
     ours, theirs = target.openings(target.points), source.openings(source.points)
     ratios = np.log([one.width / other.width for one, other in zip(ours, theirs, strict=True)])
     ratios -= ratios.clip(-USUAL, USUAL)
-    ranges = cdist(target.points.clip(-1e6, 1e6), [each.center for each in ours])
+    ranges = cdist(target.points, [each.center for each in ours])
     weights = 1 / (1 + (ranges / [each.width for each in ours]) ** 4)
     return np.exp(weights @ ratios / (weights.sum(axis=1) + 0.05))

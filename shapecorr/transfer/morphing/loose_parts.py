@@ -12,7 +12,8 @@ from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.graph import link
 from shapecorr.geometry.procrustes import nearest_rotations
 from shapecorr.geometry.triangles import corner_matrix, halfedges, norms
-from shapecorr.matching.detail.face.anatomy import EYES, JAWS, Face, Role
+from shapecorr.matching.detail.face.anatomy import Face
+from shapecorr.matching.detail.face.parts import EYES, JAWS, Role
 from shapecorr.models.face import CHIN
 
 TOOTH = 25.0  # a part in the mouth that is longer may be a tongue, and bend

@@ -32,7 +32,7 @@ class ThroughMap:
                 "pins."
             )
         lender, self.leader = lenders(target, sure), seamless(target)
-        placed = np.isfinite(target.vertices).all(axis=1)
+        placed = np.all(np.isfinite(target.vertices), axis=1)
         faces = self.leader[target.faces[placed[target.faces].all(axis=1)]]
         points, images = np.nan_to_num(target.vertices), backward.points[lender]
         graph, areas = link(points, halfedges(faces)), vertex_areas(points, faces)

@@ -14,7 +14,8 @@ from shapecorr.geometry.graph import components
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.triangles import halfedges, norms, vertex_areas, vertex_normals
 from shapecorr.matching.colors import tones
-from shapecorr.matching.detail.face.anatomy import MIDDLE, RADIUS, Face, Role
+from shapecorr.matching.detail.face.anatomy import MIDDLE, RADIUS, Face
+from shapecorr.matching.detail.face.parts import Role
 from shapecorr.shape import Shape
 
 # How far outside the template's own head a cover lies: if it does not look like skin or the verdict
@@ -37,9 +38,7 @@ def covering(
     """
     ours = np.flatnonzero(template.used & (template.inside == 0) & (template.roles == Role.SKIN))
     # Thick hair reaches out of the head.
-    near = (scan.points[:, 1] > 0) & (
-        norms(scan.points.clip(-1e6, 1e6) - MIDDLE) < RADIUS + THICKEST
-    )
+    near = (scan.points[:, 1] > 0) & scan.within(RADIUS + THICKEST, MIDDLE)
     rows = np.unique(scan.faces)
     rows = rows[
         (np.isin(scan.roles, (Role.SKIN, Role.WORN)) | (near & (scan.roles == Role.NONE)))[rows]

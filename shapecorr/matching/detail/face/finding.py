@@ -59,8 +59,8 @@ def _settled(shape: Shape, parts: IntArray, frame: Similarity, color: bool) -> H
     mean = model.face_model().landmarks
     points = np.where(shape.ignored[:, None], np.nan, frame(shape.vertices))
     with np.errstate(over="ignore"):
-        faces = np.flatnonzero((norms(points) < 200)[shape.faces].all(axis=1))
-    skin, faces = _bare(points, shape.faces, faces, parts)
+        around = np.flatnonzero((norms(points) < 200)[shape.faces].all(axis=1))
+    skin, faces = _bare(points, shape.faces, around, parts)
     for in_color, limit in (False, WANDERING), (False, WANDERING), (color, CONVERGED):
         view = _view(shape, frame(shape.vertices), faces, in_color)
         ends = model.face_model().descend(view, mean + SHIFTS)

@@ -13,8 +13,9 @@ from scipy.spatial.distance import cdist
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.closest_points import SurfacePoints, SurfaceWalk
 from shapecorr.geometry.triangles import blocks, face_areas, norms, unit_vectors, vertex_areas
-from shapecorr.matching.detail.face.anatomy import EYES, JAWS, LIFT, Face, Role
+from shapecorr.matching.detail.face.anatomy import LIFT, Face
 from shapecorr.matching.detail.face.openings import COLUMNS
+from shapecorr.matching.detail.face.parts import EYES, JAWS, Role
 
 GUIDES = [*range(12, 24), *range(32, 39)]  # the landmarks that lie on no edge of an opening
 SAMPLES, ROUNDS = 450, (30.0, 12.0, 5.0)  # of closest points, and the slack that each round has

@@ -10,10 +10,11 @@ from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.repair.cleaning import Cleaned
 from shapecorr.geometry.triangles import blocks, norms
-from shapecorr.matching.detail.face.anatomy import RADIUS, Face, Role
+from shapecorr.matching.detail.face.anatomy import RADIUS, Face
 from shapecorr.matching.detail.face.finding import QUICK, find_face
 from shapecorr.matching.detail.face.noses import BODIES
 from shapecorr.matching.detail.face.pairing import FacePair
+from shapecorr.matching.detail.face.parts import EYES, JAWS, Role
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.matching.stages import Hints
@@ -23,6 +24,7 @@ from shapecorr.matching.upsampling import Places, moved_to
 MIDDLE, INNER, OUTER = np.array([0, 5, -25.0]), 95.0, 135.0  # the blend runs between two balls
 OWN_ERROR = 1.5  # a map that passes this near the landmarks is as good as they are
 ELSEWHERE = 40.0  # past this, the map and the warp cannot be blended
+VERDICT = "confidence", "expected_error", "error_bound"
 PINNED, NO_COUNTERPART = 20.0, 15.0
 
 
@@ -57,7 +59,7 @@ def _with_faces(
     result: Correspondence, ours: Face, theirs: Face, pins: FloatArray, target: Cleaned
 ) -> Correspondence:
     points = ours.point_of_vertex
-    ranges = norms(ours.points[points].clip(-1e6, 1e6) - MIDDLE)
+    ranges = norms(ours.points[points] - MIDDLE)
     vertices = np.flatnonzero((ranges < OUTER) & ours.used[points])
     rows, rough = points[vertices], theirs.frame(result.points[vertices])
     roles = ours.roles[rows]
@@ -72,30 +74,28 @@ def _with_faces(
     )
     from_pins = cdist(ours.points[rows], ours.frame(pins[:, :3])).min(axis=1, initial=np.inf)
     kept = np.maximum(kept, np.exp(-((from_pins / PINNED) ** 2)))
-    (faces, weights), gaps = pair.landed(
-        rows, warped + kept[:, None] * np.nan_to_num(rough - warped)
-    )
+    goals = warped + kept[:, None] * np.nan_to_num(rough - warped)
+    (faces, weights), gaps = pair.landed(rows, goals)
 
-    is_inner = (ours.inside[rows] > 0) | ((roles != Role.SKIN) & (roles != Role.WORN))
-    found = np.where(
-        is_inner, np.isfinite(gaps), gaps < NO_COUNTERPART * (1 + (roles == Role.WORN))
-    )
-    # Hair and glasses keep the places that they had, but no trust in one on the face.
+    had_place, is_part = result.vertex_map[vertices] >= 0, np.isin(roles, (*EYES, *JAWS))
     under = theirs.roles[theirs.point_of_vertex[result.vertex_map[vertices]]]
-    strays = ~found & (roles != Role.SKIN) & (under != Role.WORN) & (under != Role.NONE)
-    strays &= ranges[vertices] < INNER
-    found &= (roles != Role.WORN) | ((under != Role.WORN) & (ranges[vertices] < INNER))
-    found &= from_pins > 1
+    is_worn, is_near = roles == Role.WORN, ranges[vertices] < INNER
+    reach = np.where(is_part | (ours.inside[rows] > 0), np.inf, NO_COUNTERPART * (1 + is_worn))
+    # What had no match, as over a hole, gets one only right on its own kind.
+    reach[~had_place] = np.where(is_part, NO_COUNTERPART, OWN_ERROR)[~had_place]
+    found = (gaps < reach) & (from_pins > 1) & (~is_worn | ((under != Role.WORN) & is_near))
+    # Hair and glasses keep the places that they had, but no trust in one on the face.
+    strays = (gaps >= reach) & (roles != Role.SKIN) & (under == Role.SKIN) & is_near
+
     corners, weights = theirs.corners[faces[found]], weights[found]
-    places = Places(
-        corners[np.arange(len(corners)), weights.argmax(axis=1)],
-        np.einsum("qc,qci->qi", weights, target.shape.vertices[corners]),
-        faces[found],
-        weights,
-    )
-    confidence = result.confidence.copy()
-    confidence[vertices[strays]] = 0
-    return replace(moved_to(result, vertices[found], places), confidence=confidence)
+    nearest = corners[np.arange(len(corners)), weights.argmax(axis=1)]
+    positions = np.einsum("qc,qci->qi", weights, target.shape.vertices[corners])
+    result = moved_to(result, vertices[found], Places(nearest, positions, faces[found], weights))
+    verdict = {name: getattr(result, name).copy() for name in VERDICT}
+    for values in verdict.values():
+        values[vertices[found & ~had_place]] = np.median(values[vertices[had_place]])
+    verdict["confidence"][vertices[strays]] = 0
+    return replace(result, **verdict)
 
 
 def _agreement(face: Face, rows: IntArray, misses: FloatArray) -> FloatArray:
