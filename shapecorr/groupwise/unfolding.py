@@ -72,14 +72,15 @@ def _surplus(
 
     `feet` are the probes' closest points on the fit, and `rim` the probes on a boundary.
     """
-    is_open = len(boundary_halfedges(reference.faces)) or not len(reference.faces)
+    is_open = len(boundary_halfedges(reference.faces)) > 0 or not len(reference.faces)
     if not len(rim) and (is_open or not len(cleaned.surface.faces)):
         return 0.0  # a head among faces is all margin, and a cloud shows no boundary
     offsets, edges = probes.points - cleaned.inward(feet), probes.graph.edges
     is_off, normals = norms(offsets) > OFF, _normals_at(np.nan_to_num(feet), cleaned)
     region = components(len(probes), edges[is_off[edges].all(axis=1)])
     is_wall = (np.vecdot(offsets, normals) < 0) & (np.vecdot(probes.normals, normals) < OPPOSED)
-    standing_out = probes.areas @ (is_off & ~is_wall & ~np.isin(region, region[rim]))
+    is_margin = np.isin(region, region[rim]) & is_open
+    standing_out = probes.areas @ (is_off & ~is_wall & ~is_margin)
     # A cap is smaller than the part that it replaces.
     areas = vertex_areas(np.nan_to_num(reference.vertices), reference.faces)
     lost = areas[~matched].sum() / (areas[matched].sum() + 1e-100) * (probes.areas @ ~is_off)
