@@ -30,6 +30,7 @@ from shapecorr.workflows.rig_report import preview, warn_of_faults
 from shapecorr.workflows.scenes import check_rig, warn_of_unknown_extensions, whole_scene
 
 MIRRORED = "is matched as a mirror image, on which no animation could play. Match with --mirror no."
+ABOUT_TURN = np.diag([-1, 1, -1])
 
 
 class Rigged(Coverage):
@@ -106,7 +107,7 @@ def transfer_rig(
             review = review_of_weights(own.reweighted(carried.rig, left_out), own, carried)
         else:
             review = review_of_rig(carried, rig)
-    new = review.player.rig
+    new, frame = review.player.rig, carried.rig.skeleton.placements[0, :3, :3]
     with outputs, schema_errors(b.name):
         if own:
             animations = []
@@ -117,8 +118,11 @@ def transfer_rig(
             new = new._replace(weights=new.weights[originals], morphs=[m.morph for m in morphs])
             animations = bind(scene, mesh.vertices, new)
         scene.write(outputs.draft(outputs.name), b.space)
-        outputs.write(
-            picture, png_bytes(preview(review, carried.rig.skeleton.placements[0, :3, :3]))
+        outputs.write(picture, png_bytes(preview(review, frame)))
+    if (file := mesh_file_of(target)) and is_gltf(file) and np.allclose(frame, ABOUT_TURN):
+        warn(
+            f"{path}: is rigged facing the other way than {a.name}, though glTF characters all "
+            "face one way. If the preview's front shows its back, give a few pins."
         )
     warn_of_faults(review.faults, str(path))
     return Rigged(

@@ -110,6 +110,12 @@ def test_faults_are_named():
     assert any("outside the mesh: foot.L" in str(each.message) for each in caught)
 
 
+def test_a_rig_that_faces_backward_is_warned_of():
+    turned = write_doll(Path("turned.glb"), (-1, 1, -1), bound=False)
+    with pytest.warns(ShapecorrWarning, match="facing the other way"):
+        carried(turned, SAME)
+
+
 def test_a_web_that_the_clip_stretches_is_named():
     corners = KDTree(DOLL.vertices).query([[2.8, 13.4, 0], [2, 12.4, 0], [1.2, 12.4, 1.6]])[1]
     source = load("doll.glb")
