@@ -120,7 +120,7 @@ def _warn_of_faults(checks: list[MorphCheck], name: str) -> None:
         (each for each in checks if each.distorted), key=lambda x: -x.stretched - x.folded
     )
     if names := _listed(f"{each.name} ({each.stretched + each.folded:,})" for each in worst):
-        warn(f"{name}: triangles stretch or fold in {names}. The preview shows the worst in red.")
+        warn(f"{name}: triangles stretch or fold in {names}. Play them to see where.")
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -17,7 +17,7 @@ from shapecorr.matching.detail.face.parts import EYES, JAWS, Role
 from shapecorr.models.face import CHIN
 
 TOOTH = 25.0  # a part in the mouth that is longer may be a tongue, and bend
-BENT = 1.0  # it does, if a tenth of it strays this far from its jaw
+BENT = 1.0  # it does, if it strays this far from its jaw
 CHIN_RADIUS, LASH = 20.0, 12.0
 ROOT, NEIGHBORS = 1.0, 16  # a lash's root is this much farther from the skin than its nearest point
 
@@ -61,15 +61,17 @@ class Solids:
             turn, shift = _rigid_motion(self.source.points[leaders] - old, theirs[leaders])
             for rows in parts:
                 rigid = (points[rows] - new) @ (turn - np.eye(3)).T + scale * shift
-                is_long = np.ptp(points[rows], axis=0).max() > TOOTH
-                is_mapped = ours[rows].any() and is_long
-                if not (
-                    is_mapped
-                    and np.quantile(norms(ours[rows] - rigid), 0.9)
-                    > BENT + 0.3 * norms(rigid).mean()
-                ):
+                if not _bends(points[rows], ours[rows], rigid):
                     ours[rows] = rigid
         return ours
+
+
+def _bends(points: FloatArray, mapped: FloatArray, rigid: FloatArray) -> bool:
+    """A tongue may be one part with the teeth. Once their jaw moves, most of the part decides."""
+    if np.ptp(points, axis=0).max() < TOOTH or not mapped.any():
+        return False
+    strays, travel = norms(mapped - rigid), norms(rigid).mean()
+    return bool((strays.max() if travel < BENT else np.median(strays)) > BENT + travel / 3)
 
 
 def _center(points: FloatArray) -> FloatArray:
