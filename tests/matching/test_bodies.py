@@ -53,6 +53,12 @@ def test_solids_are_bodies_and_the_shells_of_a_character_are_not(parts, count):
     assert len(set(body[: parts[0].faces.size])) == 1
 
 
+def test_a_ground_plane_of_four_vertices_is_no_body():
+    corners, faces = shapes.plane(2)
+    ground = shapes.Mesh(4 * corners - [2, 2, 1.01], faces)
+    assert not loose_bodies(clean(Shape(*shapes.joined(ball(0), ground)))).any()
+
+
 def bodies_of(*meshes):
     shape = Shape(*shapes.joined(*meshes))
     number = np.repeat(np.arange(len(meshes)), [len(each.vertices) for each in meshes])

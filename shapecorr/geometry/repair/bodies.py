@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
 from shapecorr.geometry.closest_points import AABBTree
 from shapecorr.geometry.graph import components
-from shapecorr.geometry.repair.cleaning import SEAM_WIDTH, Cleaned
+from shapecorr.geometry.repair.cleaning import FEWEST_VERTICES, SEAM_WIDTH, Cleaned
 from shapecorr.geometry.repair.parts import CONTACT, CRUMB, MOST_CLUSTERS
 from shapecorr.geometry.repair.welding import proper_faces, weld
 from shapecorr.geometry.threads import cached_property
@@ -49,6 +49,8 @@ class _Part:
 
     def is_solid(self, others: list["_Part"]) -> bool:
         """Whether no hole faces another part. One may lie far off, or where the scan ends."""
+        if len(self.rows) < FEWEST_VERTICES:  # such as a ground plane: it cannot be matched alone
+            return False
         edges = boundary_halfedges(self.faces)
         loop = components(len(self.vertices), edges)[edges[:, 0]]
         lengths = np.bincount(loop, steps := norms(np.subtract(*self.vertices[edges.T])))
