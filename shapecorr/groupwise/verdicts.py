@@ -30,6 +30,7 @@ class Limit(NamedTuple):
 MISMATCH, STRAIN, SURPLUS = Limit(2, 0.39), Limit(2, 0.65), Limit(3, 0.08)
 # Of unlikeness. Some scrap of anything lies well on the mean, so a fragment has less leeway.
 OF_A_FRAGMENT, DISTINCT, SUSPECT = Limit(1.7, 0.24), Limit(1.35, 0.1), Limit(1.25, 0.15)
+ALIEN = Limit(5, 0.3)  # a bear among three small carnivorans has about twice the typical
 
 
 class Typical(NamedTuple):
@@ -95,6 +96,8 @@ def _fault(fit: Fit, typical: Typical) -> str:
         return (
             f"its strain from the mean is {fit.strain:.2f}, and the usual one {typical.strain:.2f}."
         )
+    elif ALIEN.is_passed(fit.unlikeness, typical.unlikeness):
+        return "it differs from the mean many times as much as the others do."
     return ""
 
 

@@ -61,7 +61,9 @@ def test_one_of_three_is_judged_by_the_others(odd, verdict, is_distinct):
 
 
 def test_the_limits_follow_the_collection_down_to_a_floor():
-    assert judged(fit(0.4, 0.3), Typical(0.02, 0.01)).verdict == "reliable"
+    assert judged(fit(0.4, 0.3), Typical(0.14, 0.05)).verdict == "reliable"
+    assert judged(fit(0.3, 0.2), Typical(0.02, 0.01)).verdict == "reliable"
+    assert judged(fit(0.4, 0.3), Typical(0.02, 0.01)).verdict == "outlier"
     assert judged(fit(0.9, 0.6), Typical(0.7, 0.4)).verdict == "reliable"
     cut_shafts = [fit(coverage=0.8), fit(), longer := fit(surplus=0.2)]
     assert judged(longer, Typical.of(cut_shafts)).verdict == "reliable"
