@@ -67,7 +67,7 @@ def _ends_at_a_boundary(way: SampleMap) -> bool:
     if not way.overlap.target_lacks:
         return False
     is_open = way.target.boundary_distances[way.forward[~way.shared[0]]] < FAR * SPACING
-    return 2 * np.count_nonzero(is_open) > len(is_open)
+    return bool(2 * np.count_nonzero(is_open) > len(is_open))
 
 
 def _misses_a_process(whole: SampleMap) -> bool:
