@@ -8,13 +8,14 @@ from shapecorr.arrays import FloatArray
 from shapecorr.correspondence import Correspondence
 from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.geometry.repair.cleaning import Cleaned
-from shapecorr.geometry.triangles import boundary_halfedges
+from shapecorr.geometry.triangles import boundary_halfedges, norms, sum_by
 from shapecorr.matching.detail.face.anatomy import Face
 from shapecorr.models.face import FEATURES, LIDS_AND_LIPS
 
+MOUTH = FEATURES.max()
 # Lengths are millimetres on the mean face.
 DISPUTED = 15.0  # the median gap between the map and the pins, past which one of them is wrong
-OWN_ERROR = 2.0  # an eye or a mouth that a precise map takes this near, in the mean, needs none
+OWN_ERROR = 2.0  # an eye or a mouth that is this near its goal, in the mean, needs no pins
 RIM = 4.0  # the edge of a hole in a scan passes for a lid
 TOUCHING = 1.5  # landmarks this near lie on shut lids, where a pin may take the wrong one
 GIVES_WAY = 12.0  # to a pin of the user's
@@ -41,5 +42,9 @@ def face_pins(
     usable = np.isfinite(gaps) & (their_mm * KDTree(rim).query(theirs)[0] > RIM)
     usable &= our_mm * KDTree(ours).query(ours, [2])[0][:, 0] > TOUCHING
     usable &= our_mm * cdist(ours, given[:, :3]).min(axis=1, initial=np.inf) > GIVES_WAY
+    if not is_precise:  # pins fold thin lids, so an eye gets them only to change its shape
+        changes = their_mm * (theirs - placed(ours))
+        changes -= (sum_by(FEATURES, changes, 0) / np.bincount(FEATURES)[:, None])[FEATURES]
+        gaps = np.maximum(gaps, np.where(FEATURES == MOUTH, np.inf, norms(changes)))
     astray = np.bincount(FEATURES, np.where(usable, gaps - OWN_ERROR, 0)) > 0
-    return np.hstack([ours, theirs])[usable & (astray[FEATURES] | (not is_precise))]
+    return np.hstack([ours, theirs])[usable & astray[FEATURES]]
