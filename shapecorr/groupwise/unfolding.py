@@ -81,10 +81,10 @@ def _surplus(
     is_wall = (np.vecdot(offsets, normals) < 0) & (np.vecdot(probes.normals, normals) < OPPOSED)
     is_margin = np.isin(region, region[rim]) & is_open
     standing_out = probes.areas @ (is_off & ~is_wall & ~is_margin)
-    # A cap is smaller than the part that it replaces.
+    # A cap is smaller than the part that it replaces, and at most half of what is left.
     areas = vertex_areas(np.nan_to_num(reference.vertices), reference.faces)
-    lost = areas[~matched].sum() / (areas[matched].sum() + 1e-100) * (probes.areas @ ~is_off)
-    return max(float(standing_out - lost), 0.0)
+    cap = min(areas[~matched].sum() / (areas[matched].sum() + 1e-100), 0.5)
+    return max(float(standing_out - cap * (probes.areas @ ~is_off)), 0.0)
 
 
 def _smoothed(

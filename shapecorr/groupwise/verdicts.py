@@ -65,11 +65,10 @@ def is_suspect(fit: Fit, typical: Typical) -> bool:
 
 def is_better(rival: Fit, fit: Fit) -> bool:
     """Of two judged maps to one specimen. It must not pay to match less of it."""
-    if OUTLIER in (rival.verdict, fit.verdict):
-        return rival.verdict != OUTLIER
-    return (
-        rival.unlikeness**2 * fit.coverage < (CLEARLY_BETTER * fit.unlikeness) ** 2 * rival.coverage
-    )
+    if rival.verdict == OUTLIER:
+        return False
+    bar = fit.unlikeness * (1 if fit.verdict == OUTLIER else CLEARLY_BETTER)
+    return rival.unlikeness**2 * fit.coverage < bar**2 * rival.coverage
 
 
 def members_of(fits: Mapping[Path, Fit], kept: Collection[Path]) -> list[Path]:

@@ -72,6 +72,8 @@ def test_the_limits_follow_the_collection_down_to_a_floor():
 def test_another_route_wins_only_clearly_and_not_by_matching_less():
     assert is_better(fit(), fit(0.4)) and not is_better(fit(0.38), fit(0.4))
     assert not is_better(fit(coverage=0.5), fit(0.4))
+    outlier = fit(0.4, 0.5, coverage=0.2, verdict="outlier")
+    assert is_better(fit(0.6, 0.3), outlier) and not is_better(fit(0.4, 0.3, coverage=0.1), outlier)
     assert not is_better(fit(0.1, verdict="outlier"), fit(0.4))
 
 
