@@ -119,7 +119,7 @@ def _described(facts: dict[str, Any]) -> str:
         lines.append(f"The other {vertices - on_scan:,} keep the template's shape.")
     if facts["left_out"]:
         lines.append(
-            f"{facts['left_out']:,} vertices of the scan were left out. --mask says which."
+            f"{facts['left_out']:,} vertices of the scan were left out. Give --mask to choose them."
         )
     if facts["folded"]:
         lines.append(f"{facts['folded']:,} of {facts['triangles']:,} triangles are folded over.")

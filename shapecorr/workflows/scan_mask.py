@@ -23,14 +23,14 @@ ELSEWHERE = 0.02  # of the scan's extent, the usual gap to a copy in another fra
 def painted_out(mask: MaskLike, scan: Shape) -> BoolArray:
     """(n,), the vertices that are black on a copy of the scan, or zero in a table or an array."""
     name = os.fspath(mask) if isinstance(mask, str | os.PathLike) else "the mask"
-    if name.lower().endswith(MESH_SUFFIXES):
+    if is_painted := name.lower().endswith(MESH_SUFFIXES):
         values = _colors_of_copy(load(Path(name)), scan)
     else:
         values = _numbers(mask, name, scan)
     brightness = np.nan_to_num(values).max(axis=1)
     if not brightness.max() > 0:
         raise InputError(f"{name}: is black all over. Paint white what the template is to follow.")
-    return brightness < BLACK * brightness.max()
+    return brightness <= is_painted * BLACK * brightness.max()
 
 
 def _numbers(mask: MaskLike, name: str, scan: Shape) -> FloatArray:

@@ -67,3 +67,8 @@ def test_only_colours_that_agree_in_detail_make_a_map_precise():
     )
     assert follows_color(*ends, ours, ours / 2)
     assert not follows_color(*ends, ours, slid) and not follows_color(*ends, 0 * ours, 0 * ours)
+
+
+def test_a_mask_of_labels_leaves_out_only_its_zeros():
+    labels = np.where(CAP, 0, 1 + 9 * (np.arange(len(CAP)) % 2))
+    assert (painted_out(labels, BALL) == CAP).all()
