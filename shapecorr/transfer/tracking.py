@@ -65,8 +65,9 @@ class Tracker:
                 # The verdict may doubt it for a symmetry, which the last frame has settled.
                 return replace(near, reliable=True, reason="it follows on from the last frame")
             far = self.search.match(last, frame, mirror="no")
-        is_better = not near.reliable or _strain(far, last, frame).stretch < stretch
-        return far if far.reliable and is_better else near
+        if far.reliable != near.reliable:
+            return far if far.reliable else near
+        return far if _strain(far, last, frame).stretch < stretch else near
 
     def _posed(self, positions: FloatArray) -> Shape:
         template = self.template
