@@ -47,8 +47,9 @@ def test_a_users_file_is_kept(name):
 
 @pytest.mark.parametrize("name", ["a__b.npz", "a__b.html", "b_attributes.ply"])
 def test_a_file_is_replaced_if_it_is_ours_or_was_named(name):
-    assert [run(COMMANDS[name]).exit_code for _ in range(2)] == [0, 0]
+    named = f"{COMMANDS[name]} -o {name}"
+    assert [run(each).exit_code for each in (COMMANDS[name], COMMANDS[name], named)] == [0, 0, 0]
     ours = Path(name).read_bytes()
     Path(name).write_text("mine")
-    assert run(f"{COMMANDS[name]} -o {name}").exit_code == 0
+    assert run(named).exit_code == 0
     assert Path(name).read_bytes() == ours

@@ -6,7 +6,7 @@ from scipy.spatial import procrustes
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.shape import Shape
 from shapecorr.statistics.asymmetry import asymmetry
-from shapecorr.statistics.mean_surface import MeanSurface
+from shapecorr.statistics.mean_surface import MeanSurface, strain_between
 from shapecorr.statistics.procrustes import procrustes_residuals
 from shapecorr.statistics.shape_distribution import most_typical, shape_distribution
 from shapecorr.statistics.sliding import slid
@@ -68,7 +68,7 @@ def test_the_typical_shape_is_the_middle_one_whatever_its_pose_and_mesh():
 def test_strain_is_the_relative_change_and_a_missing_part_follows_the_rest():
     vertices, faces = shapes.creature(0, 8)
     mean = MeanSurface(Shape(vertices, faces))
-    assert mean.strain(1.1 * vertices + 4) == pytest.approx(0.1)
+    assert strain_between(vertices, 1.1 * vertices + 4) == pytest.approx(0.1)
     whole = vertices @ [[1, 0.3, 0], [0, -2, 0], [0, 0, 1]]
     part = np.where(vertices[:, 2:] > 1.5, np.nan, whole)
     assert 0.7 < mean.coverage(part) < 0.95
