@@ -93,10 +93,14 @@ def _without_needless_mirrors(
 
     A whole may also be bilateral only if bent, as a rib is. So there a plain map must be as good.
     """
-    mirrored = [each for each in found if each.mapping.target.mirrored]
-    if not mirrored or not is_bilateral(search.source, search.target):
+    if not (mirrored := [each for each in found if each.mapping.target.mirrored]):
         return found
     best = min(mirrored, key=lambda each: each.assessment.cost)
+    # A fragment of a one-sided whole may happen to be symmetric, so only a whole is asked.
+    ends, lacking = (search.source, search.target), best.mapping.overlap[:2]
+    wholes = [end for end, lacks in zip(ends, lacking, strict=True) if not lacks]
+    if not is_bilateral(*(wholes or ends)):
+        return found
     plain = search._replace(found=[each for each in found if not each.mapping.target.mirrored])
     if share_covered(best.mapping) > MOST:
         fits = plain.has_map(under=max(best.assessment.cost + 2 * TIED, VERY_GOOD))

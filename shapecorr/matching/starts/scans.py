@@ -103,7 +103,8 @@ def _proposal(source: Prepared, target: Prepared, pose: Similarity) -> Proposal 
     has_swung = min(shares) > MOSTLY and here.has_swung(there) and there.has_swung(here)
     if fit.misfit > most or has_swung:
         return None
-    if (is_exact := fit.misfit <= EXACT) and fit.firmness > FIRM:
+    # Where all of two surfaces coincides, a small difference is what the user is looking for.
+    if (is_exact := fit.misfit <= (EXACT if overlap.is_partial else 1)) and fit.firmness > FIRM:
         # A rigid motion turns nothing over, though some of a cloud's guessed normals may say so.
         return Proposal([mapping], detail=[fit], kind="copy", evidence={"reversal": np.log(FLOOR)})
     if max(shares) > MOSTLY:  # the pose search finds these, and warps them
