@@ -38,7 +38,11 @@ def best_map(plan: Sequence[Step], search: Search, verdict: Verdict) -> Candidat
             # A tear counts against a map, but one that the pins ask for is no flaw.
             assessment = min(each.assessment for each in (free, guided) if each)
             return _warned(best._replace(assessment=assessment), doubted)
-        explains_pins = doubted.any() and guided.assessment.reliable
+        # A part may have slid or turned as a whole, which mending does not undo.
+        is_adrift = (
+            free.mapping.overlap.is_partial and np.median(misses(free.mapping, pins)) > MISSED
+        )
+        explains_pins = (doubted.any() or is_adrift) and guided.assessment.reliable
         if best.assessment.cost < guided.assessment.cost and not explains_pins:
             return _warned(best, doubted)
     if guided is None:

@@ -57,7 +57,8 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
 
     def is_bent(search: Search) -> bool:
         """Whether the pair network is at once sure of a map, and that is far from rigid."""
-        return any(each.bending > BENT for each in pair.first_try(*search[:3]).sure)
+        sure = pair.first_try(*search[:3]).sure
+        return bool(sure) and max(sure, key=lambda each: each.trust).bending > BENT
 
     def not_bent(search: Search) -> bool:
         return not is_bent(search)
@@ -104,7 +105,7 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         Step("rigid",       overlapping_scans,  may_overlap, None,           fits_exactly),
         Step("rigid",       shared_frame,       may_align,   near_rigid,     never),
         Step("rigid",       rigid.best_poses,   not_bent,    near_rigid,     rigid_suffices),
-        Step("pins",        PinStart(),         has_pins,    coarse_to_fine, has_good_map),
+        Step("pins",        PinStart(),         has_pins,    coarse_to_fine, pins_suffice),
         Step("pair",        mirrored_pair,      other_side,  hold_in_place,  never),
         Step("pair",        pair,               always,      hold_in_place,  pair_suffices),
         Step("rigid",       rigid.best_poses,   is_bent,     near_rigid,     has_good_map),
@@ -165,6 +166,12 @@ def fits_closely(search: Search) -> bool:
     rough, is_close = proposal.maps[0], proposal.evidence["misfit"] < 0
     is_plain = rough.target is search.target and not rough.overlap.both_lack
     return is_close and is_plain and search.has_map(under=GOOD_SPECIMEN)
+
+
+def pins_suffice(search: Search) -> bool:
+    """The pair network's tokens are too coarse for the pins on a small part to hold them."""
+    best = min(search.found, key=lambda each: each.assessment.cost)
+    return has_good_map(search) or (best.mapping.overlap.is_partial and best.assessment.reliable)
 
 
 def pair_suffices(search: Search) -> bool:

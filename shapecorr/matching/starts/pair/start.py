@@ -10,6 +10,7 @@ from scipy.special import logit
 
 from shapecorr.arrays import FloatArray
 from shapecorr.geometry.threads import in_threads
+from shapecorr.matching.pins import pinned_scale
 from shapecorr.matching.prepared import SAMPLES, SPACING, Prepared
 from shapecorr.matching.quality.evidence import HERE
 from shapecorr.matching.sample_map import SampleMap, distinct
@@ -48,7 +49,7 @@ class PairStart:
         """The likeliest first."""
         search = self.first_try(source, target, hints)
         rivals = search.rivals() if hints.initial is None else [search.near(hints.initial)]
-        return self._proposals(search, rivals)
+        return self._proposals(search, rivals, hints)
 
     def _restart(self, known: SoftMatch, maps: Sequence[SampleMap], hints: Hints) -> list[Proposal]:
         """Less those that lead back to the known match, or that the network trusts far less."""
@@ -57,18 +58,22 @@ class PairStart:
             each for each in in_threads(search.near, maps) if each.trust > known.trust - BEHIND
         ]
         rivals = distinct([known, *found], SoftMatch.gap_to)[1:]
-        return self._proposals(search, rivals) if rivals else []
+        return self._proposals(search, rivals, hints) if rivals else []
 
-    def _proposals(self, search: RivalSearch, rivals: list[SoftMatch]) -> list[Proposal]:
+    def _proposals(
+        self, search: RivalSearch, rivals: list[SoftMatch], hints: Hints
+    ) -> list[Proposal]:
         ends = [each.shape for each in search.outlines]
         outlines = in_threads(partial(outline, first=self.samplings[1]), ends)
-        return in_threads(partial(self._proposal, search, outlines), rivals)
+        given = _given_scale(ends[0], ends[1], hints)
+        return in_threads(partial(self._proposal, search, outlines, given), rivals)
 
     def _proposal(
-        self, search: RivalSearch, outlines: list[Outline], coarse: SoftMatch
+        self, search: RivalSearch, outlines: list[Outline], given: float | None, coarse: SoftMatch
     ) -> Proposal:
-        in_own_units = abs(math.log(coarse.scale / search.own_scale)) < SAME_SCALE
-        scale = search.own_scale if in_own_units else coarse.scale
+        scale = given or coarse.scale
+        if in_own_units := abs(math.log(scale / search.own_scale)) < SAME_SCALE:
+            scale = search.own_scale
         if min(coarse.shares) > WHOLE:  # whatever their proportions, wholes meet at equal areas
             scale = 1.0
         fine = EncodedPair(self.network, outlines, scale, FINE).run(search.pins, coarse.anchors)
@@ -94,6 +99,13 @@ class PairStart:
             encoded = EncodedPair(self.network, regions, refined.scale, FINE)
             match = encoded.run(near=SamplePairs.of_map(refined), rounds=ROUNDS - 1)
         return {"close_up_risk": -logit(match.trust)}
+
+
+def _given_scale(source: Prepared, target: Prepared, hints: Hints) -> float | None:
+    """The user's map or pins tell it better than the network can on a plain limb."""
+    if hints.initial is not None:
+        return hints.initial.scale if hints.initial.overlap.is_partial else None
+    return hints.pins and pinned_scale(source, target, hints.pins)
 
 
 def _network_risk_at_samples(match: SoftMatch) -> FloatArray:
