@@ -29,12 +29,13 @@ def with_errors(
     matched = (result.vertex_map >= 0) & ~np.isnan(unseen)
     median = np.where(matched, np.hypot(errors.median[cells], unseen), np.nan)
     spread, unit = errors.spread[cells], mapping.target.cleaned.scale * max(1, mapping.scale)
+    diameter = float(mapping.target.distances[:8].max()) / max(1, mapping.scale)
     regions = _doubtful_regions(mapping, errors) * result.reliable
     return replace(
         result,
         confidence=np.nan_to_num(confidence(Errors(median, spread))),
-        expected_error=unit * median * np.exp(spread**2 / 2),
-        error_bound=unit * median * np.exp(ndtri(COVERED) * spread),
+        expected_error=unit * _mean_below(diameter, Errors(median, spread)),
+        error_bound=unit * np.minimum(median * np.exp(ndtri(COVERED) * spread), diameter),
         doubtful=regions[cells] * matched,
     )
 
@@ -62,6 +63,13 @@ def with_measured_errors(
 
 def confidence(errors: Errors) -> FloatArray:
     return ndtr(np.log(NEAR / errors.median) / errors.spread)
+
+
+def _mean_below(limit: float, errors: Errors) -> FloatArray:
+    """Of a lognormal error that stops at a limit. Its tail would reach far beyond the shape."""
+    median, spread = errors
+    room = np.log(limit / median) / spread
+    return median * np.exp(spread**2 / 2) * ndtr(room - spread) + limit * ndtr(-room)
 
 
 def standoff(result: Correspondence, mapping: SampleMap) -> FloatArray:
