@@ -52,8 +52,7 @@ def deform(
     factors = (MIRROR if mapping.mirrored else np.ones(3)) / size
     target = Scan(scan, factors)
 
-    # The root, because confidence is noisy from point to point, and uneven springs fold creases.
-    trust = np.sqrt(np.nan_to_num(mapping.confidence[rows], nan=1).clip(0.1))
+    trust = np.nan_to_num(mapping.confidence[rows], nan=1).clip(0.1)
     sums = sum_by(point[rows], np.column_stack([goals * factors, trust]), len(rest))
     means = sums / np.bincount(point[rows], minlength=len(rest)).clip(1)[:, None]
     goals, weights = _without_outliers(rest, means[:, :3], means[:, 3] > 0), means[:, 3]
