@@ -99,7 +99,7 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         Step("initial",     initial_map,        has_initial, coarse_to_fine, always),
         Step("copy",        exact_copy,         is_unguided, None,           always),
         Step("rigid",       overlapping_scans,  are_scans,   None,           fits_exactly),
-        Step("network",     people,             are_people,  polish,         has_good_map),
+        Step("network",     people,             are_people,  polish,         people_suffice),
         Step("rigid",       rigid.warped_frame, is_aligned,  near_rigid,     never),
         Step("rigid",       rigid.own_frame,    is_loose,    coarse_to_fine, never),
         Step("rigid",       overlapping_scans,  may_overlap, None,           fits_exactly),
@@ -166,6 +166,12 @@ def fits_closely(search: Search) -> bool:
     rough, is_close = proposal.maps[0], proposal.evidence["misfit"] < 0
     is_plain = rough.target is search.target and not rough.overlap.both_lack
     return is_close and is_plain and search.has_map(under=GOOD_SPECIMEN)
+
+
+def people_suffice(search: Search) -> bool:
+    """It tells a left leg from a right one better than the pair network does."""
+    is_partial = search.found[-1].mapping.overlap.is_partial
+    return has_good_map(search) or (is_partial and search.has_map(under=PLAUSIBLE))
 
 
 def pins_suffice(search: Search) -> bool:
