@@ -19,6 +19,7 @@ from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.transfer.morphing.carrying import Carried, CarriedMorph, MorphCarrier, is_expression
 from shapecorr.transfer.morphing.checks import SHUT
+from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.options import MatchOptions
 from shapecorr.workflows.part_choice import PartChoice
 
@@ -124,6 +125,4 @@ def _warn_of_faults(checks: list[MorphCheck], name: str) -> None:
 
 
 def _listed(names: Iterable[str]) -> str:
-    distinct = [*dict.fromkeys(names)]
-    more = f" and {len(distinct) - MOST_NAMES} more" * (len(distinct) > MOST_NAMES)
-    return ", ".join(distinct[:MOST_NAMES]) + more
+    return listed([*dict.fromkeys(names)], MOST_NAMES)

@@ -9,10 +9,8 @@ from numpy.random import Generator
 from scipy import sparse
 
 from shapecorr.geometry.repair.subdivision import split_long_edges
-from tools.bodies.closest_point import Anchors, anchor
 from tools.bodies.joints import Pose, bone_rotations
 from tools.bodies.mesh import Mesh
-from tools.bodies.remesh import decimated
 from tools.bodies.skeleton import FORWARD, LEFT, MIRROR, UP, Figure, rotation
 from tools.bodies.template import NEUTRAL_ADULT
 from tools.families.characters.mannequin import (
@@ -31,7 +29,7 @@ from tools.families.characters.mannequin import (
 )
 from tools.families.family import coordinates
 from tools.families.gltf import Character
-from tools.families.kinds.person import people, random_figure
+from tools.families.kinds.person import coarse_reference, people, random_figure
 from tools.families.lofts import ROUND, SQUARE, joined, lump, mirrored, placed
 from tools.families.traits import ratio
 
@@ -116,16 +114,10 @@ def caricatured(body: Mannequin, amount: float, random: Generator) -> Mannequin:
 
 def _at_rest(figure: Figure, vertex_count: int) -> Mannequin:
     figure = on_common_bones(figure.deformed(bone_rotations(figure, T_POSE)))
-    mesh, anchors = _coarse(vertex_count)
+    mesh, anchors = coarse_reference(vertex_count)
     weights = sparse.csr_array(anchors.interpolate(figure.weights.toarray()))
     figure = replace(figure, skin=mesh.moved(anchors.positions(figure.skin)), weights=weights)
     return Mannequin(figure, anchors.interpolate(coordinates(people().reference)))
-
-
-@cache
-def _coarse(vertex_count: int) -> tuple[Mesh, Anchors]:
-    mesh = decimated(people().reference, vertex_count)
-    return mesh, anchor(mesh, people().reference)[0]
 
 
 @cache

@@ -57,7 +57,7 @@ def family(random: Generator) -> Family:
             whole = Individual(posed, twins)
             individuals.append(fused(whole, random, FUSING_CELL, MOST_FUSED_VERTICES))
         else:
-            mesh, anchors = _coarse(int(random.choice(VERTEX_COUNTS)))
+            mesh, anchors = coarse_reference(int(random.choice(VERTEX_COUNTS)))
             coarse_twins = anchors.interpolate(twins)
             coarse_twins[:, 3:] = unit(coarse_twins[:, 3:])
             individuals.append(Individual(mesh.moved(anchors.positions(posed)), coarse_twins))
@@ -77,6 +77,6 @@ def people() -> Template:
 
 
 @cache
-def _coarse(vertex_count: int) -> tuple[Mesh, Anchors]:
+def coarse_reference(vertex_count: int) -> tuple[Mesh, Anchors]:
     mesh = decimated(people().reference, vertex_count)
     return mesh, anchor(mesh, people().reference)[0]
