@@ -1,5 +1,6 @@
 """One character's rig on another body."""
 
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -31,6 +32,7 @@ from shapecorr.workflows.scenes import check_rig, warn_of_unknown_extensions, wh
 
 MIRRORED = "is matched as a mirror image, on which no animation could play. Match with --mirror no."
 ABOUT_TURN = np.diag([-1, 1, -1])
+LEAST_PAIRED = 0.5  # of the source's weights
 
 
 class Rigged(Coverage):
@@ -67,7 +69,7 @@ def transfer_rig(
         joints: exact places for some joints, in the target's frame: a landmark file whose labels
             are the source's joint names, or a dictionary from those names to points.
         weights_only: keep the target's own skeleton and animations, and give it only weights. Its
-            joints are paired with the source's by name.
+            joints are paired with the source's by name, and the rest by place.
         options: as in `match`, except that no mirror is tried. Pins have the source's point first.
 
     Raises:
@@ -89,8 +91,8 @@ def transfer_rig(
         raise InputError(
             "--weights-only keeps the target's joints, and --joints moves them. Drop one."
         )
-    own = _own_skeleton(scene, b, rig, a) if weights_only else None
-    fixed = own.places if own else given_joints(joints, rig.skeleton.names, a, b)
+    own = _own_skeleton(scene, b, rig) if weights_only else None
+    fixed = given_joints(joints, rig.skeleton.names, a, b)
 
     if options.get("mirror") == "yes":
         raise InputError(f"{b.name}: {MIRRORED}")
@@ -100,8 +102,17 @@ def transfer_rig(
     if mapping.mirrored:
         raise InputError(f"{b.name}: {MIRRORED}")
     job = MorphJob([] if own else rig.morphs, a, b, map is not None, options)
+    carry = partial(carried_rig, rig, a, b, mapping, as_pins(options.get("pins")).rows)
     with schema_errors(a.name):
-        carried = carried_rig(rig, a, b, mapping, as_pins(options.get("pins")).rows, fixed)
+        carried = carry(own.places if own else fixed)
+        if own and own.share_of(rig) < 1:
+            own = own.paired_by_place(carried)
+            if own.share_of(rig) < LEAST_PAIRED:
+                raise InputError(
+                    f"{b.name}: its joints have neither the names nor the places of those of "
+                    f"{a.name}. Rename them, or drop --weights-only to get the source's skeleton."
+                )
+            carried = carry(own.places)
         if own:
             left_out = PartChoice.of(options)(b).ignored
             review = review_of_weights(own.reweighted(carried.rig, left_out), own, carried)
@@ -151,14 +162,12 @@ def _skinned_rig(given: PathLike, shape: Shape) -> Rig:
     )
 
 
-def _own_skeleton(scene: Scene, target: Shape, rig: Rig, source: Shape) -> OwnSkeleton:
+def _own_skeleton(scene: Scene, target: Shape, rig: Rig) -> OwnSkeleton:
     with schema_errors(target.name):
         own = OwnSkeleton.of(scene, len(target.vertices), rig)
     if own is None:
-        some = ", ".join(np.compress(rig.weights.sum(axis=0), rig.skeleton.names)[:3])
         raise InputError(
-            f"{target.name}: has no skeleton with the joint names of {source.name}, such as "
-            f"{some}. Rename its joints, or drop --weights-only to get the source's skeleton."
+            f"{target.name}: has no skeleton. Drop --weights-only to get that of the source."
         )
     check_rig(own.rig, target)
     return own

@@ -139,8 +139,17 @@ def test_weights_only_keeps_the_skeleton_and_its_clips(bound):
     assert player.vertices() == pytest.approx(STOUT, abs=1e-4)
     assert joints == pytest.approx(JOINTS[[*map(names.index, facts.joints)]] * GROWTH, abs=1e-5)
     found = np.array(facts.joints)[bones]
-    assert set(found[on("tip0.L")]) == {"own:base0.L"}
+    assert np.mean(found[on("tip0.L")] == "claw") > 0.8
     assert np.mean(found == np.array(names)[BONE]) > 0.85
+
+
+def test_weights_only_pairs_joints_of_other_names_by_their_places():
+    names = [f"Bone.{number:03}" for number in range(len(NAMES))]
+    own = write_doll(Path("own.glb"), GROWTH, 0 * BONE, names)
+    facts, _, bones = carried(own, SAME, weights_only=True)
+    right = np.array(facts.joints)[bones] == np.array(names)[BONE]
+    assert min(right[bone == BONE].mean() for bone in np.unique(BONE)) > 0.5
+    assert right.mean() > 0.85
 
 
 @pytest.mark.parametrize(
@@ -154,7 +163,7 @@ def test_weights_only_keeps_the_skeleton_and_its_clips(bound):
         ("", {"joints": {"arm.L": [1, 2]}}, "three numbers"),
         ("", {"joints": "absent.csv"}, "absent.csv"),
         ("", {"weights_only": True}, "Drop one"),
-        ("", {"weights_only": True, "joints": None}, "no skeleton with the joint names"),
+        ("", {"weights_only": True, "joints": None}, "has no skeleton"),
     ],
 )
 def test_bad_joints(rows, options, cause):

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
 from shapecorr.arrays import BoolArray, FloatArray, IntArray
-from shapecorr.formats.scenes.rig import Rig
+from shapecorr.formats.scenes.rig import Rig, Skeleton
 from shapecorr.geometry.triangles import norms
 from shapecorr.transfer.rigging.skin import Skin
 
@@ -29,6 +29,7 @@ class Anatomy:
     def __init__(self, rig: Rig, skin: Skin) -> None:
         self.skin, self.weights, self.names = skin, rig.weights, rig.skeleton.names
         self.joints, self.parents = rig.skeleton.placements[:, :3, 3], rig.skeleton.parents
+        self.twins = twins_of(rig.skeleton)
         self.deforming = strongest(rig.weights) >= DEFORMING
         self.areas = skin.areas @ rig.weights
 
@@ -60,18 +61,6 @@ class Anatomy:
         return shortest_path(
             sparse.csr_array((np.ones(len(children)), ends), shape), directed=False
         )
-
-    @cached_property
-    def twins(self) -> IntArray:
-        """(j,), the joint whose name differs only in its side, or else the joint itself."""
-        names, twins = [each.lower() for each in self.names], np.arange(len(self.names))
-        numbers = {name: node for node, name in enumerate(names)}
-        for node, (name, parent) in enumerate(zip(names, self.parents, strict=True)):
-            for side in re.finditer("|".join(OTHER_SIDE), name):
-                other = numbers.get(name[: side.start()] + OTHER_SIDE[side[0]] + name[side.end() :])
-                if other is not None and self.parents[other] in (parent, twins[parent]):
-                    twins[[node, other]] = other, node
-        return twins
 
     @cached_property
     def equal_bones(self) -> IntArray:
@@ -111,6 +100,18 @@ class Anatomy:
     def lengths(self, joints: FloatArray) -> FloatArray:
         """(j,), from each of these joints to its parent."""
         return norms(joints - joints[self.parents]) * (self.parents >= 0)
+
+
+def twins_of(skeleton: Skeleton) -> IntArray:
+    """(j,), the joint whose name differs only in its side, or else the joint itself."""
+    names, parents = [each.lower() for each in skeleton.names], skeleton.parents
+    numbers, twins = {name: node for node, name in enumerate(names)}, np.arange(len(names))
+    for node, (name, parent) in enumerate(zip(names, parents, strict=True)):
+        for side in re.finditer("|".join(OTHER_SIDE), name):
+            other = numbers.get(name[: side.start()] + OTHER_SIDE[side[0]] + name[side.end() :])
+            if other is not None and parents[other] in (parent, twins[parent]):
+                twins[[node, other]] = other, node
+    return twins
 
 
 def strongest(weights: sparse.csr_array) -> FloatArray:

@@ -92,7 +92,7 @@ def review_of_rig(carried: Carried, source: Rig) -> Review:
 def review_of_weights(rig: Rig, own: OwnSkeleton, carried: Carried) -> Review:
     """The joints of `rig` are where the user put them, so only its weights can be at fault."""
     shape, expected = carried.skin.shape, strongest(own.rig.weights) >= DEFORMING
-    expected[own.namesakes[carried.anatomy.deforming & (own.namesakes >= 0)]] = True
+    expected[own.counterparts[carried.anatomy.deforming & (own.counterparts >= 0)]] = True
     moments = (player := Player(rig, shape)).moments()
     faults = RigFaults(
         outside=[],
