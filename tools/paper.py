@@ -91,7 +91,7 @@ def compare_on_meshes(arguments: argparse.Namespace, progress: Progress) -> None
     networks.train(faust, arguments.steps)
     test = some_of([f"tr_reg_{number:03}" for number in range(80, 100)], arguments.test_shapes)
     own = networks.score("faust", faust, True, test=test, unit="m")
-    other = networks.score("faust_r", remeshed, False, test=test, protocol="unordered")
+    other = networks.score("faust_r", remeshed, False, test=test, protocol="ordered-40")
     networks.report(
         {
             "Exact %, raw": (own, False, lambda summary: summary["exact"]),

@@ -100,11 +100,16 @@ class VertexNet(nn.Module):
         every = torch.arange(len(inputs.neighbors), device=inputs.neighbors.device)
         return self(inputs, every, resampled=True).cpu().numpy()
 
-    @torch.no_grad()
     def label(self, inputs: VertexInputs) -> tuple[IntArray, FloatArray]:
         """The best label of every vertex (n,), and its log probability (n,)."""
+        labels, confidence = self.likeliest(inputs, 1)
+        return labels[:, 0], confidence[:, 0]
+
+    @torch.no_grad()
+    def likeliest(self, inputs: VertexInputs, count: int) -> tuple[IntArray, FloatArray]:
+        """The best labels of every vertex (n, count) in order, and their log probabilities."""
         every = torch.arange(len(inputs.neighbors), device=inputs.neighbors.device)
-        best = [block.max(dim=1) for block in self.beliefs(inputs, every)]
+        best = [block.topk(min(count, self.labels)) for block in self.beliefs(inputs, every)]
         confidence, labels = (torch.cat(part).cpu().numpy() for part in zip(*best, strict=True))
         return labels, confidence
 

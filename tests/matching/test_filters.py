@@ -4,7 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, sparse
 from scipy.spatial import KDTree
 
+from shapecorr import Matcher
 from shapecorr.geometry.surface import Surface
+from shapecorr.matching.filters.consensus import Consensus
 from shapecorr.matching.filters.kernels import hop_kernels
 from shapecorr.matching.filters.product_manifold import FILTERS, best_assignment, filtered, votes
 from tests import shapes
@@ -70,3 +72,17 @@ def test_outliers_are_removed_between_unequal_counts(name, sizes):
     truth = KDTree(target.points).query(source.points)[1]
     found = filtered(source, target, spoiled(truth, 0.3, len(target)), name)
     assert np.linalg.norm(target.points[found] - source.points, axis=1).max() < 0.25
+
+
+def test_consensus_takes_a_limb_s_second_choices_if_its_first_lie_across_the_body():
+    shape = Matcher().prepare(shapes.creature(resolution=20))
+    surface = shape.cleaned.surface
+    truth, tip = np.arange(len(surface)), shape.sampling.samples[0]
+    reach = np.linalg.norm(surface.points - surface.points[tip], axis=1)
+    lost, far = reach < 0.1, np.argsort(-reach)
+    choices = np.column_stack([truth, truth])
+    choices[lost, 0] = far[: lost.sum()]
+    confidence = np.tile(np.log([0.8, 0.2]), (len(truth), 1))
+    labels, _ = Consensus(surface, 512).labels(shape, shape.sampling.cell, choices, confidence)
+    assert lost.sum() > 30
+    assert_array_equal(labels, truth)

@@ -4,6 +4,7 @@ A preset is a deformation, its levels, an assignment, and the features that the 
 by. Lengths are shares of the target's sqrt(area).
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -24,6 +25,7 @@ from shapecorr.matching.pins import Pins
 from shapecorr.matching.prepared import NORMAL_WEIGHT
 from shapecorr.matching.quality.flaws import distortion
 from shapecorr.matching.sample_map import SampleMap
+from shapecorr.matching.stages import Hints
 
 OTHER_PROPORTIONS = 0.12  # a distortion: two species have under 0.1, a cartoon and a person 0.3
 
@@ -106,6 +108,12 @@ hold_in_place = Fitting(
 )
 near_rigid = Fitting((FULL_WARP,), purpose="For specimens that differ in shape but not in pose.")
 roughly_rigid = Fitting((QUICK_WARP,), purpose="Enough to see whether a rigid pose is right.")
+
+
+def polish_or_pull(maps: Sequence[SampleMap], hints: Hints) -> list[SampleMap]:
+    """For a map that may be in place or may have a limb astray. The verdict chooses."""
+    return [*polish(maps, hints), *coarse_to_fine(maps, hints)]
+
 
 # Where a map misses a pin, one shape is posed by the pins, and then settles on the other.
 POSING_ARAP = _arap((3,) * 10, held=10)

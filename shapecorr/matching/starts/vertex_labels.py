@@ -1,6 +1,7 @@
 """The paper's start: label the points of both shapes, and compose through the reference."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,8 +15,9 @@ from shapecorr.geometry.geodesics import nearest_source
 from shapecorr.geometry.repair.cleaning import Cleaned, clean
 from shapecorr.geometry.surface import Surface
 from shapecorr.geometry.triangles import valence_counts
+from shapecorr.matching.filters.consensus import Consensus
 from shapecorr.matching.filters.product_manifold import FILTERS, filtered
-from shapecorr.matching.fit.presets import polish
+from shapecorr.matching.fit.presets import polish, polish_or_pull
 from shapecorr.matching.nearest import nearest_both_ways
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import SampleMap
@@ -23,6 +25,7 @@ from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.network import SampleLabeller
 from shapecorr.models.model import VertexModel
 from shapecorr.models.vertex_inputs import (
+    VIEW_LABELS,
     as_inputs,
     label_sampling,
     refuse_depth_image,
@@ -31,6 +34,7 @@ from shapecorr.models.vertex_inputs import (
 )
 
 NORMAL_WEIGHT = 0.01  # keeps limbs that touch apart
+CHOICES = 16  # of each point's labels
 OTHER_TRIANGULATION = (
     "this model knows only the triangulation that it was trained on, and these shapes have "
     "another. Train it again with this release, or match without a model."
@@ -76,17 +80,18 @@ class VertexLabeller:
         self.label_sampling = label_sampling(self.reference.surface, self.recipe)
         self.resampled = model.atlas and ResampledLabeller(model, device, seed)
         self._labelled: WeakKeyDictionary[Prepared, Labelled] = WeakKeyDictionary()
+        self._consistent: WeakKeyDictionary[Prepared, Labelled] = WeakKeyDictionary()
 
     def propose(self, source: Prepared, target: Prepared, hints: Hints) -> Proposal:
         exact = self.names_vertices(source) and self.names_vertices(target)
         if self.resampled and not exact:
-            return replace(self.resampled.propose(source, target, hints), refiners=[polish])
+            return replace(self.resampled.propose(source, target, hints), refiners=[polish_or_pull])
         mapping = self._map(source, target, self.filter_name if hints.refine else None)
         caveat = "" if exact else OTHER_TRIANGULATION
         return Proposal([mapping], [polish] if hints.pins else [], caveat=caveat)
 
     def _map(self, source: Prepared, target: Prepared, filter_name: str | None) -> SampleMap:
-        ours, theirs = self.labelled(source), self.labelled(target)
+        ours, theirs = map(self.consistent if filter_name else self.labelled, (source, target))
         point_map = self.composed(ours, theirs)
         if filter_name:
             point_map = filtered(ours.mesh.surface, theirs.mesh.surface, point_map, filter_name)
@@ -124,6 +129,20 @@ class VertexLabeller:
         inputs = as_inputs(stored_features(mesh.shape, self.recipe), self.device)
         labels, confidence = self.network.label(inputs)
         return Labelled(mesh, self.label_sampling.samples[labels], confidence)
+
+    def consistent(self, shape: Prepared) -> Labelled:
+        """The sparse filters reach only a few edges, and would keep a hand on the wrong side."""
+        if shape not in self._consistent:
+            mesh = clean(shape.cleaned.shape, split=False)
+            inputs = as_inputs(stored_features(mesh.shape, self.recipe), self.device)
+            cells = shape.sampling.cell[shape.cleaned.point_of_vertex[mesh.vertex_of_point]]
+            found = self.consensus.labels(shape, cells, *self.network.likeliest(inputs, CHOICES))
+            self._consistent[shape] = Labelled(mesh, *found)
+        return self._consistent[shape]
+
+    @cached_property
+    def consensus(self) -> Consensus:
+        return Consensus(self.reference.surface, VIEW_LABELS)
 
     def composed(self, source: Labelled, target: Labelled) -> IntArray:
         """For each point of the source, the target's point whose label is nearest to its own."""

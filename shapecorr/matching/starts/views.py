@@ -10,11 +10,8 @@ import torch
 
 from shapecorr.arrays import FloatArray, IntArray
 from shapecorr.errors import InputError
-from shapecorr.geometry.geodesics import distances_from
-from shapecorr.geometry.graph import with_shortcuts
 from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.triangles import area_vectors
-from shapecorr.matching.filters.consensus import agreed_beliefs
 from shapecorr.matching.fit.presets import polish
 from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.sample_map import Overlap
@@ -41,9 +38,6 @@ class ViewLabeller(VertexLabeller):
     ) -> None:
         super().__init__(model, device)
         self._vertex_map = vertex_map
-        labels = self.reference.surface.coarsened(self.label_sampling)
-        graph = with_shortcuts(labels.graph, labels.points)
-        self._label_distances = distances_from(graph, np.arange(len(labels)))
         surface = self.reference.surface
         self._oriented = np.hstack([surface.points, NORMAL_WEIGHT * surface.normals])
         self._places: WeakKeyDictionary[Prepared, FloatArray] = WeakKeyDictionary()
@@ -81,9 +75,9 @@ class ViewLabeller(VertexLabeller):
         beliefs = (
             torch.cat([*self.network.beliefs(inputs, rows)]).clamp(min=-30).exp().cpu().numpy()
         )
-        beliefs = agreed_beliefs(view, beliefs, self._label_distances, self._size(view))
+        beliefs = self.consensus.beliefs(view, beliefs, self._size(view))
         # The mean around the best label is finer than the labels are.
-        beliefs *= self._label_distances[beliefs.argmax(axis=1)] < NEAR_BEST
+        beliefs *= self.consensus.distances[beliefs.argmax(axis=1)] < NEAR_BEST
         places = beliefs @ self._oriented[self.label_sampling.samples]
         return places / beliefs.sum(axis=1, keepdims=True)
 

@@ -25,7 +25,7 @@ from shapecorr.models.pair.tokens import FINE
 SAME_SCALE = 0.16  # a scale this near that of the files' own units, in logarithms, is that one
 WHOLE = 0.95
 RESOLVED = 0.6  # an overlap that holds this share of both shapes needs no close-up
-BEHIND = 0.15  # in trust, by which a challenger may trail and still be fitted
+BEHIND = 0.3  # in trust, by which a challenger may trail and still be fitted
 
 
 class PairStart:
