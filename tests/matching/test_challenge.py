@@ -9,11 +9,13 @@ import pytest
 from shapecorr import Matcher, ShapecorrWarning, view
 from shapecorr.matching import Hints, SampleMap, Step
 from shapecorr.matching.fit.presets import near_rigid
+from shapecorr.matching.quality.relief import relief_mismatch
 from shapecorr.matching.starts.rigid import poses_of
 from shapecorr.matching.symmetries import reflection, turns
 from tests import shapes
-from tests.matching.pairs import MATCHER, error, part_of, prepared
+from tests.matching.pairs import MATCHER, body, error, part_of, prepared
 from tests.matching.specimens import bone, bumps
+from tools.results.generated import knobbly_pair
 
 WARPED = Matcher(method="rigid", refine=near_rigid)
 
@@ -95,3 +97,19 @@ def test_a_part_of_a_bilateral_body_is_not_mirrored_though_that_fits_exactly():
     found = Matcher(method="rigid,pair").candidates(other_side, person, Hints())
     assert not any(each.mapping.target.mirrored for each in found)
     assert min(each.assessment.risk for each in found) < 0
+
+
+def test_relief_tells_the_side_of_a_bone_that_lies_as_well_on_either():
+    random = np.random.default_rng(227)
+    left, right = knobbly_pair(random, is_bone=random.random() < 0.4)
+    assert WARPED.match(left[:2], right.mirrored()[:2]).mirrored
+
+
+def test_the_relief_of_a_lone_limb_agrees_with_that_of_its_body():
+    shape, whole = body("body_a").shape, prepared("body_a")
+    for tip in whole.cleaned.outward(whole.points[:4]):
+        inside = np.linalg.norm(shape.vertices - tip, axis=1) < 0.35 * whole.cleaned.scale
+        part = MATCHER.prepare(part_of((shape.vertices, shape.faces), inside)[0])
+        moved, scale = whole.inward(part.cleaned.outward(part.points)), part.cleaned.scale
+        found = SampleMap.placed(part, whole, moved, part.normals, scale / whole.cleaned.scale)
+        assert relief_mismatch(found)[0] < 0.45

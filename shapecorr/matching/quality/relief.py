@@ -17,11 +17,13 @@ NOISE = 0.01  # relief that varies less than this, as on a sphere, can neither a
 
 def relief(shape: Prepared, size: float) -> FloatArray:
     """(n, 2), both principal curvatures of the shape at `size` times its scale, band-passed."""
-    tangents, turning = shape.gradient @ shape.points, shape.gradient @ shape.normals
+    rounds = max(size, SMALLEST) ** -2
+    # A part's samples lie closer, and would show fingers that those of the whole pass over.
+    normals = shape.blurred(shape.normals, int(rounds - 1))
+    tangents, turning = shape.gradient @ shape.points, shape.gradient @ normals
     mean = np.vecdot(tangents, turning).real / 2
     half_gap = np.abs((tangents * turning).sum(axis=1)) / 2
     values = np.arcsinh(np.column_stack([mean + half_gap, mean - half_gap]) / (size * SHARP))
-    rounds = max(size, SMALLEST) ** -2
     narrow = shape.blurred(values, round(NARROW * rounds))
     return narrow - shape.blurred(narrow, round((WIDE - NARROW) * rounds))
 

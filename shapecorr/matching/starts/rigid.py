@@ -10,6 +10,7 @@ from shapecorr.geometry.procrustes import best_similarity
 from shapecorr.matching.fit.presets import roughly_rigid
 from shapecorr.matching.overlap import with_overlap
 from shapecorr.matching.prepared import MIRROR, Prepared
+from shapecorr.matching.quality.relief import relief_mismatch
 from shapecorr.matching.sample_map import SampleMap, distinct
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts.pose_search import (
@@ -34,12 +35,20 @@ def best_poses(
 ) -> Iterator[Proposal]:
     """For nearly rigid specimens, whole or broken, of any side and size. The best is last."""
     fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
-    fits = fits.take(fits.poses.reflect == _is_mirrored(source, target, fits, hints))
-    proposal = warped(source, target, fits, hints)
-    if proposal.evidence["misfit"] <= CLEARLY_RIGID - least_share:
-        if (rivals := _close_rivals(source, fits)).any():
-            yield warped(source, target, fits.take(rivals), hints)
+    on_side = fits.poses.reflect == _is_mirrored(source, target, fits, hints)
+    own, others = fits.take(on_side), fits.take(~on_side)
+    proposal, worst = warped(source, target, own, hints), CLEARLY_RIGID - least_share
+    if proposal.evidence["misfit"] <= worst:
+        if (rivals := _close_rivals(source, own)).any():
+            yield warped(source, target, own.take(rivals), hints)
         yield proposal
+    # A smooth bone lies about as well on one of either side, but its ridges do not.
+    if others.scores.max(initial=0) > CLOSE_RIVAL * own.scores[0]:
+        other = warped(source, target, others, hints)
+        ours, theirs = (relief_mismatch(each.maps[0])[0] for each in (proposal, other))
+        is_better = theirs < CLOSE_RIVAL * ours and other.evidence["misfit"] <= worst
+        if is_better and all(_asymmetry(*each) > theirs for each in _flips(source, target, fits)):
+            yield other
 
 
 def warped_frame(source: Prepared, target: Prepared, hints: Hints) -> Iterator[Proposal]:
@@ -97,11 +106,22 @@ def _is_mirrored(source: Prepared, target: Prepared, fits: Fits, hints: Hints) -
     reflect = fits.poses.reflect
     if not reflect[0] or fits.scores[0] < MIRROR_MARGIN * fits.scores[reflect.argmin()]:
         return False
-    mirror, plain = (fits.poses.take([each]) for each in (0, int(reflect.argmin())))
-    flips = (source, mirror.then(plain.inverse())), (target, mirror.inverse().then(plain))
     return hints.pins is not None or all(
-        symmetry(*each) < SYMMETRIC * fits.shares[0] for each in flips
+        symmetry(*each) < SYMMETRIC * fits.shares[0] for each in _flips(source, target, fits)
     )
+
+
+def _flips(source: Prepared, target: Prepared, fits: Fits) -> list[tuple[Prepared, Poses]]:
+    """For each shape, the reflection that takes the best plain pose to the best mirrored one."""
+    reflect = fits.poses.reflect
+    mirror, plain = (fits.poses.take([int(each)]) for each in (reflect.argmax(), reflect.argmin()))
+    return [(source, mirror.then(plain.inverse())), (target, mirror.inverse().then(plain))]
+
+
+def _asymmetry(shape: Prepared, flip: Poses) -> float:
+    """The mismatch of a shape's relief with its own, under the best reflection near this one."""
+    best = from_poses(shape, shape, flip, None).poses.take([0])
+    return relief_mismatch(_map_of_pose(shape, shape, best))[0]
 
 
 def _agreeing_share(mapping: SampleMap) -> float:
