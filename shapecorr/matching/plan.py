@@ -17,7 +17,7 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality.selection import winner_among
 from shapecorr.matching.quality.verdict import LogisticVerdict
 from shapecorr.matching.result import as_correspondence
-from shapecorr.matching.search import MOST, PLAUSIBLE, Search, Step, always, has_good_map, run
+from shapecorr.matching.search import GOOD, MOST, PLAUSIBLE, Search, Step, always, has_good_map, run
 from shapecorr.matching.stages import Hints, Proposal
 from shapecorr.matching.starts import rigid
 from shapecorr.matching.starts.copy import exact_copy
@@ -99,15 +99,15 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         Step("initial",     initial_map,        has_initial, coarse_to_fine, always),
         Step("copy",        exact_copy,         is_unguided, None,           always),
         Step("rigid",       overlapping_scans,  are_scans,   None,           fits_exactly),
-        Step("network",     people,             are_people,  polish,         people_suffice),
+        Step("network",     people,             are_people,  polish,         suffices),
         Step("rigid",       rigid.warped_frame, is_aligned,  near_rigid,     never),
         Step("rigid",       rigid.own_frame,    is_loose,    coarse_to_fine, never),
         Step("rigid",       overlapping_scans,  may_overlap, None,           fits_exactly),
         Step("rigid",       shared_frame,       may_align,   near_rigid,     never),
         Step("rigid",       rigid.best_poses,   not_bent,    near_rigid,     rigid_suffices),
-        Step("pins",        PinStart(),         has_pins,    coarse_to_fine, pins_suffice),
+        Step("pins",        PinStart(),         has_pins,    coarse_to_fine, suffices),
         Step("pair",        mirrored_pair,      other_side,  hold_in_place,  never),
-        Step("pair",        pair,               always,      hold_in_place,  pair_suffices),
+        Step("pair",        pair,               always,      hold_in_place,  suffices),
         Step("rigid",       rigid.best_poses,   is_bent,     near_rigid,     has_good_map),
         Step("rigid",       turned_poses,       always,      near_rigid,     has_good_map),
         Step("pair",        inside_out(pair),   always,      hold_in_place,  has_good_map),
@@ -168,24 +168,10 @@ def fits_closely(search: Search) -> bool:
     return is_close and is_plain and search.has_map(under=GOOD_SPECIMEN)
 
 
-def people_suffice(search: Search) -> bool:
-    """It tells a left leg from a right one better than the pair network does."""
-    is_partial = search.found[-1].mapping.overlap.is_partial
-    return has_good_map(search) or (is_partial and search.has_map(under=PLAUSIBLE))
-
-
-def pins_suffice(search: Search) -> bool:
-    """The pair network's tokens are too coarse for the pins on a small part to hold them."""
+def suffices(search: Search) -> bool:
+    """A part needs only a plausible map, since the later starts are made for whole shapes."""
     best = min(search.found, key=lambda each: each.assessment.cost)
-    return has_good_map(search) or (best.mapping.overlap.is_partial and best.assessment.reliable)
-
-
-def pair_suffices(search: Search) -> bool:
-    """The starts after the pair network are made for whole shapes."""
-    own = (each for each in search.found if each.mapping.target is search.target)
-    likeliest = next(each.proposal for each in own if each.proposal.kind == "pair")
-    is_partial = likeliest.maps[0].overlap.is_partial
-    return has_good_map(search) or (is_partial and search.has_map(under=PLAUSIBLE))
+    return best.assessment.cost < (PLAUSIBLE if best.mapping.overlap.is_partial else GOOD)
 
 
 def default_starts(
@@ -207,7 +193,7 @@ def default_starts(
     given = PEOPLE_MODEL if model is None else model
     own = start_of(given, filter_name, device, seed, partial(_vertex_map, plan))
     if isinstance(own, PairStart):
-        step = Step("network", own, always, hold_in_place, pair_suffices)
+        step = Step("network", own, always, hold_in_place, suffices)
     elif model is None:
         return default_plan(own, pair)
     else:  # the paper's models name their own refiners
