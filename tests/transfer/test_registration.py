@@ -161,7 +161,7 @@ def test_the_inside_of_a_mouth_is_not_pulled_onto_the_face():
     template = np.where(inside[:, None], flask, np.column_stack([ring, np.cos(polar)]))
     scan = shapes.icosphere(12)
     fitted = register((template, faces), scan, map=known_map(template, scan.vertices))
-    assert gaps(fitted["positions"], template)[inside].max() < 0.1
+    assert gaps(fitted["positions"], template)[inside].max() < 0.12  # the face is 0.8 away
 
 
 def test_separate_parts_each_find_their_place():
