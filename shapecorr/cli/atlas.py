@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from shapecorr.cli import options
 from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, warn
+from shapecorr.formats.names import listed
 
 if TYPE_CHECKING:
     from shapecorr.workflows.atlas import AtlasResult
@@ -84,7 +85,6 @@ def atlas(
     """Find the mean shape of a folder of specimens, and how they vary. A second run goes on."""
     with reporting(GO_ON) as progress:
         from shapecorr.workflows.atlas import atlas
-        from shapecorr.workflows.landmarks.templates import listed
 
         result = atlas(
             folder,
@@ -159,7 +159,6 @@ def validate(
 
 
 def _atlas_described(result: "AtlasResult", output: Path) -> str:
-    from shapecorr.workflows.landmarks.templates import listed
 
     done = [row for row in result.specimens if row.error is None]
     distinct = [row.target.name for row in done if row.distinct]

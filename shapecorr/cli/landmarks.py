@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from shapecorr.cli import options
 from shapecorr.cli.console import FAILED, UNRELIABLE, reporting, show, tell, tell_how_to_pin, warn
+from shapecorr.formats.names import listed
 
 
 @options.matching()
@@ -51,7 +52,6 @@ def landmarks(
 ) -> None:
     """Place the landmarks of TEMPLATE on each specimen. A second run goes on where this stopped."""
     with reporting("Run the same command to go on.") as progress:
-        from shapecorr.workflows.landmarks.templates import listed
         from shapecorr.workflows.transfer_landmarks import transfer_landmarks
 
         result = transfer_landmarks(

@@ -1,6 +1,7 @@
 """Names of specimens, parts and landmarks, which people type and file systems store differently."""
 
 import os
+from collections.abc import Sequence
 from pathlib import PurePath
 from unicodedata import normalize
 
@@ -15,6 +16,10 @@ def composed(name: str) -> str:
 def folded(name: str) -> str:
     """Equal for two names that differ only in letter case, or in how their accents are stored."""
     return composed(normalize("NFD", name).casefold())
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def suffix_of(path: str | os.PathLike[str]) -> str:

@@ -22,7 +22,7 @@ class Fit:
 
     Attributes:
         strain, mismatch: as `MeanSurface.differences` gives them.
-        surplus: as in `FitQuality`; zero unless the fit is final.
+        quality: zero throughout, unless the fit is final.
         verdict, reason, is_distinct: from `verdicts.judged`. A distinct specimen is reliable.
     """
 
@@ -33,7 +33,7 @@ class Fit:
     coverage: float
     strain: float
     mismatch: float
-    surplus: float
+    quality: FitQuality
     sketch: FloatArray
     verdict: str = RELIABLE
     reason: str = ""
@@ -54,7 +54,7 @@ class Fit:
             is_rigid,
             reference.coverage(aligned),
             *reference.differences(aligned, share),
-            _quality(job).surplus if job.final else 0.0,
+            _quality(job) if job.final else FitQuality(0, 0, 0),
             aligned[reference.samples[:SKETCH]],
         )
 
@@ -62,11 +62,6 @@ class Fit:
     def points(self) -> FloatArray:
         """(n, 3), the mean's vertices on the specimen."""
         return load_map(self.job.record).points
-
-    @property
-    def quality(self) -> FitQuality:
-        """Of a final fit."""
-        return _quality(self.job)
 
     @property
     def unlikeness(self) -> float:

@@ -40,7 +40,7 @@ class Typical(NamedTuple):
 
     @classmethod
     def of(cls, fits: Collection[Fit]) -> "Typical":
-        rows = [(fit.strain, fit.mismatch, 1 - fit.coverage + fit.surplus) for fit in fits]
+        rows = [(fit.strain, fit.mismatch, 1 - fit.coverage + fit.quality.surplus) for fit in fits]
         return cls(*map(_low_median, zip(*rows, strict=True)))
 
     @property
@@ -81,8 +81,8 @@ def members_of(fits: Mapping[Path, Fit], kept: Collection[Path]) -> list[Path]:
 
 
 def _fault(fit: Fit, typical: Typical) -> str:
-    if SURPLUS.is_passed(fit.surplus, typical.unshared):
-        return f"{fit.surplus:.0%} of its surface stands out where the mean has none."
+    if SURPLUS.is_passed(fit.quality.surplus, typical.unshared):
+        return f"{fit.quality.surplus:.0%} of its surface stands out where the mean has none."
     if fit.coverage < LEAST_COVERAGE:
         if OF_A_FRAGMENT.is_passed(fit.unlikeness, typical.unlikeness):
             return f"it matches only {fit.coverage:.0%} of the mean, and is unlike even that part."

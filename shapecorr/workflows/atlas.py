@@ -8,7 +8,7 @@ from typing import Unpack
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, warn
 from shapecorr.formats.access import check_readable
-from shapecorr.formats.names import folded, stem_of
+from shapecorr.formats.names import folded, listed, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
 from shapecorr.groupwise.analysis import Analysis, analyse
@@ -44,7 +44,6 @@ from shapecorr.workflows.groupwise.landmarks import (
 )
 from shapecorr.workflows.groupwise.outputs import Outputs
 from shapecorr.workflows.groupwise.report import atlas_page
-from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.match_many import Failed
 from shapecorr.workflows.options import MatchOptions
 

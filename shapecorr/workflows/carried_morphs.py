@@ -6,6 +6,7 @@ import numpy as np
 
 from shapecorr.correspondence import Correspondence
 from shapecorr.errors import InputError, warn
+from shapecorr.formats.names import listed
 from shapecorr.formats.scenes.gltf_morphs import add_copies
 from shapecorr.formats.scenes.gltf_rig import morph_names
 from shapecorr.formats.scenes.rig import Morph
@@ -19,7 +20,6 @@ from shapecorr.record import Record
 from shapecorr.shape import Shape
 from shapecorr.transfer.morphing.carrying import Carried, CarriedMorph, MorphCarrier, is_expression
 from shapecorr.transfer.morphing.checks import SHUT
-from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.options import MatchOptions
 from shapecorr.workflows.part_choice import PartChoice
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import InputError, warn
-from shapecorr.formats.names import folded, stem_of
+from shapecorr.formats.names import folded, listed, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import read_specimen_table
 from shapecorr.groupwise.fits import FRAGMENT
@@ -25,7 +25,6 @@ from shapecorr.visualization.comparison_report import Study, comparison_page, me
 from shapecorr.workflows.given_map import files_named
 from shapecorr.workflows.groupwise.atlas_folder import AtlasFolder
 from shapecorr.workflows.groupwise.outputs import Outputs
-from shapecorr.workflows.landmarks.templates import listed
 
 PERMUTATIONS = range(99, 1_000_000)
 SIZE, LOG_SIZE = "size", "log centroid size"

@@ -4,6 +4,7 @@ import numpy as np
 
 from shapecorr.arrays import BoolArray, FloatArray
 from shapecorr.errors import warn
+from shapecorr.formats.names import listed
 from shapecorr.formats.scenes.rig import Skeleton
 from shapecorr.transfer.rigging.anatomy import strongest
 from shapecorr.transfer.rigging.checks import Review, RigFaults, clip_name
@@ -22,7 +23,7 @@ def warn_of_faults(faults: RigFaults, name: str) -> None:
         f"{each.joint} ({each.share:.0%} in {each.animation} at {each.time:.2f} s)"
         for each in faults.distorted
     ]
-    for listed, fault, remedy in (
+    for joints, fault, remedy in (
         (faults.outside, "joints lie outside the mesh", "If it has those parts, use --joints."),
         (faults.unweighted, "joints move no vertex", "If it has those parts, use --pins."),
         (
@@ -32,9 +33,8 @@ def warn_of_faults(faults: RigFaults, name: str) -> None:
         ),
         (strains, "the skin stretches or folds at", "The preview shows it in red."),
     ):
-        if listed:
-            more = f", and {len(listed) - MOST_NAMED} more" * (len(listed) > MOST_NAMED)
-            warn(f"{name}: {fault}: {', '.join(listed[:MOST_NAMED])}{more}. {remedy}")
+        if joints:
+            warn(f"{name}: {fault}: {listed(joints, MOST_NAMED)}. {remedy}")
 
 
 def preview(review: Review, frame: FloatArray) -> Picture:

@@ -1,5 +1,6 @@
 """A shape as a glTF scene, with all else that its file holds."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ from shapecorr.arrays import FloatArray
 from shapecorr.correspondence.surface_map import seamless
 from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.files import mesh_file
+from shapecorr.formats.output import PathLike
+from shapecorr.formats.output_folder import DefaultName, OutputFile
 from shapecorr.formats.scenes.attributes import vertex_colors
 from shapecorr.formats.scenes.gltf_attributes import set_colors
 from shapecorr.formats.scenes.rig import Rig
@@ -18,7 +21,19 @@ from shapecorr.geometry.repair.cleaning import normalized
 from shapecorr.geometry.triangles import vertex_normals
 from shapecorr.inputs import ShapeLike
 from shapecorr.shape import Shape
-from shapecorr.workflows.given_map import mesh_file_of
+from shapecorr.workflows.given_map import files_named, mesh_file_of
+
+
+def glb_with_preview(
+    output: PathLike | None, target: Shape, kind: str, inputs: Iterable[object]
+) -> tuple[OutputFile, str]:
+    """By default TARGET_KIND.glb. Also the name of the picture beside it."""
+    path = Path(output := output or DefaultName(f"{Path(target.name).stem}_{kind}.glb"))
+    if path.suffix.lower() != ".glb":
+        raise InputError(f"{path}: skins and morph targets are written to a .glb. Use that suffix.")
+    outputs = OutputFile(output, files_named(*inputs))
+    outputs.check(picture := f"{path.stem}_preview.png")
+    return outputs, picture
 
 
 def bare_scene(given: ShapeLike, shape: Shape) -> Scene:

@@ -9,7 +9,6 @@ from shapecorr.correspondence.caveats import DoubtfulRegion
 from shapecorr.errors import InputError
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
-from shapecorr.formats.output_folder import DefaultName, OutputFile
 from shapecorr.formats.scenes.gltf_morphs import add_animations
 from shapecorr.formats.scenes.gltf_rig import read_clips, read_morphs
 from shapecorr.formats.scenes.rig import Clip, Morph
@@ -21,10 +20,10 @@ from shapecorr.shape import Shape
 from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.backward_map import backward_map, coverage
 from shapecorr.workflows.carried_morphs import MorphCheck, MorphJob, check_of
-from shapecorr.workflows.given_map import files_named, mesh_file_of, refuse_idle_options
+from shapecorr.workflows.given_map import mesh_file_of, refuse_idle_options
 from shapecorr.workflows.morph_preview import preview
 from shapecorr.workflows.options import MatchOptions, check_options
-from shapecorr.workflows.scenes import warn_of_unknown_extensions, whole_scene
+from shapecorr.workflows.scenes import glb_with_preview, warn_of_unknown_extensions, whole_scene
 
 
 class Morphed(Record):
@@ -70,11 +69,9 @@ def transfer_morphs(
     refuse_idle_options(map, options)
     reading = options.get("intrinsics"), options.get("label")
     a, b = as_shape(source, "the source", *reading), as_shape(target, "the target", *reading)
-    path = Path(output := output or DefaultName(f"{Path(b.name).stem}_morphs.glb"))
-    if path.suffix.lower() != ".glb":
-        raise InputError(f"{path}: a mesh with morph targets is a .glb. Use that suffix.")
-    outputs = OutputFile(output, files_named(source, target, map, *options.values()))
-    outputs.check(picture := f"{path.stem}_preview.png")
+    inputs = source, target, map, *options.values()
+    outputs, picture = glb_with_preview(output, b, "morphs", inputs)
+    path = outputs.path
     morphs, clips = _morphs_of(source, a)
     for shape in a, b:
         if len(shape.faces) == 0:

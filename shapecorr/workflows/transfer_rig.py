@@ -9,7 +9,6 @@ import numpy as np
 from shapecorr.errors import InputError, warn
 from shapecorr.formats.meshes.gltf_document import schema_errors
 from shapecorr.formats.output import PathLike
-from shapecorr.formats.output_folder import DefaultName, OutputFile
 from shapecorr.formats.scenes.gltf_binding import bind, moves_skeleton, rebind
 from shapecorr.formats.scenes.gltf_rig import read_rig, skeleton_nodes
 from shapecorr.formats.scenes.rig import Rig
@@ -24,11 +23,16 @@ from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.carried_morphs import MorphJob
 from shapecorr.workflows.given_joints import JointsLike, given_joints
-from shapecorr.workflows.given_map import files_named, mesh_file_of
+from shapecorr.workflows.given_map import mesh_file_of
 from shapecorr.workflows.options import MatchOptions, check_options
 from shapecorr.workflows.part_choice import PartChoice
 from shapecorr.workflows.rig_report import preview, warn_of_faults
-from shapecorr.workflows.scenes import check_rig, warn_of_unknown_extensions, whole_scene
+from shapecorr.workflows.scenes import (
+    check_rig,
+    glb_with_preview,
+    warn_of_unknown_extensions,
+    whole_scene,
+)
 
 MIRRORED = "is matched as a mirror image, on which no animation could play. Match with --mirror no."
 ABOUT_TURN = np.diag([-1, 1, -1])
@@ -78,11 +82,9 @@ def transfer_rig(
     check_options(options, map)
     reading = options.get("intrinsics"), options.get("label")
     a, b = as_shape(source, "the source", *reading), as_shape(target, "the target", *reading)
-    path = Path(output := output or DefaultName(f"{Path(b.name).stem}_rigged.glb"))
-    if path.suffix.lower() != ".glb":
-        raise InputError(f"{path}: a rigged mesh is a .glb. Use that suffix.")
-    outputs = OutputFile(output, files_named(source, target, map, joints, *options.values()))
-    outputs.check(picture := f"{path.stem}_preview.png")
+    inputs = source, target, map, joints, *options.values()
+    outputs, picture = glb_with_preview(output, b, "rigged", inputs)
+    path = outputs.path
     rig = _skinned_rig(source, a)
     if len(b.faces) == 0:
         raise InputError(f"{b.name}: is a point cloud, and a skin needs faces. Mesh it first.")

@@ -7,7 +7,7 @@ from typing import Unpack
 from shapecorr.datasets.folders import companions
 from shapecorr.errors import InputError, held_warnings, warn
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES
-from shapecorr.formats.names import stem_of
+from shapecorr.formats.names import listed, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.formats.tables.specimens import SpecimenTable, read_specimen_table
 from shapecorr.groupwise.cross_validation import cross_validate
@@ -31,7 +31,6 @@ from shapecorr.workflows.groupwise.validation import (
     swap_described,
 )
 from shapecorr.workflows.groupwise.validation_report import validation_page
-from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.options import MatchOptions
 
 

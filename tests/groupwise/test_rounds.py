@@ -12,14 +12,16 @@ from shapecorr.groupwise.jobs import Job
 from shapecorr.groupwise.references import Reference
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.groupwise.survey import Survey
+from shapecorr.groupwise.unfolding import FitQuality
 from shapecorr.groupwise.verdicts import Typical, is_better, judged, members_of
 from tests import shapes
 
 TYPICAL = Typical(strain=0.25, mismatch=0.15)
 
 
-def fit(strain=0.25, mismatch=0.15, **more):
-    plain = Fit(Job(Path("record"), ()), False, "rigid", True, 1, strain, mismatch, 0, np.zeros(3))
+def fit(strain=0.25, mismatch=0.15, surplus=0.0, **more):
+    job, quality = Job(Path("record"), ()), FitQuality(0, 0, surplus)
+    plain = Fit(job, False, "rigid", True, 1, strain, mismatch, quality, np.zeros(3))
     return replace(plain, **more)
 
 

@@ -14,13 +14,14 @@ from shapecorr.errors import InputError
 from shapecorr.formats.landmarks.base import LandmarkFile, is_present
 from shapecorr.formats.landmarks.morphometrics import Scheme
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
+from shapecorr.formats.names import listed
 from shapecorr.groupwise.anchoring import between
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.statistics.procrustes import REFLECTION
 from shapecorr.statistics.sliding import slid
 from shapecorr.statistics.thin_plate import ThinPlateSpline
 from shapecorr.transfer.anchors import Projector
-from shapecorr.workflows.landmarks.templates import Template, listed
+from shapecorr.workflows.landmarks.templates import Template
 
 MOST_SEMILANDMARKS = 1000
 COMMON = 0.9  # semilandmarks go where this share of the specimens has surface

@@ -12,6 +12,7 @@ import numpy as np
 from shapecorr.correspondence import Correspondence, load_map
 from shapecorr.errors import ShapecorrError, held_warnings, warn
 from shapecorr.formats.maps import write_map
+from shapecorr.formats.names import listed
 from shapecorr.groupwise.guides import bent_to_pins
 from shapecorr.groupwise.jobs import Job
 from shapecorr.groupwise.known_rigid import KNOWN_RIGID
@@ -21,7 +22,6 @@ from shapecorr.groupwise.unfolding import unfolded
 from shapecorr.progress import Progress
 from shapecorr.shape import Shape
 from shapecorr.workflows.batch import Batch
-from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.options import MatchOptions, settings_key
 from shapecorr.workflows.part_choice import PartChoice
 from shapecorr.workflows.template_matcher import TemplateMatcher

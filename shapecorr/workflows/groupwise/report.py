@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from shapecorr.arrays import FloatArray
+from shapecorr.formats.names import listed
 from shapecorr.formats.tables.specimens import SpecimenTable
 from shapecorr.groupwise.analysis import Analysis
 from shapecorr.groupwise.fits import FAILED, RELIABLE
@@ -29,7 +30,6 @@ from shapecorr.visualization.score_chart import SCRIPTS, score_chart
 from shapecorr.visualization.score_plot import Scatter
 from shapecorr.visualization.shape_changes import mode_picture, painted_sides
 from shapecorr.visualization.viewpoint import default_view
-from shapecorr.workflows.landmarks.templates import listed
 
 MODES, DEVIATIONS = 5, 2  # that are shown and written, and at how many standard deviations
 MARKERS = 12

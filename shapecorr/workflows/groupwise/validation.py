@@ -7,12 +7,11 @@ import numpy as np
 
 from shapecorr.arrays import FloatArray
 from shapecorr.errors import ShapecorrError
-from shapecorr.formats.names import stem_of
+from shapecorr.formats.names import listed, stem_of
 from shapecorr.groupwise.cross_validation import Trial
 from shapecorr.groupwise.rounds import Groupwise
 from shapecorr.groupwise.swaps import swapped
 from shapecorr.record import Record
-from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.match_many import Failed
 
 Figure = float | None

@@ -21,11 +21,11 @@ from shapecorr.formats.landmarks.pairing import points_in_order
 from shapecorr.formats.landmarks.spaces import converted, mesh_space
 from shapecorr.formats.landmarks.specimen import PINNED, Baseline, Specimen
 from shapecorr.formats.landmarks.wrap import WrapPoints
-from shapecorr.formats.names import stem_of
+from shapecorr.formats.names import listed, stem_of
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Projector
 from shapecorr.transfer.corrections import ROUNDING, Merged, coincide, merge, track
-from shapecorr.workflows.landmarks.templates import Template, listed
+from shapecorr.workflows.landmarks.templates import Template
 
 # Shares of a specimen's RMS radius.
 OFF_THE_SURFACE = 0.03

@@ -13,7 +13,7 @@ from shapecorr.formats.access import naming
 from shapecorr.formats.landmarks.combined import Configuration, combined_csv, combined_tps
 from shapecorr.formats.landmarks.files import LANDMARK_SUFFIXES, landmark_suffix
 from shapecorr.formats.landmarks.specimen import Specimen, read_specimen, write_specimen
-from shapecorr.formats.names import stem_of
+from shapecorr.formats.names import listed, stem_of
 from shapecorr.formats.output_folder import RECORDS, REPLACED, OutputFolder
 from shapecorr.record import Record
 from shapecorr.shape import Shape
@@ -24,7 +24,6 @@ from shapecorr.workflows.landmarks.aligned import aligned_names, write_aligned
 from shapecorr.workflows.landmarks.corrections import with_corrections
 from shapecorr.workflows.landmarks.placement import Placement
 from shapecorr.workflows.landmarks.report import Row, landmark_page, shown, summary, worst_first
-from shapecorr.workflows.landmarks.templates import listed
 from shapecorr.workflows.match_many import Failed
 
 COMBINED = ("all.tps", "all.csv", "report.html")

@@ -7,11 +7,12 @@ import numpy as np
 from shapecorr.arrays import FloatArray
 from shapecorr.formats.landmarks.base import is_present
 from shapecorr.formats.landmarks.specimen import Specimen
+from shapecorr.formats.names import listed
 from shapecorr.record import Record
 from shapecorr.transfer.template_landmarks import outward_directions
 from shapecorr.visualization.landmark_report import Shown, State, preview, report_page
 from shapecorr.visualization.report import Card
-from shapecorr.workflows.landmarks.templates import Template, listed
+from shapecorr.workflows.landmarks.templates import Template
 from shapecorr.workflows.match_many import Failed
 from shapecorr.workflows.scenes import smooth_normals
 

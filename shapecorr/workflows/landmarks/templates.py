@@ -18,7 +18,7 @@ from shapecorr.formats.landmarks.wrap import WrapPoints
 from shapecorr.formats.meshes.depth_images import Intrinsics
 from shapecorr.formats.meshes.files import load
 from shapecorr.formats.meshes.medical.label_images import Label
-from shapecorr.formats.names import folded, stem_of
+from shapecorr.formats.names import folded, listed, stem_of
 from shapecorr.formats.output import PathLike
 from shapecorr.shape import Shape
 from shapecorr.transfer.anchors import Anchors
@@ -90,10 +90,6 @@ def definitions_of(templates: list[Template]) -> Definitions:
 
 def points_like(first: Template, file: LandmarkFile, path: Path) -> FloatArray:
     return points_in_order(file, path, first.file, first.landmark_path)
-
-
-def listed(labels: Sequence[str], most: int = 5) -> str:
-    return ", ".join(labels[:most]) + f" and {len(labels) - most} more" * (len(labels) > most)
 
 
 def _pairs(meshes: list[Path], landmarks: PathLike | Sequence[PathLike]) -> list[tuple[Path, Path]]:
