@@ -99,7 +99,7 @@ def default_plan(people: NetworkStart, pair: PairStart) -> list[Step]:
         Step("initial",     initial_map,        has_initial, coarse_to_fine, always),
         Step("copy",        exact_copy,         is_unguided, None,           always),
         Step("rigid",       overlapping_scans,  are_scans,   None,           fits_exactly),
-        Step("network",     people,             are_people,  polish,         suffices),
+        Step("network",     people,             are_people,  polish,         has_good_map),
         Step("rigid",       rigid.warped_frame, is_aligned,  near_rigid,     never),
         Step("rigid",       rigid.own_frame,    is_loose,    coarse_to_fine, never),
         Step("rigid",       overlapping_scans,  may_overlap, None,           fits_exactly),

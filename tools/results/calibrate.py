@@ -65,7 +65,7 @@ LOCAL = (
     "disagreement",
 )
 SHARPNESS = 4  # of the label, from right to wrong; a soft one also ranks the good maps
-CAUTION = 0.4  # in log odds: a wrong map that passes costs more than a right one that is flagged
+CAUTION = 0.2  # in log odds: a wrong map that passes costs more than a right one that is flagged
 RIDGE = 10.0  # the flaws say much the same, and a few hundred pairs cannot tell them apart
 FINEST, COARSEST = 0.003, 0.3  # errors beyond these say no more
 FINEST_GIVEN = 0.01  # the samples cannot tell a true map from one that is off by less

@@ -15,6 +15,7 @@ from shapecorr.matching.stages import Errors
 
 NEAR = 0.05  # confidence is the chance of an error under this
 COVERED = 0.9  # by the bound
+ALLOWANCE = 1.25  # on it: real pairs err more than the generated ones that the verdict is fitted to
 SET_ASIDE_GAP = 0.02  # confidence is under a half for a vertex this far off the working surface
 STRAY_GAP = 0.1  # and for one that lands this far from the samples around it
 DOUBTFUL, SURELY_DOUBTFUL = 0.5, 0.3  # the confidence at a region's edge, and at its core
@@ -30,12 +31,13 @@ def with_errors(
     median = np.where(matched, np.hypot(errors.median[cells], unseen), np.nan)
     spread, unit = errors.spread[cells], mapping.target.cleaned.scale * max(1, mapping.scale)
     diameter = float(mapping.target.distances[:8].max()) / max(1, mapping.scale)
+    bound = ALLOWANCE * median * np.exp(ndtri(COVERED) * spread)
     regions = _doubtful_regions(mapping, errors) * result.reliable
     return replace(
         result,
         confidence=np.nan_to_num(confidence(Errors(median, spread))),
         expected_error=unit * _mean_below(diameter, Errors(median, spread)),
-        error_bound=unit * np.minimum(median * np.exp(ndtri(COVERED) * spread), diameter),
+        error_bound=unit * np.minimum(bound, diameter),
         doubtful=regions[cells] * matched,
     )
 
