@@ -121,6 +121,15 @@ def test_evidence_counts_by_its_name_and_by_the_kind_of_its_start():
     assert measured(mapping).keys() <= weighed
 
 
+def test_between_unlike_proportions_the_network_s_trust_decides():
+    flaws = {"distortion": -1.2, "stretch": -1.1, "curvature_error": -0.2, "relief_mismatch": -0.1}
+    cartoon = flaws | {"kind": "pair", "winner": 1, "round_trip": -3.5, "fine_mismatch": -0.2}
+    trusted, doubted = (
+        judged(true_map(), **cartoon, network_risk=risk, close_up_risk=risk) for risk in (-2, -0.5)
+    )
+    assert trusted.reliable and not doubted.reliable
+
+
 def test_the_weights_were_fitted_to_the_models_that_are_shipped():
     files = PEOPLE_MODEL, PAIR_MODEL
     shipped = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}

@@ -23,11 +23,14 @@ from shapecorr.matching.quality.evidence import HERE
 from shapecorr.matching.quality.flaws import Flaws
 from shapecorr.matching.quality.verdict import (
     COMPLAINTS,
+    UNLIKE,
     WEIGHTS_FILE,
     LogisticVerdict,
     cost_of,
+    is_unlike,
     location_evidence,
     risk_evidence,
+    risk_of,
     weighed,
 )
 from shapecorr.matching.stages import ANY, Evidence
@@ -52,6 +55,7 @@ OF_A_MAP = (
 )
 OF_A_START = "misfit", "network_risk", "close_up_risk", "ensemble_spread"
 OF_THE_CONTEST = "winner", "confirmed", "rivalry"
+OF_THE_UNLIKE = "network_risk", "close_up_risk", "round_trip", "constant"
 EITHER_WAY = "constant", "partial", "two_parts", "boundary", "own_units", "confirmed"
 LOCAL = (
     *Flaws._fields,
@@ -93,9 +97,16 @@ def _risk_weights(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
     """First for every candidate, then for the best of each pair, and last from its rivals."""
     risk = _for_candidates(contests)
     risk = _for_winners(risk, [_winner(each.candidates, risk) for each in contests])
-    added = _added_to(risk, [_winner(each.candidates, risk) for each in contests], OF_THE_CONTEST)
+    winners = [_winner(each.candidates, risk) for each in contests]
+    added, unlike = _added_to(risk, winners, OF_THE_CONTEST), _for_the_unlike(winners)
     risk = _adjusted(risk, 1, CAUTION) | {"copy": {"constant": -9.0}}
-    return {kind: own | added for kind, own in risk.items()}
+    return {kind: own | added for kind, own in risk.items()} | _adjusted(unlike, 1, CAUTION)
+
+
+def _for_the_unlike(winners: Sequence[Example]) -> dict[str, dict[str, float]]:
+    some = [each for each in winners if is_unlike(each.evidence)]
+    design = _design([{**each.evidence, "kind": UNLIKE} for each in some], OF_THE_UNLIKE)
+    return by_kind(design, logistic(np.array([each.error > WRONG for each in some], float)))
 
 
 def _for_candidates(contests: Sequence[Contest]) -> dict[str, dict[str, float]]:
@@ -147,7 +158,7 @@ def _error_weights(
 ) -> tuple[dict, dict]:
     rows, errors = [], []
     for each in maps:
-        evidence = {**each.evidence, **risk_evidence(float(weighed(risk, each.evidence)))}
+        evidence = {**each.evidence, **risk_evidence(risk_of(risk, each.evidence))}
         for point in np.flatnonzero(np.isfinite(each.point_errors))[:POINTS]:
             rows.append({k: v[point] if np.ndim(v) else v for k, v in evidence.items()})
             errors.append(each.point_errors[point])

@@ -20,6 +20,7 @@ MOST_REVERSED = 0.3  # of the surface
 MIDDLING = 0.05  # an error
 PIN_SLACK, SCALE_SLACK = 2 * SPACING, 0.25
 MIRRORED_PARTS = 2.0  # a cost, for each unit of smallness
+UNLIKE, UNLIKE_DISTORTION = "unlike", 0.16  # two species have under 0.1
 COMPLAINTS = {
     "stretch": "it tears or stretches the surface",
     "distortion": "it changes distances along the surface",
@@ -57,7 +58,7 @@ class LogisticVerdict:
             tables = *self.risk.values(), *self.location.values()
             if unknown := evidence.keys() - {"kind"}.union(*tables):
                 raise KeyError(f"maps of kind '{kind}' have no weight for {sorted(unknown)}")
-        risk = float(weighed(self.risk, evidence))
+        risk = risk_of(self.risk, evidence)
         risk, reason = self._explained(risk, evidence, mapping, hints.pins)
         mirrored = mapping.target.mirrored and hints.mirror == "auto"
         return Assessment(risk, reason, cost_of(risk, evidence, mirrored))
@@ -91,6 +92,20 @@ class LogisticVerdict:
         first, second, *_ = sorted(excess, key=excess.__getitem__, reverse=True)
         both = f"{first}, and {second}" if excess[second] > excess[first] / 3 else first
         return risk, f"{both}. {advice}"
+
+
+def risk_of(by_kind: dict[str, Weights], evidence: Evidence) -> float:
+    kind = {"kind": UNLIKE} if is_unlike(evidence) else {}
+    return float(weighed(by_kind, {**evidence, **kind}))
+
+
+def is_unlike(evidence: Evidence) -> bool:
+    """Whether it is the pair network's winning map between wholes of very different proportions.
+
+    Its flaws then show how the shapes differ, and only the network's trust whether it is right.
+    """
+    is_whole = evidence.get("kind") == "pair" and "winner" in evidence and not evidence["partial"]
+    return is_whole and bool(evidence["distortion"] > np.log(UNLIKE_DISTORTION))
 
 
 def cost_of(risk: float, evidence: Evidence, mirrored: bool) -> float:
