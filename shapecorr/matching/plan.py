@@ -159,13 +159,14 @@ def only_rigid(search: Search) -> bool:
 def fits_closely(search: Search) -> bool:
     """Whether the best pose is clearly rigid, and its map fairly good.
 
-    A mirrored pose does not count, since a symmetric body has one too. Nor does a pose between
-    two parts, whose overlap may be only what happens to fit.
+    A pose between two parts does not count, since their overlap may be only what happens to fit.
+    Nor does a mirrored pose of a bilateral body, which has a plain map too.
     """
     proposal = search.found[-1].proposal
     rough, is_close = proposal.maps[0], proposal.evidence["misfit"] < 0
-    is_plain = rough.target is search.target and not rough.overlap.both_lack
-    return is_close and is_plain and search.has_map(under=GOOD_SPECIMEN)
+    if rough.overlap.both_lack or not (is_close and search.has_map(under=GOOD_SPECIMEN)):
+        return False
+    return rough.target is search.target or not is_bilateral(search.source, search.target)
 
 
 def suffices(search: Search) -> bool:
