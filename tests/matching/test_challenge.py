@@ -14,7 +14,7 @@ from shapecorr.matching.starts.rigid import poses_of
 from shapecorr.matching.symmetries import reflection, turns
 from tests import shapes
 from tests.matching.pairs import MATCHER, body, error, part_of, prepared
-from tests.matching.specimens import bone, bumps
+from tests.matching.specimens import bone, bumps, fragment
 from tools.results.generated import knobbly_pair
 
 WARPED = Matcher(method="rigid", refine=near_rigid)
@@ -113,3 +113,13 @@ def test_the_relief_of_a_lone_limb_agrees_with_that_of_its_body():
         moved, scale = whole.inward(part.cleaned.outward(part.points)), part.cleaned.scale
         found = SampleMap.placed(part, whole, moved, part.normals, scale / whole.cleaned.scale)
         assert relief_mismatch(found)[0] < 0.45
+
+
+def test_a_close_pose_ends_the_search_on_either_side():
+    whole, (vertices, faces) = MATCHER.prepare(bone()), fragment(-1, cap=True)[0]
+    for flip in 1, -1:
+        part = MATCHER.prepare((vertices * [flip, 1, 1], faces[:, ::flip]))
+        found = MATCHER.candidates(whole, part, Hints())
+        assert {each.start for each in found} == {"rigid"}
+        best = min(found, key=lambda each: each.assessment.cost)
+        assert best.mapping.target.mirrored == (flip < 0)
