@@ -67,7 +67,8 @@ def is_better(rival: Fit, fit: Fit) -> bool:
     """Of two judged maps to one specimen. It must not pay to match less of it."""
     if rival.verdict == OUTLIER:
         return False
-    bar = fit.unlikeness * (1 if fit.verdict == OUTLIER else CLEARLY_BETTER)
+    # A map that passes replaces one that fails, unless that was clearly better.
+    bar = fit.unlikeness * CLEARLY_BETTER ** (-1 if fit.verdict == OUTLIER else 1)
     return rival.unlikeness**2 * fit.coverage < bar**2 * rival.coverage
 
 

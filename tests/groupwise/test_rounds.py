@@ -76,6 +76,7 @@ def test_another_route_wins_only_clearly_and_not_by_matching_less():
     assert not is_better(fit(coverage=0.5), fit(0.4))
     outlier = fit(0.4, 0.5, coverage=0.2, verdict="outlier")
     assert is_better(fit(0.6, 0.3), outlier) and not is_better(fit(0.4, 0.3, coverage=0.1), outlier)
+    assert is_better(fit(0.5, 0.34), fit(0.69, 0.24, verdict="outlier"))
     assert not is_better(fit(0.1, verdict="outlier"), fit(0.4))
 
 
