@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, sparse
 from scipy.spatial import KDTree
 
-from shapecorr import Matcher
+from shapecorr import Matcher, Shape
+from shapecorr.geometry.repair.cleaning import clean
 from shapecorr.geometry.surface import Surface
 from shapecorr.matching.filters.consensus import Consensus
 from shapecorr.matching.filters.kernels import hop_kernels
@@ -86,3 +87,13 @@ def test_consensus_takes_a_limb_s_second_choices_if_its_first_lie_across_the_bod
     labels, _ = Consensus(surface, 512).labels(shape, shape.sampling.cell, choices, confidence)
     assert lost.sum() > 30
     assert_array_equal(labels, truth)
+
+
+@pytest.mark.parametrize("resolution", [4, 8])
+def test_consensus_leaves_the_right_labels_of_a_coarse_mesh(resolution):
+    shape = Matcher().prepare(coarse := shapes.creature(resolution=resolution))
+    mesh = clean(Shape(*coarse), split=False)
+    cells = shape.sampling.cell[shape.cleaned.point_of_vertex[mesh.vertex_of_point]]
+    truth = np.arange(len(cells))[:, None]
+    labels, _ = Consensus(mesh.surface, 512).labels(shape, cells, truth, np.zeros(truth.shape))
+    assert_array_equal(labels, truth[:, 0])

@@ -53,6 +53,9 @@ class Consensus:
         regions = self.regions.cell[choices]
         own = np.zeros((SAMPLES, len(self.distances)), np.float32)
         np.add.at(own, (cells[:, None], regions), np.exp(confidence))
+        # On a coarse mesh most samples have no point, and would vote for the densest regions.
+        held = np.unique(cells)
+        own = own[held[shape.distances[:, held].argmin(axis=1)]]
         own /= own.sum(axis=1, keepdims=True).clip(1e-9)
         agreed = self.beliefs(shape, own).argmax(axis=1)[cells]
         is_near = self.distances[agreed[:, None], regions] < REACH
