@@ -13,7 +13,7 @@ from shapecorr.matching.prepared import Prepared
 from shapecorr.matching.quality.evidence import measured
 from shapecorr.matching.quality.flaws import Flaws, flaws_at_samples, mean_flaws
 from shapecorr.matching.quality.selection import Candidate, winner_among
-from shapecorr.matching.quality.verdict import LogisticVerdict
+from shapecorr.matching.quality.verdict import COMPLAINTS, LogisticVerdict
 from shapecorr.matching.sample_map import SampleMap
 from shapecorr.models.pair.shipped import PAIR_MODEL
 from shapecorr.models.people import PEOPLE_MODEL
@@ -128,6 +128,18 @@ def test_between_unlike_proportions_the_network_s_trust_decides():
         judged(true_map(), **cartoon, network_risk=risk, close_up_risk=risk) for risk in (-2, -0.5)
     )
     assert trusted.reliable and not doubted.reliable
+    assert all("differ much in proportions" in each.reason for each in (trusted, doubted))
+
+
+@pytest.mark.parametrize("flaw", [None, *COMPLAINTS])
+def test_only_a_flaw_that_is_there_is_given_as_the_reason(flaw):
+    evidence = {
+        name: value + (2 if name == flaw else -0.1) for name, value in VERDICT.typical.items()
+    }
+    found = judged(true_map(), **evidence, curvature_error=3.0)
+    assert not found.reliable
+    named = [name for name, complaint in COMPLAINTS.items() if complaint in found.reason]
+    assert named == ([flaw] if flaw else [])
 
 
 def test_the_weights_were_fitted_to_the_models_that_are_shipped():

@@ -29,6 +29,7 @@ COMPLAINTS = {
     "relief_mismatch": "it pairs places that curve differently",
     "uncovered": "it leaves part of a shape uncovered",
 }
+LEAST_BLAME = 0.3  # a flaw has no weight if others foretell it, and may be what shows most
 ADVICE = "Check that both show the same kind of object, or give a few pins."
 
 Weights = dict[str, float]
@@ -80,18 +81,27 @@ class LogisticVerdict:
         if (share := np.exp(evidence["reversal"]) - FLOOR) > MOST_REVERSED:
             reason = f"it reverses the orientation of {share:.0%} of the surface. {advice}"
             return max(risk, 1), reason
+        if risk >= 0 and conflict > 2:
+            return risk, "no smooth map honours the pins. Check that each pair is right."
+        if is_unlike(evidence):
+            opinion = "trusts the map." if risk < 0 else f"doubts the map. {advice}"
+            return risk, f"the shapes differ much in proportions, and the network {opinion}"
         if risk < 0:
             return risk, "distortion, round trip, coverage and orientation are in order."
-        if conflict > 2:
-            return risk, "no smooth map honours the pins. Check that each pair is right."
+        return risk, f"{self._complaint(evidence)}. {advice}"
+
+    def _complaint(self, evidence: Evidence) -> str:
+        """The one or two flaws that most exceed those of a right map."""
         excess = {
-            complaint: (float(evidence[flaw]) - self.typical[flaw]) * self.risk[ANY][flaw]
+            complaint: (float(evidence[flaw]) - self.typical[flaw])
+            * max(self.risk[ANY][flaw], LEAST_BLAME)
             for flaw, complaint in COMPLAINTS.items()
             if flaw in evidence
         }
         first, second, *_ = sorted(excess, key=excess.__getitem__, reverse=True)
-        both = f"{first}, and {second}" if excess[second] > excess[first] / 3 else first
-        return risk, f"{both}. {advice}"
+        if excess[first] <= 0:
+            return "it is smooth, but the shapes do not bear it out"
+        return f"{first}, and {second}" if excess[second] > excess[first] / 3 else first
 
 
 def risk_of(by_kind: dict[str, Weights], evidence: Evidence) -> float:

@@ -33,7 +33,7 @@ ELSEWHERE, CLOSE_RIVAL = 0.2, 0.85  # a rival pose's distance, and the score at 
 def best_poses(
     source: Prepared, target: Prepared, hints: Hints, least_share: float = WORTH_REFINING
 ) -> Iterator[Proposal]:
-    """For nearly rigid specimens, whole or broken, of any side and size. The best is last."""
+    """For nearly rigid specimens, whole or broken, of any side and size. The likeliest is last."""
     fits = search(source, target, hints.pins, reflect=hints.mirror == "auto")
     on_side = fits.poses.reflect == _is_mirrored(source, target, fits, hints)
     own, others = fits.take(on_side), fits.take(~on_side)
