@@ -159,7 +159,6 @@ def validate(
 
 
 def _atlas_described(result: "AtlasResult", output: Path) -> str:
-
     done = [row for row in result.specimens if row.error is None]
     distinct = [row.target.name for row in done if row.distinct]
     shares = ", ".join(f"{share:.0%}" for share in result.variance_shares[:3])

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from shapecorr.cli import options
 from shapecorr.cli.console import UNRELIABLE, is_doubted, reporting, show
+from shapecorr.formats.names import listed
 
 
 @options.matching()
@@ -47,6 +48,8 @@ def rig(
     counts = ", ".join(f"{kind.replace('_', ' ')}: {len(facts[kind])}" for kind in kinds)
     counts = f"new weights for its {len(facts.joints)} joints" if weights_only else counts
     lines = [f"Wrote {facts.output}, with {counts}.", f"Wrote {facts.preview}, which shows it."]
+    if pairs := [f"{ours} to {theirs}" for ours, theirs in facts.paired_by_place.items()]:
+        lines.append(f"Paired by place: {listed(pairs)}. --json lists them all.")
     if facts["borrowed"]:
         lines.append(
             f"{facts['borrowed']:,} of {facts['vertices']:,} vertices have no sure match, and take "

@@ -18,7 +18,7 @@ from shapecorr.matching.given import MapLike
 from shapecorr.shape import Shape
 from shapecorr.transfer.rigging.carrying import carried_rig
 from shapecorr.transfer.rigging.checks import RigFaults, review_of_rig, review_of_weights
-from shapecorr.transfer.rigging.own_skeleton import OwnSkeleton
+from shapecorr.transfer.rigging.own_skeleton import LEAST_PAIRED, OwnSkeleton
 from shapecorr.visualization.still import png_bytes
 from shapecorr.workflows.backward_map import Coverage, backward_map, coverage
 from shapecorr.workflows.carried_morphs import MorphJob
@@ -36,7 +36,6 @@ from shapecorr.workflows.scenes import (
 
 MIRRORED = "is matched as a mirror image, on which no animation could play. Match with --mirror no."
 ABOUT_TURN = np.diag([-1, 1, -1])
-LEAST_PAIRED = 0.5  # of the source's weights
 
 
 class Rigged(Coverage):
@@ -46,6 +45,7 @@ class Rigged(Coverage):
     morph_targets: list[str]
     animations: list[str]
     borrowed: int  # the vertices that took their weights from their surroundings
+    paired_by_place: dict[str, str]  # with `weights_only`, from the source's joints to the target's
     faults: RigFaults
 
 
@@ -145,6 +145,7 @@ def transfer_rig(
         morph_targets=[] if own else [*dict.fromkeys(each.name for each in new.morphs)],
         animations=animations,
         borrowed=int(carried.inpainted.sum()),
+        paired_by_place=own.renamed(rig) if own else {},
         faults=review.faults,
         **coverage(mapping),
     )

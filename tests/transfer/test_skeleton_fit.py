@@ -143,10 +143,13 @@ def test_weights_only_keeps_the_skeleton_and_its_clips(bound):
     assert np.mean(found == np.array(names)[BONE]) > 0.85
 
 
-def test_weights_only_pairs_joints_of_other_names_by_their_places():
+@pytest.mark.parametrize("bound", [True, False])
+def test_weights_only_pairs_joints_of_other_names_by_their_places(bound):
     names = [f"Bone.{number:03}" for number in range(len(NAMES))]
-    own = write_doll(Path("own.glb"), GROWTH, 0 * BONE, names)
+    names[NAMES.index("thigh.L") + 1] = "thigh.L"  # as one rig's leg is another's shin
+    own = write_doll(Path("own.glb"), GROWTH, 0 * BONE, names, bound)
     facts, _, bones = carried(own, SAME, weights_only=True)
+    assert facts.paired_by_place == dict(zip(NAMES, names, strict=True))
     right = np.array(facts.joints)[bones] == np.array(names)[BONE]
     assert min(right[bone == BONE].mean() for bone in np.unique(BONE)) > 0.5
     assert right.mean() > 0.85

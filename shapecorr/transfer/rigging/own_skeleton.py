@@ -20,6 +20,7 @@ from shapecorr.transfer.rigging.carrying import Carried
 from shapecorr.transfer.rigging.inpainting import with_rows
 
 REACH = 1.5  # from a joint to its counterpart, in the mean of its bone's radius and length
+LEAST_PAIRED = 0.5  # of the source's weights
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,14 @@ class OwnSkeleton:
             for index, node in enumerate(scene.nodes)
             if "name" in node and "mesh" not in node and plain_name(str(node["name"])) in wanted
         ]
-        if (rig := read_rig(scene, vertex_count, named)) is None:
+        listed = [j for skin in scene.document.json.get("skins", []) for j in skin["joints"]]
+        if (rig := read_rig(scene, vertex_count, unbound := named + listed)) is None:
             return None
-        return cls(rig, [*skeleton_nodes(scene, named)], _namesakes(source.skeleton, rig.skeleton))
+        own = cls(rig, [*skeleton_nodes(scene, unbound)], _namesakes(source.skeleton, rig.skeleton))
+        if own.share_of(source) >= LEAST_PAIRED:
+            return own
+        # Under another convention, a name that both have may mean another joint.
+        return replace(own, counterparts=np.full_like(own.counterparts, -1))
 
     def share_of(self, source: Rig) -> float:
         """That of its weights which is on joints with a counterpart."""
@@ -67,6 +73,12 @@ class OwnSkeleton:
         counterparts = self.counterparts.copy()
         counterparts[rows] = np.where(gains[rows, columns] > 0, columns, counterparts[rows])
         return replace(self, counterparts=counterparts)
+
+    def renamed(self, source: Rig) -> dict[str, str]:
+        """The name of the counterpart of each of its joints, where that is another."""
+        ours, theirs = source.skeleton.names, self.rig.skeleton.names
+        pairs = ((ours[j], theirs[k]) for j, k in enumerate(self.counterparts) if k >= 0)
+        return {a: b for a, b in pairs if plain_name(a) != plain_name(b)}
 
     @property
     def places(self) -> FloatArray:
