@@ -183,7 +183,7 @@ def split(data: Path, kind: str) -> tuple[list[Path], list[Path]]:
 
 def _molars(data: Path, work: Path) -> AtlasFolder:
     if not (output := work / "molars_atlas").exists():
-        atlas(copied(split(data, "molars")[0], work / "molars"), output=output)
+        atlas(copied(split(data, "molars")[0], work / "molars_members"), output=output)
     return AtlasFolder(output)
 
 
@@ -193,7 +193,8 @@ def _lost_thirds(kind: str, data: Path, work: Path, tuning: bool = False) -> Row
     The settings were chosen on every third of the molars that are held out, which do not count.
     """
     members, held_out = split(data, kind)
-    yield from _atlas(kind, copied(members, work / kind), output := work / f"{kind}_atlas")
+    output = work / f"{kind}_atlas"
+    yield from _atlas(kind, copied(members, work / f"{kind}_members"), output)
     if kind == "molars":
         cases = [(m, 2.4 * at) for at, m in enumerate(held_out) if (at % 3 == 0) == tuning]
     else:
