@@ -92,6 +92,14 @@ def test_each_body_of_a_joint_has_its_own_motion_and_one_with_no_twin_is_named()
     assert landed == pytest.approx(result.points[:count])
 
 
+def test_a_rigid_pair_stays_one_though_its_bodies_differ_in_number():
+    source = shapes.joined(bone(), pebble(0, [0, 0, 2.6]))
+    truth = shapes.moved(shapes.joined(source, pebble(1, [0, 0, -2.7])))
+    result = Matcher().match(source, shapes.shuffled(truth)[0])
+    assert (result.partial, result.transform is None) == ("source", False)
+    assert result.points == pytest.approx(truth.vertices[: len(source.vertices)], abs=1e-3)
+
+
 def test_a_pin_or_an_initial_map_settles_which_body_is_which():
     source = shapes.joined(pebble(0), pebble(0, [3, 0, 0], 1))
     target, count = shapes.moved(source), len(pebble(0).vertices)

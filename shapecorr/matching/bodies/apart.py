@@ -95,7 +95,7 @@ def match_bodies(
     if min(ours.count, theirs.count) == 1:  # only a specimen's map may be the better for it
         is_settled = is_complete or found.method != "rigid"
     else:
-        is_settled = is_complete and found.transform is not None and all(is_matched)
+        is_settled = found.transform is not None and all(is_matched)
     if is_good and is_settled:
         return whole
 
