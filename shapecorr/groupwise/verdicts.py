@@ -67,8 +67,11 @@ def is_better(rival: Fit, fit: Fit) -> bool:
     """Of two judged maps to one specimen. It must not pay to match less of it."""
     if rival.verdict == OUTLIER:
         return False
-    # A map that passes replaces one that fails, unless that was clearly better.
-    bar = fit.unlikeness * CLEARLY_BETTER ** (-1 if fit.verdict == OUTLIER else 1)
+    bar = fit.unlikeness
+    if fit.verdict != OUTLIER:
+        bar *= CLEARLY_BETTER
+    elif rival.coverage >= LEAST_COVERAGE:  # a whole map that passes need only be about as good
+        bar /= CLEARLY_BETTER
     return rival.unlikeness**2 * fit.coverage < bar**2 * rival.coverage
 
 
