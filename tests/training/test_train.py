@@ -77,12 +77,12 @@ def weights(trained):
     return load_model(trained.model).network.state_dict()
 
 
-@pytest.mark.parametrize("arch", ["monet", "gcnn", "acnn"])
-def test_a_vertex_network_learns_to_label_a_new_pose(poses, train, arch, monkeypatch):
+@pytest.mark.parametrize(("arch", "steps"), [("monet", 90), ("gcnn", 90), ("acnn", 150)])
+def test_a_vertex_network_learns_to_label_a_new_pose(poses, train, arch, steps, monkeypatch):
     # Making resamplings of 20 shapes would take most of the time, and has tests of its own.
     monkeypatch.setattr(vertex_design, "Design", partial(Design, resampled=False))
     shapes.write_poses(poses, 20, resolution=5)
-    trained = train(arch=arch, steps=90)
+    trained = train(arch=arch, steps=steps)
     model = load_model(trained.model)
     mesh, new_index = shapes.shuffled(shapes.moved(shapes.creature(pose=19, resolution=5)))
     features = stored_features(shapecorr.Shape(*mesh), model.recipe)
