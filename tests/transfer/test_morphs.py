@@ -129,7 +129,7 @@ def test_offsets_turn_and_grow_with_the_target():
         ("arm.ply", "actor.glb", {}, r"arm\.ply: has no morph targets"),
         ("actor.glb", "arm.ply", {}, "shows no face .* blink, jaw, gaze. .* --pins"),
         ("actor.glb", "cloud.ply", {}, "is a point cloud"),
-        ("actor.glb", "arm.ply", {"output": "out.obj"}, r"is a \.glb"),
+        ("actor.glb", "arm.ply", {"output": "out.obj"}, r"out\.obj: .* written to a \.glb"),
     ],
 )
 def test_bad_input(source, target, options, cause):
