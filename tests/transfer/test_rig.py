@@ -163,7 +163,7 @@ def test_the_command_matches_and_says_what_it_wrote():
         ("scan.ply", "hero.glb", {}, "scan.ply: has no skin"),
         ("hero.glb", "cloud.ply", {}, "is a point cloud"),
         ("hero.glb", "scan.ply", {"exclude": "Hair"}, "'Hair' is no part .* Hat, Body"),
-        ("hero.glb", "scan.ply", {"output": "out.obj"}, r"is a \.glb"),
+        ("hero.glb", "scan.ply", {"output": "out.obj"}, r"out\.obj: .* written to a \.glb"),
         ("hero.glb", "scan.ply", {"mirror": "yes"}, "no animation could play"),
         ("hero.glb", "scan.ply", {"exclude": "Hat", "map": [0]}, "--map makes none"),
         ("hero.fbx", "scan.ply", {}, "Blender"),
